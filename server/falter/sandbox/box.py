@@ -1,0 +1,261 @@
+"""Runs a function on some calls, or a program to its end, where it can do no harm."""
+
+import re
+import socket
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from falter.errors import FalterError
+from falter.sandbox import isolation, replies
+from falter.sandbox.connection import Connection, Lost, Silent
+from falter.sandbox.interpreters import find_interpreter
+from falter.sandbox.sources import Sources
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+
+# By the wall clock. These only back up the budgets in steps and CPU time, so they are generous.
+_CALL_SECONDS = 10.0
+_LOAD_SECONDS = 120.0
+_SLOWDOWN = 10
+_WORKER_CPU_SECONDS = 120
+_MOST_SLOW_STOPS = 3
+_LINE_END = re.compile(rb"\r\n?")
+_SELF_CHECK = """\
+import os, socket
+def is_refused(action):
+    try:
+        action()
+    except OSError:
+        return True
+assert is_refused(lambda: open({file!r}).read())
+assert is_refused(lambda: open({file!r}, "w"))
+assert is_refused(lambda: socket.socket().connect({address!r}))
+assert is_refused(lambda: os.fork() or os._exit(0))
+"""
+
+
+@cache
+def why_unavailable() -> str | None:
+    """The cause and the remedy. None once a trial has shown that the isolation holds."""
+    if reason := isolation.why_missing():
+        return reason
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(tempfile.NamedTemporaryFile())
+            server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            trial = _SELF_CHECK.format(file=file.name, address=server.getsockname())
+            if stack.enter_context(Sandbox())._passes(trial, 5):
+                return None
+        cause = "it did not refuse a file, a connection and a fork"
+    except (FalterError, OSError) as error:
+        cause = str(error).rstrip(".")
+    return f"Code is not run, as {isolation.name()} failed its trial: {cause}. {isolation.remedy()}"
+
+
+def isolation_name() -> str:
+    return isolation.name()
+
+
+def _carry_on() -> None:
+    pass
+
+
+class Sandbox:
+    """`path` is the file that the source stands for, which decides the interpreter and the
+    sibling modules. `interpreter` overrides the project's. Requests are served one at a time."""
+
+    def __init__(self, path: Path | None = None, interpreter: str = "") -> None:
+        self._path = path.parent.resolve() / path.name if path else None
+        self._choice = interpreter
+        self._lock = threading.RLock()
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._connection: Connection | None = None
+        self._preload: set[str] = set()  # for the server to import before its next fork
+        self._may_preload = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._disconnect()
+            if self._folder:
+                self._folder.cleanup()
+                self._folder = None
+
+    def run(
+        self,
+        source: bytes,
+        offset: int,
+        calls: Sequence[Call],
+        checkpoint: Callable[[], None] = _carry_on,
+    ) -> list[Outcome] | CouldNotRun:
+        """One outcome for each call. `offset` is in the function's head; `checkpoint` is called
+        while waiting, and may raise to cancel."""
+        if reason := why_unavailable():
+            return CouldNotRun(f"there is no sandbox. {reason}")
+        try:
+            text = _LINE_END.sub(b"\n", source).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return CouldNotRun("its file is not UTF-8")
+        line = _LINE_END.sub(b"\n", source[:offset]).count(b"\n") + 1
+        with self._lock:
+            try:
+                return self._run(text, line, calls, checkpoint)
+            except FalterError as error:
+                return CouldNotRun(str(error).rstrip("."))
+            except BaseException:
+                self._disconnect()
+                raise
+
+    def passes(self, program: str, seconds: float = 10) -> bool:
+        """Whether it ran to its end within `seconds` of CPU time."""
+        return self.first_passing([program], seconds) is not None
+
+    def first_passing(self, programs: Sequence[str], seconds: float) -> int | None:
+        if reason := why_unavailable():
+            raise FalterError(reason)
+        with self._lock:
+            try:
+                passing = (at for at, each in enumerate(programs) if self._passes(each, seconds))
+                return next(passing, None)
+            except BaseException:
+                self._disconnect()
+                raise
+
+    def _passes(self, program: str, seconds: float) -> bool:
+        if seconds <= 0:
+            return False
+        if "numpy" in program:
+            self._preload.add("numpy")
+        request = {"program": program, "seconds": seconds}
+        patience = _CALL_SECONDS + seconds * _SLOWDOWN
+        try:
+            connection, first = self._ask(request, patience, _carry_on)
+            if first == {"passed": True} and connection.receive(patience, _carry_on) == 0:
+                return True
+            if isinstance(first, int):
+                return False
+        except Lost:
+            pass
+        self._disconnect()
+        return False
+
+    def _run(
+        self, text: str, line: int, calls: Sequence[Call], checkpoint: Callable[[], None]
+    ) -> list[Outcome] | CouldNotRun:
+        self._prepare()
+        examples = "\n".join(statement for call in calls for statement in call.setup)
+        module = self._sources.refresh(text, examples)
+        if "async " in text:
+            self._preload.add("asyncio")
+        request: dict[str, object] = {"source": text, "line": line, "seconds": _WORKER_CPU_SECONDS}
+        request |= {"module": module.name, "file": str(module.file), "own": [f"{module.own}/"]}
+        outcomes: list[Outcome] = []
+        slow_stops = 0
+        while True:
+            rest = calls[len(outcomes) :]
+            request["calls"] = [asdict(call) for call in rest]
+            batch = self._run_worker(request, len(rest), text.count("\n") + 1, checkpoint)
+            if isinstance(batch, CouldNotRun):
+                return batch
+            outcomes += batch
+            slow_stops += sum(each.text in (replies.TOO_SLOW, replies.WAITS) for each in batch[-1:])
+            if len(outcomes) == len(calls) or slow_stops == _MOST_SLOW_STOPS:
+                untried = replies.without_result("blocked", "earlier calls used up the time")
+                return outcomes + [untried] * (len(calls) - len(outcomes))
+
+    def _run_worker(
+        self,
+        request: Mapping[str, object],
+        count: int,
+        line_count: int,
+        checkpoint: Callable[[], None],
+    ) -> list[Outcome] | CouldNotRun:
+        """The outcomes of as many calls as one worker gets through: one at least."""
+        try:
+            connection, loaded = self._ask(request, _LOAD_SECONDS, checkpoint)
+        except Lost as error:
+            self._disconnect()
+            return CouldNotRun(f"the sandbox was lost while loading it: {error}")
+        if isinstance(loaded, int):
+            return CouldNotRun(f"while loading what it depends on, {replies.why_ended(loaded)}")
+        self._preload |= replies.names_of(loaded.get("imported"))
+        outcomes: list[Outcome] = []
+        is_last = False
+        try:
+            while not isinstance(reply := connection.receive(_CALL_SECONDS, checkpoint), int):
+                if len(outcomes) == count:
+                    raise Lost("it answered too often")
+                outcomes.append(replies.outcome_of(reply, line_count))
+                is_last = reply.get("is_last") is True
+            # A worker that ends on purpose says so; otherwise the next call is to blame.
+            ending = (
+                None if is_last else replies.without_result("stopped", replies.why_ended(reply))
+            )
+        except Silent:
+            self._disconnect()
+            ending = replies.without_result("stopped", replies.WAITS)
+        except Lost as error:
+            self._disconnect()
+            ending = replies.without_result("blocked", f"the sandbox was lost: {error}")
+        if "unrunnable" in loaded:
+            return CouldNotRun(replies.text_of(loaded["unrunnable"]))
+        return [*outcomes, ending][:count] if ending else outcomes
+
+    def _ask(
+        self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
+    ) -> tuple[Connection, dict[str, object] | int]:
+        """Sends a request and awaits its first reply, on a new server if the old one has died."""
+        try:
+            return self._ask_once(request, seconds, checkpoint)
+        except Silent:
+            raise
+        except Lost:
+            self._disconnect()
+        try:
+            return self._ask_once(request, seconds, checkpoint)
+        except Lost:
+            self._may_preload = False
+            raise
+
+    def _ask_once(
+        self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
+    ) -> tuple[Connection, dict[str, object] | int]:
+        folder = self._prepare()
+        if self._connection is None:
+            scratch = Path(tempfile.mkdtemp(dir=folder))
+            try:
+                self._connection = Connection(
+                    self._interpreter, folder / "sources", scratch, checkpoint
+                )
+            except Lost as error:
+                python = self._interpreter.executable
+                raise FalterError(f"{python} did not start in the sandbox ({error}).") from None
+            self._preloaded: set[str] = set()
+        fresh = self._preload - self._preloaded if self._may_preload else set()
+        self._preloaded |= fresh
+        self._connection.send({**request, "preload": sorted(fresh)})
+        return self._connection, self._connection.receive(seconds, checkpoint)
+
+    def _prepare(self) -> Path:
+        if self._folder is None:
+            self._interpreter = find_interpreter(self._path, self._choice)
+            self._folder = tempfile.TemporaryDirectory(prefix="falter-", ignore_cleanup_errors=True)
+            sources = Path(self._folder.name).resolve() / "sources"
+            sources.mkdir()
+            self._sources = Sources(self._path, sources, self._interpreter.readable)
+        return Path(self._folder.name).resolve()
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None

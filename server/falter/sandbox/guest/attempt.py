@@ -1,0 +1,229 @@
+"""Makes one call, and puts what came of it into the fields of an outcome."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import inspect
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from types import CodeType, TracebackType
+from typing import Any, Callable
+
+from . import expectation, limits, names, values
+from .loading import Loader
+from .slicing import Slicer
+from .watch import OUT_OF_MEMORY, Watch
+
+Fields = dict[str, Any]
+_MOST_ITEMS = 200
+_EXAMPLE = "<example>"
+_KEEP = "__falter_keep__"
+
+
+class Attempt:
+    def __init__(self, call: dict[str, Any], slicer: Slicer, watch: Watch) -> None:
+        self._slicer, self._watch = slicer, watch
+        self._expected: str | None = call["expected"]
+        self._code: CodeType | None = None
+        self._kept: list[tuple[str, Any, str]] = []
+        self._yielded: values.Yielded | None = None
+        self.names: set[str] = set()
+        try:
+            setup = [ast.parse(each) for each in call["setup"]]
+            tree = ast.parse(call["code"].strip(), mode="eval")
+            assigned: set[str] = set()
+            for part in (*(statement for each in setup for statement in each.body), tree):
+                self.names |= names.read([part]) - assigned
+                assigned |= names.bound([part])
+            self._setup = [_compile(each, "exec") for each in setup]
+            self._code = _compile(_keeping_arguments(tree), "eval")
+        except (SyntaxError, ValueError, RecursionError):
+            self.names = set()
+
+    def run(self, loader: Loader, send: Callable[[Fields], None]) -> Fields:
+        """`send` takes the outcome instead if the worker has to end in the middle of the call."""
+        if self._code is None:
+            return _without_result("blocked", "the call does not parse")
+        self._watch.last_words = lambda: send({**self._interrupted(), "is_last": True})
+        first = self._once(loader, self._expected)
+        if first["kind"] in ("value", "raised"):
+            self._watch.last_words = lambda: send({**first, "is_last": True})
+            second = self._once(loader, None)
+            if second["kind"] in ("value", "raised") and second["key"] != first["key"]:
+                return _without_result("random", "the same call gave two results")
+        return first
+
+    def _once(self, loader: Loader, expected: str | None) -> Fields:
+        watch = self._watch
+        if watch.has_written:
+            limits.wipe(watch.scratch)
+        watch.reset()
+        self._kept, self._yielded = [], None
+        try:
+            with watch.guard():
+                outcome = self._observe(loader, expected)
+        except MemoryError:
+            watch.note("stopped", OUT_OF_MEMORY)
+        except SystemExit:
+            watch.note("stopped", "it exits the program")
+        except BaseException as error:
+            if not watch.has_verdict:
+                watch.note("blocked", f"the example itself raised {values.show_error(error)}")
+        return self._interrupted() if watch.has_verdict else outcome
+
+    def _observe(self, loader: Loader, expected: str | None) -> Fields:
+        assert self._code
+        watch = self._watch
+        loader.renew()
+        scope = {**loader.namespace, _KEEP: self._keep}
+        for code in self._setup:
+            self._traced(code, scope)
+        watch.printed.clear()
+        try:
+            value = self._traced(self._code, scope)
+        except (MemoryError, SystemExit):
+            raise
+        except BaseException as error:
+            return {} if watch.has_verdict else self._raised(error, expected)
+
+        def evaluate(tree: ast.Expression) -> Any:
+            loader.require(names.read([tree]) - scope.keys())
+            return eval(_compile(tree, "eval"), {**loader.namespace, **scope})
+
+        return self._returned(value, expected, evaluate)
+
+    def _traced(self, code: CodeType, scope: dict[str, Any]) -> Any:
+        self._watch.trace(True)
+        try:
+            value = eval(code, scope)
+            if inspect.iscoroutine(value) or inspect.isasyncgen(value):
+                from .awaiting import settle  # asyncio is slow to import
+
+                value = settle(value, _MOST_ITEMS)
+            if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+                self._yielded = values.Yielded([])
+                self._yielded.items.extend(itertools.islice(value, _MOST_ITEMS))
+                self._yielded.is_cut = len(self._yielded.items) == _MOST_ITEMS
+                return self._yielded
+            return value
+        finally:
+            self._watch.trace(False)
+
+    def _keep(self, label: str, value: Any) -> Any:
+        if not isinstance(value, (int, float, str, bytes, type)):
+            self._watch.trace(False)
+            self._kept.append((label, value, values.canonical(value)))
+            self._watch.trace(True)
+        return value
+
+    def _returned(self, value: Any, expected: str | None, evaluate: expectation.Evaluate) -> Fields:
+        printed = self._watch.printed.decode(errors="replace")
+        lines = self._lines()
+        key, texts, changed = values.canonical(value), [values.show(value)], []
+        if isinstance(value, values.Yielded):
+            key = f"yields {values.canonical(value.items)}"
+        if value is None or self._slicer.is_method:
+            if printed:
+                key += f" prints {printed!r}"
+                texts.append(f"prints {values.show(printed)}")
+            for label, kept, before in self._kept:
+                if (after := values.canonical(kept)) != before:
+                    key += f" {label}={after}"
+                    texts.append(f"{label} becomes {values.show(kept)}")
+                    changed.append(kept)
+        meets = None
+        if expected is not None:
+            try:
+                meets = expectation.meets_value(expected, value, printed, changed, evaluate)
+            except Exception:
+                meets = None
+        text = ", ".join(texts)
+        return {"kind": "value", "text": text, "key": values.key(key), "meets": meets, **lines}
+
+    def _raised(self, error: BaseException, expected: str | None) -> Fields:
+        watch = self._watch
+        trail = list(_trail(error.__traceback__))
+        in_file = [each for each in trail if each.tb_frame.f_code.co_filename == watch.file]
+        inside = [each for each in in_file if each.tb_lineno in watch.lines]
+        text, name = values.show_error(error), type(error).__name__
+        if not inside:
+            return _without_result("blocked", f"the example itself raised {text}")
+        if self._is_the_sandboxes_doing(error, is_from_helper=inside[-1] is not trail[-1]):
+            return _without_result("blocked", f"it needs what the sandbox lacks ({text})")
+        last = trail[-1]
+        opcode = last.tb_frame.f_code.co_code[last.tb_lasti]
+        return {
+            **self._lines(),
+            "kind": "raised",
+            "text": text,
+            "key": f"raises {name}",
+            "error": name,
+            "line": inside[-1].tb_lineno - 1,
+            "meets": None if expected is None else expectation.meets_error(expected, error),
+            "is_deliberate": last is in_file[-1] and dis.opname[opcode] == "RAISE_VARARGS",
+        }
+
+    def _is_the_sandboxes_doing(self, error: BaseException, is_from_helper: bool) -> bool:
+        if type(error) is NameError and (match := re.search(r"'(\w+)'", str(error))):
+            return self._slicer.may_define(match[1])
+        return (
+            isinstance(error, (ImportError, io.UnsupportedOperation))
+            or (isinstance(error, OSError) and error.errno is not None)
+            or (isinstance(error, NotImplementedError) and is_from_helper)
+            or (isinstance(error, RecursionError) and "setrecursionlimit" in self._slicer.source)
+            or (isinstance(error, RuntimeError) and "start new thread" in str(error))
+        )
+
+    def _interrupted(self) -> Fields:
+        kind, text = self._watch.verdict()
+        if kind == "stopped" and not self._watch.visited:
+            kind, text = "blocked", f"before the function was reached, {text}"
+        elif kind == "stopped" and self._yielded and self._yielded.items:
+            kind, text = "blocked", f"it may be meant to yield for ever, and {text}"
+        return {**_without_result(kind, text), **self._lines()}
+
+    def _lines(self) -> Fields:
+        line, visited = self._watch.line, self._watch.visited
+        return {"line": line and line - 1, "visited": [each - 1 for each in visited]}
+
+
+def _without_result(kind: str, text: str) -> Fields:
+    return {"kind": kind, "text": text, "key": kind}
+
+
+def _compile(tree: ast.Module | ast.Expression, mode: str) -> CodeType:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    code: CodeType = compile(tree, _EXAMPLE, mode, flags, dont_inherit=True)
+    return code
+
+
+def _keeping_arguments(tree: ast.Expression) -> ast.Expression:
+    """Passes the receiver and the arguments through `_KEEP`, to see later whether they changed."""
+
+    def kept(label: str, node: ast.expr) -> ast.expr:
+        if isinstance(node, (ast.Constant, ast.Starred)):
+            return node
+        place = {"lineno": node.lineno, "col_offset": node.col_offset}
+        keep, name = ast.Name(_KEEP, ast.Load()), ast.Constant(label)
+        call = ast.Call(keep, [name, node], [])
+        for each in (keep, name, call):
+            vars(each).update(place)
+        return call
+
+    call = tree.body.value if isinstance(tree.body, ast.Await) else tree.body
+    if isinstance(call, ast.Call):
+        if isinstance(call.func, ast.Attribute):
+            call.func.value = kept("self", call.func.value)
+        call.args = [kept(f"argument {at}", each) for at, each in enumerate(call.args, 1)]
+        for keyword in call.keywords:
+            keyword.value = kept(keyword.arg or "**", keyword.value)
+    return tree
+
+
+def _trail(traceback: TracebackType | None) -> Iterator[TracebackType]:
+    while traceback:
+        yield traceback
+        traceback = traceback.tb_next

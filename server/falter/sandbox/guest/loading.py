@@ -1,0 +1,130 @@
+"""Imports the slice under the module's own name, in place of the file on disk."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import importlib.util
+import linecache
+import sys
+import time
+from collections.abc import Iterable
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import Any
+
+from . import names, values
+from .parsing import Unrunnable
+from .slicing import Slicer
+from .watch import Watch
+
+_CHEAP_SECONDS = 0.005
+
+
+class Loader:
+    """Also the import system's finder and loader for that one module."""
+
+    def __init__(self, name: str, slicer: Slicer, watch: Watch) -> None:
+        self._name, self._slicer, self._watch = name, slicer, watch
+        self._compiled: dict[int, tuple[CodeType, bool]] = {}
+        self._started: set[int] = set()
+        self._needed: list[int] = []
+        self._blank: dict[str, Any] = {}
+        self._is_used = False
+        self.is_renewable = False
+        self.namespace: dict[str, Any] = {}
+
+    def load(self, wanted: set[str]) -> None:
+        self._needed = self._slicer.needed_for({self._slicer.name, *wanted})
+        file, source = self._watch.file, self._slicer.source
+        linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        package = self._name.partition(".")[0]
+        if package in sys.modules:
+            for name in [each for each in sys.modules if each.partition(".")[0] == package]:
+                del sys.modules[name]
+        before = set(sys.modules)
+        sys.meta_path.insert(0, self)
+        self._watch.reset()
+        try:
+            with self._watch.guard(is_loading=True):
+                importlib.import_module(self._name)
+        except BaseException as error:
+            if not self._watch.has_verdict:
+                raise Unrunnable(_why(error)) from None
+        if self._watch.has_verdict:
+            raise Unrunnable(self._watch.verdict()[1])
+        if self._slicer.name not in self.namespace:
+            raise Unrunnable("it is defined only under a condition that does not hold")
+        # A sibling may hold this module's classes, which must then keep their identity.
+        self.is_renewable = not any(
+            self._watch.is_own(str(getattr(sys.modules[name], "__file__", "")))
+            for name in set(sys.modules) - before
+            if not f"{self._name}.".startswith(f"{name}.")
+        )
+
+    def renew(self) -> None:
+        """Gives the next call globals that no earlier call has changed, where that is cheap."""
+        if self._is_used and self.is_renewable:
+            start = time.process_time()
+            self.namespace.clear()
+            self.namespace.update(self._blank)
+            self._started.clear()
+            self._run(self._needed)
+            self.is_renewable = time.process_time() - start < _CHEAP_SECONDS
+        self._is_used = True
+
+    def require(self, wanted: Iterable[str]) -> None:
+        self._run(self._slicer.needed_for(wanted))
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        file = self._watch.file
+        loader: Any = self
+        folders = [file.rpartition("/")[0]] if file.endswith("/__init__.py") else None
+        return importlib.util.spec_from_file_location(
+            name, file, loader=loader, submodule_search_locations=folders
+        )
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.namespace = vars(module)
+        self.namespace["__getattr__"] = self._on_demand
+        self._blank = dict(self.namespace)
+        self._run(self._needed)
+
+    def _on_demand(self, name: str) -> Any:
+        """Extends the slice by what a sibling asks of this module."""
+        known = self._slicer.bound_names()
+        if name == "__all__" and name not in known:  # a star import
+            self.require(each for each in known if not each.startswith("_"))
+        elif name in known or not name.startswith("__"):
+            self.require([name])
+        if name not in self.namespace:
+            raise AttributeError(f"module {self._name!r} has no attribute {name!r}")
+        return self.namespace[name]
+
+    def _run(self, indices: list[int]) -> None:
+        for index in indices:
+            if index not in self._started:
+                self._started.add(index)
+                code, is_import = self._compile(index)
+                with self._watch.top_level(is_import):
+                    exec(code, self.namespace)
+
+    def _compile(self, index: int) -> tuple[CodeType, bool]:
+        if index not in self._compiled:
+            statement = self._slicer.statements[index]
+            tree = ast.Module([statement], [])
+            code = compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
+            is_import = any(isinstance(each, ast.alias) for each in names.in_scope([statement]))
+            self._compiled[index] = code, is_import
+        return self._compiled[index]
+
+
+def _why(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"it needs `{error.name}`, which is not installed"
+    return f"loading what it depends on raised {values.show_error(error)}"

@@ -1,0 +1,91 @@
+"""The fork server. It runs no candidate code itself: each request gets a fresh worker.
+
+A request is one line of JSON. The reply is the worker's lines, each after ">", and then "="
+with the worker's exit status.
+"""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import json
+import os
+import site
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from . import limits, worker
+
+_MOST_LINE_BYTES = 1 << 20
+_COMMON = ("collections", "copy", "dataclasses", "hashlib", "heapq", "math", "random", "string")
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    config = json.loads(requests.readline())
+    os.chdir(config["scratch"])
+    limits.cap_memory()
+    _find_packages(config)
+    _preload(_COMMON)
+    os.dup2(nothing, 2)
+    _write(replies, b"=0\n")
+    for line in requests:
+        request = json.loads(line)
+        _preload(request["preload"])
+        reader, writer = os.pipe()
+        child = os.fork()
+        if not child:
+            for descriptor in (requests.fileno(), replies, reader):
+                os.close(descriptor)
+            _work(config, request, writer)
+        os.close(writer)
+        with os.fdopen(reader, "rb") as messages:
+            while (message := messages.readline(_MOST_LINE_BYTES)).endswith(b"\n"):
+                _write(replies, b">" + message)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        is_clean = limits.wipe(config["scratch"])
+        _write(replies, b"=%d\n" % status)
+        if not is_clean:
+            return
+
+
+def _find_packages(config: dict[str, Any]) -> None:
+    for folder in config["packages"]:
+        site.addsitedir(folder)
+    if config["has_system_packages"]:
+        site.main()
+    else:
+        site.setquit()
+
+
+def _preload(names: tuple[str, ...]) -> None:
+    for name in names:
+        with suppress(BaseException):
+            importlib.import_module(name)
+    if names:
+        gc.freeze()  # or each worker's collector would copy every page
+
+
+def _work(config: dict[str, Any], request: dict[str, Any], pipe: int) -> NoReturn:
+    def send(message: dict[str, Any]) -> None:
+        _write(pipe, json.dumps(message).encode() + b"\n")
+
+    try:
+        limits.confine(bytes.fromhex(config["filter"]), request["seconds"])
+        if "program" in request:
+            worker.run_program(request, send)
+        else:
+            sys.path.insert(0, config["sources"])
+            worker.run_calls(config, request, send)
+    except BaseException:
+        os._exit(1)
+    os._exit(0)
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
