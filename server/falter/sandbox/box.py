@@ -20,7 +20,7 @@ from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 
 # By the wall clock. These only back up the budgets in steps and CPU time, so they are generous.
 _CALL_SECONDS = 10.0
-_LOAD_SECONDS = 120.0
+_LOAD_SECONDS = 60.0
 _SLOWDOWN = 10
 _WORKER_CPU_SECONDS = 120
 _MOST_SLOW_STOPS = 3
@@ -76,6 +76,7 @@ class Sandbox:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._connection: Connection | None = None
         self._preload: set[str] = set()  # for the server to import before its next fork
+        self._preloaded: set[str] = set()
         self._may_preload = True
 
     def __enter__(self) -> Self:
@@ -155,7 +156,7 @@ class Sandbox:
         self._prepare()
         examples = "\n".join(statement for call in calls for statement in call.setup)
         module = self._sources.refresh(text, examples)
-        if "async " in text:
+        if "async def" in text:
             self._preload.add("asyncio")
         request: dict[str, object] = {"source": text, "line": line, "seconds": _WORKER_CPU_SECONDS}
         request |= {"module": module.name, "file": str(module.file), "own": [f"{module.own}/"]}
@@ -185,6 +186,7 @@ class Sandbox:
             connection, loaded = self._ask(request, _LOAD_SECONDS, checkpoint)
         except Lost as error:
             self._disconnect()
+            self._may_preload = False  # a package may not survive being imported before a fork
             return CouldNotRun(f"the sandbox was lost while loading it: {error}")
         if isinstance(loaded, int):
             return CouldNotRun(f"while loading what it depends on, {replies.why_ended(loaded)}")
@@ -221,11 +223,7 @@ class Sandbox:
             raise
         except Lost:
             self._disconnect()
-        try:
-            return self._ask_once(request, seconds, checkpoint)
-        except Lost:
-            self._may_preload = False
-            raise
+        return self._ask_once(request, seconds, checkpoint)
 
     def _ask_once(
         self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
@@ -240,7 +238,7 @@ class Sandbox:
             except Lost as error:
                 python = self._interpreter.executable
                 raise FalterError(f"{python} did not start in the sandbox ({error}).") from None
-            self._preloaded: set[str] = set()
+            self._preloaded.clear()
         fresh = self._preload - self._preloaded if self._may_preload else set()
         self._preloaded |= fresh
         self._connection.send({**request, "preload": sorted(fresh)})

@@ -52,7 +52,7 @@ class Sources:
         if is_alone and not (parts and _is_free(parts[0])):
             parts, relative = [_UNTITLED], Path(f"{_UNTITLED}.py")
         parts = [part.replace(".", "_") for part in parts]
-        if not is_alone and any(base.is_relative_to(each) for each in self._readable):
+        if any(base.is_relative_to(each) for each in self._readable):
             return Module(".".join(parts), self._path, base / parts[0])  # an installed package
         roots = [base, *([project, project / "src"] if project else [])]
         wanted = _imports(source) | _imports(examples) | (set() if is_alone else {parts[0]})

@@ -18,6 +18,8 @@ from .slicing import Slicer
 from .watch import OUT_OF_MEMORY, Watch
 
 Fields = dict[str, Any]
+_MOST_STEPS = 50_000
+_MOST_EXAMPLE_STEPS = 250_000  # a docstring's example is often the large case
 _MOST_ITEMS = 200
 _EXAMPLE = "<example>"
 _KEEP = "__falter_keep__"
@@ -30,6 +32,7 @@ class Attempt:
         self._code: CodeType | None = None
         self._kept: list[tuple[str, Any, str]] = []
         self._yielded: values.Yielded | None = None
+        self._has_returned = False
         self.names: set[str] = set()
         try:
             setup = [ast.parse(each) for each in call["setup"]]
@@ -48,10 +51,13 @@ class Attempt:
         if self._code is None:
             return _without_result("blocked", "the call does not parse")
         self._watch.last_words = lambda: send({**self._interrupted(), "is_last": True})
+        self._watch.most_steps = _MOST_STEPS if self._expected is None else _MOST_EXAMPLE_STEPS
         first = self._once(loader, self._expected)
         if first["kind"] in ("value", "raised"):
             self._watch.last_words = lambda: send({**first, "is_last": True})
             second = self._once(loader, None)
+            if second["kind"] == "random":
+                return second
             if second["kind"] in ("value", "raised") and second["key"] != first["key"]:
                 return _without_result("random", "the same call gave two results")
         return first
@@ -61,7 +67,7 @@ class Attempt:
         if watch.has_written:
             limits.wipe(watch.scratch)
         watch.reset()
-        self._kept, self._yielded = [], None
+        self._kept, self._yielded, self._has_returned = [], None, False
         try:
             with watch.guard():
                 outcome = self._observe(loader, expected)
@@ -88,6 +94,7 @@ class Attempt:
             raise
         except BaseException as error:
             return {} if watch.has_verdict else self._raised(error, expected)
+        self._has_returned = not watch.has_verdict
 
         def evaluate(tree: ast.Expression) -> Any:
             loader.require(names.read([tree]) - scope.keys())
@@ -181,6 +188,8 @@ class Attempt:
         kind, text = self._watch.verdict()
         if kind == "stopped" and not self._watch.visited:
             kind, text = "blocked", f"before the function was reached, {text}"
+        elif kind == "stopped" and self._has_returned:
+            kind, text = "blocked", f"while its result was examined, {text}"
         elif kind == "stopped" and self._yielded and self._yielded.items:
             kind, text = "blocked", f"it may be meant to yield for ever, and {text}"
         return {**_without_result(kind, text), **self._lines()}

@@ -18,7 +18,7 @@ from .parsing import Unrunnable
 from .slicing import Slicer
 from .watch import Watch
 
-_CHEAP_SECONDS = 0.005
+_RENEWING_SECONDS = 0.25  # of CPU time, over all the calls
 
 
 class Loader:
@@ -31,6 +31,7 @@ class Loader:
         self._needed: list[int] = []
         self._blank: dict[str, Any] = {}
         self._is_used = False
+        self._spent = 0.0
         self.is_renewable = False
         self.namespace: dict[str, Any] = {}
 
@@ -70,7 +71,8 @@ class Loader:
             self.namespace.update(self._blank)
             self._started.clear()
             self._run(self._needed)
-            self.is_renewable = time.process_time() - start < _CHEAP_SECONDS
+            self._spent += time.process_time() - start
+            self.is_renewable = self._spent < _RENEWING_SECONDS
         self._is_used = True
 
     def require(self, wanted: Iterable[str]) -> None:
@@ -117,11 +119,21 @@ class Loader:
     def _compile(self, index: int) -> tuple[CodeType, bool]:
         if index not in self._compiled:
             statement = self._slicer.statements[index]
+            if "while" in self._slicer.source:
+                _give_loops_a_step(statement)
             tree = ast.Module([statement], [])
             code = compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
             is_import = any(isinstance(each, ast.alias) for each in names.in_scope([statement]))
             self._compiled[index] = code, is_import
         return self._compiled[index]
+
+
+def _give_loops_a_step(statement: ast.stmt) -> None:
+    """From Python 3.11, `while True: pass` is a jump to itself, which no tracer hears of."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.While) and isinstance(node.test, ast.Constant):
+            node.body.insert(0, ast.copy_location(ast.Expr(ast.List([], ast.Load())), node.body[0]))
+            ast.fix_missing_locations(node.body[0])
 
 
 def _why(error: BaseException) -> str:

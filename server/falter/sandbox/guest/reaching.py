@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import _random
 import os
+import sys
 from pathlib import Path
 from types import FrameType
 from typing import Any, Optional
 
 Finding = Optional[tuple[str, str]]  # a kind of outcome, and why
 
+USES_CHANCE = ("random", "it uses random numbers")
 WRITES_SCRATCH = ("", "it writes in the scratch folder")
 GET_VARIABLE = type(os.environ).__getitem__.__code__
 _CHANCE = {"random", "getrandbits", "urandom", "getrandom"}
@@ -43,7 +45,7 @@ def by_builtin(function: Any, caller: FrameType, has_written: bool) -> Finding:
     name, owner = function.__name__, getattr(function, "__self__", None)
     home = getattr(owner, "__name__", "")
     if name in _CHANCE and (home == "posix" or isinstance(owner, _random.Random)):
-        return "random", "it uses random numbers"
+        return USES_CHANCE
     is_clock = name in _CLOCK and (home == "time" or isinstance(owner, type))
     if (is_clock or (name in _CALENDAR and home == "time")) and _package(caller) not in _SCHEDULERS:
         return "random", "it depends on the clock"
@@ -73,6 +75,15 @@ def by_event(event: str, arguments: tuple[Any, ...], caller: FrameType, scratch:
     elif path.is_relative_to(scratch):
         return WRITES_SCRATCH
     return "blocked", f"it needs the file {name!r}"
+
+
+def numpy_chance() -> object:
+    """The state of NumPy's generator, whose compiled functions no profiler sees."""
+    get_state = getattr(sys.modules.get("numpy.random"), "get_state", None)
+    if get_state is None:
+        return None
+    _, words, *rest = get_state()
+    return words.tobytes(), rest
 
 
 def is_incidental(frame: FrameType | None, file: str, only_imports: bool = False) -> bool:

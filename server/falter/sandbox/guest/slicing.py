@@ -121,7 +121,7 @@ class Slicer:
         return changed
 
     def _builders(self, name: str) -> list[int]:
-        """The statements that fill in a value of this file, unless they are uses of the function."""
+        """The statements that fill in a value of this file, except uses of the function."""
         binders = [self.statements[index] for index in self._binders.get(name, ())]
         if binders and all(isinstance(each, _IMPORTS) for each in binders):
             return []

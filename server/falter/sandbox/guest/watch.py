@@ -19,10 +19,9 @@ from typing import Any, Callable, NoReturn
 from . import reaching
 from .limits import MEMORY_BYTES
 
-MOST_STEPS = 150_000  # lines run in the function's file
-OUT_OF_STEPS = f"it did not finish in {MOST_STEPS:,} steps"
 OUT_OF_MEMORY = "it used too much memory"
 _MOST_PRINTED = 1 << 16
+_OS = vars(os)
 _TICK_SECONDS = 0.02  # of CPU time
 _CALL_TICKS, _LOAD_TICKS, _IMPORT_TICKS = 50, 100, 1500
 _STUCK_SECONDS, _STUCK_LOADING_SECONDS = 1.5, 8
@@ -36,9 +35,11 @@ class Watch:
     def __init__(self, file: str, lines: range, own: list[str], scratch: str) -> None:
         self.file, self.lines, self.scratch = file, lines, scratch
         self.last_words: Callable[[], None] = lambda: None
+        self.most_steps = 0  # lines run in the function's file
         self._own = (file, *own)
         self._is_active = self._is_loading = False
         self._top_level_depth = 0
+        self._line_tracer = self._on_line
         self.reset()
         sys.stdin = _Input(self)
         sys.stdout, sys.stderr = _output(self, is_kept=True), _output(self, is_kept=False)
@@ -81,8 +82,11 @@ class Watch:
         self._ticks = self._import_ticks = 0
         signal.setitimer(signal.ITIMER_PROF, _TICK_SECONDS, _TICK_SECONDS)
         self._postpone_kill()
+        chance = None if is_loading else reaching.numpy_chance()
         try:
             yield
+            if chance and chance != reaching.numpy_chance():
+                self.note(*reaching.USES_CHANCE)
         finally:
             self._is_active = False
             signal.setitimer(signal.ITIMER_PROF, 0)
@@ -99,8 +103,11 @@ class Watch:
         sys.settrace(None)
         sys.setprofile(None if is_import else self._on_builtin)
         self._top_level_depth += 1
+        chance = reaching.numpy_chance()
         try:
             yield
+            if not is_import and chance != reaching.numpy_chance():
+                self.note(*reaching.USES_CHANCE)
         finally:
             self._top_level_depth -= 1
             sys.setprofile(profiler)
@@ -119,26 +126,31 @@ class Watch:
             self.halt("it printed too much")
 
     def _on_call(self, frame: FrameType, event: str, arg: object) -> Any:
-        return self._on_line if frame.f_code.co_filename == self.file else None
+        # Reading `f_code` is audited, and so slow: the globals rule most frames out first.
+        if frame.f_globals.get("__file__") == self.file and frame.f_code.co_filename == self.file:
+            return self._line_tracer
+        return None
 
     def _on_line(self, frame: FrameType, event: str, arg: object) -> Any:
         if event == "line":
             line = frame.f_lineno
-            if line in self.lines:
+            if line in self.visited:
+                self.line = line
+            elif line and line in self.lines:
                 self.visited.add(line)
                 self.line = line
             self._steps += 1
-            if self._steps > MOST_STEPS:
-                self.halt(OUT_OF_STEPS)
+            if self._steps > self.most_steps:
+                self.halt(f"it did not finish in {self.most_steps:,} steps")
         elif event == "return" and frame.f_lineno in self.visited:
             self.line = frame.f_lineno  # the outermost of recursive calls returns last
-        return self._on_line
+        return self._line_tracer
 
     def _on_builtin(self, frame: FrameType, event: str, arg: Any) -> None:
         if event == "c_call":
             if getattr(arg, "__name__", "") in reaching.BUILTINS:
                 self._judge(reaching.by_builtin(arg, frame, self.has_written), frame)
-        elif event == "call" and frame.f_code is reaching.GET_VARIABLE:
+        elif event == "call" and frame.f_globals is _OS and frame.f_code is reaching.GET_VARIABLE:
             reader = reaching.first_outside(frame, ("os", "collections", "_collections_abc"))
             if self.is_own(reader.f_code.co_filename):
                 self._judge(("blocked", "it reads the environment"), frame)
