@@ -17,6 +17,7 @@ _NOT_OUTPUT = re.compile(
     r"\s*($|>>>|```|(Examples?|Notes?|Args|Returns|Raises|Parameters|Explanation)( ?\d*):"
     r"|:(param|returns?|rtype|raises)\b)"
 )
+_PRINTS = re.compile("print|stdout", re.IGNORECASE)
 _UNSURE = re.compile(r"#.*(\+\s*SKIP|\b(random|var(y|ies)|may differ|approx))", re.IGNORECASE)
 
 
@@ -55,44 +56,51 @@ def _is_open(source: str) -> bool:
 
 
 def read_doctests(subject: Subject, docstring: str) -> list[Call]:
+    if ">>>" not in docstring:
+        return []
     found: list[Call] = []
     setup: list[str] = []
     known = _module_names(subject.module) | set(dir(builtins))
-    touched: set[str] = set()  # names whose values the function has had a hand in
+    variables: set[str] = set()
+    touched: set[str] = set()  # variables that the function has had a hand in
     missing: set[str] = set()  # names that a statement we cannot run would have set or changed
+    keeps_state = _keeps_state(subject)
+    prints = bool(_PRINTS.search(ast.unparse(subject.node)))
     for entry in entries(docstring):
         tree = parse(entry.source)
         if tree is None:
             missing |= set(re.findall(r"^(\w+)\s*=(?!=)", entry.source))
             continue
         bound, used = _bound_names(tree), names_in(tree)
-        if _UNSURE.search(entry.source) or used & missing or not _binds(subject, tree):
-            missing |= bound | (used - known) | (used & _bound_names(parse("\n".join(setup))))
-            continue
-        if not tree.body or used - known - bound:
-            missing |= bound
+        needed = _loaded_names(tree)
+        is_runnable = not needed & missing and needed <= known | bound and _binds(subject, tree)
+        if not tree.body or not is_runnable or _UNSURE.search(entry.source):
+            missing |= bound | (used & variables)
             continue
         known |= bound
-        is_ours = _uses(subject, tree) or bool(used & touched)
-        if is_ours and (example := _example(subject, entry, tree)):
+        missing -= bound
+        variables |= bound & used
+        is_ours = _uses(subject, tree) or bool(needed & touched)
+        if is_ours and (example := _example(subject, entry, tree, prints)):
             before = map(ast.unparse, tree.body[:-1])
             found.append(Call(example[0], (*setup, *before), example[1]))
-        if entry.output.startswith("Traceback") or _leaves_no_mark(subject, tree):
+        if entry.output.startswith("Traceback") or (_is_aside(subject, tree) and not keeps_state):
             continue
         setup.append(entry.source)
-        if is_ours:
-            touched |= _bound_names(parse("\n".join(setup))) & (bound | used)
+        touched = touched | (variables & used) if is_ours else touched - bound
     return found
 
 
-def _example(subject: Subject, entry: Entry, tree: ast.Module) -> tuple[str, str] | None:
+def _example(
+    subject: Subject, entry: Entry, tree: ast.Module, prints: bool
+) -> tuple[str, str] | None:
     match tree.body[-1]:
         case ast.Assert(test) if not entry.output:
             return claim(test)
         case ast.Expr(ast.Compare() as test) if entry.output in ("", "True"):
             return claim(test)
         case ast.Expr(value) if entry.output:
-            output = _output(subject, entry)
+            output = _output(subject, entry, prints)
             return (ast.unparse(value), output) if output else None
         case ast.Expr(value):
             remark = entry.source.encode().split(b"\n")[-1][value.end_col_offset :].decode()
@@ -122,18 +130,19 @@ def _unprinted(node: ast.expr) -> ast.expr:
     return node
 
 
-def _output(subject: Subject, entry: Entry) -> str | None:
+def _output(subject: Subject, entry: Entry, prints: bool) -> str | None:
     output = entry.output
-    prints = re.search(r"print|stdout", entry.source + ast.unparse(subject.node), re.IGNORECASE)
-    if output.startswith("Traceback") or prints:
+    if _UNSURE.search(output):
+        return None
+    if (node := parse_loosely(output)) and is_literal(node) and not _PRINTS.search(entry.source):
+        return ast.unparse(node) if output in ("true", "false", "null") and not prints else output
+    if output.startswith("Traceback") or prints or _PRINTS.search(entry.source):
         return output
-    if (node := parse_loosely(output)) and is_literal(node):
-        return ast.unparse(node) if re.search(r"true|false|null|none", output) else output
     if output.startswith("#") or re.match(r"[-=]+>", output):
         return promised(subject, output)
     # Nothing is printed, so the output is one value, and any words after it are a remark.
     if (start := leading_literal(output)) and re.match(r"\s*#|\s*\n[A-Za-z]| +\(\w", start[1]):
-        return None if _UNSURE.search(start[1]) else ast.unparse(start[0])
+        return ast.unparse(start[0])
     return None if re.match(r"[A-Za-z]+ [a-z]+ [a-z]+", output) else output
 
 
@@ -157,12 +166,12 @@ def _binds(subject: Subject, tree: ast.AST) -> bool:
     )
 
 
-def _leaves_no_mark(subject: Subject, tree: ast.Module) -> bool:
+def _is_aside(subject: Subject, tree: ast.Module) -> bool:
     """Such an example stays out of later ones' setup, so that each can fail on its own."""
     if not all(isinstance(each, ast.Expr | ast.Assert) for each in tree.body):
         return False
     own = {subject.name, *(owner.name for owner in subject.owners)}
-    return names_in(tree) <= own | set(dir(builtins)) and not _keeps_state(subject)
+    return names_in(tree) <= own | set(dir(builtins))
 
 
 def _keeps_state(subject: Subject) -> bool:
@@ -188,9 +197,15 @@ def _module_names(module: ast.Module) -> set[str]:
     return names
 
 
-def _bound_names(tree: ast.AST | None) -> set[str]:
+def _loaded_names(tree: ast.AST) -> set[str]:
+    nodes = list(ast.walk(tree))
+    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    return read.union(*(names_in(n.target) for n in nodes if isinstance(n, ast.AugAssign)))
+
+
+def _bound_names(tree: ast.AST) -> set[str]:
     names = set()
-    for node in ast.walk(tree) if tree else ():
+    for node in ast.walk(tree):
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name):
                 names.add(name)

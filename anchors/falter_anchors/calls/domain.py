@@ -16,7 +16,9 @@ _LETTERS_FOR_ANY = 7  # so many different letters mean text, and fewer may mean 
 def learn(values: Sequence[Any], is_item: bool = False) -> Shape:
     groups: dict[str, list[Any]] = {}
     for value in values:
-        groups.setdefault("number" if is_number(value) else type(value).__name__, []).append(value)
+        groups.setdefault(_type_of(value), []).append(value)
+    if len(groups) == 1 and not is_item and (apart := _by_item_type(values)):
+        groups = apart
     if len(groups) != 1:
         parts = tuple(learn(group, is_item) for group in groups.values())
         return Shape("union", parts) if parts else ITEM
@@ -34,6 +36,24 @@ def learn(values: Sequence[Any], is_item: bool = False) -> Shape:
         case list() | tuple() | set():
             return _collections(values, is_item)
     return Shape("choice", pool=_distinct(values))
+
+
+def _type_of(value: Any) -> str:
+    return "number" if is_number(value) else type(value).__name__
+
+
+def _by_item_type(values: Sequence[Any]) -> dict[str, list[Any]]:
+    """A list of numbers and a list of words are no licence for a list of both."""
+    groups: dict[str, list[Any]] = {}
+    for value in values if isinstance(values[0], list | tuple | set) else ():
+        leaves = members(value)
+        while leaves and all(isinstance(each, list | tuple) for each in leaves):
+            leaves = [leaf for each in leaves for leaf in each]
+        types = " ".join(sorted(set(map(_type_of, leaves))))
+        groups.setdefault(types, []).append(value)
+    if len(groups) > 1 and (empty := groups.pop("", None)):
+        next(iter(groups.values())).extend(empty)
+    return groups if len(groups) > 1 else {}
 
 
 def _distinct(values: Sequence[Any]) -> tuple[Any, ...]:

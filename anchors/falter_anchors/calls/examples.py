@@ -8,6 +8,7 @@ from falter_anchors.calls.doctests import entries, read_doctests
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import parse, parse_expression, read
 from falter_anchors.calls.prose import read_prose
+from falter_anchors.calls.scopes import home_scope
 from falter_anchors.calls.shapes import has_type
 from falter_anchors.calls.subject import Subject, bind_call, find_subject, last_name
 
@@ -38,7 +39,7 @@ def _suits_hints(subject: Subject, example: Call) -> bool:
     bound = bind_call(subject.parameters, call) or {}
     pairs = [(each.hint, bound.get(each.name)) for each in subject.parameters]
     pairs.append((subject.node.returns, parse_expression(example.expected or "")))
-    hints = Hints(subject)
+    hints = Hints(home_scope(subject.module, None), subject.owners)
     return all(
         has_type(read(node), shape)
         for hint, node in pairs

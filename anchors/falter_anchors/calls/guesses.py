@@ -14,7 +14,7 @@ Test = Callable[[ast.AST], bool]
 Parents = dict[ast.AST, ast.AST]
 
 _NAMES = {
-    "table": r"matrix|mat|grid|board|rows|table|nested|lists",
+    "table": r"matrix|mat|grid|board|rows|table|nested\w*|lists",
     "pairs": r"pairs|points|edges|intervals|tuples|coords|ranges",
     "texts": r"words|strings|strs|names|lines|texts|keys|tokens|sentences|paths|labels|tags|parts",
     "list": r"list|lst|li|arr|array|nums|numbers|items|values|elements|seq|sequence|xs|ys|iterable"
@@ -101,7 +101,27 @@ def guess(name: str, node: Function | None, docstring: str) -> list[Shape]:
     prose = docstring.strip().partition("\n\n")[0].lower()
     mentioned = [kind for kind, pattern in _PROSE.items() if re.search(pattern, prose)]
     shapes = [_shape(kind, is_it, parents, prose, 0) for kind in _ranked(votes, mentioned)]
+    if len(shapes) > 1 and shapes[0].parts and not _may_be_letters(is_it, parents):
+        shapes = [each for each in shapes if each.kind != "str"]
     return [replace(suit_name(each, name), is_guess=True) for each in shapes]
+
+
+def _may_be_letters(is_it: Test, parents: Parents) -> bool:
+    targets = list(_targets(is_it, parents))
+    votes = _votes(_items_of(is_it, targets, parents), parents)
+    is_unpacked = any(isinstance(each, ast.Tuple) for each in targets)
+    return not is_unpacked and votes["number"] < 3 and not votes["sequence"]
+
+
+def _items_of(is_it: Test, targets: list[ast.expr], parents: Parents) -> Test:
+    is_variable = _named(set(map(last_name, targets)), parents)
+
+    def is_item(node: ast.AST) -> bool:
+        if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
+            return is_it(node.value)
+        return is_variable(node)
+
+    return is_item
 
 
 @lru_cache(maxsize=16)
@@ -157,8 +177,8 @@ def _uses(node: ast.AST, parent: ast.AST, parents: Parents) -> Iterator[tuple[st
             yield "callable", 9
         case ast.Call(ast.Attribute(ast.Name("re"), _)):
             yield "str", 4
-        case ast.Call(ast.Name("isinstance"), [_, kind]) if last_name(kind) in _NAMES:
-            yield last_name(kind), 1
+        case ast.Call(ast.Name("isinstance"), [_, tested]) if last_name(tested) in _NAMES:
+            yield last_name(tested), 1
         case ast.Call(callee, arguments):
             name = last_name(callee)
             if name in ("map", "filter", "reduce") and arguments[:1] == [node]:
@@ -197,7 +217,7 @@ def _uses(node: ast.AST, parent: ast.AST, parents: Parents) -> Iterator[tuple[st
             if _kind_of(left if right is node else right) == "str":
                 yield "str", 2
         case ast.Compare(left, operators, rest):
-            yield from ((kind, 3) for each in (left, *rest) if (kind := _kind_of(each)))
+            yield from ((kind, 3) for kind in map(_kind_of, (left, *rest)) if kind)
             if isinstance(operators[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
                 yield "number", 1
 
@@ -218,7 +238,9 @@ def _kind_of(node: ast.AST) -> str:
 def _shape(kind: str, is_it: Test, parents: Parents, prose: str, depth: int) -> Shape:
     match kind:
         case "list" | "tuple" | "set":
-            return many(_item(is_it, parents, prose, depth), kind)
+            shape = many(_item(is_it, parents, prose, depth), kind)
+            # A square suits every way of indexing a table.
+            return replace(shape, is_square=shape.is_rectangular, low=1 + shape.is_rectangular)
         case "dict":
             keys = {
                 parent.slice.value: None
@@ -257,13 +279,7 @@ def _item(is_it: Test, parents: Parents, prose: str, depth: int, is_looped: bool
         if isinstance(target, ast.Tuple):
             tests = [_named({last_name(each)}, parents) for each in target.elts]
             return Shape("record", tuple(_best(each, parents, [], depth) for each in tests))
-    is_variable = _named(set(map(last_name, targets)), parents)
-
-    def is_item(node: ast.AST) -> bool:
-        if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
-            return is_it(node.value)
-        return is_variable(node)
-
+    is_item = _items_of(is_it, targets, parents)
     votes = _votes(is_item, parents)
     said = re.search(r"(?:list|array|tuple)s? of (?:\w+ )?(string|word|list|tuple)s", prose)
     if said and depth == 0 and not votes["number"]:

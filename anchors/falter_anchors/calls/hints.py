@@ -8,6 +8,7 @@ from dataclasses import replace
 from falter_anchors.calls import classes
 from falter_anchors.calls.guesses import guess, suit_name
 from falter_anchors.calls.literals import Code, parse_expression, read
+from falter_anchors.calls.scopes import Scope
 from falter_anchors.calls.shapes import (
     BOOL,
     FLOAT,
@@ -15,15 +16,14 @@ from falter_anchors.calls.shapes import (
     ITEM,
     NONE,
     TEXT,
-    Kind,
     Shape,
     many,
     mapping,
     one_of,
 )
-from falter_anchors.calls.subject import Function, Parameter, Subject, last_name, statements
+from falter_anchors.calls.subject import Function, Parameter, last_name
 
-_DEEPEST = 5
+_DEEPEST = 6
 _ANY = replace(ITEM, is_guess=True)
 _PLAIN = {
     **dict.fromkeys(["int", "integer", "supportsint", "supportsindex", "integral"], INT),
@@ -62,29 +62,10 @@ _LIBRARY = {
 
 
 class Hints:
-    """Reads hints among the aliases, classes and imports of one file."""
+    """Reads the hints of one file. `owners` is the class that `Self` stands for."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        top = list(statements(subject.module.body))
-        self._classes = {each.name: each for each in top if isinstance(each, ast.ClassDef)}
-        self._aliases: dict[str, ast.expr] = {}
-        for each in top:
-            match each:
-                case ast.Assign([ast.Name(name)], value):
-                    self._aliases[name] = value
-                case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                    self._aliases[name] = value
-                case _ if type(each).__name__ == "TypeAlias":  # Python 3.12's `type X = ...`
-                    self._aliases[vars(each)["name"].id] = vars(each)["value"]
-        # Not those under `if TYPE_CHECKING`, which are absent when the code runs.
-        self._imports = {
-            f"{getattr(each, 'module', '') or ''}.{alias.name}".strip("."): alias.asname
-            or alias.name
-            for each in subject.module.body
-            if isinstance(each, ast.Import | ast.ImportFrom)
-            for alias in each.names
-        }
+    def __init__(self, scope: Scope, owners: Sequence[ast.ClassDef] = ()) -> None:
+        self._scope, self._owners = scope, owners
 
     def typings(self, parameter: Parameter, node: Function | None, depth: int = 0) -> list[Shape]:
         """The likeliest shape first. Only a guess has a rival."""
@@ -94,7 +75,7 @@ class Hints:
             stated = _of_default(parameter) or self.shape(_documented(parameter, docstring), depth)
         if parameter.passing in ("*", "**"):
             item = stated or _ANY
-            return [many(item) if parameter.passing == "*" else Shape("fields")]
+            return [replace(many(item), high=3) if parameter.passing == "*" else Shape("fields")]
         guesses = guess(parameter.name, node, docstring)
         if stated is None:
             return [*self._imported(parameter.hint), *guesses][:2]
@@ -133,18 +114,18 @@ class Hints:
         shapes = [self.shape(each, depth) for each in hints]
         known = tuple(each for each in shapes if each)
         if len(known) < len(shapes):
-            # What we cannot make is still allowed.
-            return Shape("union", known, maker="open") if known else None
+            return Shape("union", known, is_open=True) if known else None
         return Shape("union", known) if len(known) > 1 else next(iter(known), None)
 
     def _named(self, head: ast.expr, arguments: Sequence[ast.expr], depth: int) -> Shape | None:
         written = last_name(head)
-        if written == "Self" and self._subject.owners:
-            return self.instance(self._subject.owners, depth + 1)
-        if isinstance(head, ast.Name) and written in self._classes:
-            return self.instance([self._classes[written]], depth + 1)
-        if isinstance(head, ast.Name) and written in self._aliases:
-            return self.shape(self._aliases[written], depth + 1)
+        if written == "Self" and self._owners:
+            return self.instance(self._owners, depth + 1)
+        if found := self._scope.find(ast.unparse(head)):
+            scope, meaning = found
+            if isinstance(meaning, ast.ClassDef):
+                return Hints(scope, [meaning]).instance([meaning], depth + 1)
+            return Hints(scope, self._owners).shape(meaning, depth + 1)
         name = written.lower()
         if name in ("union", "optional"):
             return self._union([*arguments, *[ast.Constant(None)] * (name == "optional")], depth)
@@ -155,11 +136,15 @@ class Hints:
         if name in ("callable", "function"):
             return self._callable(arguments, depth)
         if name == "type":
+            match self._scope.find(ast.unparse(arguments[0]).strip("'")) if arguments else None:
+                case (scope, ast.ClassDef(inner)):
+                    return one_of(scope.spell_class(inner))
             inner = last_name(arguments[0]) if arguments else ""
-            return one_of(inner) if inner in self._classes else one_of("int", "str", is_guess=True)
+            is_error = inner.endswith(("Exception", "Error"))
+            return one_of("ValueError") if is_error else one_of("int", "str", is_guess=True)
         if name in _LIBRARY:
             module, maker, options = _LIBRARY[name]
-            return one_of(*(f"{self._spell(module, maker)}({each})" for each in options))
+            return one_of(*(f"{self._scope.spell(module, maker)}({each})" for each in options))
         return _PLAIN.get(name) or self._container(name, arguments, depth)
 
     def _container(self, name: str, arguments: Sequence[ast.expr], depth: int) -> Shape | None:
@@ -167,10 +152,8 @@ class Hints:
         item = parts[0] if parts else _ANY
         if name == "tuple" and parts and ast.unparse(arguments[-1]) != "...":
             return Shape("record", tuple(parts))
-        kinds: dict[str, Kind] = {"tuple": "tuple"}
-        kinds |= dict.fromkeys(_LISTS, "list") | dict.fromkeys(_SETS, "set")
-        if name in kinds:
-            return many(item, kinds[name])
+        if name in ("tuple", *_LISTS, *_SETS):
+            return many(item, "list" if name in _LISTS else "set" if name in _SETS else "tuple")
         table = mapping(*parts) if len(parts) == 2 else mapping(TEXT, _ANY)
         if name in _DICTS:
             return table
@@ -178,9 +161,9 @@ class Hints:
             "frozenset": ("frozenset", many(item, "set")),
             "iterator": ("iter", many(item)),
             "generator": ("iter", many(item)),
-            "deque": (self._spell("collections", "deque"), many(item)),
-            "counter": (self._spell("collections", "Counter"), many(item)),
-            "ordereddict": (self._spell("collections", "OrderedDict"), table),
+            "deque": (self._scope.spell("collections", "deque"), many(item)),
+            "counter": (self._scope.spell("collections", "Counter"), many(item)),
+            "ordereddict": (self._scope.spell("collections", "OrderedDict"), table),
         }.get(name, ("", item))
         parameters = (Parameter("items", "position"),)
         return Shape("object", (argument,), maker=maker, parameters=parameters) if maker else None
@@ -189,19 +172,12 @@ class Hints:
         return next(iter(self._imported(hint)), _ANY)
 
     def _imported(self, hint: ast.expr | None) -> list[Shape]:
-        """A class from another file, in the hope that it needs no arguments."""
+        """A class whose source we lack, in the hope that it needs no arguments."""
         name = ast.unparse(hint).strip("'") if hint else ""
-        is_ours = any(
-            local == name.partition(".")[0] and not origin.startswith(("typing", "collections"))
-            for origin, local in self._imports.items()
-        )
-        is_name = re.fullmatch(r"[\w.]+", name)
-        return [one_of(f"{name}()", is_guess=True)] if is_ours and is_name else []
-
-    def _spell(self, module: str, name: str) -> str:
-        if local := self._imports.get(f"{module}.{name}"):
-            return local
-        return f"{self._imports.get(module, f'__import__({module!r})')}.{name}"
+        is_abstract = self._scope.origin(name).startswith(("typing", "collections", "types."))
+        is_class = re.fullmatch(r"[\w.]+", name) and not (is_abstract or self._scope.find(name))
+        is_usable = is_class and self._scope.is_visible(name)
+        return [one_of(f"{name}()", is_guess=True)] if is_usable else []
 
     def _callable(self, arguments: Sequence[ast.expr], depth: int) -> Shape:
         match arguments:
@@ -231,21 +207,33 @@ class Hints:
         """An object of the last class in `path`, with each parameter's guess of that `rank`."""
         if depth > _DEEPEST:
             return None
-        node = classes.concrete(path[-1], self._classes)
-        name = ".".join(each.name for each in (*path[:-1], node))
-        marks = classes.marks(node, self._classes)
+        node = classes.concrete(path[-1], self._scope.classes)
+        name = self._scope.spell_class(".".join(each.name for each in (*path[:-1], node)))
+        marks = classes.marks(node, self._scope.classes)
         if any(mark.endswith(("Enum", "Flag")) for mark in marks):
             members = classes.enum_members(node)
             return one_of(*(f"{name}.{each}" for each in members)) if members else None
-        parameters, method = classes.constructor(node, self._classes)
+        hints, parameters, method = self._constructor(node)
         # Deep down, leaving out what is optional ends recursion and keeps the call short.
-        parameters = tuple(each for each in parameters if each.is_required or depth < 3)
-        options = [self.typings(each, method, depth + 1) for each in parameters[:12]]
-        options += [self.typings(each, None, _DEEPEST) for each in parameters[12:]]
+        optional = [each for each in parameters if not each.is_required][: 8 * (depth < 2)]
+        parameters = tuple(each for each in parameters if each.is_required or each in optional)
+        options = [hints.typings(each, method, depth + 1) for each in parameters]
         parts = tuple(each[min(rank, len(each) - 1)] for each in options)
         if "TypedDict" in marks:
             return Shape("fields", parts, pool=tuple(each.name for each in parameters))
         return Shape("object", parts, maker=name, parameters=parameters)
+
+    def _constructor(
+        self, node: ast.ClassDef, hops: int = 0
+    ) -> tuple["Hints", tuple[Parameter, ...], Function | None]:
+        """It may be inherited from another file, whose names its hints then use."""
+        parameters, method = classes.constructor(node, self._scope.classes)
+        if not parameters and method is None and hops < _DEEPEST:
+            for base in (b for c in classes.lineage(node, self._scope.classes) for b in c.bases):
+                match self._scope.find(ast.unparse(base).partition("[")[0]):
+                    case (scope, ast.ClassDef() as parent) if scope is not self._scope:
+                        return Hints(scope, [parent])._constructor(parent, hops + 1)
+        return self, parameters, method
 
 
 def _of_default(parameter: Parameter) -> Shape | None:

@@ -1,13 +1,14 @@
 """Small, varied and mostly valid calls, for finding crashes and for comparing versions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from random import Random
 from typing import Any, Literal
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.plans import Plan, make_plans
+from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.seeds import Seed, seed_of
 from falter_anchors.calls.shapes import holds
 from falter_anchors.calls.subject import find_subject
@@ -23,7 +24,7 @@ Origin = Literal["example", "varied", "hinted", "edge", "guessed"]
 
 _EDGE_EVERY = 4
 _ATTEMPTS = 12  # for each input wanted
-_LONGEST = 160  # characters, unless an example is longer
+_LONGEST = 160  # characters, unless the examples or the arguments need more
 
 
 @dataclass(frozen=True)
@@ -33,21 +34,29 @@ class Input:
 
 
 def make_inputs(
-    source: bytes, offset: int, examples: Sequence[Call], count: int = 32, seed: int = 0
+    source: bytes,
+    offset: int,
+    examples: Sequence[Call],
+    count: int = 32,
+    seed: int = 0,
+    neighbours: Neighbours | None = None,
 ) -> list[Input]:
     """At most `count` distinct calls: the examples' own, then a mix that can be cut anywhere."""
     subject = find_subject(source, offset)
     if subject is None or count <= 0:
         return []
     seeds = [seed_of(subject, each) for each in examples]
-    plans = make_plans(subject, [each for each in seeds if each])
+    plans = make_plans(subject, [each for each in seeds if each], neighbours)
     rng = Random(seed)
     found: dict[Call, Origin] = {}
     for example, own in zip(examples, seeds, strict=True):
         call = plans[0].call(own.values, rng, own) if own else replace(example, expected=None)
         found[call] = "example"
-    longest = max([_LONGEST, *(len(call.code) + 20 for call in found)])
     ordinary = _ordinary(plans, rng, count * _ATTEMPTS) if plans else iter(())
+    first = list(islice(ordinary, 8))
+    ordinary = chain(first, ordinary)
+    shortest = min((len(each.call.code) for each in first), default=0)
+    longest = max([_LONGEST, 2 * shortest, *(len(call.code) + 20 for call in found)])
     unusual = _edges(plans[0], rng) if plans else iter(())
     while len(found) < count:
         is_edge_due = len(found) % _EDGE_EVERY == _EDGE_EVERY - 1
@@ -62,6 +71,20 @@ def make_inputs(
             break
         found[new.call] = new.origin
     return [Input(call, origin) for call, origin in islice(found.items(), count)]
+
+
+def domain_test(source: bytes, offset: int, examples: Sequence[Call]) -> Callable[[Call], bool]:
+    """Whether a call is as valid as the ordinary inputs are. Shrinking alone does not care."""
+    subject = find_subject(source, offset)
+    if subject is None:
+        return lambda call: True
+    plans = make_plans(subject, [seed for each in examples if (seed := seed_of(subject, each))])
+
+    def is_valid(call: Call) -> bool:
+        own = seed_of(subject, call)
+        return own is None or not plans or any(plan.admits(own.values) for plan in plans)
+
+    return is_valid
 
 
 def _ordinary(plans: Sequence[Plan], rng: Random, attempts: int) -> Iterator[Input]:
@@ -92,7 +115,7 @@ def _start(plan: Plan, rng: Random) -> tuple[dict[str, Any], Seed | None]:
 
 
 def _echo(plan: Plan, values: dict[str, Any], rng: Random) -> None:
-    """Now and then makes one argument equal to another or to a part of it, as chance seldom does."""
+    """Now and then makes an argument equal to another or to part of it, as chance seldom does."""
     if len(values) < 2 or rng.random() > 0.3:
         return
     name, other = rng.sample(list(values), 2)

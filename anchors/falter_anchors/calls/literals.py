@@ -2,7 +2,6 @@
 
 import ast
 import math
-import re
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -56,9 +55,10 @@ class _JsonNames(ast.NodeTransformer):
 
 
 def parse_loosely(text: str) -> ast.expr | None:
-    """As people write in prose: over several lines, and with `true` for `True`."""
+    """As people write in prose: with `true` for `True`."""
     node = parse_expression(text)
-    if node is None or (re.search(r"#", text) and parse_expression(f"({text.strip()})") is None):
+    # A trailing comment would be dropped unread, and it may qualify the value.
+    if node is None or ("#" in text and parse_expression(f"({text.strip()})") is None):
         return None
     loose: ast.expr = _JsonNames().visit(node)
     return loose

@@ -1,5 +1,6 @@
 """All that is known of how to call a function: on what, with which shapes, and how related."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -10,6 +11,7 @@ from falter_anchors.calls.domain import learn
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import write
 from falter_anchors.calls.relations import Relation, shared_by, suggested
+from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.seeds import Seed
 from falter_anchors.calls.shapes import Shape, holds
 from falter_anchors.calls.subject import Parameter, Subject, write_arguments
@@ -25,6 +27,7 @@ class Plan:
     relations: Sequence[Relation]
     seeds: Sequence[Seed]
     receiver: Shape | None
+    imports: Mapping[str, str]  # by the name that each provides
 
     def admits(self, values: Mapping[str, Any]) -> bool:
         return all(holds(value, self.shapes[name]) for name, value in values.items()) and all(
@@ -32,34 +35,39 @@ class Plan:
         )
 
     def guesses(self, values: Mapping[str, Any]) -> bool:
-        shapes = [self.shapes[name] for name in values]
-        if self.receiver and not self.seeds:
-            shapes.append(self.receiver)
-        return any(each.has_guess for each in shapes)
+        shapes = [self.receiver, *(self.shapes[name] for name in values)]
+        return any(each.has_guess for each in shapes if each)
 
     def call(self, values: Mapping[str, Any], rng: Random, seed: Seed | None) -> Call:
-        subject, arguments = self.subject, write_arguments(self.parameters, values)
-        if seed:
-            return Call(f"{seed.callee}({arguments})", seed.setup)
+        arguments = write_arguments(self.parameters, values)
+        code = f"{seed.callee}({arguments})" if seed else self._code(arguments, rng)
+        used = set(re.findall(r"\w+", code))
+        imports = [statement for name, statement in self.imports.items() if name in used]
+        return Call(code, (*imports, *(seed.setup if seed else ())))
+
+    def _code(self, arguments: str, rng: Random) -> str:
+        subject, name = self.subject, self.subject.name
         if subject.role == "function":
-            return Call(f"{subject.name}({arguments})")
-        name = subject.name
+            return f"{name}({arguments})"
         if name.startswith("__") and not name.endswith("__"):
             name = f"_{subject.owners[-1].name.lstrip('_')}{name}"
         owner = write(draw(self.receiver, rng)) if self.receiver else subject.owner_name
         match subject.role:
             case "constructor":
-                return Call(owner)
+                return owner
             case "property":
-                return Call(f"{owner}.{name}")
+                return f"{owner}.{name}"
             case "setter":
-                return Call(f"setattr({owner}, {name!r}, {arguments})")
-        return Call(f"{owner}.{name}({arguments})")
+                return f"setattr({owner}, {name!r}, {arguments})"
+        return f"{owner}.{name}({arguments})"
 
 
-def make_plans(subject: Subject, seeds: Sequence[Seed]) -> list[Plan]:
+def make_plans(
+    subject: Subject, seeds: Sequence[Seed], neighbours: Neighbours | None = None
+) -> list[Plan]:
     """One plan, or two where types are guessed and a second typing is nearly as likely."""
-    hints, wording = Hints(subject), Wording(subject)
+    scope = home_scope(subject.module, neighbours)
+    hints, wording = Hints(scope, subject.owners), Wording(subject)
     parameters = () if subject.role == "constructor" and not seeds else subject.parameters
     options: dict[str, list[Shape]] = {}
     for each in parameters:
@@ -67,6 +75,7 @@ def make_plans(subject: Subject, seeds: Sequence[Seed]) -> list[Plan]:
         typings = [_learned(each, seen)] if seen else hints.typings(each, subject.node)
         options[each.name] = [wording.heed(shape, each.name, seen) for shape in typings]
     plans: list[Plan] = []
+    imports = scope.project.setup
     for rank in (0,) if seeds else (0, 1):
         receiver = None
         if subject.role not in ("function", "static", "class") and not seeds:
@@ -83,7 +92,7 @@ def make_plans(subject: Subject, seeds: Sequence[Seed]) -> list[Plan]:
             if relation.tie == "index":
                 shapes[relation.first] = replace(shapes[relation.first], low=0)
         if not plans or (shapes, receiver) != (plans[0].shapes, plans[0].receiver):
-            plans.append(Plan(subject, parameters, shapes, relations, seeds, receiver))
+            plans.append(Plan(subject, parameters, shapes, relations, seeds, receiver, imports))
     return plans
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from falter_anchors.calls.literals import is_literal, is_number, parse_loosely, read
 from falter_anchors.calls.subject import Subject, last_name
 
-ARROW = r"(?:[-=\u2013\u2014]+ ?>+|[\u2192\u21d2\u21a6\u21e8\u2794\u279c\u279d\u279e\u27a1\u27f6\u27f9]\ufe0f?)"
+_DRAWN = r"\u2192\u21d2\u21a6\u21e8\u2794\u279c\u279d\u279e\u27a1\u27f6\u27f9"
+ARROW = rf"(?:[-=\u2013\u2014]+ ?>+|[{_DRAWN}]\ufe0f?)"
 _MODAL = r"(?:(?:it|this|which|the function|your function)\s+)?(?:(?:should|must|will|would)\s+)?"
 VERB = (
     rf"(?:{_MODAL}(?:returns?|gives?|yields?|produces?|outputs?|equals?|evaluates? to|results? in)"
@@ -22,10 +23,11 @@ _RAISES = re.compile(
 )
 # What may follow a value without changing its meaning.
 _ENDING = re.compile(
-    r"[`*]*(?:[ \t]*(?:$|\n|#|//)|[.!;](?!\S)|[.;][\"')]"
+    r"[`*]*(?:[ \t]*(?:$|\n|#|//)|[.;](?!\S)|[.;][\"')]"
     r"|,?\s+(?:because|since|as|i\.e\.|which|while|whereas|but (?=\w+\())(?!\w)"
     r"|(?:,|,? and)\s+(?:`*[\w.]+\(|for\b)|,[ \t]*(?:$|\n(?!\s*[-\d\"'\[(]))"
-    r"|[ \t]+\((?!or\b)|[ \t]+[-\u2013\u2014]+ [a-z]{2}|, (?:the|there|so|not)\b|\)(?:[.,]?\s|\.?$))"
+    r"|[ \t]+\((?!or\b|mod)|[ \t]+[-\u2013\u2014]+ [a-z]{2}|, (?:the|there|so|not)\b"
+    r"|\)(?:[.,]?\s|\.?$))"
 )
 _HEDGE = re.compile(
     r"[^\n]*\b(approx|roughly|rounded|random|for (example|instance)|any order|or similar"
@@ -72,6 +74,8 @@ def result(subject: Subject, text: str, is_whole_line: bool = False) -> str | No
         whole = parse_loosely(text.partition("\n")[0].rstrip(". "))
         if isinstance(whole, ast.Tuple) and is_literal(whole):
             return ast.unparse(whole)
+    if re.match(r"[ \t]*\([^\n]*\)[ \t]*[-+*/=]", rest):  # as in `2 (3 + 1) = 8`
+        return None
     if not _ENDING.match(rest) or _HEDGE.match(rest) or (is_chain and not is_number(read(node))):
         return None
     if is_whole_line and not re.match(r"\.?[ \t]*($|\n|\(|,? ?(because|since))", rest):

@@ -35,8 +35,9 @@ class Shape:
     is_balanced: bool = False  # brackets
     is_rectangular: bool = False
     is_square: bool = False
+    is_open: bool = False  # a union with more alternatives than we can make
     is_guess: bool = False
-    maker: str = ""
+    maker: str = ""  # for a record, "list" or "tuple"
     parameters: tuple[Parameter, ...] = ()
 
     @property
@@ -68,7 +69,7 @@ def one_of(*expressions: str, is_guess: bool = False) -> Shape:
 
 def has_type(value: Any, shape: Shape) -> bool:
     """Lenient, as hints are: a list will do for a tuple, and an int for a float."""
-    if isinstance(value, Code) or shape.is_guess or shape.kind == "object":
+    if isinstance(value, Code) or shape.is_guess or shape.is_open or shape.kind == "object":
         return True
     match shape.kind:
         case "union":

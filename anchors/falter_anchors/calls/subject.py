@@ -91,8 +91,8 @@ def find_subject(source: bytes, offset: int) -> Subject | None:
     for node, owners in _functions(module.body, ()):
         first = min(each.lineno for each in (node, *node.decorator_list))
         last = node.end_lineno or node.lineno
-        inner = (n for n in ast.walk(node) if isinstance(n, Function) and n is not node)
         if first <= line <= last:
+            inner = (n for n in ast.walk(node) if isinstance(n, Function) and n is not node)
             if any(n.lineno <= line <= (n.end_lineno or 0) for n in inner):
                 return None
             return Subject(text, module, node, owners)
@@ -103,6 +103,17 @@ def find_subject(source: bytes, offset: int) -> Subject | None:
 def _parse_file(source: bytes) -> tuple[str, ast.Module | None]:
     text = re.sub(r"\r\n?", "\n", source.decode("utf-8-sig", "replace"))
     return text, parse(text)
+
+
+def function_offsets(source: bytes) -> list[int]:
+    """Of every function and method that can be reached from outside, overloads aside."""
+    module = _parse_file(source)[1]
+    starts = [0, *(each.end() for each in re.finditer(rb"\r\n|\r|\n", source))]
+    return [
+        starts[node.lineno - 1] + node.col_offset
+        for node, _ in _functions(module.body if module else (), ())
+        if "overload" not in map(last_name, node.decorator_list)
+    ]
 
 
 def _functions(

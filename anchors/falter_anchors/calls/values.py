@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from falter_anchors.calls.literals import Code, members, write
-from falter_anchors.calls.shapes import COLLECTIONS, NONE, Shape, holds
+from falter_anchors.calls.shapes import BOOL, COLLECTIONS, NONE, Shape, holds
 from falter_anchors.calls.subject import Parameter, write_arguments
 
 _WORDS = ("a", "b", "ab", "abc", "aab", "aba", "cat", "Cat", "hello", "level", "banana", "Zoo")
@@ -53,7 +53,7 @@ def draw(shape: Shape, rng: Random, depth: int = 0) -> Any:
     if shape.kind == "dict":
         keys = [draw(item, rng, depth + 1) for _ in range(min(length, 3))]
         return {k: draw(shape.parts[1], rng, depth + 1) for k in keys if _is_hashable(k)}
-    if item.kind not in ("int", "float", "str", "choice"):
+    if item.kind not in ("int", "float", "str") and item != BOOL:
         length = max(min(length, rng.randint(2, 3)), int(shape.low or 0))
     if shape.is_rectangular and item.kind in COLLECTIONS:
         width = length if shape.is_square else _length(item, rng, depth + 1)
@@ -68,11 +68,12 @@ def draw_arguments(
     parameters: Sequence[Parameter], shapes: Sequence[Shape], rng: Random, depth: int = 0
 ) -> dict[str, Any]:
     """Gives about one optional argument a call, since defaults are the likeliest to be valid."""
-    chance = 1 / (1 + sum(not each.is_required for each in parameters))
+    chance = 1 / (1 + depth + sum(not each.is_required for each in parameters))
     return {
         each.name: draw(shape, rng, depth)
         for each, shape in zip(parameters, shapes, strict=True)
-        if each.is_required or rng.random() < (0.9 if each.passing == "*" else chance)
+        if each.is_required
+        or (each.name[0] != "_" and rng.random() < (0.8 if each.passing == "*" else chance))
     }
 
 
@@ -107,7 +108,8 @@ def _number(shape: Shape, rng: Random) -> float:
     elif shape.low is not None and shape.high is not None:
         value = round(rng.uniform(shape.low, shape.high), 0 if shape.kind == "int" else 2)
     else:
-        reach = rng.choice((5, 9, min(shape.reach, 30), shape.reach))
+        # Seldom over 20, where a function that takes exponential time would be stopped.
+        reach = rng.choice((5, 5, 9, 9, min(max(shape.reach, 18), 30), shape.reach))
         value = rng.randint(int(shape.low or 0), int(shape.low or 0) + reach)
         value += rng.choice(_FRACTIONS) if shape.kind == "float" else 0
         value = max(value, shape.low or 0) * (
@@ -132,7 +134,7 @@ def _string(shape: Shape, rng: Random, depth: int) -> str:
             text = text[:at] + rng.choice(pairs) + text[at:]
         return text
     # Few letters, so that some repeat.
-    letters = rng.choices("".join(shape.pool) or shape.alphabet, k=3) + [rng.choice(shape.alphabet)]
+    letters = [*rng.choices("".join(shape.pool) or shape.alphabet, k=3), rng.choice(shape.alphabet)]
     return "".join(rng.choices(letters, k=_length(shape, rng, depth)))
 
 

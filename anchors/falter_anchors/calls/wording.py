@@ -7,11 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from falter_anchors.calls.doctests import entries
-from falter_anchors.calls.literals import is_number
 from falter_anchors.calls.shapes import COLLECTIONS, Shape, holds
 from falter_anchors.calls.subject import Subject
 
 _GIVEN = r"\b(?:given|takes?|accepts?|receives?|in|from|of|two|is|are|be)\s+(?:(?:an?|the|two)\s+)?"
+# Not "the sum of positive numbers", which rather suggests that there are others.
+_ALL_POSITIVE = (
+    r"\b(an?|two|three|given|takes?|(list|array|tuple|set)s? of|must be|always|are all)"
+    r" (\w+ )?positive|positive (integer|number) [a-z]\b"
+)
 
 
 class Wording:
@@ -40,7 +44,9 @@ class Wording:
         self.quoted = [text for _, text in quoted]
         self._strings = [*self.quoted, *(x for x in compared if isinstance(x, str) and len(x) < 20)]
         numbers = [*map(int, re.findall(r"(?<![\w.])\d{1,3}\b(?!\.\d)", self.text)), *compared]
-        limits = [int(each) for each in numbers if is_number(each) and 2 < each <= 200]
+        limits = [
+            int(each) for each in numbers if isinstance(each, int | float) and 2 < each <= 200
+        ]
         self._numbers = [each + step for each in limits[:6] for step in (0, -1, 1)]
 
     def heed(self, shape: Shape, name: str, seen: tuple[Any, ...] = ()) -> Shape:
@@ -67,7 +73,7 @@ class Wording:
         parts = tuple(self._heed(each, words, is_learned) for each in shape.parts)
         shape = replace(shape, parts=parts)
         if shape.kind in ("int", "float"):
-            return self._number(shape, words, is_learned)
+            return self._number(shape, words)
         if shape.kind == "str":
             shape = self._string(shape, words, is_learned)
         if shape.kind in COLLECTIONS:
@@ -79,19 +85,21 @@ class Wording:
                 return replace(shape, low=0)
         return shape
 
-    def _number(self, shape: Shape, words: str, is_learned: bool) -> Shape:
+    def _number(self, shape: Shape, words: str) -> Shape:
         if shape.high is not None:
             return shape
         if re.search(r"non-? ?negative|not (be )?negative|natural number", words):
             shape = replace(shape, low=0)
-        elif re.search(r"\bnegative", words):
+        elif re.search(r"\bnegative", words) and not re.search(r"raise|error", words):
             shape = replace(shape, low=None)
-        elif re.search(rf"{_GIVEN}(\w+ )?positive|positive (integer|number)\b", words):
+        elif re.search(_ALL_POSITIVE, words):
             shape = replace(shape, low=1 if shape.kind == "int" else 0.01)
-        if not is_learned and re.search(r"digit|palindrom|roman|binary|\bbits?\b", self._topic):
-            shape = replace(shape, reach=400)
-        elif not is_learned and re.search(r"prime|divis|factors?\b|gcd|square|power", self._topic):
-            shape = replace(shape, reach=30)
+        if re.search(r"digit|palindrom|roman|binary (rep|form|num)|\bbits?\b", self._topic):
+            # Where every example is one digit, the argument is more likely a count of digits.
+            is_count = bool(shape.pool) and max(shape.pool) < 10
+            shape = replace(shape, reach=max(shape.reach, 20 if is_count else 400))
+        elif re.search(r"prime|divis|factors?\b|gcd|square|power", self._topic):
+            shape = replace(shape, reach=max(shape.reach, 30))
         mentioned = [each for each in self._numbers if holds(each, shape)]
         return replace(
             shape, pool=(*shape.pool, *map(int if shape.kind == "int" else float, mentioned))

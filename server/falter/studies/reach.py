@@ -1,0 +1,141 @@
+"""What share of the functions in real packages the sandbox can run, and how quickly."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata, util
+from itertools import groupby
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from falter.errors import FalterError
+from falter.models.backend import Monitor
+from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
+from falter.studies.tables import estimate, share, table
+from falter_anchors.behaviour import CouldNotRun, Outcome
+from falter_anchors.calls.examples import find_examples
+from falter_anchors.calls.inputs import make_inputs
+from falter_anchors.calls.scopes import Neighbours
+from falter_anchors.calls.subject import function_offsets
+
+PACKAGES = ("packaging", "rich", "httpx")
+_REASONS = 5  # shown for each package
+
+
+@dataclass(frozen=True)
+class Attempt:
+    loads: bool
+    obstacle: str | None = None  # none if a call returned a value
+    seconds: float | None = None  # to repeat that call
+
+
+def measure_reach(packages: Sequence[str], sample: int, monitor: Monitor) -> tuple[str, str]:
+    """`sample` functions are drawn from each package, private ones too."""
+    if reason := why_unavailable():
+        raise FalterError(reason)
+    functions = {name: functions_of(name) for name in packages}
+    attempts = {
+        name: _try_sample(name, Random(0).sample(found, min(sample, len(found))), monitor)
+        for name, found in functions.items()
+    }
+    every = [each for found in attempts.values() for each in found]
+    rows = [[name, str(len(functions[name])), *_shares(attempts[name])] for name in functions]
+    rows.append(["All", str(sum(map(len, functions.values()))), *_shares(every)])
+    obstacles = [
+        [name, reason.replace("|", r"\|"), str(count)]
+        for name, found in attempts.items()
+        for reason, count in Counter(a.obstacle for a in found if a.obstacle).most_common(_REASONS)
+    ]
+    facts = (
+        f"Up to {sample} functions and methods drawn at random from each of "
+        f"{', '.join(map(_with_version, functions))}, isolated by {isolation_name()}. "
+        "A function can be run if a call that Falter made for it returns a value."
+    )
+    tables = [
+        table(["Package", "Functions", "Loads (95% interval)", "Can be run (95% interval)"], rows),
+        table(["Package", "Commonest reasons for the rest", "Functions"], obstacles),
+        _times([each.seconds * 1000 for each in every if each.seconds is not None]),
+    ]
+    return facts, "\n\n".join(tables)
+
+
+def functions_of(package: str) -> list[tuple[Path, int]]:
+    """Each function's file and offset. The package is found, but not imported."""
+    spec = util.find_spec(package) if package.isidentifier() else None
+    if spec is None or not (spec.submodule_search_locations or spec.has_location):
+        raise FalterError(f"{package} is not an installed package.")
+    folders = map(Path, spec.submodule_search_locations or ())
+    files = [file for each in folders for file in sorted(each.rglob("*.py"))]
+    if not files and spec.origin and spec.origin.endswith(".py"):
+        files = [Path(spec.origin)]
+    return [(file, offset) for file in files for offset in function_offsets(file.read_bytes())]
+
+
+def _with_version(package: str) -> str:
+    try:
+        return f"{package} {metadata.version(package)}"
+    except metadata.PackageNotFoundError:
+        return package
+
+
+def _try_sample(name: str, sample: Sequence[tuple[Path, int]], monitor: Monitor) -> list[Attempt]:
+    attempts: list[Attempt] = []
+    for file, functions in groupby(sorted(sample), key=lambda each: each[0]):
+        source = file.read_bytes()
+        with Sandbox(file) as sandbox:
+            for _, offset in functions:
+                monitor.checkpoint()
+                monitor.status("loading", f"Running {name}", len(attempts) / len(sample))
+                attempts.append(_try(sandbox, file, source, offset, monitor))
+    return attempts
+
+
+def _try(sandbox: Sandbox, file: Path, source: bytes, offset: int, monitor: Monitor) -> Attempt:
+    examples, neighbours = find_examples(source, offset), Neighbours(file, Path.read_bytes)
+    calls = [each.call for each in make_inputs(source, offset, examples, neighbours=neighbours)]
+    outcomes = sandbox.run(source, offset, calls, monitor.checkpoint)
+    if isinstance(outcomes, CouldNotRun):
+        return Attempt(False, f"Did not load: {_in_general(outcomes.reason)}")
+    pairs = zip(calls, outcomes, strict=True)
+    good = next((call for call, outcome in pairs if outcome.kind == "value"), None)
+    if good is None:
+        reasons = Counter(map(_obstacle, outcomes))
+        return Attempt(True, max(reasons, key=reasons.__getitem__, default="No call could be made"))
+    start = time.perf_counter()
+    sandbox.run(source, offset, [good])
+    return Attempt(True, seconds=time.perf_counter() - start)
+
+
+def _obstacle(outcome: Outcome) -> str:
+    if outcome.kind == "random":
+        return "Gave two results for one call"
+    if outcome.text.startswith("the example itself raised"):
+        return "Its arguments or its receiver could not be built"
+    if outcome.kind != "raised":
+        return f"{outcome.kind.capitalize()}: {_in_general(outcome.text)}"
+    return "Refused the inputs on purpose" if outcome.is_deliberate else f"Raised {outcome.error}"
+
+
+def _in_general(reason: str) -> str:
+    """Without names and paths, so that like reasons are counted together."""
+    return re.sub(r"`[^`]*`|'[^']*'|\S*/\S+", "…", reason.partition(": ")[0])[:80]
+
+
+def _shares(attempts: Sequence[Attempt]) -> list[str]:
+    counts = sum(each.loads for each in attempts), sum(not each.obstacle for each in attempts)
+    return [share(count, len(attempts)) for count in counts]
+
+
+def _times(milliseconds: Sequence[float]) -> str:
+    if not milliseconds:
+        return "No call returned, so none was timed."
+    rows = [
+        [name, estimate(lambda ms, at=at: np.percentile(ms, at), milliseconds, form=".1f") + " ms"]
+        for name, at in (("Median", 50), ("95th percentile", 95))
+    ]
+    title = f"One warm call, with loading the function, over {len(milliseconds)} functions"
+    return table([title, "Time (95% interval)"], rows)
