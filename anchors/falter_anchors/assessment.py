@@ -1,15 +1,14 @@
-"""All that a draft's trace says about it, as plain data."""
+"""All that a draft's trace and its evidence say about it, as plain data."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from falter_anchors.anchors import Alignment, Anchor, align_spikes, code_anchors, reasoning_anchors
 from falter_anchors.draft import Draft
+from falter_anchors.evidence import Evidence, Tier
 from falter_anchors.findings import find_all
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.instability_spike import Doubt
 from falter_anchors.positions import Span
-from falter_anchors.risk import function_risk, token_risks
+from falter_anchors.risk import Risk
 from falter_anchors.signals import Summary, measure, summarise
 from falter_anchors.trace import Trace
 
@@ -18,12 +17,14 @@ from falter_anchors.trace import Trace
 class ScoredToken:
     span: Span  # without white space
     probability: float
-    risk: float
 
 
 @dataclass(frozen=True)
 class Assessment:
     risk: float
+    lines: dict[int, float]  # the risk of each line of code, counted from 0
+    tier: Tier  # the last one that gave evidence
+    not_run: str
     findings: tuple[Finding, ...]
     tokens: tuple[ScoredToken, ...]
     summary: Summary  # over the reasoning and the code
@@ -32,22 +33,29 @@ class Assessment:
 
 
 def assess(
-    draft: Draft, reasoning: Trace | None = None, branches: Mapping[Doubt, Draft] | None = None
+    draft: Draft, evidence: Evidence, risk: Risk, reasoning: Trace | None = None
 ) -> Assessment:
     """Needs a draft with at least one token."""
     thoughts = reasoning.steps if reasoning else ()
     signals = measure(thoughts) + [token.signal for token in draft.tokens]
     anchors = reasoning_anchors(reasoning, draft) if reasoning else []
     anchors += code_anchors(draft, len(thoughts))
-    findings = find_all(draft, branches)
+    findings = find_all(draft, evidence, risk)
+    lines = {each.line.row: each.risk for each in risk.lines}
+    for finding in findings:
+        if (row := draft.syntax.lines.line_of(finding.span.start)) in lines:
+            lines[row] = max(lines[row], finding.risk)
     tokens = []
-    for token, risk in zip(draft.tokens, token_risks(draft), strict=True):
+    for token in draft.tokens:
         span = draft.visible(token.span)
         if span.start == span.end:
             span = Span(token.span.start, token.span.start)
-        tokens.append(ScoredToken(span, token.step.chosen.probability, risk))
+        tokens.append(ScoredToken(span, token.step.chosen.probability))
     return Assessment(
-        risk=max([function_risk(draft), *(finding.risk for finding in findings)]),
+        risk=max([risk.function, *(finding.risk for finding in findings)]),
+        lines=lines,
+        tier=evidence.tier,
+        not_run=evidence.not_run,
         findings=tuple(findings),
         tokens=tuple(tokens),
         summary=summarise(signals),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -12,8 +13,37 @@ from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace import Choice
 
 OPENING_TOKENS = 3  # the peak of two functions in three lies here, where the approach is chosen
+MIN_RIVAL = 0.12  # a less likely rival is not worth a branch or a mention
 _NEGLIGIBLE = 0.01
 _SPACING = re.compile(rb"\s+")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    step: int
+    rival: Choice
+    share: float  # of the choice, that went to rivals
+
+
+def find_doubts(draft: Draft) -> list[Doubt]:
+    """The strongest doubt of each line, strongest first."""
+    doubts = []
+    for step in range(len(opening_steps(draft)), len(draft.tokens)):
+        token = draft.tokens[step]
+        others = rivals(draft, token)
+        if others and others[0].probability >= MIN_RIVAL:
+            doubts.append(Doubt(step, others[0], rival_share(token, others)))
+    by_line: dict[int, Doubt] = {}
+    for doubt in sorted(doubts, key=lambda each: -each.share):
+        point = parting_point(draft, draft.tokens[doubt.step], doubt.rival)
+        by_line.setdefault(draft.syntax.lines.line_of(point), doubt)
+    return list(by_line.values())
+
+
+def rival_share(token: Token, others: list[Choice]) -> float:
+    """How much of the choice between this token and its rivals went to the rivals."""
+    against = sum(choice.probability for choice in others)
+    return against / (against + token.step.chosen.probability) if against else 0.0
 
 
 def opening_steps(draft: Draft) -> range:

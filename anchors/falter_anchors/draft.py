@@ -31,7 +31,7 @@ class Token:
     onward: bytes  # what the model wrote from this token on; the first few words of it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Draft:
     task: Task
     trace: Trace
@@ -102,6 +102,11 @@ class Draft:
         return not self._has_code
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is code that parses and that the model finished."""
+        return self.ending == "complete" and not (self.error or self.is_empty)
+
+    @property
     def _has_code(self) -> bool:
         return any(not self.parts.has(leaf, "comment") for leaf in self.syntax.leaves(self.span))
 
@@ -116,6 +121,11 @@ class Draft:
         visible = self.visible(token.span)
         start = visible.start if visible.end > visible.start else token.span.start
         return self.syntax.node_at(min(start, max(self.span.end - 1, 0)))
+
+
+def given_draft(task: Task, text: bytes) -> Draft:
+    """Code that no model has written or read."""
+    return Draft(task, Trace((), "end"), text, (), "complete")
 
 
 def raw_text(task: Task, trace: Trace) -> bytes:

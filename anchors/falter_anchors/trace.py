@@ -1,9 +1,12 @@
 """One run of a model: what it wrote, and what else it weighed at each step."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 # "end": the model ended its turn. "rule": the caller's stop rule. "length": out of tokens.
 Stop = Literal["end", "rule", "length"]
@@ -25,6 +28,8 @@ class Choice(NamedTuple):
 class Step:
     chosen: Choice
     top: tuple[Choice, ...]  # likeliest first; holds the chosen token unless that was unlikely
+    # The hidden states that this choice came from, where the backend has them: [depth, feature].
+    states: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,5 +46,5 @@ class Trace:
 
     def branch(self, index: int, choice: Choice) -> "Trace":
         """This run up to step `index`, where it takes `choice` instead."""
-        turn = Step(choice, self.steps[index].top)
+        turn = replace(self.steps[index], chosen=choice)
         return Trace((*self.steps[:index], turn), "length", self.overlap)

@@ -16,6 +16,7 @@ BackendName = Literal["local", "llamacpp", "ollama", "openai"]
 Evidence = Literal["trace", "agreement", "execution"]
 Mode = Literal["direct", "reasoning"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
+Sensitivity = Literal["quiet", "balanced", "thorough"]
 PromptStyle = Literal["auto", "chat", "base", "infill"]
 
 
@@ -30,6 +31,9 @@ class Settings(BaseModel):
     backend: BackendName = "local"
     url: str = ""
     evidence: Evidence = "agreement"
+    sensitivity: Sensitivity = "balanced"
+    profile: str = ""  # empty: whichever was fitted for the model
+    interpreter: str = ""  # that runs the code; empty: the project's own
     seed: int = Field(default=0, ge=0, lt=2**31)
     mode: Mode = "direct"
     max_tokens: int = Field(default=400, ge=1)
@@ -96,6 +100,8 @@ def _project_values(start: Path, complain: Callable[[str], None]) -> dict[str, A
     for name in values.keys() & {"model", "draft_model"}:
         if values[name] and (local := local_path(values[name], path.parent)):
             values[name] = str(local)
+    if values.get("profile") not in (None, "", "generic"):
+        values["profile"] = str(path.parent / values["profile"])
     for name in [name for name, value in values.items() if _needs_the_user(name, value)]:
         complain(
             f"A project's file may not set {name} = {values.pop(name)!r} ({path}). "
@@ -111,4 +117,4 @@ def _needs_the_user(name: str, value: Any) -> bool:
         return value not in words and not is_downloaded(value)
     # Inline completion would load the model at the first keystroke.
     switches = (("evidence", "execution"), ("inline_completion", True))
-    return name in ("url", "backend") or (name, value) in switches
+    return name in ("url", "backend", "interpreter") or (name, value) in switches

@@ -1,33 +1,41 @@
 """Findings: one file for each code, and here the rules for which are shown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 
 from falter_anchors.draft import Draft
+from falter_anchors.evidence import Evidence
 from falter_anchors.findings import (
+    crash,
     cut_off,
+    failed_example,
     instability_spike,
+    risky_line,
     syntax_error,
     uncertain_approach,
     undefined_name,
 )
-from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.instability_spike import Doubt
+from falter_anchors.findings.finding import Finding, counted_most
 from falter_anchors.positions import Lines
+from falter_anchors.risk import Risk
 
 MOST_FINDINGS = 3
+FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
+FURTHER_BLAME = 0.6
 _IGNORE = re.compile(rb"falter:\s*ignore(?:\[([^\]]*)\])?")
 
 
-def find_all(draft: Draft, branches: Mapping[Doubt, Draft] | None = None) -> list[Finding]:
-    """At most three: seen failures first, then the strongest doubts. In the file's order."""
-    candidates = [
-        *syntax_error.find(draft),
-        *cut_off.find(draft),
-        *undefined_name.find(draft),
-        *instability_spike.find(draft, branches),
-        *uncertain_approach.find(draft),
-    ]
+def find_all(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
+    """Seen failures, or else the doubts that the risk warrants. At most three, in order."""
+    candidates = [*syntax_error.find(draft), *cut_off.find(draft), *undefined_name.find(draft)]
+    if draft.is_whole:
+        candidates += failed_example.find(draft, evidence, risk) or crash.find(
+            draft, evidence, risk
+        )
+    if risk.warns and not candidates:
+        doubts = [*_suspect_lines(draft, evidence, risk)] or uncertain_approach.find(draft, risk)
+        candidates = [replace(f, evidence=(*f.evidence, *counted_most(risk))) for f in doubts]
     lines = Lines(draft.source)
     head = draft.function.head.end if draft.function else None
     shown: list[Finding] = []
@@ -36,6 +44,13 @@ def find_all(draft: Draft, branches: Mapping[Doubt, Draft] | None = None) -> lis
         if not is_repeat and not is_ignored(finding.code, lines, finding.span.start, head):
             shown.append(finding)
     return sorted(shown[:MOST_FINDINGS], key=lambda finding: finding.span)
+
+
+def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Finding]:
+    for rank, line in enumerate(sorted(risk.lines, key=lambda each: -each.blame)):
+        # Code outside a function has no name that could carry the warning.
+        if line.blame >= (FURTHER_BLAME if rank else FIRST_BLAME if draft.function else 0):
+            yield instability_spike.find(draft, evidence, line) or risky_line.find(draft, line)
 
 
 def is_ignored(code: str, lines: Lines, *offsets: int | None) -> bool:

@@ -3,10 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from falter_anchors.behaviour import Outcome
 from falter_anchors.positions import Span, readable
+from falter_anchors.risk import Risk
 
 Severity = Literal["error", "warning", "information"]
 _LONGEST_QUOTE = 60
+_SUBJECTS = {
+    "signature": "This signature",
+    "binding": "This value",
+    "branch": "This condition",
+    "loop": "This loop",
+    "recursion": "This recursive call",
+    "return": "This result",
+    "call": "This call",
+    "exception": "This error handling",
+}
 
 
 @dataclass(frozen=True)
@@ -39,8 +51,28 @@ def plain(sentence: Sentence) -> str:
     return "".join(f"`{part.text}`" if isinstance(part, Code) else part for part in sentence)
 
 
-def quote(source: bytes) -> Code:
+def percent(risk: float) -> str:
+    """No fit can promise certainty."""
+    return f"{min(max(risk, 0.01), 0.99):.0%}"
+
+
+def may_be_wrong(anchor: str | None) -> str:
+    return f"{_SUBJECTS.get(anchor or '', 'This code')} may be wrong"
+
+
+def counted_most(risk: Risk) -> tuple[Sentence, ...]:
+    return ((f"What counted most: {'; '.join(risk.reasons)}.",),) if risk.reasons else ()
+
+
+def result(outcome: Outcome) -> Sentence:
+    """What a call did, as the words after its subject."""
+    verb = {"value": "gives ", "raised": "raises "}.get(outcome.kind, "has to be stopped: ")
+    return (verb, quote(outcome.text))
+
+
+def quote(source: bytes | str) -> Code:
     """One short line of printable text."""
-    lines = [line.strip() for line in readable(source).split("\n")]
+    whole = source if isinstance(source, str) else readable(source)
+    lines = [line.strip() for line in whole.split("\n")]
     text = "".join(each if each.isprintable() else "\ufffd" for each in " ".join(lines).strip())
     return Code(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…")

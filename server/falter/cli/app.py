@@ -13,8 +13,10 @@ from rich.console import Console
 from rich.text import Text
 
 from falter import __version__
+from falter.cli.calibrate import calibrate
 from falter.cli.options import split_target, with_settings
 from falter.cli.progress import show_progress
+from falter.cli.publishing import err
 from falter.cli.study import study
 from falter.errors import FalterError
 from falter.jobs.doctor import examine
@@ -31,7 +33,6 @@ BAD_INPUT = 2
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(study, name="study")
 out = Console(highlight=False, soft_wrap=True)
-err = Console(highlight=False, soft_wrap=True, stderr=True)
 
 Format = Literal["text", "json", "sarif"]
 FormatFlag = Annotated[Format, typer.Option("--format", help="How to print the result.")]
@@ -119,6 +120,9 @@ def doctor(
             )
     if any(check.state == "problem" for check in checks):
         raise typer.Exit(BAD_INPUT)
+
+
+app.command()(calibrate)
 
 
 def _warn(problem: str) -> None:

@@ -11,15 +11,18 @@ from typing import Annotated, Any
 import typer
 
 from falter.models.files import DEFAULT_MODEL
-from falter.settings import BackendName, Device, Evidence, Mode, PromptStyle
+from falter.settings import BackendName, Device, Evidence, Mode, PromptStyle, Sensitivity
 
 _PANEL = "Settings (flags come before [tool.falter] in pyproject.toml)"
 _FLAGS: dict[str, tuple[Any, str]] = {
     "model": (str, f"A name on huggingface.co, a folder or a GGUF file. Default: {DEFAULT_MODEL}"),
     "backend": (BackendName, "Where the model runs. Default: local"),
     "url": (str, "The address of the model server."),
-    "evidence": (Evidence, "How far to test each doubt. Default: agreement"),
-    "seed": (int, "For sampled branches. Default: 0"),
+    "evidence": (Evidence, "With execution, the code is run in a sandbox. Default: agreement"),
+    "sensitivity": (Sensitivity, "How readily to warn. Default: balanced"),
+    "profile": (str, "A risk profile's file, or generic. Default: the one for the model"),
+    "interpreter": (str, "The Python that runs the code. Default: the project's own"),
+    "seed": (int, "For samples and inputs. Default: 0"),
     "mode": (Mode, "With reasoning, the model plans in words first. Default: direct"),
     "max_tokens": (int, "The most tokens to write for one function. Default: 400"),
     "context_tokens": (int, "The most tokens of the surrounding file to show. Default: 1500"),

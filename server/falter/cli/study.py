@@ -1,43 +1,19 @@
 """`falter study`: each command prints its own Markdown table."""
 
-import os
 import shutil
-import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich.console import Console
 
+from falter.cli.calibrate import FIT_PROBLEMS
 from falter.cli.options import with_settings
 from falter.cli.progress import show_progress
+from falter.cli.publishing import Count, Data, Ray, err, publish, spreading
 from falter.errors import FalterError
-from falter.models.connect import open_backend
 from falter.settings import Settings, refuse, resolve_settings
 
 study = typer.Typer(no_args_is_help=True, help="Measure Falter, on any model.")
-_err = Console(highlight=False, soft_wrap=True, stderr=True)
-
-Data = Annotated[
-    Path | None, typer.Option(help="A folder of data sets. Without it, they are downloaded.")
-]
-Count = Annotated[int, typer.Option(min=1, help="How many problems, as a fixed random subset.")]
-_PLACEHOLDERS = {"--data": "FOLDER", "--journal": "FILE", "--llama-server": "PROGRAM"}
-
-
-def _publish(title: str, facts: str, body: str) -> None:
-    from falter.studies.tables import hardware
-
-    words = sys.argv[1:]
-    words = [_PLACEHOLDERS.get(flag, word) for flag, word in zip(["", *words], words, strict=False)]
-    forced = [
-        f"{name}={os.environ[name]}"
-        for name in ("ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA")
-        if name in os.environ
-    ]
-    command = " ".join([*forced, "falter", *words])
-    print(f"# {title}\n\n```sh\n{command}\n```\n\n{facts} On {hardware()}.\n\n{body}")
 
 
 def _local_settings(flags: dict[str, Any]) -> Settings:
@@ -52,19 +28,108 @@ def _local_settings(flags: dict[str, Any]) -> Settings:
 def quality(
     flags: dict[str, Any],
     data: Data = None,
-    name: Annotated[Literal["humaneval", "mbpp"], typer.Option("--set")] = "humaneval",
+    name: Annotated[Literal["humanevalplus", "mbppplus"], typer.Option("--set")] = "humanevalplus",
     problems: Annotated[int | None, typer.Option(min=1, help="Default: all of them.")] = None,
-    journal: Annotated[Path | None, typer.Option(help="Keeps each result, to resume from.")] = None,
+    ray: Ray = "",
 ) -> None:
     """How often the code parses and passes its tests. Runs that code, in a sandbox."""
+    from falter.studies.corpus.building import Corpus
     from falter.studies.data import load_problems
-    from falter.studies.quality import default_journal, solve_all, summarise
+    from falter.studies.quality import measure_quality
 
-    settings = resolve_settings(None, flags, refuse)
     chosen = load_problems(name, data, problems)
-    with show_progress(_err) as monitor, closing(open_backend(settings, monitor)) as backend:
-        rows = solve_all(backend, settings, monitor, chosen, journal or default_journal(settings))
-    _publish("Quality", f"{backend.name}, {len(rows)} problems of {name}.", summarise(rows))
+    with spreading(flags, ray) as spread:
+        body = measure_quality(Corpus(spread, name, chosen).build(observes=False))
+        publish("Quality", f"{spread.subject.model}, {len(chosen)} problems of {name}.", body)
+
+
+@study.command()
+@with_settings
+def reliability(
+    flags: dict[str, Any],
+    data: Data = None,
+    problems: Count = 164,
+    fit_problems: Annotated[
+        int, typer.Option(min=0, help="For the fits without anchors; 0 leaves those out.")
+    ] = FIT_PROBLEMS,
+    plot: Annotated[Path | None, typer.Option(help="Also draw the curves, in this file.")] = None,
+    ray: Ray = "",
+) -> None:
+    """Whether the risks and warnings are right. Runs the code, in a sandbox."""
+    from falter.studies.data import load_problems
+    from falter.studies.reliability import measure_reliability, plots
+
+    if plot:
+        plots.require_plotting()
+    chosen = load_problems("humanevalplus", data, problems)
+    for_fitting = load_problems("mbppplus", data, fit_problems) if fit_problems else []
+    with spreading(flags, ray) as spread:
+        panel, facts, body = measure_reliability(spread, chosen, for_fitting)
+        title = f"{spread.subject.model} on HumanEval+"
+    publish("Reliability", facts, body)
+    if plot:
+        plots.draw(panel, title, plot)
+
+
+@study.command()
+@with_settings
+def instability(
+    flags: dict[str, Any],
+    data: Data = None,
+    name: Annotated[
+        Literal["gsm8k", "humanevalplus", "hotpotqa", "reclor"], typer.Option("--set")
+    ] = "gsm8k",
+    file: Annotated[Path | None, typer.Option(help="Your own copy of HotpotQA or ReClor.")] = None,
+    problems: Count = 300,
+    ray: Ray = "",
+) -> None:
+    """The experiments of arXiv 2602.02863, beside its figures. Code is run in a sandbox."""
+    from falter.studies.corpus.building import Corpus
+    from falter.studies.data import load_problems
+    from falter.studies.instability import describe_runs
+    from falter.studies.instability.questions import load_questions
+    from falter.studies.instability.runs import code_runs, question_runs
+
+    if name == "humanevalplus":
+        stubs = load_problems(name, data, problems)
+        with spreading(flags, ray) as spread:
+            runs = code_runs(Corpus(spread, name, stubs).build(observes=False))
+            model, count = spread.subject.model, len(stubs)
+    else:
+        questions = load_questions(name, data, file, problems)
+        with spreading(flags, ray) as spread:
+            runs = question_runs(spread, questions)
+            model, count = spread.subject.model, len(questions)
+    facts = f"{model}, {count} problems of {name}. Brackets hold 95% intervals."
+    publish("Instability", facts, describe_runs(runs))
+
+
+@study.command()
+@with_settings
+def cost(flags: dict[str, Any], data: Data = None, problems: Count = 8) -> None:
+    """How long each tier of evidence takes. Runs the code, in a sandbox."""
+    from falter.studies.cost import measure_cost
+    from falter.studies.data import load_problems
+
+    settings, chosen = _local_settings(flags), load_problems("humaneval", data, problems)
+    with show_progress(err) as monitor:
+        facts, body = measure_cost(settings, chosen, monitor)
+    publish("Cost of evidence", facts, body)
+
+
+@study.command()
+def reach(
+    package: Annotated[
+        list[str] | None, typer.Option(help="An installed package; repeat it.", show_default=False)
+    ] = None,
+    functions: Annotated[int, typer.Option(min=1, help="How many of each package.")] = 60,
+) -> None:
+    """What share of real packages' functions the sandbox can run, and how fast."""
+    from falter.studies.reach import PACKAGES, measure_reach
+
+    with show_progress(err) as monitor:
+        facts, body = measure_reach(package or PACKAGES, functions, monitor)
+    publish("Reach of the sandbox", facts, body)
 
 
 @study.command()
@@ -84,13 +149,13 @@ def fidelity(
 
     settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
     code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
-    with show_progress(_err) as monitor:
+    with show_progress(err) as monitor:
         fast = load_engine(settings, monitor)
         fast = in_half_precision(fast, settings) if half else fast
         exact = load_engine(settings.model_copy(update={"exact": True}), monitor)
         result = measure_fidelity(fast, exact, code, tokens, monitor)
     facts = f"{fast.name} ({fast.runner.description}), reading MBPP's reference solutions."
-    _publish("Fidelity", facts, result.summary())
+    publish("Fidelity", facts, result.summary())
     raise typer.Exit(0 if result.passes else 1)
 
 
@@ -102,9 +167,9 @@ def latency(flags: dict[str, Any], data: Data = None, problems: Count = 6) -> No
     from falter.studies.latency import measure_latency
 
     settings = _local_settings(flags)
-    with show_progress(_err) as monitor:
+    with show_progress(err) as monitor:
         facts, body = measure_latency(settings, load_problems("humaneval", data, problems), monitor)
-    _publish("Latency", facts, body)
+    publish("Latency", facts, body)
 
 
 @study.command()
@@ -132,6 +197,6 @@ def speed(
     plan = Plan(
         _local_settings(flags), everything, problems, builds, parts.split(","), rivals.split(",")
     )
-    with show_progress(_err) as monitor:
+    with show_progress(err) as monitor:
         facts, body = measure_speed(plan, monitor)
-    _publish("Speed", facts, body)
+    publish("Speed", facts, body)

@@ -4,25 +4,36 @@ import platform
 from collections.abc import Iterator
 from contextlib import closing
 from importlib.metadata import version
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
 from falter import __version__
 from falter.errors import FalterError
-from falter.models.backend import Capabilities, Monitor
+from falter.models.backend import Capabilities, Monitor, Style
 from falter.models.connect import open_backend
-from falter.models.files import DEFAULT_MODEL, check_name, is_downloaded, locate, weight_files
+from falter.models.files import (
+    DEFAULT_MODEL,
+    check_name,
+    fingerprint,
+    is_downloaded,
+    locate,
+    weight_files,
+)
 from falter.models.local.load import choose_device, thread_count
 from falter.models.local.memory import available_memory
+from falter.profiles import SHIPPED, choose_profile, prompt_of, subject_of
+from falter.sandbox.box import isolation_name, why_unavailable
 from falter.settings import Settings
+from falter_anchors.risk.profile import Subject
 
 _LIBRARIES = ("torch", "transformers", "numba", "tree-sitter", "pygls")
+_State = Literal["ok", "note", "problem"]
 
 
 class Check(BaseModel):
     name: str
-    state: Literal["ok", "note", "problem"]
+    state: _State
     detail: str
 
 
@@ -42,8 +53,31 @@ def examine(settings: Settings) -> list[Check]:
         checks.append(
             Check(name="server" if is_remote else "model", state="problem", detail=str(error))
         )
-    detail = "not calibrated: scores rank doubts, and are no probabilities"
-    return [*checks, Check(name="risk", state="note", detail=detail)]
+    reason = why_unavailable()
+    detail = reason or f"{isolation_name()}; code is run only with the execution evidence"
+    state: _State = (
+        "ok" if not reason else "problem" if settings.evidence == "execution" else "note"
+    )
+    return [*checks, Check(name="sandbox", state=state, detail=detail)]
+
+
+def _risk(subjects: list[Subject], settings: Settings) -> Check:
+    """Before a local model is loaded its style is unknown, so there is a subject for each."""
+    found, errors = [], []
+    for subject in subjects:
+        try:
+            found.append(choose_profile(subject, settings))
+        except FalterError as error:
+            errors.append(str(error))
+    if errors and not (settings.profile and found):
+        return Check(name="risk", state="problem", detail=errors[0])
+    if own := next((each for each in found if not each.is_generic), None):
+        where = "" if own.path.parent == SHIPPED else f" ({own.path})"
+        return Check(
+            name="risk", state="ok", detail=f"calibrated on {own.profile.fitted_on}{where}"
+        )
+    detail = "not calibrated for this model, so risks only rank; `falter calibrate` fits a profile"
+    return Check(name="risk", state="note", detail=detail)
 
 
 def _local(settings: Settings) -> Iterator[Check]:
@@ -66,12 +100,17 @@ def _local(settings: Settings) -> Iterator[Check]:
         detail = f"{name} is not on this machine. The first job will try to download it."
         yield Check(name="model", state="note", detail=detail)
         return
-    size = sum(file.stat().st_size for file in weight_files(locate(name, Monitor())))
+    path = locate(name, Monitor())
+    size = sum(file.stat().st_size for file in weight_files(path))
     detail = f"{name}, {size / 1e9:.1f} GB on disk"
     if size > free:
         yield Check(name="model", state="note", detail=f"{detail}, which may not fit in memory")
     else:
         yield Check(name="model", state="ok", detail=detail)
+    styles = get_args(Style) if settings.prompt_style == "auto" else [settings.prompt_style]
+    yield _risk(
+        [Subject(name, fingerprint(path), "", prompt_of(each)) for each in styles], settings
+    )
 
 
 def _server(settings: Settings) -> Iterator[Check]:
@@ -86,6 +125,7 @@ def _server(settings: Settings) -> Iterator[Check]:
         detail = f"{backend.name}, {able.style} prompts, {able.window} tokens of context"
         yield Check(name="model", state="ok", detail=detail)
         yield from _jobs(able)
+        yield _risk([subject_of(backend)], settings)
 
 
 def _jobs(able: Capabilities) -> Iterator[Check]:

@@ -12,11 +12,9 @@ from falter.jobs.regenerate import NO_CANDIDATE, regenerate
 from falter.jobs.report import Report, report_file
 from falter.jobs.results import JobMonitor, Skipped, Written
 from falter.jobs.source_file import SourceFile
-from falter.jobs.writer import check_evidence
 from falter.models.backend import Backend
 from falter.settings import Settings
 from falter_anchors.positions import Lines, Span
-from falter_anchors.risk import CALIBRATED
 from falter_anchors.task import body_task
 
 
@@ -47,7 +45,7 @@ class FileJobs:
         syntax = targets.read(file.source)
         if line is not None:
             task = targets.require_task(syntax, _offset(file, line))
-            written = generate(self.backend(), self.settings, self.monitor, syntax, task, hint)
+            written = generate(*self._common(), syntax, task, hint, path.absolute())
             return self._outcome(file, written.edit.apply(file.source), [written])
         if not targets.find_stubs(syntax):
             raise FalterError(f"{path} has no stubs. {targets.WHAT_IS_A_STUB}")
@@ -58,7 +56,7 @@ class FileJobs:
         while stub := next((s for s in targets.find_stubs(syntax) if s.head.start >= done), None):
             task = body_task(syntax, stub)
             try:
-                written = generate(self.backend(), self.settings, self.monitor, syntax, task, hint)
+                written = generate(*self._common(), syntax, task, hint, path.absolute())
             except (NothingWritten, TaskTooLong) as error:
                 failures.append(error)
                 outcomes.append(
@@ -78,14 +76,16 @@ class FileJobs:
         offset = _offset(file, line)
         syntax = targets.read(file.source)
         task = targets.require_rest(syntax, offset)
-        candidates = regenerate(self.backend(), self.settings, self.monitor, syntax, offset, hint)
+        candidates = regenerate(*self._common(), syntax, offset, hint, path.absolute())
         if not candidates:
             skipped = Skipped(task.name, Span(task.start, task.span.end), NO_CANDIDATE)
             return self._outcome(file, file.source, [skipped])
         return self._outcome(file, candidates[0].edit.apply(file.source), [candidates[0]])
 
+    def _common(self) -> tuple[Backend, Settings, JobMonitor]:
+        return self.backend(), self.settings, self.monitor
+
     def _open(self, path: Path, will_write: bool) -> SourceFile:
-        check_evidence(self.settings)
         file = SourceFile.read(path)
         if targets.is_declaration_file(path.name):
             raise FalterError(f"The functions of {path} are meant to be empty. Give a .py file.")
@@ -97,9 +97,9 @@ class FileJobs:
         self, file: SourceFile, source: bytes, outcomes: list[Written | Skipped]
     ) -> FileOutcome:
         files = [report_file(str(file.path), source, outcomes)]
-        return FileOutcome(
-            file, source, Report(model=self.backend().name, calibrated=CALIBRATED, files=files)
-        )
+        calibrated = {each.calibrated for each in outcomes if isinstance(each, Written)} == {True}
+        report = Report(model=self.backend().name, calibrated=calibrated, files=files)
+        return FileOutcome(file, source, report)
 
 
 def _offset(file: SourceFile, line: int) -> int:

@@ -1,12 +1,14 @@
 """Writes the code for a stub or a comment."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from falter.errors import FalterError
+from falter.jobs.judge import Judge
 from falter.jobs.prompts import TaskTooLong
 from falter.jobs.results import Edit, JobMonitor, Written
 from falter.jobs.targets import find_stubs
-from falter.jobs.writer import Writer, check_evidence
+from falter.jobs.writer import Writer
 from falter.models.backend import Backend, Request
 from falter.settings import Settings
 from falter_anchors.draft import Draft
@@ -28,34 +30,30 @@ def generate(
     syntax: Syntax,
     task: Task,
     hint: str = "",
+    path: Path | None = None,
 ) -> Written:
-    check_evidence(settings)
     writer = Writer(backend, settings, monitor, syntax, task, settings.mode == "reasoning", hint)
+    judge = Judge(writer, path)
     (draft,) = writer.write([writer.request()], f"Writing {task.name}", streams=True)
-    return finish(writer, draft)
+    return judge.in_tiers(with_code(writer, draft))
 
 
-def finish(writer: Writer, draft: Draft) -> Written:
-    """From the model's first answer to code with its findings."""
-    if draft.is_empty:
-        draft = _begin_otherwise(writer, draft)
-    return writer.result(draft, writer.finish_rival_lines(draft))
-
-
-def _begin_otherwise(writer: Writer, empty: Draft) -> Draft:
+def with_code(writer: Writer, draft: Draft) -> Draft:
     """Models like to answer a stub with another: `pass`, or a comment that says "your code"."""
-    steps = empty.trace.steps
+    if not draft.is_empty:
+        return draft
+    steps = draft.trace.steps
     first = next((n for n, step in enumerate(steps) if step.chosen.text.strip()), None)
     if first is not None:
         others = [
             c for c in steps[first].top if c != steps[first].chosen and c.text.strip().isalpha()
         ]
-        forks = filter(writer.can_branch, (empty.trace.branch(first, each) for each in others))
+        forks = filter(writer.can_branch, (draft.trace.branch(first, each) for each in others))
         for fork in list(forks)[:_RETRIES]:
             message = f"Writing {writer.task.name}"
-            (draft,) = writer.write([writer.request(fork)], message, streams=True)
-            if not draft.is_empty:
-                return draft
+            (retry,) = writer.write([writer.request(fork)], message, streams=True)
+            if not retry.is_empty:
+                return retry
     raise NothingWritten(
         f"The model wrote no code for {writer.task.name}. Say more in the docstring or comment, "
         "or choose a larger model."

@@ -29,6 +29,7 @@ class Order(_Message):
     source: bytes
     offset: int
     hint: bytes = b""
+    path: bytes = b""  # of the document, if it is a file
 
 
 class Cancel(_Message):
@@ -56,10 +57,20 @@ class Proposal(_Message):
     edit: Edit
     head: Span | None = None
     risk: float = 0.0
+    calibrated: bool = False
+    not_run: str = ""
     findings: tuple[Finding, ...] = ()
     tokens: tuple[ScoredToken, ...] = ()
     summary: str = ""
     reasoning: str = ""
+
+
+class Early(_Message):
+    """The final edit, with findings that further evidence may change."""
+
+    kind: Literal["early"] = "early"
+    job: int
+    proposal: Proposal
 
 
 class Done(_Message):
@@ -74,7 +85,7 @@ class Failed(_Message):
     message: str
 
 
-Reply = Status | Stream | Done | Failed
+Reply = Status | Stream | Early | Done | Failed
 ORDERS: TypeAdapter[Order | Cancel] = TypeAdapter(
     Annotated[Order | Cancel, Field(discriminator="kind")]
 )

@@ -1,4 +1,7 @@
-"""The words that a model is given, for each style of model."""
+"""The words that a model is given, for each style of model.
+
+Profiles are fitted for one wording. With any change of it, raise `profiles.PROMPT_VERSION`.
+"""
 
 import re
 from dataclasses import dataclass, replace

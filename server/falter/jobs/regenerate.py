@@ -1,16 +1,16 @@
 """Writes a function again from one of its statements, along the branches not taken."""
 
 from dataclasses import replace
-from statistics import fmean
+from pathlib import Path
 
 from falter.jobs import targets
+from falter.jobs.judge import Judge
 from falter.jobs.results import JobMonitor, Written
-from falter.jobs.writer import Writer, check_evidence
+from falter.jobs.writer import Writer
 from falter.models.backend import Backend
 from falter.settings import Settings
 from falter_anchors.doubt import fingerprint, rivals
-from falter_anchors.draft import Draft, make_draft
-from falter_anchors.findings import find_all
+from falter_anchors.draft import Draft, given_draft, make_draft
 from falter_anchors.findings.finding import quote
 from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.tree import Syntax
@@ -23,7 +23,7 @@ NO_CANDIDATE = (
 )
 _BRANCHES = 3
 _TEMPERATURE = 0.8
-_FAILURES = ("cut-off", "undefined-name")
+_FAILURES = ("cut-off", "undefined-name", "failed-example")
 
 
 def regenerate(
@@ -33,11 +33,12 @@ def regenerate(
     syntax: Syntax,
     offset: int,
     hint: str = "",
+    path: Path | None = None,
 ) -> list[Written]:
     """Up to three candidates that differ from the code and from each other, best first."""
-    check_evidence(settings)
     task = targets.require_rest(syntax, offset)
     writer = Writer(backend, settings, monitor, syntax, task, hint=hint)
+    judge = Judge(writer, path)
     forks = _forks(writer, _read_statement(writer, syntax, offset))
     samples = range(1, _BRANCHES - len(forks) + 1)
     requests = [
@@ -49,18 +50,24 @@ def regenerate(
 
     present = _as_it_stands(task)
     seen = {fingerprint(present, present.span)}
-    candidates = []
-    for draft in sorted(drafts, key=_rank):
+    distinct = []
+    for draft in drafts:
         if draft.tokens and not draft.error and not draft.is_empty:
             shape = fingerprint(draft, draft.span)
             if shape not in seen:
                 seen.add(shape)
-                candidates.append(replace(writer.result(draft), summary=_summary(present, draft)))
-    return candidates[:_BRANCHES]
+                distinct.append(draft)
+    candidates = [
+        replace(written, summary=_summary(present, draft))
+        for draft, written in zip(
+            distinct, judge.each_against_the_rest(distinct, drafts), strict=True
+        )
+    ]
+    return sorted(candidates, key=_rank)[:_BRANCHES]
 
 
 def _as_it_stands(task: Task) -> Draft:
-    return Draft(task, Trace((), "end"), task.span.of(task.source), (), "complete")
+    return given_draft(task, task.span.of(task.source))
 
 
 def _read_statement(writer: Writer, syntax: Syntax, offset: int) -> Draft:
@@ -90,10 +97,10 @@ def _forks(writer: Writer, present: Draft) -> list[Trace]:
     return [fork for _, fork in turns if writer.can_branch(fork)][:_BRANCHES]
 
 
-def _rank(draft: Draft) -> tuple[int, float]:
-    """Fewest seen failures, then the highest mean log-probability."""
-    failures = sum(finding.code in _FAILURES for finding in find_all(draft))
-    return failures, -fmean([token.step.chosen.logprob for token in draft.tokens] or [0.0])
+def _rank(written: Written) -> tuple[int, float]:
+    """Fewest seen failures, then the lowest risk."""
+    assessment = written.assessment
+    return sum(finding.code in _FAILURES for finding in assessment.findings), assessment.risk
 
 
 def _summary(present: Draft, draft: Draft) -> str:

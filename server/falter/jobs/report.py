@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from falter.jobs.results import Skipped, Written
+from falter_anchors.evidence import Tier
 from falter_anchors.findings.finding import Finding, Severity, plain
 from falter_anchors.positions import Lines, decode
 from falter_anchors.signals import Timing
@@ -62,6 +63,8 @@ class FunctionReport(_Record):
     lines: list[LineReport] = []
     findings: list[FindingReport] = []
     skipped: str | None = None
+    evidence: Tier | None = None
+    not_run: str | None = None
     signals: SignalReport | None = None
     spikes: list[SpikeReport] = []
     reasoning: str | None = None
@@ -94,18 +97,6 @@ def _function(outcome: Written | Skipped, lines: Lines) -> FunctionReport:
             name=outcome.name, start_line=first, end_line=last, risk=None, skipped=outcome.reason
         )
     assessment = outcome.assessment
-    scored = [
-        (token.span, token.risk)
-        for token in assessment.tokens
-        if token.span.end > token.span.start or token.risk
-    ]
-    scored += [
-        (f.span, f.risk) for f in assessment.findings if outcome.edit.new_span.covers(f.span)
-    ]
-    risks: dict[int, float] = {}
-    for span, risk in scored:
-        line = lines.line_of(span.start) + 1
-        risks[line] = max(risks.get(line, 0.0), risk)
     reasoning = outcome.reasoning
     steps = len(assessment.tokens) + (len(reasoning.steps) if reasoning else 0)
     return FunctionReport(
@@ -113,7 +104,9 @@ def _function(outcome: Written | Skipped, lines: Lines) -> FunctionReport:
         start_line=first,
         end_line=last,
         risk=round(assessment.risk, 4),
-        lines=[LineReport(line=line, risk=round(risks[line], 4)) for line in sorted(risks)],
+        lines=[LineReport(line=n + 1, risk=round(risk, 4)) for n, risk in assessment.lines.items()],
+        evidence=assessment.tier,
+        not_run=assessment.not_run or None,
         findings=[_finding(finding, lines) for finding in assessment.findings],
         signals=SignalReport(**asdict(assessment.summary)),
         spikes=[

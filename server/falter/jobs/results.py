@@ -30,6 +30,7 @@ class Written:
     span: Span  # the whole function
     head: Span | None  # its signature
     assessment: Assessment
+    calibrated: bool
     trace: Trace
     reasoning: Trace | None = None
     plan: str = ""  # the reasoning, as words
@@ -46,3 +47,6 @@ class Skipped:
 class JobMonitor(Monitor):
     def streamed(self, text: bytes) -> None:
         """The whole replacement so far."""
+
+    def assessed(self, written: Written) -> None:
+        """The code is final. Its findings may change, since more evidence is coming."""

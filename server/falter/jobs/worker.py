@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import traceback
+from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ from falter.jobs.messages import (
     ORDERS,
     Cancel,
     Done,
+    Early,
     Failed,
     Order,
     Proposal,
@@ -57,6 +59,9 @@ class _Job(JobMonitor):
     def streamed(self, text: bytes) -> None:
         self.send(Stream(job=self.order.job, text=text))
 
+    def assessed(self, written: Written) -> None:
+        self.send(Early(job=self.order.job, proposal=_proposal(written)))
+
 
 class _Idle(JobMonitor):
     """Watches work that nobody has asked for yet, and drops it when someone asks for any."""
@@ -74,6 +79,8 @@ def _proposal(written: Written) -> Proposal:
         edit=written.edit,
         head=written.head,
         risk=written.assessment.risk,
+        calibrated=written.calibrated,
+        not_run=written.assessment.not_run,
         findings=written.assessment.findings,
         tokens=written.assessment.tokens,
         summary=written.summary,
@@ -84,14 +91,15 @@ def _proposal(written: Written) -> Proposal:
 def _work(job: _Job, holder: BackendHolder) -> list[Proposal]:
     job.checkpoint()
     order, hint = job.order, readable(job.order.hint)
+    path = Path(os.fsdecode(order.path)) if order.path else None
     syntax = targets.read(order.source)
     common = (holder.get(order.settings, job), order.settings, job, syntax)
     if order.verb == "complete":
         edit = complete(*common, order.offset)
         return [Proposal(edit=edit)] if edit else []
     if order.verb == "regenerate":
-        return [_proposal(each) for each in regenerate(*common, order.offset, hint)]
-    return [_proposal(generate(*common, targets.require_task(syntax, order.offset), hint))]
+        return [_proposal(each) for each in regenerate(*common, order.offset, hint, path)]
+    return [_proposal(generate(*common, targets.require_task(syntax, order.offset), hint, path))]
 
 
 def _explain(error: Exception) -> str:
@@ -100,7 +108,7 @@ def _explain(error: Exception) -> str:
     if is_out_of_memory(error):
         return str(too_little_memory(""))
     traceback.print_exception(error)
-    return f"Falter hit a bug ({type(error).__name__}), and changed nothing. The log has details."
+    return f"Falter hit a bug ({type(error).__name__}). The log has details."
 
 
 def _listen(jobs: SimpleQueue[_Job], output: BinaryIO) -> None:

@@ -2,23 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from falter.errors import FalterError
 from falter.jobs.prompts import make_prompter
-from falter.jobs.results import Edit, JobMonitor, Written
+from falter.jobs.results import JobMonitor
 from falter.models.backend import Backend, Monitor, Request, Run, Stage
 from falter.settings import Settings
-from falter_anchors.assessment import assess
 from falter_anchors.boundary import StopRule
 from falter_anchors.draft import Draft, make_draft, raw_text
-from falter_anchors.findings.instability_spike import Doubt, find_doubts
 from falter_anchors.layout import clean
-from falter_anchors.positions import Span
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import Task
 from falter_anchors.trace import Trace
-
-_LINE_TOKENS = 24  # to finish a line that the model nearly wrote
-_MOST_BRANCHES = 3
 
 
 class _Relay(Monitor):
@@ -36,14 +29,6 @@ class _Relay(Monitor):
         self._on_step(row, run)
 
 
-def check_evidence(settings: Settings) -> None:
-    if settings.evidence == "execution":
-        raise FalterError(
-            "This version of Falter cannot run your code for evidence. "
-            "Set the evidence to agreement or trace."
-        )
-
-
 class Writer:
     def __init__(
         self,
@@ -57,6 +42,8 @@ class Writer:
     ) -> None:
         self.backend, self.settings, self.monitor, self.task = backend, settings, monitor, task
         self._prompter = make_prompter(backend, settings, syntax, task, reasons, hint)
+        # Profiles are fitted on whole bodies, written directly.
+        self.is_as_fitted = task.extent == "body" and not (task.kept or reasons or hint)
         self.reasoning: Trace | None = None
         self.plan = self._plan() if reasons else ""
         self.prompt = self._prompter.code(self.plan)
@@ -96,42 +83,3 @@ class Writer:
             return False
         opening = self.task.kept + self.task.lead
         return bool(fork.steps[-1].chosen.text) and raw_text(self.task, fork).startswith(opening)
-
-    def finish_rival_lines(self, draft: Draft) -> dict[Doubt, Draft]:
-        """The agreement tier: what each line would have become, had the rival token won."""
-        if self.settings.evidence == "trace":
-            return {}
-        forks = {each: draft.trace.branch(each.step, each.rival) for each in find_doubts(draft)}
-        doubts = [each for each in forks if self.can_branch(forks[each])][:_MOST_BRANCHES]
-        if not doubts:
-            return {}
-        requests = [self._line_request(forks[doubt]) for doubt in doubts]
-        traces = self._run(requests, "Weighing the alternatives")
-        return {
-            doubt: make_draft(self.task, trace, tidy=False)
-            for doubt, trace in zip(doubts, traces, strict=True)
-            if trace.stop != "length"
-        }
-
-    def _line_request(self, fork: Trace) -> Request:
-        written = len(self.prompt.text.encode()) - fork.overlap + len(fork.text)
-        start = written - len(fork.steps[-1].chosen.text)
-        most = max(min(_LINE_TOKENS, self._room - len(fork.steps)), 1)
-        return Request(self.prompt, most, stop=lambda text: b"\n" in text[start:], fork=fork)
-
-    def result(self, draft: Draft, branches: dict[Doubt, Draft] | None = None) -> Written:
-        function = draft.function
-        code = draft.visible(draft.span)
-        span = code
-        if function:
-            span = Span(min(function.head.start, code.start), max(function.code_end, code.end))
-        return Written(
-            name=function.name if function else self.task.name,
-            edit=Edit(self.task.span, draft.text),
-            span=Span(span.start, min(span.end, len(draft.source))),
-            head=function.head if function else None,
-            assessment=assess(draft, self.reasoning, branches),
-            trace=draft.trace,
-            reasoning=self.reasoning,
-            plan=self.plan,
-        )

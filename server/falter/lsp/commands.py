@@ -1,9 +1,8 @@
 """The commands, and inline completion: everything that needs the model."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
 from lsprotocol import types
@@ -11,12 +10,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from falter.errors import FalterError
 from falter.jobs import targets
-from falter.jobs.messages import Status, Stream, Verb
+from falter.jobs.messages import Proposal, Status, Stream, Verb
 from falter.jobs.regenerate import NO_CANDIDATE
-from falter.jobs.writer import check_evidence
 from falter.lsp.offers import Offer, Target
 from falter.lsp.progress import report_progress
-from falter.lsp.session import Session
+from falter.lsp.session import Session, path_of
 from falter_anchors.positions import decode, readable
 
 _COMPLETION_DELAY = 0.15  # seconds; typing on cancels a completion before it costs anything
@@ -58,7 +56,6 @@ class Commands:
         self._running: set[asyncio.Task[Any]] = set()
         self._completion: asyncio.Task[Any] | None = None
         self._offers: dict[int, Offer] = {}
-        self._ids = count(1)
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
         if params.command == "falter.cancel":
@@ -75,7 +72,9 @@ class Commands:
         if params.command == "falter.apply":
             if argument.id not in self._offers:
                 raise FalterError("That candidate is no longer on offer. Regenerate again.")
-            return await self._apply(self._offers.pop(argument.id))
+            await self._offers.pop(argument.id).apply(self._session)
+            self._session.refresh_lenses()
+            return {"applied": True}
         verb: Verb = "generate" if params.command == "falter.generate" else "regenerate"
         with self._cancellable():
             return await self._write(verb, argument, params.work_done_token)
@@ -106,20 +105,35 @@ class Commands:
             if shift is None:
                 raise FalterError(f"{target.task.name} has changed since. Run the command again.")
             target = Target.at(verb, document, min(target.offset, target.task.span.end) + shift)
-            offers = await self._ask(target, argument, token)
+            applied: list[Offer] = []
+
+            async def land(proposal: Proposal) -> None:
+                """The code goes in once it is written. Later evidence revises its findings."""
+                if applied:
+                    applied[0].revise(session, proposal)
+                else:
+                    applied.append(Offer(target, proposal))
+                    await applied[0].apply(session)
+                session.refresh_lenses()
+
+            proposals = await self._ask(target, argument, token, None if argument.preview else land)
             if argument.preview:
-                return self._preview(offers)
-            if not offers:
+                return self._preview([Offer(target, each) for each in proposals])
+            if not proposals:
                 session.show(NO_CANDIDATE)
                 return {"applied": False}
-            return await self._apply(offers[0])
+            await land(proposals[0])
+            return {"applied": True}
 
     async def _ask(
-        self, target: Target, argument: _Argument, token: types.ProgressToken | None
-    ) -> list[Offer]:
+        self,
+        target: Target,
+        argument: _Argument,
+        token: types.ProgressToken | None,
+        land: Callable[[Proposal], Awaitable[None]] | None,
+    ) -> list[Proposal]:
         session, document = self._session, target.document
-        settings = await session.settings(document.uri)
-        check_evidence(settings)
+        settings = await session.settings_for_job(document.uri)
 
         def stream(text: bytes, done: bool) -> None:
             span = document.follow(target.task.span, target.snapshot)
@@ -131,27 +145,33 @@ class Commands:
                     "stream", uri=document.uri, range=where, text=readable(text), done=done
                 )
 
+        async def on_early(proposal: Proposal) -> None:
+            if land:
+                stream(b"", done=True)
+                await land(proposal)
+
         async with report_progress(session, token) as report:
 
             def on_progress(news: Status | Stream) -> None:
                 report(news) if isinstance(news, Status) else stream(news.text, done=False)
 
             try:
-                proposals = await session.supervisor.run(
+                return await session.supervisor.run(
                     target.verb,
                     settings,
                     target.snapshot.source,
                     target.offset,
                     argument.hint or "",
                     on_progress,
+                    on_early,
+                    path_of(document.uri),
                 )
             finally:
                 stream(b"", done=True)
                 session.set_status("ready", "Ready")
-        return [Offer(target, proposal) for proposal in proposals]
 
     def _preview(self, offers: list[Offer]) -> object:
-        self._offers = {next(self._ids): offer for offer in offers}
+        self._offers = {offer.id: offer for offer in offers}
         candidates = []
         for number, offer in self._offers.items():
             edit, result, _ = offer.placed(self._session)
@@ -170,11 +190,6 @@ class Commands:
             if candidates
             else {"candidates": [], "message": NO_CANDIDATE}
         )
-
-    async def _apply(self, offer: Offer) -> object:
-        await offer.apply(self._session)
-        self._session.refresh_lenses()
-        return {"applied": True}
 
     def _dismiss(self, argument: _Argument) -> None:
         document = self._session.document(argument.uri)

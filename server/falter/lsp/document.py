@@ -6,6 +6,7 @@ from functools import cached_property
 from lsprotocol import types
 
 from falter.jobs import targets
+from falter.jobs.messages import Proposal
 from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.marks import Mark, Marks
 from falter_anchors.findings import MOST_FINDINGS, is_ignored
@@ -84,6 +85,12 @@ class Document:
         self._remembered.move_to_end(key)
         if len(self._remembered) > _REMEMBERED_TEXTS:
             self._remembered.popitem(last=False)
+
+    def revise(self, number: int, proposal: Proposal) -> None:
+        """In every text, since the client's echo of the edit may still be on its way."""
+        self.marks = self.marks.revised(number, proposal)
+        for key, marks in self._remembered.items():
+            self._remembered[key] = marks.revised(number, proposal)
 
     def follow(self, span: Span, since: Snapshot) -> Span | None:
         """Where a span of an earlier snapshot is now, or None if its text was edited."""

@@ -1,6 +1,6 @@
 """What Falter has put on a document, as a value that moves with edits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -11,8 +11,8 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Span
 
 # These are about all of the new code, and an edit anywhere in it may settle them.
-_ABOUT_THE_WHOLE = ("uncertain-approach", "syntax-error", "cut-off")
-_ids: Iterator[int] = count()
+_ABOUT_THE_WHOLE = ("uncertain-approach", "syntax-error", "cut-off", "failed-example", "crash")
+_ids: Iterator[int] = count(1)
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,22 @@ class Mark:
     id: int
     finding: Finding
     subject: Span  # the finding goes when this text is edited
+    passage: "Passage"  # as it was when the finding was made
 
 
 @dataclass(frozen=True)
 class Passage:
     """Code that the model wrote, and that is still as it was written."""
 
+    id: int
     span: Span
-    risk: float
-    reasoning: str
+    # From the signature on. Once any of that is edited, later evidence is about other code.
+    whole: Span | None
+    proposal: Proposal
+
+
+def new_id() -> int:
+    return next(_ids)
 
 
 @dataclass(frozen=True)
@@ -42,33 +49,59 @@ class Marks:
         for mark in self.findings:
             span, subject = change.move(mark.finding.span), change.move(mark.subject)
             if span and subject:
-                findings.append(Mark(mark.id, replace(mark.finding, span=span), subject))
+                findings.append(
+                    replace(mark, finding=replace(mark.finding, span=span), subject=subject)
+                )
         tokens = [_at(each, span) for each in self.tokens if (span := change.move(each.span))]
-        passages = [replace(p, span=span) for p in self.passages if (span := change.move(p.span))]
+        passages = [
+            replace(each, span=span, whole=each.whole and change.move(each.whole))
+            for each in self.passages
+            if (span := change.move(each.span))
+        ]
         return Marks(tuple(findings), tuple(tokens), tuple(passages))
 
-    def with_proposal(self, proposal: Proposal, shift: int) -> "Marks":
+    def with_proposal(self, number: int, proposal: Proposal, shift: int) -> "Marks":
         """The marks once a proposal is applied, `shift` bytes from where it was made."""
-
-        def shifted(span: Span) -> Span:
-            return Span(span.start + shift, span.end + shift)
-
-        kept = self.after(Change(shifted(proposal.edit.span), proposal.edit.text))
-        code = shifted(proposal.edit.new_span)
-        findings = [
-            Mark(
-                next(_ids),
-                replace(finding, span=shifted(finding.span)),
-                code if finding.code in _ABOUT_THE_WHOLE else shifted(finding.span),
-            )
-            for finding in proposal.findings
+        kept = self.after(Change(_shifted(proposal.edit.span, shift), proposal.edit.text))
+        code = _shifted(proposal.edit.new_span, shift)
+        start = min(code.start, proposal.head.start + shift) if proposal.head else code.start
+        passage = Passage(number, code, Span(start, code.end), proposal)
+        tokens = [
+            _at(t, _shifted(t.span, shift)) for t in proposal.tokens if t.span.start < t.span.end
         ]
-        tokens = [_at(t, shifted(t.span)) for t in proposal.tokens if t.span.start < t.span.end]
-        passage = Passage(code, proposal.risk, proposal.reasoning)
-        return Marks(
-            (*kept.findings, *findings), (*kept.tokens, *tokens), (*kept.passages, passage)
+        findings = (*kept.findings, *_marks(passage, ()))
+        return Marks(findings, (*kept.tokens, *tokens), (*kept.passages, passage))
+
+    def revised(self, number: int, proposal: Proposal) -> "Marks":
+        """With later findings for the same code, if that is still as it was."""
+        old = next((each for each in self.passages if each.id == number and each.whole), None)
+        if old is None:
+            return self
+        new = replace(old, proposal=proposal)
+        others = [mark for mark in self.findings if mark.passage.id != number]
+        passages = [new if each is old else each for each in self.passages]
+        return Marks((*others, *_marks(new, self.findings)), self.tokens, tuple(passages))
+
+
+def _marks(passage: Passage, earlier: Sequence[Mark]) -> Iterator[Mark]:
+    """A finding that was there already keeps its id, and so stays dismissed."""
+    ids = {
+        (each.finding.code, each.finding.span): each.id
+        for each in earlier
+        if each.passage.id == passage.id
+    }
+    shift = passage.span.start - passage.proposal.edit.span.start
+    for finding in passage.proposal.findings:
+        span = _shifted(finding.span, shift)
+        subject = passage.span if finding.code in _ABOUT_THE_WHOLE else span
+        yield Mark(
+            ids.get((finding.code, span), new_id()), replace(finding, span=span), subject, passage
         )
 
 
+def _shifted(span: Span, shift: int) -> Span:
+    return Span(span.start + shift, span.end + shift)
+
+
 def _at(token: ScoredToken, span: Span) -> ScoredToken:
-    return token if span == token.span else ScoredToken(span, token.probability, token.risk)
+    return token if span == token.span else ScoredToken(span, token.probability)

@@ -1,6 +1,6 @@
 """Edits that were made for an earlier version of a document, and how they land safely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from lsprotocol import types
 
@@ -9,6 +9,7 @@ from falter.jobs import targets
 from falter.jobs.messages import Proposal, Verb
 from falter.lsp import views
 from falter.lsp.document import Document, Snapshot
+from falter.lsp.marks import new_id
 from falter.lsp.session import Session
 from falter_anchors.positions import Span, decode, readable
 from falter_anchors.task import Task
@@ -56,6 +57,7 @@ def _task(verb: Verb, snapshot: Snapshot, offset: int) -> Task:
 class Offer:
     target: Target
     proposal: Proposal
+    id: int = field(default_factory=new_id)
 
     def placed(self, session: Session) -> tuple[types.TextEdit, bytes, int]:
         """The edit for the document as it is now, the text that results, and the shift."""
@@ -68,9 +70,16 @@ class Offer:
                 f"{self.target.task.name} was {'edited' if is_open else 'closed'} in the meantime, "
                 "so Falter changed nothing. The code is in the log; or run the command again."
             )
-        span, source = Span(edit.span.start + shift, edit.span.end + shift), document.now.source
-        result = source[: span.start] + edit.text + source[span.end :]
+        span = Span(edit.span.start + shift, edit.span.end + shift)
+        result = replace(edit, span=span).apply(document.now.source)
         return types.TextEdit(document.now.range(span), decode(edit.text)), result, shift
+
+    def revise(self, session: Session, proposal: Proposal) -> None:
+        """Once it is applied: replaces its findings with those of further evidence."""
+        document = self.target.document
+        document.revise(self.id, proposal)
+        if session.documents.get(document.uri) is document:
+            session.publish(document)
 
     async def apply(self, session: Session) -> None:
         """As one edit, and so as one undo step."""
@@ -79,7 +88,7 @@ class Offer:
         for _ in range(_ATTEMPTS):
             edit, result, shift = self.placed(session)
             version = document.version
-            document.expect(result, document.marks.with_proposal(self.proposal, shift))
+            document.expect(result, document.marks.with_proposal(self.id, self.proposal, shift))
             change = views.versioned(document, edit)
             label = f"Falter: {self.target.verb}"
             answer = await session.server.workspace_apply_edit_async(

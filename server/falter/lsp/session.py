@@ -13,6 +13,7 @@ from pygls.uris import to_fs_path
 
 from falter.errors import FalterError
 from falter.lsp import views
+from falter.lsp.consent import Consent
 from falter.lsp.document import Document
 from falter.lsp.supervisor import Supervisor
 from falter.render.markdown import inert
@@ -28,6 +29,7 @@ class Session:
         self.documents: dict[str, Document] = {}
         self.supervisor = Supervisor(on_death=self.fail)
         self._flags = flags
+        self._consent = Consent(server)
         self._initial = _section(options)
         self._configured: dict[str, Any] = {}
         self._fetching: asyncio.Task[None] | None = None
@@ -69,9 +71,23 @@ class Session:
     async def settings(self, uri: str) -> Settings:
         if self._fetching:
             await asyncio.shield(self._fetching)
-        path = to_fs_path(uri) if uri.startswith("file:") else None
-        folder = str(Path(path).parent) if path else self.server.workspace.root_path
-        return self._resolve(Path(folder) if folder else None)
+        return self._resolve(self._folder_of(uri))
+
+    async def settings_for_job(self, uri: str) -> Settings:
+        """Editor settings can come from a cloned repository, so running code needs a yes too."""
+        settings = await self.settings(uri)
+        if settings.evidence != "execution" or self._flags.get("evidence") == "execution":
+            return settings
+        folder = self._folder_of(uri)
+        roots = [path for each in self.server.workspace.folders if (path := path_of(each))]
+        root = next((each for each in roots if folder and folder.is_relative_to(each)), folder)
+        if await self._consent.is_given(root):
+            return settings
+        return settings.model_copy(update={"evidence": "agreement"})
+
+    def _folder_of(self, uri: str) -> Path | None:
+        path, root = path_of(uri), self.server.workspace.root_path
+        return path.parent if path else Path(root) if root else None
 
     def _resolve(self, project: Path | None) -> Settings:
         return resolve_settings(
@@ -139,6 +155,11 @@ class Session:
     def fail(self, message: str) -> None:
         self.set_status("failed", message)
         self.show(message, types.MessageType.Error)
+
+
+def path_of(uri: str) -> Path | None:
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path) if path else None
 
 
 def _section(options: object) -> dict[str, Any]:

@@ -1,15 +1,18 @@
 """Starts, watches and stops the worker that holds the model."""
 
 import asyncio
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from itertools import count
+from pathlib import Path
 
 from falter.errors import FalterError
 from falter.jobs.messages import (
     REPLIES,
     Cancel,
     Done,
+    Early,
     Failed,
     Order,
     Proposal,
@@ -43,11 +46,19 @@ class Supervisor:
         offset: int,
         hint: str,
         on_progress: Callable[[Status | Stream], None],
+        on_early: Callable[[Proposal], Awaitable[None]] | None = None,
+        path: Path | None = None,
     ) -> list[Proposal]:
         """Cancelling returns at once. The worker drops the job at its next step."""
         job = next(self._jobs)
         order = Order(
-            job=job, verb=verb, settings=settings, source=source, offset=offset, hint=encode(hint)
+            job=job,
+            verb=verb,
+            settings=settings,
+            source=source,
+            offset=offset,
+            hint=encode(hint),
+            path=os.fsencode(path or ""),
         )
         if self._idle:
             self._idle.cancel()
@@ -70,8 +81,11 @@ class Supervisor:
                     raise FalterError(reply.message)
                 if isinstance(reply, Done):
                     return reply.proposals
-                on_progress(reply)
-        except asyncio.CancelledError:
+                if not isinstance(reply, Early):
+                    on_progress(reply)
+                elif on_early:
+                    await on_early(reply.proposal)
+        except BaseException:
             self._send(Cancel(job=job))
             raise
         finally:
@@ -117,7 +131,7 @@ class Supervisor:
             "was killed, perhaps for lack of memory" if status == -9 else f"died (status {status})"
         )
         message = (
-            f"The model's process {cause}. Nothing was changed, and the next request starts it "
+            f"The model's process {cause}. The next request starts it "
             "again. If this repeats, choose a smaller model."
         )
         if self._replies:

@@ -10,7 +10,6 @@ from falter.lsp.document import Document
 from falter.lsp.marks import Mark
 from falter.render import markdown
 from falter_anchors.positions import Span
-from falter_anchors.risk import CALIBRATED
 from falter_anchors.syntax.nesting import find_nesting
 
 _PAGES = Path(falter_anchors.findings.__file__).parent
@@ -40,15 +39,20 @@ def hover(
     offset = document.now.offset(position)
     kind = types.MarkupKind.Markdown if as_markdown else types.MarkupKind.PlainText
     for mark in document.shown():
-        if mark.finding.span.touches(offset) and (with_message or mark.finding.evidence):
-            text = markdown.hover(mark.finding, CALIBRATED, as_markdown, with_message)
+        if mark.finding.span.touches(offset):
+            about = mark.passage.proposal
+            text = markdown.hover(
+                mark.finding, about.risk, about.calibrated, as_markdown, with_message
+            )
             return types.Hover(
                 types.MarkupContent(kind, text), document.now.range(mark.finding.span)
             )
     for passage in document.marks.passages:
-        function = document.now.function_at(passage.span.start) if passage.reasoning else None
+        about = passage.proposal
+        has_notes = about.reasoning or about.not_run
+        function = document.now.function_at(passage.span.start) if has_notes else None
         if function and function.head.holds(offset):
-            text = markdown.plan(passage.reasoning) if as_markdown else passage.reasoning
+            text = markdown.notes(about.reasoning, about.not_run, as_markdown)
             return types.Hover(types.MarkupContent(kind, text), document.now.range(function.head))
     return None
 
@@ -79,7 +83,11 @@ def lenses(document: Document) -> list[types.CodeLens]:
             for token in document.marks.tokens
         ):
             count = sum(function.span.covers(mark.finding.span) for mark in document.shown())
-            title = f"Regenerate ({count or 'no'} finding{'' if count == 1 else 's'})"
+            passages = (
+                each for each in document.marks.passages if function.span.overlaps(each.span)
+            )
+            note = "; could not be run" if any(each.proposal.not_run for each in passages) else ""
+            title = f"Regenerate ({count or 'no'} finding{'' if count == 1 else 's'}{note})"
             found.append(
                 types.CodeLens(where, _command(title, "regenerate", document, function.head.start))
             )

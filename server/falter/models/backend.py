@@ -94,6 +94,8 @@ class Run:
 
 class Backend(Protocol):
     name: str  # the model, as the user knows it
+    weights: str  # tells this model from others, as far as can be known
+    quantisation: str
     capabilities: Capabilities
 
     def count_tokens(self, prompt: Prompt) -> int:

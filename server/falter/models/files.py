@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
 
@@ -16,6 +18,7 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # guesses ahead for the def
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_PIECES, _PIECE_BYTES = 128, 4096
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json")
 _COMPANIONS = (
     *("generation_config.json", "tokenizer_config.json", "special_tokens_map.json"),
@@ -78,6 +81,18 @@ def weight_files(path: Path) -> list[Path]:
     if not all(re.fullmatch(r"[\w.-]+\.safetensors", str(shard)) for shard in shards):
         raise FalterError(f"{path / _INDEX} names pickled weights. Convert them to safetensors.")
     return [path / shard for shard in sorted(set(shards))]
+
+
+def fingerprint(path: Path) -> str:
+    """The same for every copy of these weights. It reads pieces spread over each file."""
+    digest = xxhash.xxh3_128()
+    for each in weight_files(path):
+        size = each.stat().st_size
+        with each.open("rb") as file:
+            for piece in range(_PIECES):
+                file.seek(size * piece // _PIECES)
+                digest.update(b"%d" % size + file.read(_PIECE_BYTES))
+    return digest.hexdigest()
 
 
 def _is_whole(folder: Path) -> bool:

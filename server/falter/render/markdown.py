@@ -2,9 +2,9 @@
 
 import re
 
-from falter_anchors.findings.finding import Code, Finding, Sentence, plain
+from falter_anchors.findings.finding import Code, Finding, Sentence, percent, plain
 
-_UNCALIBRATED = "not calibrated: it ranks doubts, and is no probability"
+_UNCALIBRATED = "not calibrated for this model or task: it ranks doubts, and is no probability"
 
 
 def code_span(text: str) -> str:
@@ -18,19 +18,34 @@ def _markdown(sentence: Sentence) -> str:
     return "".join(code_span(part.text) if isinstance(part, Code) else part for part in sentence)
 
 
-def hover(finding: Finding, calibrated: bool, as_markdown: bool, with_message: bool) -> str:
+def hover(
+    finding: Finding, function_risk: float, calibrated: bool, as_markdown: bool, with_message: bool
+) -> str:
     render = _markdown if as_markdown else plain
     title = f"**{finding.title}**" if as_markdown else finding.title
     paragraphs = [title, render(finding.reason)] if with_message else []
     paragraphs += map(render, finding.evidence)
-    if finding.evidence:
-        paragraphs.append(
-            f"Risk {finding.risk:.2f}" + ("" if calibrated else f" ({_UNCALIBRATED})")
-        )
+    line = f", and this line {percent(finding.risk)}" if finding.risk < function_risk else ""
+    fitted = f"The function is {percent(function_risk)} likely to be wrong{line}."
+    return "\n\n".join(
+        [*paragraphs, fitted if calibrated else f"Risk {function_risk:.2f} ({_UNCALIBRATED})"]
+    )
+
+
+def notes(reasoning: str, not_run: str, as_markdown: bool) -> str:
+    """About a function as a whole."""
+    render = _markdown if as_markdown else plain
+    paragraphs = (
+        [render(("This code could not be run: ", Code(" ".join(not_run.split()))))]
+        if not_run
+        else []
+    )
+    if reasoning:
+        paragraphs.append(_plan(reasoning) if as_markdown else reasoning)
     return "\n\n".join(paragraphs)
 
 
-def plan(text: str) -> str:
+def _plan(text: str) -> str:
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"**The model's reasoning**\n\n{fence}text\n{text}\n{fence}"
 

@@ -9,6 +9,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from falter.jobs.report import FileReport, FindingReport, FunctionReport, Report
+from falter_anchors.findings.finding import percent
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "information": "bold cyan"}
 _GUTTER = "bright_blue"
@@ -39,6 +40,8 @@ def print_report(console: Console, report: Report, before: str | None = None) ->
             else:
                 _diff(console, before, file)
             console.print()
+            if function.not_run:
+                console.print(Text(f"It could not be run: {safe(function.not_run)}.\n", "dim"))
             for finding in function.findings:
                 _finding(console, file, finding)
 
@@ -50,8 +53,11 @@ def _heading(
         verdict = "unchanged"
     else:
         count = len(function.findings)
-        verdict = f"{count or 'no'} finding{'' if count == 1 else 's'}, risk {function.risk:.2f}"
-        verdict += "" if calibrated else " (uncalibrated)"
+        verdict = f"{count or 'no'} finding{'' if count == 1 else 's'}, "
+        if calibrated:
+            verdict += f"{percent(function.risk)} likely to be wrong"
+        else:
+            verdict += f"risk {function.risk:.2f} (uncalibrated)"
     place = f"  {safe(file.path)}:{function.start_line}  "
     console.print(Text.assemble((safe(function.name), "bold"), (place, "dim"), verdict))
 

@@ -4,9 +4,12 @@ import ast
 import gzip
 import json
 import random
+import re
 import textwrap
 import warnings
-from dataclasses import dataclass
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,11 +21,17 @@ from falter.models.cache import cache_folder
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import Task, body_task
 
-# MBPP is for choosing between designs. HumanEval is for final figures only.
-SetName = Literal["humaneval", "mbpp"]
+# MBPP is for fitting, and for choosing between designs. HumanEval is for final figures only.
+SetName = Literal["humaneval", "humanevalplus", "mbpp", "mbppplus"]
+_LONGEST_EXAMPLE = 160
+_RAW = "https://raw.githubusercontent.com"
+_PLUS = "https://github.com/evalplus/{}_release/releases/download/{}/{}-OriginFmt.jsonl.gz"
 _SOURCES = {
-    "humaneval": "openai/human-eval/master/data/HumanEval.jsonl.gz",
-    "mbpp": "google-research/google-research/master/mbpp/mbpp.jsonl",
+    "gsm8k-test": f"{_RAW}/openai/grade-school-math/master/grade_school_math/data/test.jsonl",
+    "humaneval": f"{_RAW}/openai/human-eval/master/data/HumanEval.jsonl.gz",
+    "mbpp": f"{_RAW}/google-research/google-research/master/mbpp/mbpp.jsonl",
+    "humanevalplus": _PLUS.format("humanevalplus", "v0.1.10", "HumanEvalPlus"),
+    "mbppplus": _PLUS.format("mbppplus", "v0.2.0", "MbppPlus"),
 }
 
 
@@ -32,6 +41,7 @@ class Problem:
     stub: str  # a file that ends with the function to write
     solution: str  # a whole file
     tests: str
+    quick_tests: str = ""  # a few of them, which most wrong programs fail
 
     def task(self) -> tuple[Syntax, Task]:
         syntax = targets.read(self.stub.encode())
@@ -42,26 +52,43 @@ class Problem:
 
 def load_problems(name: SetName, folder: Path | None, count: int | None = None) -> list[Problem]:
     """All of them, or a fixed random subset. A smaller subset is part of every larger one."""
-    path = (folder or cache_folder() / "data") / f"{name}.jsonl.gz"
-    if folder is None and not path.exists():
-        _download(name, path)
     try:
-        rows = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
-        problems = list(filter(None, map(_humaneval if name == "humaneval" else _mbpp, rows)))
-    except (OSError, EOFError, ValueError, KeyError) as error:
-        raise FalterError(
-            f"Cannot read {path}: {error}. Give --data a folder with {name}.jsonl.gz, "
-            "or leave it out to download the set."
-        ) from error
+        problems = list(filter(None, map(_READERS[name], read_rows(name, folder))))
+    except (LookupError, TypeError, SyntaxError) as error:
+        raise _unreadable(name, folder, error) from error
+    if name == "humanevalplus":
+        quick = {each.id: each.tests for each in load_problems("humaneval", folder)}
+        problems = [replace(each, quick_tests=quick.get(each.id, "")) for each in problems]
     if count is not None:
         random.Random(0).shuffle(problems)
     return problems[:count]
 
 
-def _download(name: SetName, path: Path) -> None:
+def read_rows(name: str, folder: Path | None) -> list[dict[str, Any]]:
+    path = _path(name, folder)
+    if folder is None and not path.exists():
+        _download(name, path)
     try:
-        url = f"https://raw.githubusercontent.com/{_SOURCES[name]}"
-        data = httpx.get(url, timeout=60).raise_for_status().content
+        return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise _unreadable(name, folder, error) from error
+
+
+def _path(name: str, folder: Path | None) -> Path:
+    return (folder or cache_folder() / "data") / f"{name}.jsonl.gz"
+
+
+def _unreadable(name: str, folder: Path | None, error: Exception) -> FalterError:
+    return FalterError(
+        f"Cannot read {_path(name, folder)}: {error}. Give --data a folder with {name}.jsonl.gz, "
+        "or leave it out to download the set."
+    )
+
+
+def _download(name: str, path: Path) -> None:
+    try:
+        url = _SOURCES[name]
+        data = httpx.get(url, timeout=60, follow_redirects=True).raise_for_status().content
     except httpx.HTTPError as error:
         raise FalterError(
             f"Cannot download {name}. Connect to the network, or give --data a folder "
@@ -78,16 +105,56 @@ def _humaneval(row: dict[str, Any]) -> Problem:
 
 def _mbpp(row: dict[str, Any]) -> Problem | None:
     """Every other problem shows its first assertion as an example."""
-    code = row["code"].replace("\r\n", "\n")
-    with warnings.catch_warnings(action="ignore"):
-        nodes = ast.parse(code).body
     example = row["test_list"][0]
+    words = row["text"] + (f"\n\n{example}\n" if row["task_id"] % 2 else "")
+    code = row["code"].replace("\r\n", "\n")
+    stub = _stub(code, example, words + " ")
+    if not stub or row["test_setup_code"]:
+        return None
+    return Problem(f"MBPP/{row['task_id']}", stub, code, "\n".join(row["test_list"]))
+
+
+def _mbpp_plus(row: dict[str, Any]) -> Problem | None:
+    """The docstring shows none, one or two of the assertions, as doctests."""
+    shown = row["test_list"][: (0, 1, 2, 2)[row["task_id"] % 4]]
+    examples = "".join(filter(None, map(_doctest, shown)))
+    words = re.sub(r"^Write a (python )?function (to|that|which) ", "", row["prompt"], flags=re.I)
+    words = words[0].upper() + words[1:] + (f"\n\n{examples}" if examples else "")
+    stub = _stub(row["code"], row["test_list"][0], words)
+    quick = "\n".join([*row["test_imports"], *row["test_list"]])
+    if not stub:
+        return None
+    return Problem(f"MBPP/{row['task_id']}", stub, row["code"], f"{quick}\n{row['test']}", quick)
+
+
+def _parse(code: str) -> list[ast.stmt]:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code).body
+
+
+def _doctest(assertion: str) -> str | None:
+    match _parse(assertion)[0]:
+        case ast.Assert(ast.Compare(ast.Call() as call, [ast.Eq()], [result])):
+            text = f">>> {ast.unparse(call)}\n{ast.unparse(result)}\n"
+            is_plain = len(text) <= _LONGEST_EXAMPLE and "\\" not in text
+            return text if is_plain and not text.startswith(">>> set(") else None
+    return None
+
+
+def _stub(solution: str, example: str, words: str) -> str | None:
+    nodes = _parse(solution)
     called = [n for n in nodes if isinstance(n, ast.FunctionDef) and f"{n.name}(" in example]
-    if not called or row["test_setup_code"]:
+    if not called:
         return None
     imports = [ast.unparse(n) + "\n" for n in nodes if isinstance(n, ast.Import | ast.ImportFrom)]
-    words = row["text"] + (f"\n\n{example}\n" if row["task_id"] % 2 else "")
-    docstring = textwrap.indent('"""' + words.replace('"""', "'''") + ' """', "    ")
+    docstring = textwrap.indent('"""' + words.replace('"""', "'''") + '"""', "    ")
     head = f"def {called[-1].name}({ast.unparse(called[-1].args)}):"
-    stub = "".join(imports) + "\n\n" * bool(imports) + f"{head}\n{docstring}\n"
-    return Problem(f"MBPP/{row['task_id']}", stub, code, "\n".join(row["test_list"]))
+    return "".join(imports) + "\n\n" * bool(imports) + f"{head}\n{docstring}\n"
+
+
+_READERS: dict[SetName, Callable[[dict[str, Any]], Problem | None]] = {
+    "humaneval": _humaneval,
+    "humanevalplus": _humaneval,
+    "mbpp": _mbpp,
+    "mbppplus": _mbpp_plus,
+}

@@ -11,6 +11,7 @@ import numpy as np
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
+from falter.jobs.judge import Judge
 from falter.jobs.results import JobMonitor
 from falter.jobs.writer import Writer
 from falter.models.local.load import load_engine
@@ -18,6 +19,7 @@ from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.tables import estimate, ratio_of_pairs, table
 from falter_anchors.draft import make_draft
+from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
 
 _BETWEEN_HOVERS = 0.03  # seconds
@@ -52,7 +54,7 @@ def measure_latency(
 
 def _cost(writer: Writer) -> tuple[float, float]:
     """Seconds of analysis, and seconds in all."""
-    request, analysis = writer.request(), []
+    request, judge, analysis = writer.request(), Judge(writer), []
 
     def timed_stop(written: bytes) -> bool:
         before = time.perf_counter()
@@ -63,7 +65,7 @@ def _cost(writer: Writer) -> tuple[float, float]:
     start = time.perf_counter()
     (trace,) = writer.backend.generate([replace(request, stop=timed_stop)], JobMonitor())
     written = time.perf_counter()
-    writer.result(make_draft(writer.task, trace))
+    judge.result(make_draft(writer.task, trace), Evidence())
     end = time.perf_counter()
     return sum(analysis) + end - written, end - start
 

@@ -13,13 +13,11 @@ from random import Random
 import numpy as np
 
 from falter.errors import FalterError
+from falter.jobs.trials import Calls
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
 from falter.studies.tables import estimate, share, table
 from falter_anchors.behaviour import CouldNotRun, Outcome
-from falter_anchors.calls.examples import find_examples
-from falter_anchors.calls.inputs import make_inputs
-from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.subject import function_offsets
 
 PACKAGES = ("packaging", "rich", "httpx")
@@ -95,8 +93,7 @@ def _try_sample(name: str, sample: Sequence[tuple[Path, int]], monitor: Monitor)
 
 
 def _try(sandbox: Sandbox, file: Path, source: bytes, offset: int, monitor: Monitor) -> Attempt:
-    examples, neighbours = find_examples(source, offset), Neighbours(file, Path.read_bytes)
-    calls = [each.call for each in make_inputs(source, offset, examples, neighbours=neighbours)]
+    calls = [each.call for each in Calls.of(source, offset, 0, file).inputs]
     outcomes = sandbox.run(source, offset, calls, monitor.checkpoint)
     if isinstance(outcomes, CouldNotRun):
         return Attempt(False, f"Did not load: {_in_general(outcomes.reason)}")

@@ -1,7 +1,6 @@
 """The decode loop: many rows a step, each with a guess at its next tokens to verify."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -16,10 +15,16 @@ from falter.models.local.runner import Feed, Floats, Integers, Runner
 from falter.models.local.vocabulary import Vocabulary
 from falter_anchors.trace import Step, Trace
 
-MOST_ROWS = 12
+MOST_ROWS = 24
+TAPPED_DEPTHS = (
+    3 / 8,
+    1 / 2,
+    2 / 3,
+    5 / 6,
+)  # shares of the blocks, after which a step keeps the state
 
 
-@dataclass
+@dataclass(eq=False)
 class _Row:
     index: int
     key: int
@@ -38,44 +43,61 @@ class Engine:
         window: int,
         style: Style,
         guesser: Guesser | None = None,
+        weights: str = "",
     ) -> None:
-        self.name = name
+        self.name, self.weights, self.quantisation = name, weights or name, runner.precision
         self.vocabulary = vocabulary
         self.runner = runner
         self.guesser = guesser
-        self.capabilities = Capabilities(TOP_K, window, style, scores_text=True, hidden_states=True)
+        self.layers = sorted({int(runner.blocks * d) for d in TAPPED_DEPTHS if runner.blocks})
+        self.capabilities = Capabilities(TOP_K, window, style, True, bool(self.layers))
         self._keys = count()
 
     def count_tokens(self, prompt: Prompt) -> int:
         return len(self.vocabulary.encode(prompt).tokens)
 
     def generate(self, requests: Sequence[Request], monitor: Monitor) -> list[Trace]:
-        rows = [self._row(index, request) for index, request in enumerate(requests)]
-        waiting = deque(row for row in rows if row.run.stop is None)
+        waiting = enumerate(requests)
+        traces = dict(self.stream(lambda: next(waiting, None), monitor))
+        return [traces[index] for index in range(len(requests))]
+
+    def stream(
+        self, supply: Callable[[], tuple[int, Request] | None], monitor: Monitor
+    ) -> Iterator[tuple[int, Trace]]:
+        """Takes a numbered request whenever a row is free, and yields each trace as it ends."""
         running: list[_Row] = []
         try:
-            while waiting or running:
+            while True:
                 monitor.checkpoint()
-                while waiting and len(running) < MOST_ROWS:
-                    running.append(waiting.popleft())
-                    # One long prompt a step keeps steps short, and lets later rows share it.
-                    if self._prefill(running[-1].key, running[-1].tokens, monitor) > MOST_ROWS:
-                        break
-                self._step(running, monitor)
-                for row in running:
+                while len(running) < MOST_ROWS and (numbered := supply()):
+                    row = self._row(*numbered)
                     if row.run.stop:
-                        self._release(row.key)
-                running = [row for row in running if row.run.stop is None]
+                        yield row.index, row.run.trace()
+                        continue
+                    running.append(row)
+                    # One long prompt a step keeps steps short, and lets later rows share it.
+                    if self._prefill(row.key, row.tokens, monitor) > MOST_ROWS:
+                        break
+                if not running:
+                    return
+                self._step(running, monitor)
+                for row in [row for row in running if row.run.stop]:
+                    self._release(row.key)
+                    running.remove(row)
+                    yield row.index, row.run.trace()
         finally:
             for row in running:
                 self._release(row.key)
-        return [row.run.trace() for row in rows]
 
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         before, own = self.vocabulary.encode_with(prompt, text)
-        logits = self.read(before + own[:-1], len(own), monitor)
-        rows = (row for chunk in logits for row in chunk)
-        steps = [self._describe(row, token) for row, token in zip(rows, own, strict=True)]
+        steps: list[Step] = []
+        with self._sequence(before + own[:-1], len(own), monitor) as feeds:
+            for feed in feeds:
+                monitor.checkpoint()
+                for logits, states in zip(*self.runner.tap([feed], self.layers), strict=True):
+                    token = own[len(steps)]
+                    steps.append(Distribution.of(logits).step(token, self.vocabulary, states))
         overlap = sum(len(step.chosen.text) for step in steps) - len(text.encode())
         return Trace(tuple(steps), "end", max(overlap, 0))
 
@@ -85,12 +107,6 @@ class Engine:
             for feed in feeds:
                 monitor.checkpoint()
                 yield self.runner.forward([feed])
-
-    def hidden_states(self, prompt: Prompt, text: str, layer: int, monitor: Monitor) -> Floats:
-        """The output of block `layer` at each token of `text`: [token, hidden]."""
-        before, own = self.vocabulary.encode_with(prompt, text)
-        with self._sequence(before + own, len(own), monitor) as feeds:
-            return np.concatenate([self.runner.hidden_states(feed, layer) for feed in feeds])
 
     def forget(self) -> None:
         self.runner.forget()
@@ -156,13 +172,13 @@ class Engine:
             Feed(row.key, np.append(row.tokens, np.array(guess, np.int64)), len(guess) + 1)
             for row, guess in zip(rows, guesses, strict=True)
         ]
-        logits = self.runner.forward(feeds)
+        logits, states = self.runner.tap(feeds, self.layers)
         offset = 0
         for row, guess in zip(rows, guesses, strict=True):
             # Every token is chosen from the model's own logits. A right guess only means
             # that the logits after it are at hand too.
-            for position, guessed in enumerate([*guess, None]):
-                token = self._advance(row, logits[offset + position], monitor)
+            for position, guessed in enumerate([*guess, None], offset):
+                token = self._advance(row, logits[position], states[position], monitor)
                 if row.run.stop or token != guessed:
                     break
             offset += len(guess) + 1
@@ -174,12 +190,12 @@ class Engine:
         siblings = [other.tokens for other in rows if other is not row]
         return self.guesser.guess(row.key, row.tokens, siblings, room)
 
-    def _advance(self, row: _Row, logits: Floats, monitor: Monitor) -> int:
+    def _advance(self, row: _Row, logits: Floats, states: Floats, monitor: Monitor) -> int:
         distribution = Distribution.of(logits)
         token = distribution.pick(
             row.run.request.temperature, row.random, row.owed, self.vocabulary
         )
-        step = distribution.step(token, self.vocabulary)
+        step = distribution.step(token, self.vocabulary, states)
         if not step.chosen.text:
             row.run.stop = "end"
             return token
@@ -188,9 +204,6 @@ class Engine:
         row.run.add(step)
         monitor.step(row.index, row.run)
         return token
-
-    def _describe(self, logits: Floats, token: int) -> Step:
-        return Distribution.of(logits).step(token, self.vocabulary)
 
     def _release(self, key: int) -> None:
         self.runner.release(key)

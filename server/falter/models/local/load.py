@@ -10,7 +10,7 @@ import psutil
 
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
-from falter.models.files import DEFAULT_MODEL, SMALL_MODEL, locate, weight_files
+from falter.models.files import DEFAULT_MODEL, SMALL_MODEL, fingerprint, locate, weight_files
 from falter.models.local.engine import Engine
 from falter.models.local.guessing import Guesser
 from falter.models.local.memory import is_out_of_memory, require_memory, too_little_memory
@@ -50,7 +50,7 @@ def _load(name: str, settings: Settings, monitor: Monitor) -> Engine:
     if runner.spare > 1 and not settings.exact:
         guesser = Guesser(_small_model(name, vocabulary, settings, monitor) if quick else None)
     style = vocabulary.style if settings.prompt_style == "auto" else settings.prompt_style
-    return Engine(name, vocabulary, runner, window, style, guesser)
+    return Engine(name, vocabulary, runner, window, style, guesser, fingerprint(path))
 
 
 def choose_device(settings: Settings) -> str:

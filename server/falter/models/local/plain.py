@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,10 @@ class PlainRunner:
         self._model = model
         self._argument = cache_argument(model)
         self._caches: dict[int, tuple[Integers, Any]] = {}
+        self.blocks = len(find_blocks(model))
         self.weight_bytes = sum(each.nbytes for each in model.parameters())
-        precision = str(model.dtype).removeprefix("torch.")
-        self.description = f"transformers, {precision}, {model.device.type}"
+        self.precision = str(model.dtype).removeprefix("torch.")
+        self.description = f"transformers, {self.precision}, {model.device.type}"
 
     def cached(self, tokens: Integers) -> int:
         return max((self._usable(key, tokens) for key in self._caches), default=0)
@@ -43,6 +45,15 @@ class PlainRunner:
     def forward(self, feeds: Sequence[Feed]) -> Floats:
         return np.concatenate([self._forward(feed) for feed in feeds])
 
+    def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
+        logits, states = [], []
+        for feed in feeds:
+            with block_outputs(self._model, layers) as outputs:
+                logits.append(self._forward(feed))
+            rows = [last_rows(each, feed.wanted) for each in outputs]
+            states.append(np.stack(rows, 1) if rows else np.empty((feed.wanted, 0, 0), np.float32))
+        return np.concatenate(logits), np.concatenate(states)
+
     @torch.inference_mode()
     def _forward(self, feed: Feed) -> Floats:
         known = feed.tokens[: len(feed.tokens) - max(feed.wanted, 1)]
@@ -58,9 +69,6 @@ class PlainRunner:
         if (cache := getattr(output, self._argument, None)) is not None:
             self._caches[feed.key] = (feed.tokens, cache)
         return last_rows(output.logits, feed.wanted)
-
-    def hidden_states(self, feed: Feed, layer: int) -> Floats:
-        return block_output(self._model, feed, layer)
 
     def _tensor(self, tokens: Integers) -> torch.Tensor:
         return torch.tensor(tokens, device=self._model.device)[None]
@@ -85,13 +93,22 @@ def last_rows(batch: torch.Tensor, count: int) -> Floats:
     return batch[0, batch.shape[1] - count :].float().cpu().numpy()
 
 
-@torch.inference_mode()
-def block_output(model: Any, feed: Feed, layer: int) -> Floats:
-    """Through a hook, since the last of transformers' own hidden states is normalised."""
-    count = model.config.get_text_config().num_hidden_layers
+def find_blocks(model: Any) -> Sequence[torch.nn.Module]:
+    count = getattr(model.config.get_text_config(), "num_hidden_layers", None)
     lists = (each for each in model.modules() if isinstance(each, torch.nn.ModuleList))
-    block = next(each for each in lists if len(each) == count)[layer]
-    seen: list[Any] = []
-    with block.register_forward_hook(lambda module, inputs, output: seen.append(output)):
-        model(torch.tensor(feed.tokens, device=model.device)[None], use_cache=False)
-    return last_rows(seen[0][0] if isinstance(seen[0], tuple) else seen[0], feed.wanted)
+    return next((list(each) for each in lists if len(each) == count), [])
+
+
+@contextmanager
+def block_outputs(model: Any, layers: Sequence[int]) -> Iterator[list[torch.Tensor]]:
+    """Through hooks, since the last of transformers' own hidden states is normalised."""
+    seen: list[torch.Tensor] = []
+
+    def keep(module: Any, inputs: Any, output: Any) -> None:
+        seen.append(output[0] if isinstance(output, tuple) else output)
+
+    blocks = find_blocks(model) if layers else []
+    with ExitStack() as hooks:
+        for layer in layers:
+            hooks.enter_context(blocks[layer].register_forward_hook(keep))
+        yield seen

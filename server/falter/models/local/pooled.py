@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from falter.models.local.plain import block_output, cache_argument
+from falter.models.local.plain import block_outputs, cache_argument
 from falter.models.local.pretrained import head_size
 from falter.models.local.runner import Feed, Floats, Integers
 from falter.models.local.slots import SlotTable
@@ -50,7 +50,7 @@ class _Step:
 
     inputs: torch.Tensor  # [token | position | slot, token]
     visible: torch.Tensor  # [token, slot]
-    hidden: torch.Tensor | None = None
+    hidden: torch.Tensor | None = None  # [token, each tapped block and then the model, feature]
     graph: torch.cuda.CUDAGraph | None = None
 
 
@@ -62,21 +62,25 @@ class PooledRunner:
         self._model = model
         self._table = SlotTable()
         self._pool = _Pool(model, self._table.capacity + _PADDING)
-        self._steps: dict[int, _Step] = {}
+        self._steps: dict[tuple[int, tuple[int, ...]], _Step] = {}
         self._captures = model.device.type == "cuda"
+        self.precision = str(model.dtype).removeprefix("torch.")
+        self.blocks = model.config.num_hidden_layers
         self.weight_bytes = sum(each.nbytes for each in model.parameters())
 
     @property
     def description(self) -> str:
-        precision = str(self._model.dtype).removeprefix("torch.")
         graphs = " with captured graphs" if self._captures else ""
-        return f"pooled cache, {precision}, {self._model.device.type}{graphs}"
+        return f"pooled cache, {self.precision}, {self._model.device.type}{graphs}"
 
     def cached(self, tokens: Integers) -> int:
         return len(self._table.longest_prefix(tokens))
 
-    @torch.inference_mode()
     def forward(self, feeds: Sequence[Feed]) -> Floats:
+        return self.tap(feeds, ())[0]
+
+    @torch.inference_mode()
+    def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         with self._table.placing(feeds) as batch:
             slots = self._table.capacity + _PADDING
             if slots > self._pool.states.shape[4]:
@@ -96,50 +100,49 @@ class PooledRunner:
                 zip(batch.starts, batch.positions, strict=True)
             ):
                 visible[row, batch.slots[start : start + position + 1]] = True
-            hidden = self._run(torch.from_numpy(inputs), torch.from_numpy(visible))
-            wanted = torch.from_numpy(batch.wanted).to(hidden.device)
-            logits: torch.Tensor = self._model.lm_head(hidden[wanted])
-            return logits.float().cpu().numpy()
+            hidden = self._run(torch.from_numpy(inputs), torch.from_numpy(visible), tuple(layers))
+            wanted = hidden[torch.from_numpy(batch.wanted).to(hidden.device)]
+            logits: torch.Tensor = self._model.lm_head(wanted[:, -1])
+            return logits.float().cpu().numpy(), wanted[:, :-1].float().cpu().numpy()
 
-    def _run(self, inputs: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
-        device = self._model.device
-        step = self._steps.get(len(visible)) or _Step(inputs.to(device), visible.to(device))
+    def _run(
+        self, inputs: torch.Tensor, visible: torch.Tensor, layers: tuple[int, ...]
+    ) -> torch.Tensor:
+        device, key = self._model.device, (len(visible), layers)
+        step = self._steps.get(key) or _Step(inputs.to(device), visible.to(device))
         step.inputs.copy_(inputs)
         step.visible.copy_(visible)
         if step.graph and step.hidden is not None:
             step.graph.replay()
             return step.hidden
-        hidden = self._hidden(step)  # also the warm-up that capturing needs
+        hidden = self._hidden(step, layers)  # also the warm-up that capturing needs
         if self._captures and len(visible) <= self.chunk:
             try:
                 step.graph = torch.cuda.CUDAGraph()
                 with torch.cuda.graph(step.graph):
-                    step.hidden = self._hidden(step)
-                self._steps[len(visible)] = step
+                    step.hidden = self._hidden(step, layers)
+                self._steps[key] = step
             except RuntimeError:  # some step of this model cannot be captured; it still runs
                 self._captures = False
         return hidden
 
-    def _hidden(self, step: _Step) -> torch.Tensor:
+    def _hidden(self, step: _Step, layers: tuple[int, ...]) -> torch.Tensor:
         self._pool.targets = step.inputs[2]
         mask = torch.zeros_like(step.visible, dtype=self._model.dtype)
-        output = self._model.model(
-            input_ids=step.inputs[:1],
-            position_ids=step.inputs[1:2],
-            attention_mask=mask.masked_fill_(~step.visible, -torch.inf)[None, None],
-            use_cache=True,
-            **{cache_argument(self._model): self._pool},
-        )
-        hidden: torch.Tensor = output.last_hidden_state[0]
-        return hidden
+        with block_outputs(self._model, layers) as outputs:
+            output = self._model.model(
+                input_ids=step.inputs[:1],
+                position_ids=step.inputs[1:2],
+                attention_mask=mask.masked_fill_(~step.visible, -torch.inf)[None, None],
+                use_cache=True,
+                **{cache_argument(self._model): self._pool},
+            )
+        return torch.stack([*outputs, output.last_hidden_state], dim=2)[0]
 
     def _grow(self, slots: int) -> None:
         old, self._pool = self._pool.states, _Pool(self._model, slots)
         self._pool.states[:, :, :, :, : old.shape[4]] = old
         self._steps.clear()
-
-    def hidden_states(self, feed: Feed, layer: int) -> Floats:
-        return block_output(self._model, feed, layer)
 
     def release(self, key: int) -> None:
         self._table.release(key)

@@ -20,6 +20,8 @@ class Feed:
 
 class Runner(Protocol):
     weight_bytes: int  # read in each step
+    precision: str
+    blocks: int  # none where they cannot be told apart
     chunk: int  # tokens of prompt in one step
     spare: int  # tokens in one step that cost little more than one does
 
@@ -32,8 +34,8 @@ class Runner(Protocol):
     def forward(self, feeds: Sequence[Feed]) -> Floats:
         """The wanted logits of every feed, one after another: [position, vocabulary]."""
 
-    def hidden_states(self, feed: Feed, layer: int) -> Floats:
-        """The output of block `layer` at the wanted positions: [position, hidden]."""
+    def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
+        """As `forward`, with the outputs of these blocks, in order: [position, layer, hidden]."""
 
     def release(self, key: int) -> None:
         """The sequence has ended. Its work may stay, for requests that start alike."""

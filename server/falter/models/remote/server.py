@@ -67,6 +67,8 @@ class ServerBackend(ABC):
     _path: ClassVar[str]
 
     name: str
+    weights: str
+    quantisation = "unknown"
     capabilities: Capabilities
 
     def __init__(self, connection: Connection, settings: Settings, monitor: Monitor) -> None:
@@ -235,6 +237,7 @@ class ServerBackend(ABC):
             raise BadNumbers("log-probabilities that change with the temperature")
 
         self._template = self._choose_template(style, monitor)
+        self.weights = f"served as {self.name}"
         self.capabilities = Capabilities(
             top_k=max(len(step.top) for step in (*warm.steps, *cold.steps)),
             window=self._window,

@@ -56,8 +56,10 @@ class Subject:
         return self._engine.runner.description + (f", guesses by {drafts}" if drafts else "")
 
     def answer(self, source: str, offset: int, most_tokens: int | None = None) -> Answer:
+        # The code and its first findings are shown together. Further evidence comes after that.
+        most_tokens = most_tokens or self._settings.max_tokens
         settings = self._settings.model_copy(
-            update={"max_tokens": most_tokens} if most_tokens else {}
+            update={"max_tokens": most_tokens, "evidence": "trace"}
         )
         watch = _Stopwatch()
         syntax = targets.read(source.encode())

@@ -141,15 +141,16 @@ def _forward(
     cache: Cache,
     batch: Batch,
     work: Work,
+    start: int,
     layers: int,
 ) -> None:
-    """Runs the first `layers` blocks, and if those are all, the logits of the wanted rows."""
+    """Runs the blocks from `start` to `layers`, and after the last, the wanted rows' logits."""
     rows, hidden, size = len(batch.tokens), shape.hidden, shape.hidden * BLOCK
     panel = rows * BLOCK
     heads, attended = shape.heads + 2 * shape.key_heads, shape.heads * shape.head
     wide, own = work.scratch[thread, : BLOCK * BLOCK], work.scratch[thread, BLOCK * BLOCK :]
-    block = 0
-    for layer in range(layers):
+    block = start * hidden * (heads * shape.head + attended + 3 * shape.inner)
+    for layer in range(start, layers):
         phases = counters[layer * PHASES_PER_LAYER :]
         gains = weights.norms[2 * layer * size :]
         row = take(phases[0], thread, rows)

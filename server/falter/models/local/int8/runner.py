@@ -19,6 +19,7 @@ _ALIGNMENT = 16  # floats in a cache line
 
 
 class Int8Runner:
+    precision = "int8"
     chunk = 96
     spare = 6
 
@@ -26,6 +27,7 @@ class Int8Runner:
         self._packed, self._shape = packed, packed.facts.shape
         self._frequencies = np.array(packed.facts.frequencies, np.float32)
         self._threads = threads
+        self.blocks = self._shape.layers
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "falter-int8")
         self._table = SlotTable()
         self._cache = self._new_cache()
@@ -41,28 +43,33 @@ class Int8Runner:
             monitor.status("loading", "Compiling kernels for this processor (once)")
         nothing = Batch(*(np.zeros(1, np.int64) for _ in Batch._fields))
         try:
-            self._run(nothing, layers=0, threads=1)
+            self._run(nothing, self._prepare(nothing), range(0), threads=1)
         except Exception:  # a damaged cache of kernels can raise anything
             shutil.rmtree(kernel_folder(), ignore_errors=True)
-            self._run(nothing, layers=0, threads=1)
+            self._run(nothing, self._prepare(nothing), range(0), threads=1)
 
     def cached(self, tokens: Integers) -> int:
         return len(self._table.longest_prefix(tokens))
 
     def forward(self, feeds: Sequence[Feed]) -> Floats:
-        with self._table.placing(feeds) as batch:
-            work = self._run(batch, self._shape.layers, self._threads)
-        return _by_row(work.logits, self._shape.vocabulary)[:, : self._packed.facts.vocabulary_size]
+        return self.tap(feeds, ())[0]
 
-    def hidden_states(self, feed: Feed, layer: int) -> Floats:
-        if not 0 <= layer < self._shape.layers:
-            raise IndexError(f"the model has no block {layer}")
-        with self._table.placing([feed]) as batch:
-            work = self._run(batch, layer + 1, self._threads)
-            states: Floats = _by_row(work.residual, self._shape.hidden)[batch.wanted]
-            if layer + 1 < self._shape.layers:
-                self._run(batch, self._shape.layers, self._threads)  # the cache needs every layer
-        return states
+    def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
+        if list(layers) != sorted(set(layers) & set(range(self.blocks))):
+            raise IndexError(f"{layers} are not blocks of this model, in order")
+        with self._table.placing(feeds) as batch:
+            self._make_room()
+            work = self._prepare(batch)
+            shape = (len(batch.wanted), len(layers), self._shape.hidden * BLOCK)
+            states, done = np.empty(shape, np.float32), 0
+            for index, layer in enumerate(layers):
+                self._run(batch, work, range(done, layer + 1), self._threads)
+                states[:, index] = _by_row(work.residual, self._shape.hidden)[batch.wanted]
+                done = layer + 1
+            if done < self.blocks:
+                self._run(batch, work, range(done, self.blocks), self._threads)
+        logits = _by_row(work.logits, self._shape.vocabulary)
+        return logits[:, : self._packed.facts.vocabulary_size], states
 
     def release(self, key: int) -> None:
         self._table.release(key)
@@ -80,19 +87,20 @@ class Int8Runner:
         skip = -memory.ctypes.data % BLOCK // 2
         return memory[skip : skip + np.prod(size)].reshape(size)
 
-    def _run(self, batch: Batch, layers: int, threads: int) -> Work:
+    def _make_room(self) -> None:
         if self._cache.shape[2] < self._table.capacity * self._shape.head * BLOCK:
             old, self._cache = self._cache, self._new_cache()
             self._cache[:, :, : old.shape[2]] = old
-        work = self._prepare(batch)
-        if len(batch.tokens):
-            # Fresh counters let a helper that wakes late find every phase done, and touch nothing.
-            counters = new_counters((layers + 1) * PHASES_PER_LAYER, threads)
-            shared = (counters, self._shape, self._packed.weights, self._cache, batch, work, layers)
-            for thread in range(1, threads):
-                self._helpers.submit(forward, thread, *shared)
-            forward(0, *shared)
-        return work
+
+    def _run(self, batch: Batch, work: Work, layers: range, threads: int) -> None:
+        if not len(batch.tokens):
+            return
+        # Fresh counters let a helper that wakes late find every phase done, and touch nothing.
+        counters = new_counters((layers.stop + 1) * PHASES_PER_LAYER, threads)
+        shared = (counters, self._shape, self._packed.weights, self._cache, batch, work)
+        for thread in range(1, threads):
+            self._helpers.submit(forward, thread, *shared, layers.start, layers.stop)
+        forward(0, *shared, layers.start, layers.stop)
 
     def _prepare(self, batch: Batch) -> Work:
         shape, rows = self._shape, len(batch.tokens)

@@ -1,0 +1,100 @@
+"""What is known of a draft beyond its own trace: other versions, and how all of them behave."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls.inputs import Input
+from falter_anchors.doubt import Doubt
+from falter_anchors.draft import Draft
+
+Tier = Literal["trace", "agreement", "execution"]
+TIERS: tuple[Tier, ...] = ("trace", "agreement", "execution")
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """An outcome for each of a trial's examples, and for each of its inputs."""
+
+    examples: tuple[Outcome, ...]
+    inputs: tuple[Outcome, ...]
+
+    @property
+    def failed(self) -> list[int]:
+        return [index for index, outcome in enumerate(self.examples) if fails(outcome)]
+
+    @property
+    def passed(self) -> int:
+        return sum(outcome.meets is True for outcome in self.examples)
+
+    def differences(self, other: "Behaviour") -> list[int]:
+        """The inputs that tell the two apart."""
+        pairs = zip(self.inputs, other.inputs, strict=True)
+        return [index for index, pair in enumerate(pairs) if differ(*pair)]
+
+    def is_like(self, other: "Behaviour") -> bool:
+        """Two versions that only ever raise have not been seen to be alike."""
+        pairs = list(zip(self.examples + self.inputs, other.examples + other.inputs, strict=True))
+        is_seen = any(own.kind == theirs.kind == "value" for own, theirs in pairs)
+        return is_seen and not any(differ(*pair) for pair in pairs)
+
+
+def fails(outcome: Outcome) -> bool:
+    """Code that was stopped may only be slow."""
+    return outcome.meets is False and outcome.kind in ("value", "raised")
+
+
+def crashes(outcome: Outcome) -> bool:
+    return outcome.kind == "stopped" or (outcome.kind == "raised" and not outcome.is_deliberate)
+
+
+def differ(own: Outcome, other: Outcome) -> bool:
+    """Two ways of giving no result count as the same."""
+    is_evidence = own.is_evidence and other.is_evidence and "value" in (own.kind, other.kind)
+    return is_evidence and own.key != other.key
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The smallest call found that shows something."""
+
+    call: Call
+    own: Outcome
+    other: Outcome | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """Another sample, or with `doubt`, the branch that took that rival."""
+
+    draft: Draft
+    doubt: Doubt | None = None
+    behaviour: Behaviour | None = None  # none unless it was run
+    witness: Witness | None = None  # tells it from the draft
+
+
+@dataclass(frozen=True)
+class Trial:
+    examples: tuple[Call, ...]
+    inputs: tuple[Input, ...]
+    own: Behaviour
+    crash: Witness | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    versions: tuple[Version, ...] = ()
+    trial: Trial | None = None
+    not_run: str = ""  # why there is no trial, though one was asked for
+
+    @property
+    def tier(self) -> Tier:
+        return "execution" if self.trial else "agreement" if self.versions else "trace"
+
+    @property
+    def samples(self) -> list[Version]:
+        return [each for each in self.versions if each.doubt is None]
+
+    @property
+    def branches(self) -> dict[Doubt, Version]:
+        return {each.doubt: each for each in self.versions if each.doubt}

@@ -1,0 +1,30 @@
+"""crash: on an input that looks valid, the code raised by accident or had to be stopped."""
+
+from falter_anchors.draft import Draft
+from falter_anchors.evidence import Evidence
+from falter_anchors.findings.finding import Finding, counted_most, quote, result
+from falter_anchors.findings.risky_line import clause_of
+from falter_anchors.risk import Risk
+
+
+def find(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
+    crash = evidence.trial.crash if evidence.trial else None
+    if crash is None or not risk.lines:
+        return []
+    is_stopped = crash.own.kind == "stopped"
+    # The input was made up, so one exception proves little unless other evidence agrees.
+    if not (risk.warns or is_stopped):
+        return []
+    line = risk.of_row(crash.own.line or 0) or max(risk.lines, key=lambda each: each.blame)
+    return [
+        Finding(
+            code="crash",
+            severity="warning" if risk.warns else "information",
+            span=clause_of(draft, line),
+            risk=line.risk,
+            title="This code does not finish" if is_stopped else "This code crashes",
+            reason=(quote(crash.call.code), " ", *result(crash.own), "."),
+            anchor=line.line.anchor,
+            evidence=counted_most(risk),
+        )
+    ]

@@ -1,0 +1,96 @@
+"""Where a doubt lies in the code, and what the model nearly wrote there."""
+
+from dataclasses import dataclass
+
+from falter_anchors.anchors import head_of
+from falter_anchors.doubt import Doubt, fingerprint, parting_point
+from falter_anchors.draft import Draft
+from falter_anchors.findings.finding import Code, Sentence, quote
+from falter_anchors.positions import Span, shared_start
+from falter_anchors.syntax.tree import lineage, span_of
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    span: Span
+    written: Code
+    other: Code
+
+    @property
+    def sentence(self) -> Sentence:
+        return ("The model nearly wrote ", self.other, " instead of ", self.written, ".")
+
+
+def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | None:
+    """None if the branch's line turns out to mean the same."""
+    token = draft.tokens[doubt.step]
+    point = parting_point(draft, token, doubt.rival)
+    line = _code_of_line(draft, point)
+    if line.start == line.end:
+        return None
+    # A branch that was cut off within this line has lost it.
+    if branch and branch.span.end >= point:
+        other_line = _code_of_line(branch, line.start)
+        if fingerprint(branch, other_line) in _this_line_and_next(draft, line):
+            return None
+        span, other = _difference(draft, line, point, other_line.of(branch.source))
+    else:
+        span = _unit(draft, line, Span(point, point + _continues(draft, point)))
+        more = b"" if b"\n" in doubt.rival.text else "…".encode()
+        other = draft.source[min(span.start, token.span.start) : token.span.start]
+        other += doubt.rival.text + more
+    return NearMiss(span, quote(span.of(draft.source)), quote(other))
+
+
+def _this_line_and_next(draft: Draft, line: Span) -> list[tuple[bytes, ...]]:
+    """A rival that turns into the next line was only a doubt over order."""
+    rest = draft.visible(
+        Span(min(draft.syntax.lines.around(line.start).end, draft.span.end), draft.span.end)
+    )
+    following = [_code_of_line(draft, rest.start)] if rest.start < rest.end else []
+    return [fingerprint(draft, each) for each in (line, *following)]
+
+
+def _code_of_line(draft: Draft, offset: int) -> Span:
+    """The line at `offset`, less its indentation and comment."""
+    line = draft.syntax.lines.around(offset)
+    notes = (each.start_byte for each in draft.parts["comment"] if line.holds(each.start_byte))
+    end = min(next(notes, line.end), draft.span.end)
+    return draft.visible(Span(line.start, max(end, line.start)))
+
+
+def _continues(draft: Draft, point: int) -> bool:
+    """Whether the doubt is over what starts at `point`, and not over ending what came before."""
+    return draft.source[point : point + 1] not in b")]},:\r\n"
+
+
+def _difference(draft: Draft, line: Span, point: int, other: bytes) -> tuple[Span, bytes]:
+    """The smallest unit of the line that holds all of its difference from `other`."""
+    own = line.of(draft.source)
+    same_start = min(shared_start(own, other), max(point - line.start, 0))
+    same_end = shared_start(own[same_start:][::-1], other[same_start:][::-1])
+    differing = Span(line.start + same_start, line.end - same_end)
+    span = _unit(
+        draft, line, draft.visible(differing) if differing.of(draft.source).strip() else differing
+    )
+    after = min(line.end - span.end, same_end)
+    return span, other[min(span.start - line.start, same_start) : len(other) - after]
+
+
+def _unit(draft: Draft, line: Span, part: Span) -> Span:
+    """The smallest expression or clause around `part`; for an empty part, the one it ends."""
+    is_empty = part.start == part.end
+    probe = max(min(part.start - is_empty, line.end - 1), line.start)
+    found = None
+    for node in lineage(draft.syntax.node_at(probe)):
+        is_statement = draft.parts.has(node, "statement")
+        span = head_of(draft, node) if is_statement else span_of(node)
+        if found and (is_statement or span.end != found.end):
+            break
+        if is_statement or (draft.parts.has(node, "expression") and span.end >= part.end):
+            found = span
+            if is_statement or not is_empty or span.end != part.end:
+                break
+    found = found or line
+    clipped = Span(max(found.start, line.start), min(found.end, line.end))
+    return clipped if clipped.start < clipped.end else line

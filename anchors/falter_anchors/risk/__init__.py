@@ -1,0 +1,96 @@
+"""How likely a function and each of its lines are to be wrong, by a fitted profile."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from falter_anchors.code_lines import CodeLine, code_lines
+from falter_anchors.draft import Draft
+from falter_anchors.evidence import Evidence
+from falter_anchors.risk import from_agreement, from_execution, from_trace
+from falter_anchors.risk.features import FUNCTION, LINE, PROBE, Feature, Values
+from falter_anchors.risk.profile import Probes, Profile, Sensitivity, TierModel
+from falter_anchors.risk.states import function_state, has_states, line_states
+
+_MOST_REASONS = 2
+_SLIGHT = 0.1  # in log-odds
+
+
+@dataclass(frozen=True)
+class LineRisk:
+    line: CodeLine
+    risk: float
+    blame: float  # the same, if the function is wrong
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Risk:
+    function: float
+    warns: bool
+    lines: tuple[LineRisk, ...]
+    reasons: tuple[str, ...] = ()  # the evidence that counted most
+
+    def of_row(self, row: int) -> LineRisk | None:
+        return next((each for each in self.lines if each.line.row == row), None)
+
+
+def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """The function's, and each line's. All but the probes'."""
+    function, lines = from_trace.function_values(draft), [from_trace.line_values(draft)]
+    if evidence.tier != "trace":
+        function |= from_agreement.function_values(draft, evidence)
+        lines.append(from_agreement.line_values(draft, evidence))
+    if evidence.trial:
+        function |= from_execution.function_values(evidence, evidence.trial)
+        lines.append(from_execution.line_values(draft, evidence, evidence.trial))
+    merged = [
+        {k: v for part in parts for k, v in part.items()} for parts in zip(*lines, strict=True)
+    ]
+    return function, merged
+
+
+def estimate_risk(
+    draft: Draft, evidence: Evidence, profile: Profile, sensitivity: Sensitivity
+) -> Risk:
+    """Needs a draft with at least one token."""
+    function, lines = measure_features(draft, evidence)
+    tiers = profile.tiers
+    if profile.probes and has_states(draft):
+        tiers = profile.probes.tiers
+        _add_probes(profile.probes, draft, evidence, function, lines)
+    return weigh(tiers[evidence.tier], sensitivity, code_lines(draft), function, lines)
+
+
+def _add_probes(
+    probes: Probes, draft: Draft, evidence: Evidence, function: Values, lines: list[Values]
+) -> None:
+    def score(each: Draft) -> float:
+        return probes.function.scores(function_state(each)[None])[0]
+
+    function[PROBE] = score(draft)
+    function["others_probe"] = fmean(
+        map(score, [each.draft for each in evidence.samples] or [draft])
+    )
+    for values, line_score in zip(lines, probes.line.scores(line_states(draft)), strict=True):
+        values[PROBE] = line_score
+
+
+def weigh(
+    model: TierModel,
+    sensitivity: Sensitivity,
+    code: tuple[CodeLine, ...],
+    function: Values,
+    lines: list[Values],
+) -> Risk:
+    risk = model.function.probability(function)
+    scored = []
+    for line, values in zip(code, lines, strict=True):
+        blame = model.line.probability(values)
+        scored.append(LineRisk(line, risk * blame, blame, _reasons(model.line.parts(values), LINE)))
+    warns = risk >= model.thresholds[sensitivity].risk
+    return Risk(risk, warns, tuple(scored), _reasons(model.function.parts(function), FUNCTION))
+
+
+def _reasons(parts: Values, features: dict[str, Feature]) -> tuple[str, ...]:
+    names = sorted((name for name in parts if parts[name] > _SLIGHT), key=lambda name: -parts[name])
+    return tuple(dict.fromkeys(features[name].reason for name in names))[:_MOST_REASONS]

@@ -1,0 +1,91 @@
+"""A fitted risk model, as plain data. docs/risk.md describes the stored form."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from falter_anchors.evidence import Tier
+from falter_anchors.risk.features import Values
+from falter_anchors.risk.states import ProbeMisfit, States
+
+Sensitivity = Literal["quiet", "balanced", "thorough"]
+
+
+@dataclass(frozen=True)
+class Term:
+    weight: float
+    usual: float  # the feature's mean among the fitted cases
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A logistic regression: the odds at the usual values, and what each feature adds."""
+
+    bias: float
+    terms: dict[str, Term]
+
+    def parts(self, values: Values) -> Values:
+        return {name: t.weight * (values[name] - t.usual) for name, t in self.terms.items()}
+
+    def probability(self, values: Values) -> float:
+        return (1 + math.tanh((self.bias + sum(self.parts(values).values())) / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The function risk that raises a warning, and what it gave on held-out problems."""
+
+    risk: float
+    precision: float | None  # none where nothing was warned of
+    recall: float
+    false_alarms: float  # the share of correct functions
+
+
+@dataclass(frozen=True)
+class TierModel:
+    function: Formula  # that the function is wrong
+    line: Formula  # that a line is among those to change, if the function is wrong
+    thresholds: dict[Sensitivity, Threshold]
+
+
+@dataclass(frozen=True)
+class Probe:
+    depth: int  # which of a step's states
+    bias: float
+    weights: tuple[float, ...]
+
+    def scores(self, states: States) -> list[float]:
+        """From [case, depth, feature]."""
+        if not 0 <= self.depth < states.shape[1] or len(self.weights) != states.shape[2]:
+            raise ProbeMisfit("a probe does not fit the model's hidden states")
+        scores: list[float] = (states[:, self.depth] @ np.array(self.weights) + self.bias).tolist()
+        return scores
+
+
+@dataclass(frozen=True)
+class Probes:
+    function: Probe
+    line: Probe
+    tiers: dict[Tier, TierModel]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a profile was fitted for."""
+
+    model: str  # for people; `weights` decides
+    weights: str  # a fingerprint, or for a server its name for the model; empty if generic
+    quantisation: str
+    prompt: str  # the style and the version of its wording
+    activity: Literal["generating", "reading"] = "generating"
+
+
+@dataclass(frozen=True)
+class Profile:
+    version: Literal[1]
+    subject: Subject
+    fitted_on: str
+    tiers: dict[Tier, TierModel]  # without probes
+    probes: Probes | None = None

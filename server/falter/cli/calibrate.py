@@ -1,0 +1,60 @@
+"""`falter calibrate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from falter.cli.options import with_settings
+from falter.cli.publishing import Count, Data, Ray, err, publish, spreading
+from falter.errors import FalterError
+from falter.profiles import own_path
+from falter.profiles.file import write_profile
+from falter.render.terminal import safe
+
+FIT_PROBLEMS = 200
+
+
+@with_settings
+def calibrate(
+    flags: dict[str, Any],
+    data: Data = None,
+    problems: Count = FIT_PROBLEMS,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: where Falter will find it.")
+    ] = None,
+    pool: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL[=PROBLEMS]", help="Fit one generic profile on these models; repeat it."
+        ),
+    ] = None,
+    ray: Ray = "",
+) -> None:
+    """Fit the risk profile for a model. Runs its solutions to MBPP, in a sandbox."""
+    from falter.studies import calibration
+    from falter.studies.data import load_problems
+
+    if pool:
+        if output is None:
+            raise FalterError("A pooled profile is for no one model. Name its file with --output.")
+        rows = {}
+        for name, count in (_model_and_count(each, problems) for each in pool):
+            with spreading(flags | {"model": name}, ray) as spread:
+                rows[name] = calibration.fit_rows(spread, load_problems("mbppplus", data, count))[1]
+        profile = calibration.fit_generic(rows)
+        body = calibration.describe(profile)
+    else:
+        chosen = load_problems("mbppplus", data, problems)
+        with spreading(flags, ray) as spread:
+            profile, body = calibration.calibrate(spread, chosen)
+    path = output or own_path(profile.subject)
+    write_profile(profile, path)
+    publish("Calibration", f"For {profile.subject.model}, on {profile.fitted_on}.", body)
+    err.print(Text(f"Wrote {safe(str(path))}."))
+
+
+def _model_and_count(text: str, usual: int) -> tuple[str, int]:
+    name, _, count = text.rpartition("=")
+    return (name, int(count)) if name and count.isdecimal() else (text, usual)

@@ -1,0 +1,74 @@
+"""The agreement tier's requests: other samples, and branches at the strongest doubts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from falter.jobs.writer import Writer
+from falter.models.backend import Request
+from falter_anchors.doubt import find_doubts, rivals
+from falter_anchors.draft import Draft
+from falter_anchors.evidence import Version
+from falter_anchors.trace import Trace
+
+SAMPLES = 3
+BRANCHES = 2
+TEMPERATURE = 0.8
+# A batch lasts as long as its longest row, and a row far longer than the draft disagrees anyway.
+_LONGEST_SHARE, _SPARE_TOKENS = 1.25, 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    samples: list[Request]  # those that leave the draft at some point
+    branches: list[Request]
+
+    @property
+    def requests(self) -> list[Request]:
+        return [*self.samples, *self.branches]
+
+
+def plan_alternatives(writer: Writer, draft: Draft) -> Plan:
+    longest = int(_LONGEST_SHARE * len(draft.tokens)) + _SPARE_TOKENS
+
+    def capped(request: Request, fork: Trace) -> Request:
+        return replace(request, max_tokens=min(request.max_tokens, longest - len(fork.steps)))
+
+    samples = [
+        capped(writer.request(fork, TEMPERATURE, seed), fork)
+        for seed in range(1, SAMPLES + 1)
+        if (fork := _first_departure(writer, draft, seed))
+    ]
+    forks = (draft.trace.branch(each.step, each.rival) for each in find_doubts(draft))
+    branches = [capped(writer.request(fork), fork) for fork in forks if writer.can_branch(fork)]
+    return Plan(samples, branches[:BRANCHES])
+
+
+def versions_of(
+    draft: Draft, samples: Sequence[Draft], branches: Sequence[Draft]
+) -> tuple[Version, ...]:
+    """From the answers to a plan. Each sample that was not asked for is the draft again."""
+    written = [each for each in samples if each.tokens]
+    versions = [Version(each) for each in [*written, *[draft] * (SAMPLES - len(samples))]]
+    for doubt in find_doubts(draft):
+        turn = draft.trace.branch(doubt.step, doubt.rival).steps
+        versions += [Version(e, doubt) for e in branches if e.trace.steps[: len(turn)] == turn]
+    return tuple(versions)
+
+
+def _first_departure(writer: Writer, draft: Draft, seed: int) -> Trace | None:
+    """While a sample follows the draft, its distributions are in the trace and cost nothing.
+
+    So it goes on following where it drew only another name, comment or spacing.
+    """
+    random = np.random.default_rng([writer.settings.seed, seed, *draft.text[:64]])
+    for index, token in enumerate(draft.tokens):
+        top = token.step.top
+        scores = np.array([each.logprob for each in top]) / TEMPERATURE
+        choice = top[int((scores + random.gumbel(size=len(top))).argmax())]
+        if choice != token.step.chosen and choice in rivals(draft, token, is_opening=True):
+            fork = draft.trace.branch(index, choice)
+            if writer.can_branch(fork):
+                return fork
+    return None

@@ -1,0 +1,84 @@
+"""Gathers evidence on a draft, tier by tier, and weighs it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from falter.jobs.alternatives import plan_alternatives, versions_of
+from falter.jobs.results import Edit, Written
+from falter.jobs.trials import Bench
+from falter.jobs.writer import Writer
+from falter.profiles import choose_profile, subject_of
+from falter.profiles.file import damaged
+from falter.sandbox.box import Sandbox
+from falter_anchors.assessment import assess
+from falter_anchors.draft import Draft
+from falter_anchors.evidence import Evidence, Version
+from falter_anchors.positions import Span
+from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.states import ProbeMisfit
+
+
+class Judge:
+    def __init__(self, writer: Writer, path: Path | None = None) -> None:
+        """`path` is the file on disk, whose project the code is run in."""
+        self._writer, self._settings, self._path = writer, writer.settings, path
+        self._chosen = choose_profile(subject_of(writer.backend), writer.settings)
+
+    def in_tiers(self, draft: Draft) -> Written:
+        """The monitor hears of every result but the last."""
+        writer, evidence = self._writer, Evidence()
+        written = self.result(draft, evidence)
+        if self._settings.evidence == "trace" or not draft.is_whole:
+            return written
+        writer.monitor.assessed(written)
+        plan = plan_alternatives(writer, draft)
+        others = writer.write(plan.requests, f"Comparing other versions of {written.name}")
+        count = len(plan.samples)
+        evidence = Evidence(versions_of(draft, others[:count], others[count:]))
+        written = self.result(draft, evidence)
+        if self._settings.evidence == "agreement":
+            return written
+        writer.monitor.assessed(written)
+        return self.result(*self._tried([(draft, evidence)])[0])
+
+    def each_against_the_rest(
+        self, drafts: Sequence[Draft], rest: Sequence[Draft]
+    ) -> list[Written]:
+        """For drafts that were written together, and so are each other's samples."""
+        if self._settings.evidence == "trace":
+            return [self.result(draft, Evidence()) for draft in drafts]
+        cases = [
+            (draft, Evidence(tuple(Version(e) for e in rest if e is not draft and e.tokens)))
+            for draft in drafts
+        ]
+        if self._settings.evidence == "execution":
+            cases = self._tried(cases)
+        return [self.result(*case) for case in cases]
+
+    def _tried(self, cases: Sequence[tuple[Draft, Evidence]]) -> list[tuple[Draft, Evidence]]:
+        monitor, settings = self._writer.monitor, self._settings
+        monitor.status("writing", f"Running {self._writer.task.name}")
+        with Sandbox(self._path, settings.interpreter) as sandbox:
+            bench = Bench(sandbox, monitor.checkpoint)
+            return [(e, bench.try_out(e, known, settings.seed, self._path)) for e, known in cases]
+
+    def result(self, draft: Draft, evidence: Evidence) -> Written:
+        writer, function = self._writer, draft.function
+        try:
+            risk = estimate_risk(draft, evidence, self._chosen.profile, self._settings.sensitivity)
+        except ProbeMisfit as error:
+            raise damaged(self._chosen.path, str(error)) from error
+        span = draft.visible(draft.span)
+        if function:
+            span = Span(min(function.head.start, span.start), max(function.code_end, span.end))
+        return Written(
+            name=function.name if function else writer.task.name,
+            edit=Edit(writer.task.span, draft.text),
+            span=span._replace(end=min(span.end, len(draft.source))),
+            head=function.head if function else None,
+            assessment=assess(draft, evidence, risk, writer.reasoning),
+            calibrated=not self._chosen.is_generic and writer.is_as_fitted,
+            trace=draft.trace,
+            reasoning=writer.reasoning,
+            plan=writer.plan,
+        )

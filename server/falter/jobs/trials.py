@@ -1,0 +1,147 @@
+"""The execution tier: runs a draft and its other versions on the same calls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from falter.sandbox.box import Sandbox
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+from falter_anchors.calls.examples import find_examples
+from falter_anchors.calls.inputs import Input, domain_test, make_inputs
+from falter_anchors.calls.scopes import Neighbours
+from falter_anchors.calls.shrinking import size, smaller
+from falter_anchors.draft import Draft
+from falter_anchors.evidence import Behaviour, Evidence, Trial, Version, Witness, crashes, differ
+from falter_anchors.risk.from_execution import ordinary_inputs
+
+_SHRINKING_ROUNDS = 6
+_Test = Callable[[Call], bool]
+
+
+@dataclass(frozen=True)
+class Calls:
+    examples: tuple[Call, ...]
+    inputs: tuple[Input, ...]
+
+    @classmethod
+    def of(cls, source: bytes, offset: int, seed: int, path: Path | None = None) -> "Calls":
+        examples = find_examples(source, offset)
+        neighbours = Neighbours(path, Path.read_bytes) if path else None
+        inputs = make_inputs(source, offset, examples, seed=seed, neighbours=neighbours)
+        return cls(tuple(examples), tuple(inputs))
+
+
+@dataclass(frozen=True)
+class Bench:
+    sandbox: Sandbox
+    checkpoint: Callable[[], None] = lambda: None
+
+    def observe(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
+        if not draft.is_whole:
+            return CouldNotRun("it is unfinished, or does not parse")
+        if not calls.examples and not calls.inputs:
+            return CouldNotRun("no arguments could be made for it; add type hints or an example")
+        outcomes = self._run(draft, [*calls.examples, *(each.call for each in calls.inputs)])
+        if isinstance(outcomes, CouldNotRun):
+            return outcomes
+        # What is random on one call may only seem steady on another.
+        if random := next((each for each in outcomes if each.kind == "random"), None):
+            return CouldNotRun(random.text)
+        if not any(each.is_evidence for each in outcomes):
+            return CouldNotRun(outcomes[0].text)
+        count = len(calls.examples)
+        return Behaviour(tuple(outcomes[:count]), tuple(outcomes[count:]))
+
+    def _run(self, draft: Draft, calls: Sequence[Call]) -> list[Outcome] | CouldNotRun:
+        if draft.function is None:
+            return CouldNotRun("it is not in a function")
+        return self.sandbox.run(draft.source, draft.function.head.start, calls, self.checkpoint)
+
+    def try_out(self, draft: Draft, evidence: Evidence, seed: int, path: Path | None) -> Evidence:
+        if draft.function is None:
+            return replace(evidence, not_run="it is not in a function")
+        offset = draft.function.head.start
+        calls = Calls.of(draft.source, offset, seed, path)
+        seen: dict[bytes, Behaviour | CouldNotRun] = {}
+
+        def observe(each: Draft) -> Behaviour | CouldNotRun:
+            if each.text not in seen:
+                seen[each.text] = self.observe(each, calls)
+            return seen[each.text]
+
+        evidence = with_behaviour(draft, evidence, calls, observe)
+        return self._shrink(draft, evidence, domain_test(draft.source, offset, calls.examples))
+
+    def _shrink(self, draft: Draft, evidence: Evidence, is_valid: _Test) -> Evidence:
+        """Makes every witness as small as it can be and still show the same."""
+        if evidence.trial is None:
+            return evidence
+        crash = evidence.trial.crash
+        if crash:
+            crash = self._smallest(crash, draft, None, is_valid)
+        versions = tuple(
+            replace(each, witness=self._smallest(each.witness, draft, each.draft, is_valid))
+            if each.witness
+            else each
+            for each in evidence.versions
+        )
+        return Evidence(versions, replace(evidence.trial, crash=crash))
+
+    def _smallest(
+        self, witness: Witness, draft: Draft, other: Draft | None, is_valid: _Test
+    ) -> Witness:
+        for _ in range(_SHRINKING_ROUNDS):
+            calls = list(filter(is_valid, smaller(witness.call)))
+            # A call that has to be stopped is slow to try again.
+            if not calls or "stopped" in (witness.own.kind, (witness.other or witness.own).kind):
+                break
+            own = self._run(draft, calls)
+            theirs = self._run(other, calls) if other else [None] * len(calls)
+            if isinstance(own, CouldNotRun) or isinstance(theirs, CouldNotRun):
+                break
+            found = [
+                each for each in map(Witness, calls, own, theirs) if _shows_the_same(each, witness)
+            ]
+            if not found:
+                break
+            witness = min(found, key=lambda each: size(each.call))
+        return witness
+
+
+def _shows_the_same(new: Witness, old: Witness) -> bool:
+    if (new.own.kind, new.own.error) != (old.own.kind, old.own.error):
+        return False
+    if new.other is None or old.other is None:
+        return new.own.line == old.own.line
+    return new.other.kind == old.other.kind and differ(new.own, new.other)
+
+
+def with_behaviour(
+    draft: Draft,
+    evidence: Evidence,
+    calls: Calls,
+    observe: Callable[[Draft], Behaviour | CouldNotRun],
+) -> Evidence:
+    own = observe(draft)
+    if isinstance(own, CouldNotRun):
+        return replace(evidence, not_run=own.reason)
+    trial = Trial(calls.examples, calls.inputs, own)
+    ordinary = ordinary_inputs(trial)
+
+    def smallest(indices: list[int]) -> int:
+        return min(indices, key=lambda n: (n not in ordinary, size(calls.inputs[n].call)))
+
+    def compared(version: Version) -> Version:
+        theirs = observe(version.draft)
+        if isinstance(theirs, CouldNotRun):
+            return version
+        witness = None
+        if version.doubt and (apart := own.differences(theirs)):
+            index = smallest(apart)
+            witness = Witness(calls.inputs[index].call, own.inputs[index], theirs.inputs[index])
+        return replace(version, behaviour=theirs, witness=witness)
+
+    if crashed := [index for index in ordinary if crashes(own.inputs[index])]:
+        index = smallest(crashed)
+        trial = replace(trial, crash=Witness(calls.inputs[index].call, own.inputs[index]))
+    return Evidence(tuple(map(compared, evidence.versions)), trial)

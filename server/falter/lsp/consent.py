@@ -1,0 +1,66 @@
+"""The user's explicit yes to running code in a folder. It is asked for once, and kept."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from falter.models.cache import data_folder
+from falter.render.markdown import inert
+
+YES, NO = "Run it here", "Not now"
+_FORMAT_VERSION = 1
+
+
+class Consent:
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
+        self._answers: dict[Path | None, bool] = {}
+
+    async def is_given(self, folder: Path | None) -> bool:
+        """A no lasts until the server restarts, and so does a yes for code outside any folder."""
+        if folder and str(folder) in _allowed():
+            return True
+        if folder not in self._answers:
+            self._answers[folder] = await self._ask(folder)
+            if folder and self._answers[folder]:
+                _remember(folder)
+        return self._answers[folder]
+
+    async def _ask(self, folder: Path | None) -> bool:
+        where = f", with the modules that it imports from {folder}" if folder else ""
+        question = types.ShowMessageRequestParams(
+            types.MessageType.Warning,
+            inert(
+                f"May Falter run the code that it writes{where}? It runs in a sandbox, without "
+                "the network or your other files."
+            ),
+            [types.MessageActionItem(YES), types.MessageActionItem(NO)],
+        )
+        try:
+            answer = await self._server.window_show_message_request_async(question)
+        except JsonRpcException:
+            return False
+        return answer is not None and answer.title == YES
+
+
+def _path() -> Path:
+    return data_folder() / "consent.json"
+
+
+def _allowed() -> list[str]:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads(_path().read_bytes())
+        if stored["version"] == _FORMAT_VERSION:
+            return [each for each in stored["folders"] if isinstance(each, str)]
+    return []
+
+
+def _remember(folder: Path) -> None:
+    stored = {"version": _FORMAT_VERSION, "folders": [*_allowed(), str(folder)]}
+    with suppress(OSError):  # then the question is asked again next time
+        _path().parent.mkdir(parents=True, exist_ok=True)
+        _path().write_text(json.dumps(stored, indent=1) + "\n")

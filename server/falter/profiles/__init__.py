@@ -1,0 +1,80 @@
+"""Finds the risk profile for a model: the user's own, one that Falter ships, or the generic one."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+from falter.errors import FalterError
+from falter.models.backend import Backend, Style
+from falter.models.cache import data_folder
+from falter.profiles.file import read_profile
+from falter.settings import Settings
+from falter_anchors.risk.profile import Profile, Subject
+
+PROMPT_VERSION = 1  # a profile holds for one wording, so raise this with any change in prompts.py
+SHIPPED = Path(__file__).parent / "shipped"
+GENERIC = SHIPPED / "generic.json"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    profile: Profile
+    path: Path
+
+    @property
+    def is_generic(self) -> bool:
+        return not self.profile.subject.weights
+
+
+def subject_of(backend: Backend) -> Subject:
+    return Subject(
+        backend.name, backend.weights, backend.quantisation, prompt_of(backend.capabilities.style)
+    )
+
+
+def prompt_of(style: Style) -> str:
+    return f"{style} {PROMPT_VERSION}"
+
+
+def key_of(subject: Subject) -> str:
+    """A file name. It leaves out the precision, since every local one passes the fidelity gate."""
+    return xxhash.xxh3_64_hexdigest(
+        f"{subject.weights} {subject.prompt} {subject.activity}".encode()
+    )
+
+
+def own_path(subject: Subject) -> Path:
+    return data_folder() / "profiles" / f"{key_of(subject)}.json"
+
+
+def choose_profile(subject: Subject, settings: Settings) -> Chosen:
+    named = Path(settings.profile).expanduser() if settings.profile else None
+    if settings.profile == "generic":
+        named = GENERIC
+    if named is None and not os.path.exists(own_path(subject)):  # noqa: PTH110 - never raises
+        found = (each for each in _shipped() if key_of(each.profile.subject) == key_of(subject))
+        return next(found, None) or next(each for each in _shipped() if each.is_generic)
+    path = named or own_path(subject)
+    chosen = Chosen(read_profile(path), path)
+    if not chosen.is_generic and key_of(chosen.profile.subject) != key_of(subject):
+        raise FalterError(
+            f"The profile {path} was fitted for {_describe(chosen.profile.subject)}, not for "
+            f"{_describe(subject)}. Leave it out, or run `falter calibrate` for this model."
+        )
+    return chosen
+
+
+def _describe(subject: Subject) -> str:
+    weights = (
+        f"weights {subject.weights[:8]}, " if re.fullmatch("[0-9a-f]+", subject.weights) else ""
+    )
+    return f"{subject.model} ({weights}{subject.activity}, prompt {subject.prompt})"
+
+
+@cache
+def _shipped() -> list[Chosen]:
+    return [Chosen(read_profile(path), path) for path in sorted(SHIPPED.glob("*.json"))]

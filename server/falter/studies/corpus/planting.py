@@ -1,0 +1,40 @@
+"""Plants one fault in a passing solution, and has the model read the result."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from falter.jobs.results import JobMonitor
+from falter.jobs.writer import Writer
+from falter.sandbox.box import Sandbox
+from falter.studies.corpus.archive import pack_traces
+from falter.studies.corpus.edits import Edit, small_edits
+from falter.studies.corpus.labels import Solved, passes
+from falter.studies.corpus.solving import GREEDY
+from falter.studies.spread import Station
+from falter_anchors.draft import given_draft
+from falter_anchors.positions import decode
+
+_TRIES = 5
+
+
+def plant(station: Station, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
+    """For problems whose first answer passes. A trace is named by the row of its fault."""
+    backend, quiet = station.backend, JobMonitor()
+    with Sandbox() as sandbox:
+        for item in items:
+            traces = {}
+            if backend.capabilities.scores_text and (fault := _fault(sandbox, item)):
+                writer = Writer(backend, station.settings, quiet, *item.problem.task())
+                text = decode(fault.text.removeprefix(writer.task.lead)) + "\n"
+                traces[str(fault.row)] = backend.score(writer.prompt, text, quiet)
+            yield item.id, pack_traces(traces)
+
+
+def _fault(sandbox: Sandbox, item: Solved) -> Edit | None:
+    draft = item.drafts()[GREEDY]
+    edits = small_edits(draft)
+    for edit in random.Random(item.id).sample(edits, min(_TRIES, len(edits))):
+        faulty = given_draft(draft.task, edit.text)
+        if faulty.is_whole and not passes(sandbox, item.problem, faulty.source):
+            return edit
+    return None

@@ -1,0 +1,70 @@
+"""Has a model solve problems just as `generate` does, with its samples and branches."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from falter.jobs.alternatives import plan_alternatives
+from falter.jobs.generate import NothingWritten, with_code
+from falter.jobs.results import JobMonitor
+from falter.jobs.writer import Writer
+from falter.models.backend import Request
+from falter.models.streaming import stream
+from falter.studies.corpus.archive import pack_traces
+from falter.studies.data import Problem
+from falter.studies.spread import Station
+from falter_anchors.draft import make_draft
+from falter_anchors.trace import Trace
+
+GREEDY, SAMPLE, BRANCH = "greedy", "sample", "branch"
+
+
+@dataclass
+class _Attempt:
+    problem: Problem
+    writer: Writer
+    traces: dict[str, Trace | None] = field(default_factory=dict)  # none while it is running
+
+    def follow_ups(self, first: Trace) -> dict[str, Request]:
+        try:
+            draft = with_code(self.writer, make_draft(self.writer.task, first))
+        except NothingWritten:
+            return {}
+        self.traces[GREEDY] = draft.trace
+        if not draft.is_whole:
+            return {}
+        plan = plan_alternatives(self.writer, draft)
+        kinds = {SAMPLE: plan.samples, BRANCH: plan.branches}
+        return {f"{kind} {n}": each for kind in kinds for n, each in enumerate(kinds[kind])}
+
+
+def solve(station: Station, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+    """Each problem's id and its packed traces, in the order in which they end."""
+    backend, settings = station.backend, station.settings
+    quiet, numbers, unstarted = JobMonitor(), count(), deque(problems)
+    waiting: deque[tuple[_Attempt, str, Request]] = deque()
+    running: dict[int, tuple[_Attempt, str]] = {}
+
+    def supply() -> tuple[int, Request] | None:
+        # Follow-ups go first, while their prompt is still in the cache.
+        if not waiting and unstarted:
+            problem = unstarted.popleft()
+            writer = Writer(backend, settings, quiet, *problem.task(), settings.mode == "reasoning")
+            waiting.append((_Attempt(problem, writer), GREEDY, writer.request()))
+        if not waiting:
+            return None
+        attempt, name, request = waiting.popleft()
+        running[number := next(numbers)] = (attempt, name)
+        return number, request
+
+    for number, trace in stream(backend, supply, quiet):
+        attempt, name = running.pop(number)
+        attempt.traces[name] = trace
+        if name == GREEDY:
+            for other, request in attempt.follow_ups(trace).items():
+                attempt.traces[other] = None
+                waiting.append((attempt, other, request))
+        done = {name: each for name, each in attempt.traces.items() if each is not None}
+        if len(done) == len(attempt.traces):
+            yield attempt.problem.id, pack_traces(done)

@@ -1,0 +1,1 @@
+"""Fits a risk profile to a labelled corpus."""

@@ -1,0 +1,73 @@
+"""The marked runs that the study measures: answers to questions, or solutions from the corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from falter.models.backend import Monitor, Prompt, Request
+from falter.models.streaming import stream
+from falter.studies.corpus.archive import pack_traces, unpack_traces
+from falter.studies.corpus.building import Corpus
+from falter.studies.corpus.solving import GREEDY, SAMPLE
+from falter.studies.instability.questions import Question
+from falter.studies.spread import Spread, Station
+from falter_anchors.positions import readable
+from falter_anchors.trace import Step, Trace
+
+MOST_TOKENS, TEMPERATURE = 128, 0.7  # as in the paper
+
+
+@dataclass(frozen=True)
+class MarkedRun:
+    problem: str
+    steps: Sequence[Step]
+    is_wrong: bool
+    is_cut_off: bool = False
+
+
+Runs = dict[str, list[MarkedRun]]  # by decoding
+
+
+def answer(station: Station, questions: Sequence[Question]) -> Iterator[tuple[str, bytes]]:
+    backend, decodings = station.backend, {GREEDY: 0.0, SAMPLE: TEMPERATURE}
+    is_chat = backend.capabilities.style == "chat"
+    asked = [(question, name) for question in questions for name in decodings]
+
+    def request(question: Question, name: str) -> Request:
+        prompt = Prompt("", question.text) if is_chat else Prompt(f"{question.text}\n")
+        seed = (station.settings.seed + int(question.id, 16)) % 2**31
+        return Request(prompt, MOST_TOKENS, decodings[name], seed)
+
+    waiting = enumerate(request(*each) for each in asked)
+    found: dict[str, dict[str, Trace]] = {}
+    for number, trace in stream(backend, lambda: next(waiting, None), Monitor()):
+        question, name = asked[number]
+        traces = found.setdefault(question.id, {})
+        traces[name] = replace(trace, steps=tuple(replace(e, states=None) for e in trace.steps))
+        if len(traces) == len(decodings):
+            yield question.id, pack_traces(found.pop(question.id))
+
+
+def question_runs(spread: Spread, questions: Sequence[Question]) -> Runs:
+    shelf = spread.shelf("answers", questions[0].kind)
+    spread.run(f"Answering {questions[0].kind}", answer, questions, shelf)
+    runs: Runs = {GREEDY: [], SAMPLE: []}
+    for question in questions:
+        for name, trace in shelf.read(question.id, unpack_traces).items():
+            if trace.steps:
+                is_wrong = not question.is_answered_by(readable(trace.text))
+                runs[name].append(
+                    MarkedRun(question.id, trace.steps, is_wrong, trace.stop == "length")
+                )
+    return runs
+
+
+def code_runs(corpus: Corpus) -> Runs:
+    """Functions that parse and are complete."""
+    runs: Runs = {GREEDY: [], SAMPLE: []}
+    for problem in corpus.problems:
+        labels = corpus.labels(problem)
+        for name, draft in corpus.drafts(problem).items():
+            if labels.is_sound and name in labels.labels and (kind := name.split()[0]) in runs:
+                steps = [replace(token.step, states=None) for token in draft.tokens]
+                runs[kind].append(MarkedRun(problem.id, steps, not labels.labels[name].passes))
+    return runs

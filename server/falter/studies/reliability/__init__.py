@@ -1,0 +1,64 @@
+"""Whether the risks and warnings are right, on problems that no profile was fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from falter.errors import FalterError
+from falter.profiles import GENERIC, choose_profile
+from falter.profiles.file import read_profile
+from falter.studies.calibration import fit_rows
+from falter.studies.corpus.building import Corpus
+from falter.studies.corpus.solving import GREEDY, SAMPLE
+from falter.studies.data import Problem
+from falter.studies.fitting.tiers import cross_probe, fit_tiers, with_scores
+from falter.studies.reliability import sections
+from falter.studies.reliability.panel import Panel
+from falter.studies.reliability.verdicts import judge
+from falter.studies.spread import Spread
+from falter_anchors.evidence import Tier
+from falter_anchors.risk.features import FUNCTION, LINE
+from falter_anchors.risk.profile import TierModel
+
+
+def measure_reliability(
+    spread: Spread, problems: Sequence[Problem], fit_problems: Sequence[Problem]
+) -> tuple[Panel, str, str]:
+    """The cases, a sentence of facts, and the tables. `fit_problems` are for the ablations."""
+    profile = choose_profile(spread.subject, spread.settings).profile
+    corpus = Corpus(spread, "humanevalplus", problems).build()
+    answers = [judge(case, profile) for case in corpus.cases() if case.kind in (GREEDY, SAMPLE)]
+    if not answers:
+        raise FalterError("No answer was complete. Raise --problems, or choose a larger model.")
+    fits: dict[str, dict[Tier, TierModel]] = {"without probes": profile.tiers}
+    probes = profile.probes if all(each.row.states for each in answers) else None
+    if probes:
+        fits = {"as it is": probes.tiers, **fits}
+        answers = [
+            replace(e, row=with_scores(e.row, probes.function, probes.line)) for e in answers
+        ]
+    if fit_problems:
+        rows = fit_rows(spread, fit_problems)[1]
+        anchored = {
+            n for table in (FUNCTION, LINE) for n, each in table.items() if each.uses_anchors
+        }
+        fits["without probes and anchors"] = fit_tiers(rows, False, anchored)
+        if probes:
+            fits["without anchors"] = fit_tiers(cross_probe(rows)[2], True, anchored)
+    fits["generic"] = read_profile(GENERIC).tiers
+
+    panel = Panel(answers)
+    parts = {
+        "The corpus": corpus.summary(),
+        "Each tier": sections.tiers(panel),
+        "The warnings and errors that are shown": sections.warnings(panel),
+        "Calibration": sections.calibration(panel),
+        "What probes and anchors add": sections.variants(panel, fits),
+        "Each signal alone: functions": sections.function_signals(panel),
+        "Each signal alone: lines": sections.line_signals(panel),
+    }
+    facts = (
+        f"{spread.subject.model} ({spread.subject.quantisation}), {len(problems)} problems of "
+        f"HumanEval with the HumanEval+ tests. The profile is for {profile.subject.model}, fitted "
+        f"on {profile.fitted_on}. Brackets hold 95% intervals."
+    )
+    return panel, facts, "\n\n".join(f"## {title}\n\n{body}" for title, body in parts.items())

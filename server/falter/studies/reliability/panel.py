@@ -1,0 +1,60 @@
+"""The judged cases, in the groups over which figures are taken."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from falter.studies.corpus.solving import GREEDY
+from falter.studies.reliability.verdicts import Judged
+from falter.studies.scoring import Figure, Outcomes
+
+Score = Callable[[Judged], float]
+LineScores = Callable[[Judged], Sequence[float]]
+
+
+class Panel:
+    def __init__(self, answers: Sequence[Judged]) -> None:
+        self.answers = answers  # first answers and distinct samples
+        self.first = [each for each in answers if each.row.kind == GREEDY]
+        self.lined = [each for each in answers if each.row.wrong_lines]
+        self.repaired = [each for each in self.lined if each.row.is_wrong]
+
+    @cached_property
+    def of_first(self) -> Outcomes:
+        return _of_functions(self.first)
+
+    @cached_property
+    def of_answers(self) -> Outcomes:
+        return _of_functions(self.answers)
+
+    @cached_property
+    def of_lines(self) -> Outcomes:
+        problems = [each.row.problem for each in self.lined for _ in each.row.wrong_lines or ()]
+        return Outcomes(problems, [w for each in self.lined for w in each.row.wrong_lines or ()])
+
+    def pooled(self, score: Score) -> Figure:
+        return self.of_first.auroc([score(each) for each in self.first])
+
+    def within(self, score: Score) -> Figure:
+        return self.of_answers.auroc_within([score(each) for each in self.answers])
+
+    def brier_skill(self, score: Score) -> Figure:
+        return self.of_first.brier_skill([score(each) for each in self.first])
+
+    def line_auroc(self, scores: LineScores) -> Figure:
+        return self.of_lines.auroc([score for each in self.lined for score in scores(each)])
+
+    def top_line(self, scores: LineScores, source: str | None = None) -> Figure:
+        """How often the riskiest of several lines is a wrong one. Ties share the hit."""
+        cases = [each for each in self.repaired if source in (None, each.repair)]
+        cases = [each for each in cases if len(each.row.features.lines) > 1]
+        hits = []
+        for each in cases:
+            values = np.array(scores(each))
+            hits.append(np.array(each.row.wrong_lines)[values == values.max()].mean())
+        return _of_functions(cases).mean(hits)
+
+
+def _of_functions(cases: Sequence[Judged]) -> Outcomes:
+    return Outcomes([each.row.problem for each in cases], [each.row.is_wrong for each in cases])

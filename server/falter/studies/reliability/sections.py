@@ -1,0 +1,177 @@
+"""The study's tables."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from falter.studies.fitting.rows import Features, Row
+from falter.studies.reliability.panel import Panel
+from falter.studies.reliability.verdicts import COLUMNS, SENSITIVITIES, Judged
+from falter.studies.scoring import Figure
+from falter.studies.tables import share, table
+from falter_anchors.evidence import TIERS, Tier
+from falter_anchors.risk.features import FUNCTION, LINE, Feature
+from falter_anchors.risk.profile import TierModel
+
+_HEADINGS = [each.capitalize() for each in COLUMNS]
+_BINS = 5
+
+
+def _risk(column: str, case: Judged) -> float:
+    return case.verdicts[column].risk
+
+
+def _line_risks(column: str, case: Judged) -> list[float]:
+    return case.verdicts[column].lines
+
+
+def tiers(panel: Panel) -> str:
+    measures: list[tuple[str, Callable[[str], Figure]]] = [
+        ("Function is wrong: AUROC", lambda c: panel.pooled(partial(_risk, c))),
+        ("The same, within problems", lambda c: panel.within(partial(_risk, c))),
+        ("Brier skill over the base rate", lambda c: panel.brier_skill(partial(_risk, c))),
+        ("Line is wrong: AUROC", lambda c: panel.line_auroc(partial(_line_risks, c))),
+        (
+            "The riskiest of several lines is a wrong one",
+            lambda c: panel.top_line(partial(_line_risks, c)),
+        ),
+        (
+            "The same, where search found the repair",
+            lambda c: panel.top_line(partial(_line_risks, c), "edit"),
+        ),
+    ]
+    pairs, problems = panel.of_answers.pairs_within
+    counts = (
+        f"Pooled figures count {len(panel.first)} first answers, of which "
+        f"{panel.of_first.is_wrong.sum()} are wrong. Within problems there are {pairs} pairs of a "
+        f"wrong and a right answer, from {problems} problems. Line figures count "
+        f"{len(panel.of_lines)} lines ({panel.of_lines.is_wrong.sum()} wrong), of the correct "
+        f"answers and the {len(panel.repaired)} wrong ones with a small repair. "
+        f"{sum('shown' in each.row.executed for each in panel.first)} first answers could be run; "
+        "the others keep their agreement risk."
+    )
+    rows = [[name, *(f"{measure(c)}" for c in COLUMNS)] for name, measure in measures]
+    return f"{counts}\n\n{table(['Measure', *_HEADINGS], rows)}"
+
+
+def warnings(panel: Panel) -> str:
+    wrong, rows = panel.of_first.is_wrong, []
+    for column in COLUMNS:
+        for name in SENSITIVITIES:
+            warned = np.array([bool(each.verdicts[column].findings[name]) for each in panel.first])
+            placed = [
+                (each.row.wrong_lines or [])[number]
+                for each in panel.repaired
+                for _, number in each.verdicts[column].findings[name]
+                if number is not None
+            ]
+            shares = [warned[wrong], warned[~wrong], wrong[warned], np.array(placed)]
+            rows.append([column, name, *(share(int(each.sum()), len(each)) for each in shares)])
+    header = ["Evidence", "Sensitivity", "Wrong functions warned of", "Correct functions warned of"]
+    header += ["Precision", "Marks that are on a wrong line, where that is known"]
+    codes = [
+        [
+            column,
+            *(
+                _tally(
+                    [
+                        c
+                        for e in panel.first
+                        if e.row.is_wrong == side
+                        for c, _ in e.verdicts[column].findings["balanced"]
+                    ]
+                )
+                for side in (True, False)
+            ),
+        ]
+        for column in COLUMNS
+    ]
+    return f"{table(header, rows)}\n\n" + table(
+        ["Findings at balanced", "On wrong functions", "On correct functions"], codes
+    )
+
+
+def _tally(codes: list[str]) -> str:
+    return ", ".join(f"{count} {code}" for code, count in Counter(codes).most_common()) or "none"
+
+
+def calibration_curve(panel: Panel, column: str) -> list[tuple[float, int, int]]:
+    """For equal-sized groups by risk: the mean risk, how many are wrong, and how many there are."""
+    risks = np.array([_risk(column, each) for each in panel.first])
+    groups = np.array_split(np.argsort(risks, kind="stable"), min(_BINS, len(risks)))
+    return [(float(risks[g].mean()), int(panel.of_first.is_wrong[g].sum()), len(g)) for g in groups]
+
+
+def calibration(panel: Panel) -> str:
+    curves = [
+        [f"{risk:.0%}: {wrong}/{count} = {wrong / count:.0%}" for risk, wrong, count in curve]
+        for curve in (calibration_curve(panel, column) for column in COLUMNS)
+    ]
+    rows = [[str(n), *cells] for n, cells in enumerate(zip(*curves, strict=True), 1)]
+    words = "Fifths by risk. A cell gives the mean risk, and then the share that is wrong."
+    return f"{words}\n\n{table(['Fifth', *_HEADINGS], rows)}"
+
+
+def _fullest(row: Row) -> Features:
+    return row.executed.get("shown", row.features)
+
+
+def function_signals(panel: Panel) -> str:
+    def row(name: str, tier: str, score: Callable[[Judged], float]) -> list[str]:
+        return [name, tier, f"{panel.pooled(score)}", f"{panel.within(score)}"]
+
+    rows = [
+        row(n, "baseline", partial(lambda n, e: e.baselines[n], n))
+        for n in panel.first[0].baselines
+    ]
+    for name, feature in _measured(FUNCTION, [_fullest(e.row).function for e in panel.first]):
+        score = partial(lambda name, each: _fullest(each.row).function.get(name, 0.0), name)
+        rows.append(row(f"`{name}`", feature.tier, score))
+    return table(["Signal", "Tier", "Pooled AUROC", "Within problems"], rows)
+
+
+def line_signals(panel: Panel) -> str:
+    def row(name: str, tier: str, scores: Callable[[Judged], list[float]]) -> list[str]:
+        return [name, tier, f"{panel.line_auroc(scores)}", f"{panel.top_line(scores)}"]
+
+    rows = [
+        row(name, "baseline", partial(lambda n, e: [v[n] for v in e.line_baselines], name))
+        for name in panel.first[0].line_baselines[0]
+    ]
+    for name, feature in _measured(LINE, [v for e in panel.first for v in _fullest(e.row).lines]):
+        scores = partial(lambda n, each: [v.get(n, 0.0) for v in _fullest(each.row).lines], name)
+        rows.append(row(f"`{name}`", feature.tier, scores))
+    return table(["Signal", "Tier", "AUROC", "The highest line is a wrong one"], rows)
+
+
+def _measured(
+    features: dict[str, Feature], cases: Sequence[dict[str, float]]
+) -> list[tuple[str, Feature]]:
+    return [(name, each) for name, each in features.items() if any(name in case for case in cases)]
+
+
+def variants(panel: Panel, fits: dict[str, dict[Tier, TierModel]]) -> str:
+    def seen(fit: dict[Tier, TierModel], tier: Tier, row: Row) -> tuple[TierModel, Features]:
+        if tier == "execution" and "shown" in row.executed:
+            return fit[tier], row.executed["shown"]
+        return fit["trace" if tier == "trace" else "agreement"], row.features
+
+    def risk(fit: dict[Tier, TierModel], tier: Tier, case: Judged) -> float:
+        model, features = seen(fit, tier, case.row)
+        return model.function.probability(features.function)
+
+    def lines(fit: dict[Tier, TierModel], tier: Tier, case: Judged) -> list[float]:
+        model, features = seen(fit, tier, case.row)
+        return [risk(fit, tier, case) * model.line.probability(each) for each in features.lines]
+
+    rows = []
+    for tier in TIERS:
+        for name, fit in fits.items():
+            score, scores = partial(risk, fit, tier), partial(lines, fit, tier)
+            figures = [f(score) for f in (panel.pooled, panel.within, panel.brier_skill)]
+            figures += [panel.line_auroc(scores), panel.top_line(scores)]
+            rows.append([tier, name, *(f"{each}" for each in figures)])
+    header = ["Evidence", "Profile", "Pooled AUROC", "Within problems", "Brier skill", "Line AUROC"]
+    return table([*header, "The riskiest line is wrong"], rows)

@@ -1,0 +1,79 @@
+"""What Falter says of each case, by the same code that users get, beside simple baselines."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from falter.studies.corpus.cases import Case
+from falter.studies.fitting.rows import Row, row_of
+from falter_anchors.assessment import assess
+from falter_anchors.code_lines import code_lines
+from falter_anchors.evidence import Evidence
+from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.features import Values
+from falter_anchors.risk.profile import Profile, Sensitivity
+from falter_anchors.signals import summarise
+
+WITHHELD = "execution, examples withheld"
+COLUMNS = ("trace", "agreement", "execution", WITHHELD)
+SENSITIVITIES: tuple[Sensitivity, ...] = ("quiet", "balanced", "thorough")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    risk: float
+    lines: list[float]
+    findings: dict[Sensitivity, list[tuple[str, int | None]]]  # code, and which line it is on
+
+
+@dataclass(frozen=True)
+class Judged:
+    row: Row
+    repair: str | None
+    verdicts: dict[str, Verdict]
+    baselines: Values
+    line_baselines: list[Values]
+
+
+def judge(case: Case, profile: Profile) -> Judged:
+    shown = case.execution.get("shown", case.agreement)
+    evidence = (Evidence(), case.agreement, shown, case.execution.get("withheld", shown))
+    verdicts = {
+        name: _verdict(case, each, profile) for name, each in zip(COLUMNS, evidence, strict=True)
+    }
+    tokens, repair = case.draft.tokens, case.label.repair
+    entropy = [token.signal.entropy for token in tokens]
+    logprobs = [token.step.chosen.logprob for token in tokens]
+    baselines = {
+        "Length": len(tokens),
+        "S alone": summarise([token.signal for token in tokens]).strength,
+        "Mean log-probability": -fmean(logprobs),
+        "Mean entropy": fmean(entropy),
+        "The five highest entropies": fmean(sorted(entropy)[-5:]),
+    }
+    line_baselines = [
+        {
+            "A random line": 0.0,
+            "Length": len(line.steps),
+            "S alone": max(tokens[step].signal.instability for step in line.steps),
+            "Mean log-probability": -fmean(logprobs[step] for step in line.steps),
+            "Mean entropy": fmean(entropy[step] for step in line.steps),
+        }
+        for line in code_lines(case.draft)
+    ]
+    return Judged(
+        row_of(case), repair.source if repair else None, verdicts, baselines, line_baselines
+    )
+
+
+def _verdict(case: Case, evidence: Evidence, profile: Profile) -> Verdict:
+    draft = case.draft
+    numbers = {line.row: number for number, line in enumerate(code_lines(draft))}
+    findings = {}
+    for sensitivity in SENSITIVITIES:
+        assessment = assess(draft, evidence, estimate_risk(draft, evidence, profile, sensitivity))
+        findings[sensitivity] = [
+            (each.code, numbers.get(draft.syntax.lines.line_of(each.span.start)))
+            for each in assessment.findings
+            if each.severity != "information"
+        ]
+    return Verdict(assessment.risk, [assessment.lines[row] for row in numbers], findings)

@@ -1,0 +1,101 @@
+"""Runs the items of a study that are not done yet, in this process or on a Ray cluster."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import xxhash
+
+from falter.jobs.results import JobMonitor
+from falter.models.backend import Backend
+from falter.models.cache import cache_folder
+from falter.models.connect import BackendHolder
+from falter.profiles import key_of, subject_of
+from falter.settings import Settings
+from falter.studies.shelf import Shelf
+from falter_anchors.risk.profile import Subject
+
+_STEADY_AFTER = 3  # items; before that, an estimate would mostly measure loading
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=Named)
+
+
+@dataclass(frozen=True)
+class Station:
+    """What a piece of work has, wherever it runs."""
+
+    settings: Settings
+    holder: BackendHolder
+    monitor: JobMonitor
+
+    @property
+    def backend(self) -> Backend:
+        return self.holder.get(self.settings, self.monitor)
+
+
+# Yields each item's id and result, in any order. Ray needs it to be a module-level function.
+Work = Callable[[Station, Sequence[Item]], Iterator[tuple[str, bytes]]]
+
+
+class Spread:
+    def __init__(self, settings: Settings, monitor: JobMonitor, ray_address: str = "") -> None:
+        self.settings, self.monitor = settings, monitor
+        self._station = Station(settings, BackendHolder(), monitor)
+        self._subject: Subject | None = None
+        self._cluster = None
+        if ray_address:
+            from falter.studies.cluster import Cluster
+
+            self._cluster = Cluster(ray_address, settings)
+
+    @property
+    def subject(self) -> Subject:
+        if self._subject is None:
+            cluster = self._cluster
+            self._subject = cluster.subject() if cluster else subject_of(self._station.backend)
+        return self._subject
+
+    def shelf(self, *names: str) -> Shelf:
+        """For this model, and the settings that change what it writes."""
+        chosen = self.settings.model_dump_json(
+            include={"seed", "max_tokens", "context_tokens", "mode"}
+        )
+        key = xxhash.xxh3_64_hexdigest(
+            f"{key_of(self.subject)} {self.subject.quantisation} {chosen}".encode()
+        )
+        return Shelf(cache_folder().joinpath("studies", key, *names))
+
+    def run(self, doing: str, work: Work[Item], items: Sequence[Item], shelf: Shelf) -> None:
+        todo = [each for each in items if each.id not in shelf]
+        if not todo:
+            return
+        done, start = len(items) - len(todo), time.monotonic()
+        self.monitor.status("loading", f"{doing}: {done} of {len(items)}")
+        results = self._cluster.run(work, todo) if self._cluster else work(self._station, todo)
+        with closing(results):  # type: ignore[type-var]
+            for count, (name, data) in enumerate(results, 1):
+                shelf.put(name, data)
+                left = (time.monotonic() - start) / count * (len(todo) - count)
+                rest = (
+                    f", about {_duration(left)} left" if _STEADY_AFTER <= count < len(todo) else ""
+                )
+                self.monitor.status("loading", f"{doing}: {done + count} of {len(items)}{rest}")
+
+    def close(self) -> None:
+        self._station.holder.close()
+        if self._cluster:
+            self._cluster.close()
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
