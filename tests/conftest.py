@@ -12,6 +12,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_stored_profiles_or_consent(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FALTER_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def engine():
     """The real 135M model, on the default CPU path."""

@@ -7,13 +7,18 @@ code names a finding that must be there. No other may.
 import math
 import re
 import textwrap
+from pathlib import Path
 
 from falter.jobs import targets
+from falter.profiles.file import read_profile
+from falter_anchors.assessment import assess
 from falter_anchors.draft import make_draft
-from falter_anchors.findings import find_all
+from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
+from falter_anchors.risk import estimate_risk
 from falter_anchors.trace import Choice, Step, Trace
 
+WARY = Path(__file__).with_name("wary.json")  # a profile that warns of every near tie
 HEAD = 'def f(xs, n):\n    """Doc."""\n'
 OPENING = "assert xs is not None\n"  # takes the first tokens, whose doubt is the function's
 _TOKEN = re.compile(r"«[^»]*»|\n[ \t]*| ?\w+|.", re.DOTALL)
@@ -58,6 +63,16 @@ def filled(output, source=HEAD, **options):
 def body(code, source=HEAD, opening=OPENING, stop="end"):
     code = opening + textwrap.dedent(code).strip("\n")
     return draft(textwrap.indent(code, "    ").lstrip(" "), source, stop)
+
+
+def assessed(written, evidence=None, sensitivity="balanced", reasoning=None):
+    evidence = evidence or Evidence()
+    risk = estimate_risk(written, evidence, read_profile(WARY), sensitivity)
+    return assess(written, evidence, risk, reasoning)
+
+
+def find_all(written, *options):
+    return list(assessed(written, *options).findings)
 
 
 def expect(snippet, source=HEAD, opening=OPENING, stop="end"):

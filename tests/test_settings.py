@@ -28,6 +28,7 @@ def test_choices_come_before_the_project_and_that_before_defaults(tmp_path):
         'url = "http://x"',
         'backend = "ollama"',
         'evidence = "execution"',
+        'interpreter = "bin/python"',
         'model = "a/b"',
         'model = "auto"',
         'model = "~nobody-here/x"',

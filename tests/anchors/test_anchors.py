@@ -1,8 +1,7 @@
 import pytest
 
 from falter_anchors.anchors import code_anchors
-from falter_anchors.assessment import assess
-from tests.scripted import body, trace
+from tests.scripted import assessed, body, trace
 
 
 def anchors(code, **options):
@@ -65,7 +64,7 @@ def test_each_token_maps_to_its_node_in_unfinished_code():
 def test_reasoning_anchors_fall_into_the_three_families():
     plan = trace("Sort them, keep a total, and then sort again.")
     draft = body("total = sum(sorted(xs))\nunused = 0\nreturn total", opening="")
-    found = [each for each in assess(draft, plan).anchors if each.span is None]
+    found = [each for each in assessed(draft, reasoning=plan).anchors if each.span is None]
     assert [(each.kind, each.family, each.steps.start) for each in found] == [
         ("strategy", "algorithmic", 0),
         ("mention", "symbolic", 5),
@@ -75,7 +74,7 @@ def test_reasoning_anchors_fall_into_the_three_families():
 
 def test_a_spike_is_aligned_with_the_anchor_that_it_lies_in():
     draft = body("total = 0\nwhile« n| xs»:\n    n -= 1\n    total += n\nreturn total + 1 + 2 + 3")
-    (spike,) = assess(draft).spikes
+    (spike,) = assessed(draft).spikes
     assert (spike.anchor.kind, spike.anchor.family) == ("loop", "algorithmic")
     assert spike.distance == pytest.approx(1 / len(draft.tokens))
     assert spike.is_aligned

@@ -6,11 +6,10 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from falter_anchors.assessment import assess
 from falter_anchors.draft import make_draft
 from falter_anchors.positions import Lines
 from falter_anchors.trace import Trace
-from tests.scripted import step, task_of
+from tests.scripted import assessed, step, task_of
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 encodings = st.sampled_from(list(CODECS))
@@ -66,7 +65,7 @@ def test_tokens_and_findings_land_on_their_own_text(note, word, newline, unit, e
         return client_text(text, *map(lines.position, span), encoding)
 
     assert f'{newline}{unit * 3}return "{word}"' in text
-    (finding,) = assess(draft).findings
+    (finding,) = assessed(draft).findings
     assert shown(finding.span) == "missing名"
     assert len(draft.tokens) == len(steps)
     for token in draft.tokens:
@@ -124,7 +123,7 @@ def test_any_output_leaves_the_rest_of_the_file_alone(pairs, stop):
     assert text.startswith(before) and text.endswith(after)
     assert not re.search(r"\r(?!\n)|(?<!\r)\n", text)
     if not draft.is_empty:
-        for finding in assess(draft).findings:
+        for finding in assessed(draft).findings:
             assert (
                 len(before.encode()) - 30 < finding.span.start < finding.span.end <= draft.span.end
             )

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import os
+import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,7 @@ import pytest
 
 from falter.studies.llama_server import free_port
 from tests.models.local import tiny
+from tests.scripted import WARY
 from tests.servers import MODEL, model_folder, program
 
 VOWELS = 'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
@@ -34,7 +36,7 @@ def falter(tmp_path):
 
 
 def test_findings_are_shown_as_a_compiler_shows_them(falter, tmp_path):
-    done = falter("generate", "a.py")
+    done = falter("generate", "a.py", "--profile", WARY)
     assert done.returncode == 0 and "Writing count_vowels" in done.stderr
     lines = done.stdout.splitlines()
     start = lines.index("warning[instability-spike]: This value may be wrong")
@@ -46,7 +48,9 @@ def test_findings_are_shown_as_a_compiler_shows_them(falter, tmp_path):
 
 
 def test_json_follows_the_contract_and_works_offline(falter, tmp_path):
-    done = falter("generate", "a.py:2", "--format", "json", "--write", HF_HUB_OFFLINE="1")
+    done = falter(
+        "generate", "a.py:2", "--format", "json", "--write", "--profile", WARY, HF_HUB_OFFLINE="1"
+    )
     report = json.loads(done.stdout)
     assert (report["version"], report["model"], report["calibrated"]) == (1, MODEL, False)
     (file,) = report["files"]
@@ -71,7 +75,9 @@ def test_json_follows_the_contract_and_works_offline(falter, tmp_path):
 
 
 def test_sarif_has_the_findings(falter):
-    (run,) = json.loads(falter("generate", "a.py", "--format", "sarif").stdout)["runs"]
+    (run,) = json.loads(falter("generate", "a.py", "--format", "sarif", "--profile", WARY).stdout)[
+        "runs"
+    ]
     found = next(each for each in run["results"] if each["ruleId"] == "instability-spike")
     assert found["locations"][0]["physicalLocation"]["region"]["startLine"] == 3
 
@@ -95,7 +101,7 @@ def test_sarif_has_the_findings(falter):
         (b"x = 1\n", "regenerate a.py:1", "not in a function"),
         (VOWELS.encode(), "regenerate a.py:1", "Generate its body first"),
         (VOWELS.encode(), "generate a.py --max-tokens 0", "max_tokens cannot be 0"),
-        (VOWELS.encode(), "generate a.py --evidence execution", "cannot run your code"),
+        (VOWELS.encode(), "generate a.py --profile a.py", "profile a.py is damaged"),
         (VOWELS.encode(), "generate a.py --url http://127.0.0.1:9", "the backend is local"),
         (b'def f():\n    """' + b"word " * 9000 + b'"""\n', "generate a.py", "never cuts the task"),
     ],
@@ -172,10 +178,25 @@ def test_an_unknown_model_and_a_missing_network_are_told_apart(falter, hub):
 def test_doctor_describes_this_machine_and_a_server(falter, llama_url):
     local = falter("doctor")
     assert local.returncode == 0 and f"{MODEL}, 0.3 GB on disk" in local.stdout
+    assert "calibrated on 100 problems" in local.stdout and "bubblewrap" in local.stdout
     checks = json.loads(falter("doctor", "--url", llama_url, "--format", "json", model="").stdout)[
         "checks"
     ]
     states = {each["name"]: each["state"] for each in checks}
-    assert (states["generate"], states["scoring given text"]) == ("ok", "note")
+    assert (states["generate"], states["scoring given text"], states["risk"]) == (
+        "ok",
+        "note",
+        "note",
+    )
     down = falter("doctor", "--url", f"http://127.0.0.1:{free_port()}")
     assert down.returncode == 2 and "problem" in down.stdout
+
+
+def test_without_isolation_no_code_is_run_and_doctor_says_why(falter, tmp_path):
+    nowhere = {"PATH": str(tmp_path)}
+    (tmp_path / "a.py").write_text('def double(n: int):\n    """Return n times 2."""\n')
+    done = falter("generate", "a.py", "--evidence", "execution", **nowhere)
+    assert done.returncode == 0 and "It could not be run: there is no sandbox" in done.stdout
+    assert "likely to be wrong" in done.stdout
+    doctor = falter("doctor", "--evidence", "execution", **nowhere)
+    assert doctor.returncode == 2 and re.search("problem +sandbox .*bubblewrap", doctor.stdout)

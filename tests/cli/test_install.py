@@ -45,6 +45,8 @@ def test_an_installed_falter_generates(tmp_path, source):
     assert Path(pages.strip(), "findings/cut_off.md").exists()
 
     (tmp_path / "a.py").write_text('def double(n):\n    """Twice n."""\n')
-    words = ("generate", "a.py", "--model", MODEL, "--format", "json")
+    words = ("generate", "a.py", "--model", MODEL, "--format", "json", "--evidence", "execution")
     report = json.loads(run(home / "bin/falter", *words, cwd=tmp_path, env=env))
-    assert "return" in report["files"][0]["text"]
+    (file,) = report["files"]
+    assert "return" in file["text"]
+    assert report["calibrated"] and file["functions"][0]["evidence"] == "execution"

@@ -27,9 +27,9 @@ def fill(engine, tmp_path):
     def run(content, line=None, **settings):
         path = tmp_path / "a.py"
         path.write_bytes(content)
-        outcome = FileJobs(Settings(**settings), JobMonitor(), lambda: engine).generate(
-            path, line, True
-        )
+        outcome = FileJobs(
+            Settings(evidence="trace", **settings), JobMonitor(), lambda: engine
+        ).generate(path, line, True)
         outcome.save()
         return path.read_bytes(), outcome.report.files[0].functions
 

@@ -10,6 +10,7 @@ import pytest_lsp
 from lsprotocol import types
 from pytest_lsp.client import register_lsp_features
 
+from tests.scripted import WARY
 from tests.servers import MODEL
 
 PATIENCE = 120  # seconds; the first request may have to compile the kernels
@@ -20,6 +21,7 @@ class Editor(pytest_lsp.LanguageClient):
         super().__init__()
         self.texts, self.versions, self.edits, self.extras = {}, {}, [], []
         self.read_only = False
+        self.questions, self.answer = [], None
         self.news = asyncio.Event()
 
     def index(self, uri, position):
@@ -105,6 +107,11 @@ def _listen(editor):
         editor.edit(uri, edit.range, edit.new_text)
         return types.ApplyWorkspaceEditResult(applied=True)
 
+    @editor.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)
+    def ask(params):
+        editor.questions.append(params.message)
+        return next((each for each in params.actions if each.title == editor.answer), None)
+
     editor.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: None)
 
     def recorder(name):
@@ -125,7 +132,7 @@ async def start_editor(folder, extras=True, **options):
     capabilities = pytest_lsp.client_capabilities("visual-studio-code")
     capabilities.experimental = {"falter": extras}
     await editor.start_io(sys.executable, "-P", "-m", "falter", "serve", cwd=folder)
-    options = {"model": MODEL, "device": "cpu"} | options
+    options = {"model": MODEL, "device": "cpu", "evidence": "trace", "profile": str(WARY)} | options
     await editor.initialize_session(
         types.InitializeParams(capabilities, initialization_options=options)
     )

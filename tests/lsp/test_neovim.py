@@ -8,12 +8,13 @@ import re
 import subprocess
 from pathlib import Path
 
+from tests.scripted import WARY
 from tests.servers import MODEL, program
 
 DOCS = Path(__file__).parents[2] / "docs" / "neovim.md"
 STUB = '# 😀\ndef count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
 DRIVER = """
-vim.lsp.config("falter", { settings = { falter = { model = vim.env.MODEL } } })
+vim.lsp.config("falter", { settings = { falter = { model = vim.env.MODEL, profile = vim.env.PROFILE } } })
 vim.cmd.edit("vowels.py")
 vim.bo.filetype = "python"
 assert(vim.wait(60000, function() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end), "no server")
@@ -44,7 +45,7 @@ def test_generate_hover_and_undo(tmp_path):
     done = subprocess.run(
         [program("nvim"), "--headless", "--clean", "-n", "-l", "drive.lua"],
         cwd=tmp_path,
-        env=os.environ | {"MODEL": MODEL, "XDG_STATE_HOME": str(tmp_path)},
+        env=os.environ | {"MODEL": MODEL, "PROFILE": str(WARY), "XDG_STATE_HOME": str(tmp_path)},
         capture_output=True,
         text=True,
     )

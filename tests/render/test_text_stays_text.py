@@ -8,10 +8,9 @@ from falter.jobs.report import Report, report_file
 from falter.jobs.results import Edit, Written
 from falter.render import markdown
 from falter.render.terminal import print_report
-from falter_anchors.assessment import assess
 from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.positions import Span
-from tests.scripted import draft
+from tests.scripted import assessed, draft
 
 HOSTILE = ["[x](command:quit)", "` ![x](http://x) `", "``\n\n<img src=x>", "```\n[x](y)", "`"]
 
@@ -19,7 +18,7 @@ HOSTILE = ["[x](command:quit)", "` ![x](http://x) `", "``\n\n<img src=x>", "```\
 @pytest.mark.parametrize("text", HOSTILE)
 def test_a_hover_makes_no_markup_of_code(text):
     finding = Finding("c", "warning", Span(0, 1), 0.5, "T", ("a ", quote(text.encode()), " b"))
-    for page in (markdown.hover(finding, False, True, True), markdown.plan(text)):
+    for page in (markdown.hover(finding, 0.5, False, True, True), markdown.notes(text, text, True)):
         html = MarkdownIt().render(page)
         assert "<a " not in html and "<img" not in html
 
@@ -31,7 +30,8 @@ def test_carets_line_up_after_tabs_and_wide_characters_and_escapes_are_inert():
         Edit(written.task.span, written.text),
         Span(0, written.span.end),
         None,
-        assess(written),
+        assessed(written),
+        False,
         written.trace,
     )
     console = Console(file=io.StringIO(), soft_wrap=True)

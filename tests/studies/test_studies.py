@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from falter.settings import Settings
 from falter.studies.data import load_problems
 from falter.studies.fidelity import measure_fidelity
 from falter.studies.latency import measure_latency
-from falter.studies.quality import auroc, solve_all, summarise
 from falter.studies.speed import Plan, measure_speed
 from falter.studies.tables import ratio, share
 from tests.servers import MODEL, program
@@ -38,16 +36,6 @@ def problems(tmp_path):
         gzip.compress("\n".join(map(json.dumps, rows)).encode())
     )
     return load_problems("humaneval", tmp_path)
-
-
-def test_quality_runs_the_tests_and_resumes(engine, problems, tmp_path):
-    journal = tmp_path / "journal"
-    rows = solve_all(engine, SETTINGS, JobMonitor(), problems[:2], journal)
-    assert [row.passes for row in rows] == [True, False]
-    journal.write_text(journal.read_text() + '\n{"id": "tot')
-    spoiled = [replace(each, tests="assert False") for each in problems[:2]]
-    rows = solve_all(engine, SETTINGS, JobMonitor(), [*spoiled, problems[2]], journal)
-    assert "| pass@1, greedy | 2/3 = 66.7%" in summarise(rows)
 
 
 class Coarse:
@@ -84,4 +72,3 @@ def test_latency_hovers_while_the_model_writes(problems):
 def test_the_statistics_match_known_values():
     assert share(8, 10) == "8/10 = 80.0% (49.0% to 94.3%)"
     assert ratio([2, 4], [1, 2]) == "2.00 (2.00 to 2.00)"
-    assert auroc(np.array([0.1, 0.4, 0.35, 0.8]), np.array([0, 0, 1, 1])) == 0.75

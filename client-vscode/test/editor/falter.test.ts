@@ -2,11 +2,16 @@
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import path from "node:path";
 import { after, before, test } from "node:test";
 import { Session } from "./launch";
 import { until, Workbench } from "./workbench";
 
-const SETTINGS = { model: "HuggingFaceTB/SmolLM2-135M-Instruct", threads: 1 };
+const SETTINGS = {
+  model: "HuggingFaceTB/SmolLM2-135M-Instruct",
+  threads: 1,
+  profile: path.resolve(__dirname, "../../../tests/wary.json"),
+};
 // The model is split almost evenly over whether capitals count, which gives a spike.
 const STUB = `def count_vowels(text):
     """Count the vowels in text, using a loop."""
@@ -138,7 +143,7 @@ step("one undo takes back the regeneration, and one more the generation", async 
 step("Escape stops the writing, and leaves the file as it was", async () => {
   // The exact engine is slow enough to interrupt on any machine.
   session.configure({ ...SETTINGS, exact: true });
-  await until("the new settings", () => session.log().includes("Settings sent: model, exact"));
+  await until("the new settings", () => /Settings sent: .*exact/.test(session.log()));
   await vs.lens("Generate").click();
   await until("a draft", async () => /\w.*\n.*\w/.test(await vs.draft()));
   await vs.page.keyboard.press("Escape");
@@ -155,6 +160,25 @@ step("a changed setting reaches the running server", async () => {
   session.configure(SETTINGS);
   await vs.lens("Generate").waitFor();
   assert.equal(session.starts().length, 1);
+});
+
+step("code is run only after an explicit yes", async () => {
+  session.configure({ ...SETTINGS, evidence: "execution" });
+  await until("the new settings", () => /Settings sent: .*evidence/.test(session.log()));
+  await vs.lens("Generate").click();
+  await vs.notification("May Falter run").waitFor();
+  await picture("consent");
+  assert.equal(await vs.text(), STUB);
+  await vs.notification("May Falter run").getByRole("button", { name: "Run it here" }).click();
+  await vs.lens("Regenerate").waitFor();
+  await vs.status("ready").waitFor();
+  await vs.hoverOver("instability-spike");
+  assert.match(await vs.hover.innerText(), /count_vowels\(.*this version gives/);
+  await picture("witness");
+  await vs.editor.click();
+  await vs.page.keyboard.press("Control+z");
+  await shows(STUB);
+  session.configure(SETTINGS);
 });
 
 step("a refused request is explained once", async () => {

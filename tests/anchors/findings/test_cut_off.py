@@ -1,5 +1,4 @@
-from falter_anchors.findings import find_all
-from tests.scripted import body, expect
+from tests.scripted import body, expect, find_all
 
 
 def test_the_last_whole_statement_is_marked():

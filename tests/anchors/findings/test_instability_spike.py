@@ -1,8 +1,8 @@
 import pytest
 
-from falter_anchors.findings import find_all
-from falter_anchors.findings.instability_spike import find_doubts
-from tests.scripted import body, expect
+from falter_anchors.doubt import find_doubts
+from falter_anchors.evidence import Evidence, Version
+from tests.scripted import body, expect, find_all
 
 
 def test_doubt_over_a_loop_bound_marks_the_bound():
@@ -83,7 +83,7 @@ def test_an_ignore_comment_silences_its_own_code_only():
 def with_branch(code, other):
     draft = body(code)
     (doubt,) = find_doubts(draft)
-    return draft, find_all(draft, {doubt: body(other)})
+    return draft, find_all(draft, Evidence((Version(body(other), doubt),)))
 
 
 def test_a_finished_rival_line_sharpens_the_message():
@@ -102,9 +102,14 @@ def test_a_finished_rival_line_sharpens_the_message():
         ("n += 1\n«xs|n».sort()\nn.sort()", "n += 1\nn.sort()"),
     ],
 )
-def test_a_rival_line_that_means_the_same_withdraws_the_warning(code, other):
-    assert with_branch(code, other)[1] == []
+def test_a_rival_line_that_means_the_same_withdraws_the_spike(code, other):
+    assert "instability-spike" not in [each.code for each in with_branch(code, other)[1]]
 
 
 def test_brackets_that_matter_do_not():
-    assert len(with_branch("return« n| (» + 1 * 2", "return (n + 1) * 2")[1]) == 1
+    (finding,) = with_branch("return« n| (» + 1 * 2", "return (n + 1) * 2")[1]
+    assert finding.code == "instability-spike"
+
+
+def test_a_spike_in_a_function_below_the_threshold_is_silent():
+    assert find_all(body("return n +« 1| 2»"), None, "quiet") == []

@@ -1,23 +1,33 @@
+from falter_anchors.evidence import Evidence
 from falter_anchors.findings import find_all
+from falter_anchors.risk import Risk
 from tests.scripted import body
 
 WAYS = "return|if|for|while|try|total|xs|assert|import|with|from|def|del|raise"
 
 
-def test_doubt_over_how_to_begin_marks_the_functions_name():
-    draft = body(f"«{WAYS}» n", opening="")
-    (finding,) = find_all(draft)
-    assert (finding.code, finding.severity) == ("uncertain-approach", "information")
+def found(code, warns=True):
+    draft = body(code, opening="")
+    return draft, find_all(draft, Evidence(), Risk(0.9, warns, (), ("the function is long",)))
+
+
+def test_a_risky_function_in_which_no_line_stands_out_gets_its_name_marked():
+    draft, (finding,) = found(f"«{WAYS}» n")
+    assert (finding.code, finding.severity, finding.risk) == ("uncertain-approach", "warning", 0.9)
     assert finding.span.of(draft.source) == b"f"
+    assert "unsure how to begin" in finding.message
+    assert finding.evidence[-1] == ("What counted most: the function is long.",)
 
 
-def test_doubt_over_the_first_variables_name_is_silent():
-    assert (
-        find_all(body("«total|result|acc|s|out|res|count|ans|value|a|b|c|d|e» = 0", opening=""))
-        == []
-    )
+def test_doubt_over_how_to_begin_is_silent_at_a_low_risk():
+    assert found(f"«{WAYS}» n", warns=False)[1] == []
 
 
-def test_a_comment_before_the_code_does_not_hide_it():
-    draft = body(f"# First of all, begin\n«{WAYS}» n", opening="")
-    assert [finding.code for finding in find_all(draft)] == ["uncertain-approach"]
+def test_doubt_over_the_first_variables_name_is_not_given_as_the_reason():
+    _, (finding,) = found("«total|result|acc|s|out|res|count|ans|value|a|b|c|d|e» = 0")
+    assert "No single line stands out" in finding.message
+
+
+def test_a_comment_before_the_code_does_not_hide_the_doubt():
+    _, (finding,) = found(f"# First of all, begin\n«{WAYS}» n")
+    assert "unsure how to begin" in finding.message

@@ -9,7 +9,7 @@ import transformers
 
 from falter.errors import Cancelled
 from falter.models.backend import Monitor, Prompt, Request
-from falter.models.local.engine import Engine
+from falter.models.local.engine import MOST_ROWS, Engine
 from falter.models.local.guessing import Guesser
 from falter.models.local.load import load_engine
 from falter.settings import Settings
@@ -63,7 +63,8 @@ def test_guesses_batches_and_the_cache_change_no_number(engine):
         alone += run(bare, request)
     assert run(engine, *requests) == alone
     assert [run(engine, request)[0] for request in requests] == alone
-    assert run(bare, *requests * 5) == alone * 5  # more rows than run at once
+    times = MOST_ROWS // len(requests) + 1
+    assert run(bare, *requests * times) == alone * times
 
 
 class Counting:
@@ -71,9 +72,12 @@ class Counting:
         self._runner, self.steps, self.tokens = runner, 0, 0
 
     def forward(self, feeds):
+        return self.tap(feeds, ())[0]
+
+    def tap(self, feeds, layers):
         self.steps += 1
         self.tokens += sum(len(f.tokens) - self._runner.cached(f.tokens[:-1]) for f in feeds)
-        return self._runner.forward(feeds)
+        return self._runner.tap(feeds, layers)
 
     def __getattr__(self, name):
         return getattr(self._runner, name)
@@ -147,14 +151,23 @@ def test_cancelling_stops_between_steps_and_spoils_nothing(engine):
     assert run(engine, Request(PROMPT, 20)) == expected
 
 
-@pytest.mark.parametrize("layer", [0, 19, 29])
-def test_hidden_states_are_reachable_on_the_fast_path(engine, exact_engine, layer):
+def states(trace):
+    return np.stack([step.states for step in trace.steps])
+
+
+def test_each_step_keeps_its_hidden_states_on_the_fast_path(engine, exact_engine):
     fast, exact = (
-        e.hidden_states(PROMPT, "return len(numbers)", layer, Monitor())
-        for e in (engine, exact_engine)
+        states(e.score(PROMPT, "return len(numbers)", Monitor())) for e in (engine, exact_engine)
     )
-    assert fast.shape == (5, 576)
-    assert np.linalg.norm(fast - exact) < 0.05 * np.linalg.norm(exact)
+    assert fast.shape == (5, 4, 576)
+    errors = np.linalg.norm(fast - exact, axis=2) / np.linalg.norm(exact, axis=2)
+    assert errors.max() < 0.1
+
+
+def test_writing_and_reading_give_the_same_states(engine):
+    (written,) = run(engine, Request(PROMPT, 6))
+    read = engine.score(PROMPT, written.text[written.overlap :].decode(), Monitor())
+    assert np.array_equal(states(written), states(read))
 
 
 def test_control_tokens_in_a_users_file_stay_text(engine):

@@ -1,0 +1,31 @@
+from falter_anchors.code_lines import code_lines
+from falter_anchors.evidence import Evidence
+from falter_anchors.findings import find_all
+from falter_anchors.risk import LineRisk, Risk
+from tests.scripted import body
+
+CODE = "for x in xs:  # each\n    n += x\nreturn n"
+
+
+def marked(*blames):
+    draft = body(CODE, opening="")
+    lines = tuple(
+        LineRisk(line, 0.8 * blame, blame, ("other samples lack this line",))
+        for line, blame in zip(code_lines(draft), blames, strict=True)
+    )
+    return {f.span.of(draft.source): f for f in find_all(draft, Evidence(), Risk(0.8, True, lines))}
+
+
+def test_the_line_that_stands_out_is_marked_without_its_colon_or_comment():
+    finding = marked(0.5, 0.4, 0.1)[b"for x in xs"]
+    assert (finding.code, finding.anchor, finding.risk) == ("risky-line", "loop", 0.4)
+    assert finding.message.endswith("stands out: other samples lack this line.")
+
+
+def test_a_second_line_needs_more_blame_than_the_first():
+    assert list(marked(0.5, 0.4, 0.1)) == [b"for x in xs"]
+    assert list(marked(0.1, 0.7, 0.9)) == [b"n += x", b"return n"]
+
+
+def test_where_none_stands_out_the_function_is_marked():
+    assert list(marked(0.2, 0.2, 0.2)) == [b"f"]

@@ -1,0 +1,53 @@
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from falter.jobs import targets
+from falter.jobs.alternatives import SAMPLES, plan_alternatives, versions_of
+from falter.jobs.results import JobMonitor
+from falter.jobs.writer import Writer
+from falter.models.backend import Prompt, Request
+from falter.settings import Settings
+from tests.scripted import body
+
+VOWELS = b'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
+
+
+def scripted_writer(seed):
+    return SimpleNamespace(
+        settings=Settings(seed=seed),
+        can_branch=lambda fork: True,
+        request=lambda fork, temperature=0, seed=0: Request(
+            Prompt(""), 400, temperature, fork=fork
+        ),
+    )
+
+
+def test_a_sample_leaves_the_draft_as_often_as_the_model_would():
+    draft = body("«total|result» = n +« 1| 2| 3»")
+    turns = Counter(
+        request.fork.steps[-1].chosen.text
+        for seed in range(150)
+        for request in plan_alternatives(scripted_writer(seed), draft).samples
+    )
+    assert set(turns) == {b" 2", b" 3"}
+    assert turns.total() / (150 * SAMPLES) == pytest.approx(2 / 3, abs=0.07)
+
+
+def test_a_draft_without_doubt_costs_nothing_and_agrees_with_itself():
+    draft = body("return n")
+    assert plan_alternatives(scripted_writer(0), draft).requests == []
+    assert [each.draft for each in versions_of(draft, [], [])] == [draft] * SAMPLES
+
+
+def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
+    syntax = targets.read(VOWELS)
+    writer = Writer(engine, Settings(), JobMonitor(), syntax, targets.require_task(syntax, 0))
+    (draft,) = writer.write([writer.request()], "")
+    written = writer.write(plan_alternatives(writer, draft).branches, "")
+    branch = next(each for each in versions_of(draft, [], written) if each.doubt)
+    step = branch.doubt.step
+    assert branch.draft.trace.steps[:step] == draft.trace.steps[:step]
+    assert branch.draft.trace.steps[step].chosen == branch.doubt.rival
+    assert branch.draft.is_whole and b"return" in branch.draft.text

@@ -1,0 +1,114 @@
+"""The execution tier, on scripted traces and in the real sandbox."""
+
+import pytest
+
+from falter.jobs.trials import Bench
+from falter.sandbox.box import Sandbox
+from falter_anchors.doubt import find_doubts
+from falter_anchors.evidence import Evidence, Version
+from falter_anchors.findings.finding import plain
+from falter_anchors.risk import measure_features
+from falter_anchors.risk.features import FUNCTION, LINE, usable
+from tests.scripted import assessed, body
+
+OPENING = "count = len(xs)\n"
+
+
+@pytest.fixture(scope="module")
+def bench():
+    with Sandbox() as sandbox:
+        yield Bench(sandbox)
+
+
+@pytest.fixture
+def tried(bench):
+    def run(code, branch=None, doc="Doc.", samples=(), sensitivity="balanced"):
+        head = f'def f(xs: list[int]):\n    """{doc}"""\n'
+        draft = body(code, head, OPENING)
+        versions = [Version(body(each, head, OPENING)) for each in samples]
+        versions += [Version(body(branch, head, OPENING), *find_doubts(draft))] if branch else []
+        evidence = bench.try_out(draft, Evidence(tuple(versions)), 0, None)
+        run.features = measure_features(draft, evidence)
+        run.marked = lambda finding: finding.span.of(draft.source).decode()
+        return assessed(draft, evidence, sensitivity)
+
+    return run
+
+
+@pytest.mark.parametrize("doc", ["\n    >>> f([1, 2])\n    3\n    ", "f([1, 2]) => 3"])
+def test_a_failed_example_is_an_error_at_any_sensitivity(tried, doc):
+    (finding,) = tried("return max(xs)", doc=doc, sensitivity="quiet").findings
+    assert (finding.code, finding.severity) == ("failed-example", "error")
+    assert finding.message == "An example fails. `f([1, 2])` gives `2`, but the docstring says `3`."
+    assert tried("return sum(xs)", doc=doc).findings == ()
+
+
+def test_an_example_that_raises_marks_the_line_that_raised(tried):
+    (finding,) = tried("last = xs[count]\nreturn last", doc="f([1, 2]) => 2").findings
+    assert tried.marked(finding) == "last = xs[count]" and "raises `IndexError" in finding.message
+
+
+def test_a_branch_that_passes_the_example_is_named(tried):
+    (finding,) = tried("return« max| sum»(xs)", "return sum(xs)", "f([1, 2]) => 3").findings
+    assert tried.marked(finding) == "max"
+    assert plain(finding.evidence[0]) == (
+        "The model nearly wrote `sum` instead of `max`. That version passes the examples."
+    )
+
+
+def test_a_spike_whose_branch_differs_gets_the_smallest_input_that_shows_it(tried):
+    code = "return [x for x in xs if x« >| >=» 0]"
+    (finding,) = tried(code, "return [x for x in xs if x >= 0]").findings
+    assert finding.code == "instability-spike"
+    assert (
+        plain(finding.evidence[0]) == "On `f([0])` this version gives `[]`; the other gives `[0]`."
+    )
+
+
+def test_a_spike_whose_branch_behaves_alike_is_withdrawn(tried):
+    found = tried("return count« ==| <» 0", "return count < 1").findings
+    assert "instability-spike" not in [each.code for each in found]
+    assert tried.features[0]["others_differ"] == 0
+
+
+def test_a_crash_is_shrunk_and_is_no_error(tried):
+    assert tried("return xs[count]").findings == ()  # the risk is low, and the input was made up
+    (finding,) = tried("total = 1« +| -» count\nreturn xs[total]").findings
+    assert (finding.code, finding.severity) == ("crash", "warning")
+    assert tried.marked(finding) == "return xs[total]"
+    assert "`f([0])` raises `IndexError" in finding.message
+
+
+def test_an_exception_on_purpose_is_no_crash(tried):
+    tried("if count > 1:\n    raise ValueError(count)\nreturn xs")
+    assert tried.features[0]["crashes"] == 0
+
+
+@pytest.mark.parametrize("code", ["while True:\n    count += 1", "return input()", "exit(1)"])
+def test_code_that_has_to_be_stopped_is_reported(tried, code):
+    (finding,) = tried(code).findings
+    assert finding.message.startswith("This code does not finish. `f(")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import random\nreturn random.choice(xs)",
+        "import no_such_package\nreturn no_such_package.g(xs)",
+        "return open('/etc/hostname').read()",
+    ],
+)
+def test_code_that_cannot_be_run_gives_no_finding(tried, code):
+    assessment = tried(code, doc="f([1, 2]) => 3")
+    assert assessment.not_run and assessment.findings == () and assessment.tier == "trace"
+
+
+def test_versions_are_grouped_by_behaviour_and_failing_ones_get_no_vote(tried):
+    agreeing, doc = ["return sum(xs)", "return sum(sorted(xs))"], "f([2, 2]) => 4"
+    tried("return xs[0] * count", doc=doc, samples=agreeing)
+    function, lines = tried.features
+    assert function["outvoted"] > 0.5 and [each["better_lacks"] for each in lines] == [0, 1]
+    assert set(function) == set(usable(FUNCTION, "execution", has_states=False))
+    assert set(lines[0]) == set(usable(LINE, "execution", has_states=False))
+    tried("return sum(xs)", doc=doc, samples=["return count", "return len(xs)"])
+    assert [tried.features[0][name] for name in ("outvoted", "others_fail")] == [0, 1]

@@ -1,0 +1,41 @@
+"""Solves a set on a local Ray cluster, one of whose workers dies. test_ray.py runs this."""
+
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+from ray.cluster_utils import Cluster
+
+from falter.jobs.results import JobMonitor
+from falter.settings import Settings
+from falter.studies.corpus.solving import solve
+from falter.studies.data import load_problems
+from falter.studies.shelf import Shelf
+from falter.studies.spread import Spread
+
+settings, data, out = Settings.model_validate_json(sys.argv[1]), *map(Path, sys.argv[2:])
+problems, stored = load_problems("humanevalplus", data), []
+
+
+class Watched(Shelf):
+    def put(self, name, content):
+        stored.append(name)
+        super().put(name, content)
+
+
+def solve_and_die_once(station, items):
+    for name, content in solve(station, items):
+        yield name, content
+        if name == problems[1].id and not (out / "died").exists():
+            (out / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+head = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False}
+cluster = Cluster(initialize_head=True, head_node_args=head | {"object_store_memory": 10**8})
+spread = Spread(settings, JobMonitor(), cluster.address)
+spread.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
+(out / "report").write_text(json.dumps({"stored": stored, "weights": spread.subject.weights}))
+spread.close()

@@ -1,0 +1,94 @@
+"""`calibrate` and the studies, as a user runs them, on small sets of the test's own."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from falter.errors import FalterError
+from falter.studies.instability import describe_runs
+from falter.studies.instability.questions import load_questions
+from falter.studies.instability.runs import MarkedRun, question_runs
+from tests.scripted import trace
+from tests.servers import MODEL, program
+from tests.studies.conftest import SMALL, write_set
+
+
+@pytest.fixture
+def falter(data, study_cache, tmp_path):
+    def run(*words):
+        env = os.environ | {"FALTER_CACHE": str(study_cache), "FALTER_DATA": str(tmp_path)}
+        flags = ["--model", MODEL, "--max-tokens", str(SMALL.max_tokens), "--data", data]
+        done = subprocess.run(
+            [program("falter"), *words, *flags], env=env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+def test_calibrate_makes_the_profile_that_reliability_then_measures(falter, tmp_path):
+    done = falter("calibrate")
+    assert re.search(r"Solving mbppplus: \d of 6, about \d+ s left", done.stderr)
+    assert "| First answers that pass, of the rest | 3/6" in done.stdout
+    (path,) = tmp_path.glob("profiles/*.json")
+    assert len(json.loads(path.read_text())["probes"]["line"]["weights"]) == 576
+
+    page = falter("study", "reliability", "--plot", tmp_path / "curves.png").stdout
+    assert "fitted on 6 problems" in page and "6 first answers, of which 3 are wrong" in page
+    assert "| trace | without anchors |" in page and "| S alone | baseline |" in page
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert (
+        "| Right answers | 3/6 " in falter("study", "instability", "--set", "humanevalplus").stdout
+    )
+
+
+def test_instability_tells_runs_with_a_late_spike_from_steady_ones():
+    steady, shaky = (trace(text).steps for text in ("a b c d e f", "a b c d« e| x| y» f"))
+    runs = [MarkedRun(str(n), shaky if n % 2 else steady, bool(n % 2)) for n in range(10)]
+    page = describe_runs({"greedy": runs})
+    assert "| AUC of S | 1.00 (1.00 to 1.00) | 0.66 to 0.74" in page
+    assert "| Accuracy, peak after 0.5 | 0/5 = " in page
+    assert "| Accuracy in fifth 1 by S | 2/2 = " in page
+
+
+def test_gsm8k_is_answered_greedily_and_by_sampling(spread, tmp_path, monkeypatch):
+    monkeypatch.setattr("falter.studies.instability.runs.MOST_TOKENS", 12)
+    write_set(tmp_path, "gsm8k-test", [{"question": "What is 2 + 2?", "answer": "So\n#### 1,234"}])
+    (question,) = load_questions("gsm8k", tmp_path, None, 5)
+    assert question.is_answered_by("3 apples cost $1,234.00.") and not question.is_answered_by(
+        "1234, 5"
+    )
+    runs = question_runs(spread, [question])
+    assert [(len(each), each[0].is_wrong) for each in runs.values()] == [(1, True), (1, True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "right", "wrong"),
+    [
+        (
+            "hotpotqa",
+            {"question": "Where?", "answer": "the Alps", "supporting_facts": [["T", 0]]}
+            | {"context": [["T", ["Needed."]], ["U", ["Noise."]]]},
+            "Not in Rome. Answer: Alps.",
+            "Not the Alps. Answer: Rome",
+        ),
+        (
+            "reclor",
+            {"context": "Needed.", "question": "Which?", "answers": list("wxyz"), "label": 2},
+            "A guess: the answer is C.",
+            "B",
+        ),
+    ],
+)
+def test_a_users_own_copy_is_read_and_marked(tmp_path, name, row, right, wrong):
+    (path := tmp_path / "own.json").write_text(json.dumps([row]))
+    (question,) = load_questions(name, None, path, 5)
+    assert "Needed." in question.text and "Noise." not in question.text
+    assert question.is_answered_by(right) and not question.is_answered_by(wrong)
+    path.write_text(json.dumps([{"question": "No answer"}]))
+    with pytest.raises(FalterError, match=r"Cannot read .*own\.json"):
+        load_questions(name, None, path, 5)

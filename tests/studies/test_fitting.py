@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from falter.studies.fitting.probing import fit_probe
+from falter.studies.fitting.regression import FOLDS, fit_formula
+from falter.studies.fitting.thresholds import set_thresholds
+from falter.studies.scoring import Outcomes
+
+
+def test_the_regression_finds_known_weights_and_none_of_the_wrong_sign():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(4000, 2)) * [3, 1] + [5, 0]
+    is_wrong = random.random(4000) < expit(0.5 * (inputs[:, 0] - 5) - inputs[:, 1] / 4 + 1)
+    formula = fit_formula(
+        "ab", [dict(zip("ab", row, strict=True)) for row in inputs], is_wrong, np.ones(4000)
+    )
+    assert list(formula.terms) == ["a"]
+    assert (formula.terms["a"].weight, formula.bias) == pytest.approx((0.5, 1), abs=0.08)
+
+
+@pytest.mark.parametrize("signal", [0.0, 0.6])
+def test_a_probe_finds_the_depth_with_a_signal_and_scores_chance_without_one(signal):
+    random = np.random.default_rng(0)
+    is_wrong, folds = random.random(400) < 0.5, np.arange(400) % FOLDS
+    states = random.normal(size=(400, 3, 300)).astype(np.float32)
+    states[:, 1, :30] += signal * is_wrong[:, None]
+    fitted = fit_probe(states, is_wrong.astype(float), folds)
+    scores = np.array([each.scores(states) for each in fitted.held_out])[folds, np.arange(400)]
+    auroc = Outcomes(list(map(str, range(400))), is_wrong).auroc(scores).value
+    assert (fitted.probe.depth == 1 and auroc > 0.9) if signal else auroc < 0.6
+
+
+def test_each_sensitivity_reaches_its_precision():
+    random = np.random.default_rng(0)
+    risks = random.random(5000)
+    is_wrong = random.random(5000) < risks
+    found = set_thresholds("trace", risks, is_wrong, np.zeros(5000, bool))
+    # With even, honest risks, warning from r on has the precision (1 + r) / 2.
+    assert [each.risk for each in found.values()] == pytest.approx([0.9, 0.7, 0.4], abs=0.04)
+
+
+def test_a_model_that_is_mostly_wrong_does_not_get_everything_warned_of():
+    risks, is_wrong = np.linspace(0.5, 0.99, 400), np.arange(400) % 10 > 0
+    assert set_thresholds("trace", risks, is_wrong, risks > 1)["balanced"].false_alarms <= 0.15
+
+
+def test_the_figures_match_known_values():
+    outcomes = Outcomes(list("aabbc"), [True, False, True, False, False])
+    scores = [0.9, 0.8, 0.3, 0.3, 0.1]
+    assert outcomes.auroc(scores).value == 4.5 / 6
+    assert (outcomes.auroc_within(scores).value, outcomes.pairs_within) == (0.75, (2, 2))
+    assert outcomes.brier_skill([0.4] * 5).value == pytest.approx(0)
+    assert f"{outcomes.brier_skill(outcomes.is_wrong)}" == "1.00 (1.00 to 1.00)"
+    assert f"{Outcomes(['a'], [True]).auroc([1])}" == "none to count"
+
+
+def test_intervals_resample_problems_and_not_their_answers():
+    is_wrong = np.arange(20) % 2 == 0
+    scores = np.random.default_rng(0).random(20) + is_wrong / 3
+    names = list(map(str, range(20)))
+    once = Outcomes(names, is_wrong).auroc(scores)
+    assert Outcomes(names * 9, np.tile(is_wrong, 9)).auroc(np.tile(scores, 9)) == once
+    assert once.low < once.value < once.high

@@ -1,0 +1,46 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from falter.studies.corpus.archive import unpack_traces
+from falter.studies.corpus.building import Corpus
+from falter.studies.data import load_problems
+from falter.studies.shelf import Shelf
+from tests.servers import program
+
+# Ray's head asks cloud metadata addresses where it runs, so it gets a network with loopback only.
+ALONE = ["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc"]
+
+
+def test_a_cluster_gives_the_same_rows_once_each_though_a_worker_dies(spread, data, tmp_path):
+    settings = spread.settings.model_copy(update={"threads": 1}).model_dump_json()
+    script = Path(__file__).with_name("on_ray.py")
+    done = subprocess.run(
+        [
+            program("bwrap"),
+            *ALONE,
+            "--die-with-parent",
+            sys.executable,
+            script,
+            settings,
+            data,
+            tmp_path,
+        ],
+        env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_OFFLINE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    problems, report = (
+        load_problems("humanevalplus", data),
+        json.loads((tmp_path / "report").read_text()),
+    )
+    assert (tmp_path / "died").exists() and report["weights"] == spread.subject.weights
+    assert sorted(report["stored"]) == sorted(each.id for each in problems)
+
+    Corpus(spread, "humanevalplus", problems).build(observes=False)
+    here, there = spread.shelf("corpus", "humanevalplus", "traces"), Shelf(tmp_path / "traces")
+    for each in problems:
+        assert there.read(each.id, unpack_traces) == here.read(each.id, unpack_traces)
