@@ -1,3 +1,6 @@
+import subprocess
+import sys
+import tempfile
 import time
 
 import pytest
@@ -5,6 +8,7 @@ import pytest
 from falter.errors import Cancelled, FalterError
 from falter.sandbox import box as module
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
+from falter.sandbox.connection import Lost, Silent
 from falter.sandbox.replies import outcome_of
 from falter_anchors.behaviour import Call, Outcome
 from tests.sandbox.running import body, run
@@ -44,9 +48,47 @@ def test_a_large_program_with_numpy_passes():
         assert box.passes(f"import numpy\nassert numpy.size([{'1' * 10**6!r}]) == 1")
 
 
-def test_the_first_passing_program_is_found(box):
-    assert box.first_passing(["assert 0", "while True: pass", "", ""], 0.1) == 2
-    assert box.first_passing(["assert 0"], 0.1) is None
+@pytest.mark.parametrize("fault", [Lost, Silent])
+def test_a_program_gets_a_second_try_on_a_fresh_server(box, monkeypatch, fault):
+    assert box.passes("")
+    ask, tries = box._ask, []
+
+    def fail_once(request, seconds, checkpoint):
+        tries.append((seconds, box._connection))
+        if len(tries) == 1:
+            raise fault
+        return ask(request, seconds, checkpoint)
+
+    monkeypatch.setattr(box, "_ask", fail_once)
+    assert box.passes("")
+    assert tries[1][0] > tries[0][0]
+    assert tries[1][1] is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the CPU clock of another process")
+def test_a_program_that_blocks_is_ended_without_a_second_try(box, monkeypatch):
+    assert box.passes("")
+    server = box._connection
+    monkeypatch.setattr(module, "_CALL_SECONDS", 0.5)
+    assert not box.passes("import time\ntime.sleep(1000)", seconds=2)
+    assert box.passes("import time\nwhile time.process_time() < 0.7: pass", seconds=2)
+    assert box._connection is server
+
+
+def test_the_folder_of_a_dead_process_is_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "falter-other/sources").mkdir(parents=True)
+    dying = "import os, falter.sandbox.box as b\ns = b.Sandbox()\ns.passes('')\nos._exit(0)"
+    with Sandbox() as living, Sandbox() as later:
+        assert living.passes("")
+        before = set(tmp_path.iterdir())
+        subprocess.run([sys.executable, "-c", dying], check=True, timeout=60)
+        (stale,) = set(tmp_path.iterdir()) - before
+        assert later.passes("")
+        assert not stale.exists()
+        assert before < set(tmp_path.iterdir())
+    assert [each.name for each in tmp_path.iterdir()] == ["falter-other"]
 
 
 def test_a_warm_call_takes_under_50_ms(box):

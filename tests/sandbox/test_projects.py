@@ -65,6 +65,16 @@ def test_the_projects_own_packages_are_used(tmp_path, symlinks):
         assert not box.passes("import pytest")
 
 
+def test_the_projects_packages_run_only_under_the_process_cap(tmp_path):
+    venv.create(tmp_path / ".venv", symlinks=True)
+    cap = "import resource; CAP = resource.getrlimit(resource.RLIMIT_NPROC)"
+    files = {"early.pth": "import early", "early.py": cap, "late.py": cap}
+    write(next(tmp_path.glob(".venv/lib/*/site-packages")), files)
+    source = "import sys, late\ndef f(): return sys.modules['early'].CAP + late.CAP"
+    with Sandbox(tmp_path / "main.py") as box:
+        assert [one(box, source).text for _ in range(2)] == ["(0, 0, 0, 0)"] * 2
+
+
 @pytest.mark.parametrize("rest", [{}, {".venv/lib/python3.11/os.py": ""}])
 def test_a_fake_interpreter_never_runs_outside(tmp_path, rest):
     mark = tmp_path / "mark"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from falter_anchors.behaviour import Call
+from falter_anchors.calls.disowning import is_disowned
 from falter_anchors.calls.doctests import claim
 from falter_anchors.calls.literals import (
     is_literal,
@@ -95,7 +96,7 @@ def _asserts(subject: Subject, text: str) -> Iterator[Call]:
                 ]
                 is_reachable = not subject.owners or subject.name not in names_in(test)
                 binds = all(bind_call(subject.parameters, each) is not None for each in calls)
-                if calls and binds and is_reachable:
+                if calls and binds and is_reachable and not is_disowned(text, start.end()):
                     code, expected = claim(test)
                     yield Call(code, expected=expected)
 
@@ -119,7 +120,7 @@ def _calls(subject: Subject, text: str) -> Iterator[Call]:
         is_own_line = not before.strip(" \t`-*")
         if _DOUBT.search(before) or (_OPERAND.search(before) and not is_own_line):
             continue
-        if before.endswith("-") or _is_argument(before):
+        if before.endswith("-") or _is_argument(before) or is_disowned(text, start.start()):
             continue
         expected = promised(subject, after)
         if expected is None and is_own_line and (below := re.match(r"[ \t]*\n(.*)", after)):
@@ -153,6 +154,8 @@ def _is_closed_lambda(node: ast.expr) -> bool:
 def _blocks(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """`Input: a = 1, b = 2`, then `Output: 3`."""
     for start in _INPUT.finditer(text):
+        if is_disowned(text, start.start()):
+            continue
         rest = text[start.end() :]
         values, rest = _named(subject, rest) or _unnamed(subject, rest) or ({}, "")
         output = _OUTPUT.match(rest)
@@ -163,6 +166,8 @@ def _blocks(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]
 def _sentences(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """`For n = 3, the result should be 6`."""
     for start in _SENTENCE.finditer(text):
+        if is_disowned(text, start.end()):
+            continue
         values, rest = _named(subject, text[start.end() :]) or ({}, "")
         # After an earlier condition, this one is only part of the case.
         before = re.split(r"[.:]\s|\n\s*\n", text[: start.start()])[-1].rpartition("\n")[2]

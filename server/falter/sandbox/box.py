@@ -5,7 +5,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Self
 from falter.errors import FalterError
 from falter.sandbox import isolation, replies
 from falter.sandbox.connection import Connection, Lost, Silent
+from falter.sandbox.folders import Folder
 from falter.sandbox.interpreters import find_interpreter
 from falter.sandbox.sources import Sources
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
@@ -22,6 +23,7 @@ from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 _CALL_SECONDS = 10.0
 _LOAD_SECONDS = 60.0
 _SLOWDOWN = 10
+_MORE_PATIENCE = 4
 _WORKER_CPU_SECONDS = 120
 _MOST_SLOW_STOPS = 3
 _LINE_END = re.compile(rb"\r\n?")
@@ -73,7 +75,7 @@ class Sandbox:
         self._path = path.parent.resolve() / path.name if path else None
         self._choice = interpreter
         self._lock = threading.RLock()
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: Folder | None = None
         self._connection: Connection | None = None
         self._preload: set[str] = set()  # for the server to import before its next fork
         self._preloaded: set[str] = set()
@@ -89,7 +91,7 @@ class Sandbox:
         with self._lock:
             self._disconnect()
             if self._folder:
-                self._folder.cleanup()
+                self._folder.remove()
                 self._folder = None
 
     def run(
@@ -119,15 +121,11 @@ class Sandbox:
 
     def passes(self, program: str, seconds: float = 10) -> bool:
         """Whether it ran to its end within `seconds` of CPU time."""
-        return self.first_passing([program], seconds) is not None
-
-    def first_passing(self, programs: Sequence[str], seconds: float) -> int | None:
         if reason := why_unavailable():
             raise FalterError(reason)
         with self._lock:
             try:
-                passing = (at for at, each in enumerate(programs) if self._passes(each, seconds))
-                return next(passing, None)
+                return self._passes(program, seconds)
             except BaseException:
                 self._disconnect()
                 raise
@@ -137,17 +135,17 @@ class Sandbox:
             return False
         if "numpy" in program:
             self._preload.add("numpy")
-        request = {"program": program, "seconds": seconds}
-        patience = _CALL_SECONDS + seconds * _SLOWDOWN
-        try:
-            connection, first = self._ask(request, patience, _carry_on)
-            if first == {"passed": True} and connection.receive(patience, _carry_on) == 0:
-                return True
-            if isinstance(first, int):
-                return False
-        except Lost:
-            pass
-        self._disconnect()
+        request = {"program": program, "seconds": seconds, "idle_seconds": _CALL_SECONDS}
+        usual = _CALL_SECONDS + seconds * _SLOWDOWN
+        # Silence or a lost server says little of the program: the server ends one that blocks.
+        for patience in (usual, usual * _MORE_PATIENCE):
+            with suppress(Lost):
+                connection, first = self._ask(request, patience, _carry_on)
+                if isinstance(first, int):
+                    return False
+                if first == {"passed": True} and connection.receive(patience, _carry_on) == 0:
+                    return True
+            self._disconnect()
         return False
 
     def _run(
@@ -230,10 +228,10 @@ class Sandbox:
     ) -> tuple[Connection, dict[str, object] | int]:
         folder = self._prepare()
         if self._connection is None:
-            scratch = Path(tempfile.mkdtemp(dir=folder))
+            scratch = Path(tempfile.mkdtemp(dir=folder.path))
             try:
                 self._connection = Connection(
-                    self._interpreter, folder / "sources", scratch, checkpoint
+                    self._interpreter, folder.sources, scratch, checkpoint
                 )
             except Lost as error:
                 python = self._interpreter.executable
@@ -244,14 +242,12 @@ class Sandbox:
         self._connection.send({**request, "preload": sorted(fresh)})
         return self._connection, self._connection.receive(seconds, checkpoint)
 
-    def _prepare(self) -> Path:
+    def _prepare(self) -> Folder:
         if self._folder is None:
             self._interpreter = find_interpreter(self._path, self._choice)
-            self._folder = tempfile.TemporaryDirectory(prefix="falter-", ignore_cleanup_errors=True)
-            sources = Path(self._folder.name).resolve() / "sources"
-            sources.mkdir()
-            self._sources = Sources(self._path, sources, self._interpreter.readable)
-        return Path(self._folder.name).resolve()
+            self._folder = Folder()
+            self._sources = Sources(self._path, self._folder.sources, self._interpreter.readable)
+        return self._folder
 
     def _disconnect(self) -> None:
         if self._connection:

@@ -76,6 +76,7 @@ class Connection:
                 "sources": str(sources),
                 "packages": [str(each) for each in interpreter.packages],
                 "has_system_packages": interpreter.has_system_packages,
+                "trusts_packages": interpreter.is_falters_own,
                 "filter": launch.worker_filter.hex(),
             }
         )

@@ -27,6 +27,13 @@ class Interpreter:
     def readable(self) -> tuple[Path, ...]:
         return (*self.libraries, *self.packages, self.executable)
 
+    @property
+    def is_falters_own(self) -> bool:
+        try:
+            return self == _inspect(Path(sys.executable))
+        except FalterError:
+            return False
+
 
 def find_interpreter(path: Path | None, choice: str) -> Interpreter:
     if choice:

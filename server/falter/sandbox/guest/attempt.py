@@ -15,7 +15,7 @@ from typing import Any, Callable
 from . import expectation, limits, names, values
 from .loading import Loader
 from .slicing import Slicer
-from .watch import OUT_OF_MEMORY, Watch
+from .watch import OUT_OF_MEMORY, Watch, unwritten
 
 Fields = dict[str, Any]
 _MOST_STEPS = 50_000
@@ -53,6 +53,12 @@ class Attempt:
         self._watch.last_words = lambda: send({**self._interrupted(), "is_last": True})
         self._watch.most_steps = _MOST_STEPS if self._expected is None else _MOST_EXAMPLE_STEPS
         first = self._once(loader, self._expected)
+        is_crash = first["kind"] == "raised" and not first["meets"]
+        if (is_crash or first.get("meets") is False) and loader.may_lack_setup():
+            if is_crash:
+                why = f"it may need top-level code that was not run ({first['text']})"
+                return _without_result("blocked", why)
+            first["meets"] = None
         if first["kind"] in ("value", "raised"):
             self._watch.last_words = lambda: send({**first, "is_last": True})
             second = self._once(loader, None)
@@ -143,9 +149,12 @@ class Attempt:
                     changed.append(kept)
         meets = None
         if expected is not None:
+            stubs_entered = self._watch.stubs_entered
             try:
                 meets = expectation.meets_value(expected, value, printed, changed, evaluate)
             except Exception:
+                meets = None
+            if self._watch.stubs_entered != stubs_entered:
                 meets = None
         text = ", ".join(texts)
         return {"kind": "value", "text": text, "key": values.key(key), "meets": meets, **lines}
@@ -160,6 +169,8 @@ class Attempt:
             return _without_result("blocked", f"the example itself raised {text}")
         if self._is_the_sandboxes_doing(error, is_from_helper=inside[-1] is not trail[-1]):
             return _without_result("blocked", f"it needs what the sandbox lacks ({text})")
+        if isinstance(error, AttributeError) and watch.has_run_empty_init:
+            return _without_result("blocked", unwritten("__init__"))
         last = trail[-1]
         opcode = last.tb_frame.f_code.co_code[last.tb_lasti]
         return {

@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import names, values
+from . import names, stubs, values
 from .parsing import Unrunnable
 from .slicing import Slicer
 from .watch import Watch
@@ -78,6 +78,9 @@ class Loader:
     def require(self, wanted: Iterable[str]) -> None:
         self._run(self._slicer.needed_for(wanted))
 
+    def may_lack_setup(self) -> bool:
+        return self._slicer.may_lack_setup(frozenset({*self._needed, *self._started}))
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name != self._name:
             return None
@@ -94,6 +97,7 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         self.namespace = vars(module)
         self.namespace["__getattr__"] = self._on_demand
+        self.namespace[stubs.HOOK] = self._watch.on_stub
         self._blank = dict(self.namespace)
         self._run(self._needed)
 
@@ -121,6 +125,7 @@ class Loader:
             statement = self._slicer.statements[index]
             if "while" in self._slicer.source:
                 _give_loops_a_step(statement)
+            stubs.mark(statement, self._slicer.lines)
             tree = ast.Module([statement], [])
             code = compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
             is_import = any(isinstance(each, ast.alias) for each in names.in_scope([statement]))

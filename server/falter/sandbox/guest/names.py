@@ -52,7 +52,7 @@ def read(nodes: Iterable[ast.AST]) -> set[str]:
         elif isinstance(node, ast.ClassDef):
             names |= read(ast.iter_child_nodes(node))
         elif isinstance(node, _SCOPES):
-            names |= read(ast.iter_child_nodes(node)) - _locals(node)
+            names |= read(ast.iter_child_nodes(node)) - local(node)
             names |= read(_evaluated_outside(node))
     return names
 
@@ -76,7 +76,7 @@ def changed_by_calling(definition: ast.AST) -> set[str]:
     names: set[str] = set()
     for node in ast.walk(definition):
         if isinstance(node, FUNCTIONS):
-            names |= changed(node.body) - _locals(node)
+            names |= changed(node.body) - local(node)
         elif isinstance(node, ast.Global):
             names.update(node.names)
     return names
@@ -89,7 +89,7 @@ def root(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _locals(scope: ast.AST) -> set[str]:
+def local(scope: ast.AST) -> set[str]:
     inside = list(ast.iter_child_nodes(scope))
     globals_ = (node.names for node in in_scope(inside) if isinstance(node, ast.Global))
     return bound(inside).difference(*globals_)

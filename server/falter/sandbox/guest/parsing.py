@@ -28,6 +28,9 @@ def parse(source: str, line: int) -> tuple[ast.Module, set[str]]:
             elif match := re.search(r"indented block .* on line (\d+)", error.msg):
                 at = int(match[1]) - 1
             block = _block_around(lines, at)
+            is_bodiless = "indented block" in error.msg and (
+                at == block.start or all(_indent(lines[each]) is None for each in block[1:])
+            )
             if line - 1 in block:
                 raise Unrunnable(f"line {at + 1} does not parse ({error.msg})") from None
         except (ValueError, RecursionError, MemoryError):
@@ -38,6 +41,7 @@ def parse(source: str, line: int) -> tuple[ast.Module, set[str]]:
             lines[index] = ""
         if head:
             stand_in = f"raise ImportError('`{head[2]}` does not parse')"
+            stand_in = "..." if is_bodiless else stand_in
             lines[block.start] = f"{head[1]}def {head[2]}(*_, **__): {stand_in}"
     raise Unrunnable("its file does not parse")
 

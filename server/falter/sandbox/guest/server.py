@@ -10,14 +10,19 @@ import gc
 import importlib
 import json
 import os
+import select
+import signal
 import site
 import sys
+import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
 from . import limits, worker
 
 _MOST_LINE_BYTES = 1 << 20
+_IDLE_POLLS = 20
+_IDLE_SHARE = 0.002  # of a processor; a busy machine still gives a running program more
 _COMMON = ("collections", "copy", "dataclasses", "hashlib", "heapq", "math", "random", "string")
 
 
@@ -29,7 +34,9 @@ def main() -> None:
     config = json.loads(requests.readline())
     os.chdir(config["scratch"])
     limits.cap_memory()
-    _find_packages(config)
+    # Packages and their `.pth` lines are code, and only a worker is barred from forking.
+    if config["trusts_packages"]:
+        _find_packages(config)
     _preload(_COMMON)
     os.dup2(nothing, 2)
     _write(replies, b"=0\n")
@@ -43,6 +50,8 @@ def main() -> None:
                 os.close(descriptor)
             _work(config, request, writer)
         os.close(writer)
+        if "idle_seconds" in request:
+            _end_if_idle(child, reader, request["idle_seconds"])
         with os.fdopen(reader, "rb") as messages:
             while (message := messages.readline(_MOST_LINE_BYTES)).endswith(b"\n"):
                 _write(replies, b">" + message)
@@ -51,6 +60,22 @@ def main() -> None:
         _write(replies, b"=%d\n" % status)
         if not is_clean:
             return
+
+
+def _end_if_idle(child: int, pipe: int, seconds: float) -> None:
+    """Waits for the worker's first word, and kills it if it blocks instead."""
+    if sys.platform != "linux":
+        return
+    clock = ~child << 3 | 2  # what `clock_getcpuclockid` gives
+    used, polls = 0.0, 0  # polls are counted, since the whole machine may have been paused
+    with suppress(OSError):
+        while not select.select([pipe], [], [], seconds / _IDLE_POLLS)[0]:
+            polls += 1
+            if (now := time.clock_gettime(clock)) - used > seconds * _IDLE_SHARE:
+                used, polls = now, 0
+            elif polls == _IDLE_POLLS:
+                os.kill(child, signal.SIGKILL)
+                return
 
 
 def _find_packages(config: dict[str, Any]) -> None:
@@ -76,6 +101,8 @@ def _work(config: dict[str, Any], request: dict[str, Any], pipe: int) -> NoRetur
 
     try:
         limits.confine(bytes.fromhex(config["filter"]), request["seconds"])
+        if not config["trusts_packages"]:
+            _find_packages(config)
         if "program" in request:
             worker.run_program(request, send)
         else:

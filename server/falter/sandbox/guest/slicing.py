@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from . import names
+from .omissions import Omissions
 from .parsing import Unrunnable, parse
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -27,6 +28,9 @@ class Slicer:
         self._binders: dict[str, list[int]] = defaultdict(list)
         self._changers: dict[str, list[int]] = defaultdict(list)
         self._reads: dict[int, set[str]] = {}
+        self._function = function
+        self._never_run: list[ast.stmt] = []
+        self._doubts: dict[frozenset[int], bool] = {}
         for statement in tree.body:
             self._add(statement)
         self._definitions = {
@@ -54,6 +58,15 @@ class Slicer:
                 chosen.add(index)
                 pending.extend(self._read_by(index))
         return sorted(chosen)
+
+    def may_lack_setup(self, chosen: frozenset[int]) -> bool:
+        """Whether the function might behave otherwise after the rest of its file had run."""
+        if chosen not in self._doubts:
+            kept = [self.statements[index] for index in chosen]
+            rest = [each for index, each in enumerate(self.statements) if index not in chosen]
+            omissions = Omissions(kept, [*rest, *self._never_run], self._function)
+            self._doubts[chosen] = omissions.may_matter()
+        return self._doubts[chosen]
 
     def bound_names(self) -> set[str]:
         return set(self._binders)
@@ -88,11 +101,12 @@ class Slicer:
         elif _is_main_guard(statement):
             assert isinstance(statement, ast.If)
             self._lost |= names.bound(statement.body)
+            self._never_run += statement.body
             for each in statement.orelse:
                 self._add(each)
         elif not self._shadows_the_function(statement):
             if isinstance(statement, ast.If):
-                _drop_bare_calls(statement)
+                self._never_run += _drop_bare_calls(statement)
             for name in names.bound([statement]):
                 self._binders[name].append(len(self.statements))
             self.statements.append(statement)
@@ -191,13 +205,16 @@ def _is_member(decorator: ast.expr) -> bool:
     return isinstance(called, ast.Attribute)
 
 
-def _drop_bare_calls(branch: ast.If) -> None:
+def _drop_bare_calls(branch: ast.If) -> list[ast.stmt]:
+    dropped: list[ast.stmt] = []
     for block in (branch.body, branch.orelse):
         for index, statement in enumerate(block):
             if isinstance(statement, ast.If):
-                _drop_bare_calls(statement)
+                dropped += _drop_bare_calls(statement)
             elif isinstance(statement, ast.Expr) and not names.changed([statement]):
                 block[index] = ast.copy_location(ast.Pass(), statement)
+                dropped.append(statement)
+    return dropped
 
 
 def _drop_annotations(statement: ast.AST) -> None:

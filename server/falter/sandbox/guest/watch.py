@@ -36,6 +36,8 @@ class Watch:
         self.file, self.lines, self.scratch = file, lines, scratch
         self.last_words: Callable[[], None] = lambda: None
         self.most_steps = 0  # lines run in the function's file
+        self.stubs_entered = 0
+        self.has_run_empty_init = False
         self._own = (file, *own)
         self._is_active = self._is_loading = False
         self._top_level_depth = 0
@@ -71,6 +73,16 @@ class Watch:
     def halt(self, text: str) -> NoReturn:
         self.note("stopped", text)
         raise Halt
+
+    def on_stub(self, name: str, may_be_complete: bool) -> None:
+        if may_be_complete:
+            self.has_run_empty_init = True
+            return
+        self.stubs_entered += 1
+        # Otherwise it was entered to examine the result, as a `__repr__` is.
+        if sys.gettrace() or self._is_loading or self._top_level_depth:
+            self.note("blocked", unwritten(name))
+            raise Halt
 
     def is_own(self, file: str) -> bool:
         return file.startswith(self._own)
@@ -200,6 +212,10 @@ class Watch:
         """Ticks are not handled inside a long built-in. This signal has no handler, so it kills."""
         seconds = _STUCK_LOADING_SECONDS if self._is_loading else _STUCK_SECONDS
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+
+def unwritten(name: str) -> str:
+    return f"it needs `{name}`, which is not written yet"
 
 
 def _peak_memory() -> int:
