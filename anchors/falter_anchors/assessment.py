@@ -24,6 +24,7 @@ class Assessment:
     risk: float
     lines: dict[int, float]  # the risk of each line of code, counted from 0
     tier: Tier  # the last one that gave evidence
+    not_compared: str
     not_run: str
     findings: tuple[Finding, ...]
     tokens: tuple[ScoredToken, ...]
@@ -55,6 +56,7 @@ def assess(
         risk=max([risk.function, *(finding.risk for finding in findings)]),
         lines=lines,
         tier=evidence.tier,
+        not_compared=evidence.not_compared,
         not_run=evidence.not_run,
         findings=tuple(findings),
         tokens=tuple(tokens),

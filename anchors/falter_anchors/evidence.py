@@ -85,7 +85,9 @@ class Trial:
 class Evidence:
     versions: tuple[Version, ...] = ()
     trial: Trial | None = None
-    not_run: str = ""  # why there is no trial, though one was asked for
+    # Why a tier that was asked for gave nothing.
+    not_compared: str = ""
+    not_run: str = ""
 
     @property
     def tier(self) -> Tier:
@@ -98,3 +100,14 @@ class Evidence:
     @property
     def branches(self) -> dict[Doubt, Version]:
         return {each.doubt: each for each in self.versions if each.doubt}
+
+    @property
+    def settled(self) -> set[int]:
+        """The steps whose rival was run, and behaves alike or is the one that is wrong."""
+        own = self.trial.own if self.trial else None
+        return {
+            doubt.step
+            for doubt, branch in self.branches.items()
+            if own and branch.behaviour
+            if own.is_like(branch.behaviour) or (branch.behaviour.failed and not own.failed)
+        }

@@ -3,8 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from falter.errors import FalterError
 from falter.jobs import targets
 from falter.jobs.alternatives import SAMPLES, plan_alternatives, versions_of
+from falter.jobs.generate import generate
 from falter.jobs.results import JobMonitor
 from falter.jobs.writer import Writer
 from falter.models.backend import Prompt, Request
@@ -51,3 +53,19 @@ def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
     assert branch.draft.trace.steps[:step] == draft.trace.steps[:step]
     assert branch.draft.trace.steps[step].chosen == branch.doubt.rival
     assert branch.draft.is_whole and b"return" in branch.draft.text
+
+
+def test_a_failure_while_comparing_keeps_the_code(engine, monkeypatch):
+    def first_answers_only(requests, monitor, real=engine.generate):
+        if requests[0].fork:
+            raise FalterError("The server went away.")
+        return real(requests, monitor)
+
+    monkeypatch.setattr(engine, "generate", first_answers_only)
+    syntax = targets.read(VOWELS)
+    written = generate(engine, Settings(), JobMonitor(), syntax, targets.require_task(syntax, 0))
+    assert b"return" in written.edit.text and written.calibrated
+    assert (written.assessment.tier, written.assessment.not_compared) == (
+        "trace",
+        "The server went away",
+    )

@@ -2,14 +2,16 @@
 
 import pytest
 
+from falter.jobs import targets
 from falter.jobs.trials import Bench
 from falter.sandbox.box import Sandbox
 from falter_anchors.doubt import find_doubts
+from falter_anchors.draft import make_draft
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import plain
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import FUNCTION, LINE, usable
-from tests.scripted import assessed, body
+from tests.scripted import assessed, body, task_of, trace
 
 OPENING = "count = len(xs)\n"
 
@@ -66,9 +68,24 @@ def test_a_spike_whose_branch_differs_gets_the_smallest_input_that_shows_it(trie
 
 
 def test_a_spike_whose_branch_behaves_alike_is_withdrawn(tried):
-    found = tried("return count« ==| <» 0", "return count < 1").findings
-    assert "instability-spike" not in [each.code for each in found]
-    assert tried.features[0]["others_differ"] == 0
+    assert tried("return count« ==| <» 0").findings
+    assert tried("return count« ==| <» 0", "return count < 1").findings == ()
+
+
+def test_a_line_of_the_users_own_that_raises_is_the_one_marked(bench):
+    source = b'def f(xs):\n    """f([1]) => 1"""\n    last = xs[9]\n    return 0\n'
+    draft = make_draft(
+        targets.require_rest(targets.read(source), len(source) - 2), trace("return last")
+    )
+    (finding,) = assessed(draft, bench.try_out(draft, Evidence(), 0, None)).findings
+    assert finding.span.of(draft.source) == b"last = xs[9]"
+
+
+def test_code_for_one_comment_is_not_blamed_for_its_unfinished_function(bench):
+    source = 'def f(x):\n    """f(2) => 5"""\n    # Double x.\n\n    # Add one.\n'
+    draft = make_draft(task_of(source, "# Double"), trace("y = x * 2"))
+    assessment = assessed(draft, bench.try_out(draft, Evidence(), 0, None))
+    assert assessment.findings == () and "may not be written yet" in assessment.not_run
 
 
 def test_a_crash_is_shrunk_and_is_no_error(tried):
@@ -87,7 +104,7 @@ def test_an_exception_on_purpose_is_no_crash(tried):
 @pytest.mark.parametrize("code", ["while True:\n    count += 1", "return input()", "exit(1)"])
 def test_code_that_has_to_be_stopped_is_reported(tried, code):
     (finding,) = tried(code).findings
-    assert finding.message.startswith("This code does not finish. `f(")
+    assert finding.message.startswith("This code does not return. `f(")
 
 
 @pytest.mark.parametrize(

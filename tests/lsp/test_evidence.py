@@ -1,5 +1,7 @@
 """Later tiers in the editor: consent, and findings that are revised after the code has landed."""
 
+import asyncio
+
 from lsprotocol import types
 
 from falter.lsp.consent import NO, YES
@@ -36,6 +38,9 @@ async def test_code_is_run_only_after_one_yes(tmp_path, monkeypatch):
         # The code landed once, and was marked before it was run.
         news = [getattr(params, "message", name) for name, params in editor.extras]
         assert len(editor.edits) == 1 and news.index("heat") < news.index("Running add")
+        uri = (tmp_path / "a.py").as_uri()
+        editor.type(uri, editor.at(uri, "77"), "-74 + ")
+        assert await editor.settled(uri) == []  # the example was corrected
 
     async with start_editor(tmp_path, evidence="execution") as editor:
         uri = (tmp_path / "b.py").as_uri()
@@ -43,3 +48,14 @@ async def test_code_is_run_only_after_one_yes(tmp_path, monkeypatch):
         hover = await editor.hover(uri, editor.at(uri, "add"))
         assert editor.questions == []
         assert "could not be run" in hover.contents.value and "absent" in hover.contents.value
+
+        # A new command overtakes the evidence of the one before, which is gathered afterwards.
+        editor.extras.clear()
+        uris = [(tmp_path / name).as_uri() for name in ("c.py", "d.py")]
+        editor.open(uris[0], STUB)
+        editor.open(uris[1], STUB.replace("add", "plus"))
+        await asyncio.gather(*(editor.command("generate", e, editor.at(e, "def ")) for e in uris))
+        news = [getattr(params, "message", name) for name, params in editor.extras]
+        assert "Running add" in news[news.index("Writing plus") :]
+        for each in uris:
+            assert [found.code for found in await editor.settled(each)] == ["failed-example"]

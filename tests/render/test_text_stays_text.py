@@ -7,6 +7,7 @@ from rich.console import Console
 from falter.jobs.report import Report, report_file
 from falter.jobs.results import Edit, Written
 from falter.render import markdown
+from falter.render.gaps import gaps
 from falter.render.terminal import print_report
 from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.positions import Span
@@ -18,7 +19,10 @@ HOSTILE = ["[x](command:quit)", "` ![x](http://x) `", "``\n\n<img src=x>", "```\
 @pytest.mark.parametrize("text", HOSTILE)
 def test_a_hover_makes_no_markup_of_code(text):
     finding = Finding("c", "warning", Span(0, 1), 0.5, "T", ("a ", quote(text.encode()), " b"))
-    for page in (markdown.hover(finding, 0.5, False, True, True), markdown.notes(text, text, True)):
+    for page in (
+        markdown.hover(finding, 0.5, False, True, True),
+        markdown.notes(text, gaps(text, text), True),
+    ):
         html = MarkdownIt().render(page)
         assert "<a " not in html and "<img" not in html
 

@@ -39,7 +39,7 @@ def test_calibrate_makes_the_profile_that_reliability_then_measures(falter, tmp_
 
     page = falter("study", "reliability", "--plot", tmp_path / "curves.png").stdout
     assert "fitted on 6 problems" in page and "6 first answers, of which 3 are wrong" in page
-    assert "| trace | without anchors |" in page and "| S alone | baseline |" in page
+    assert "| trace | fitted again, without anchors |" in page and "| S alone | baseline |" in page
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert (
         "| Right answers | 3/6 " in falter("study", "instability", "--set", "humanevalplus").stdout

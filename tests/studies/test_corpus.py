@@ -65,7 +65,7 @@ def test_traces_without_ids_or_states_survive_the_archive():
 def test_the_corpus_resumes_and_matches_what_a_user_gets(spread, data, engine):
     problems = load_problems("humanevalplus", data)
     Corpus(spread, "humanevalplus", problems[:2]).build()
-    shelf = spread.shelf("corpus", "humanevalplus", "traces")
+    shelf = spread.shelf("corpus", "humanevalplus", "traces-1")
     made = (shelf.folder / problems[0].id).stat().st_mtime_ns
     corpus = Corpus(spread, "humanevalplus", problems).build(plants=True)
     assert (shelf.folder / problems[0].id).stat().st_mtime_ns == made
@@ -84,6 +84,6 @@ def test_the_corpus_resumes_and_matches_what_a_user_gets(spread, data, engine):
 
 def test_a_damaged_item_is_named(spread, data):
     (problem,) = load_problems("humaneval", data, 1)
-    spread.shelf("corpus", "humaneval", "traces").put(problem.id, b"PK half a file")
+    spread.shelf("corpus", "humaneval", "traces-1").put(problem.id, b"PK half a file")
     with pytest.raises(FalterError, match=f"{problem.id} is damaged"):
         Corpus(spread, "humaneval", [problem]).build()

@@ -4,7 +4,9 @@ from scipy.special import expit
 
 from falter.studies.fitting.probing import fit_probe
 from falter.studies.fitting.regression import FOLDS, fit_formula
+from falter.studies.fitting.rows import Features, Row, RowStates
 from falter.studies.fitting.thresholds import set_thresholds
+from falter.studies.fitting.tiers import cross_probe
 from falter.studies.scoring import Outcomes
 
 
@@ -31,13 +33,26 @@ def test_a_probe_finds_the_depth_with_a_signal_and_scores_chance_without_one(sig
     assert (fitted.probe.depth == 1 and auroc > 0.9) if signal else auroc < 0.6
 
 
+def test_a_probe_never_scores_a_problem_that_it_has_seen():
+    random, rows = np.random.default_rng(0), []
+    for problem in map(str, range(150)):  # a state tells the problem, and a label is a coin's toss
+        state, is_wrong = random.normal(size=(1, 200)).astype(np.float32), random.random() < 0.5
+        states = RowStates(state, state, state[None])
+        rows += [Row(problem, "sample", is_wrong, [is_wrong], Features({}, [{}]), {}, states)] * 3
+    function, _, probed = cross_probe(rows)
+    outcomes = Outcomes([row.problem for row in rows], [row.is_wrong for row in rows])
+    assert outcomes.auroc(function.scores(np.stack([r.states.function for r in rows]))).value > 0.9
+    assert outcomes.auroc([row.features.function["probe"] for row in probed]).value < 0.65
+    assert outcomes.auroc([row.features.lines[0]["probe"] for row in probed]).value < 0.65
+
+
 def test_each_sensitivity_reaches_its_precision():
     random = np.random.default_rng(0)
     risks = random.random(5000)
     is_wrong = random.random(5000) < risks
     found = set_thresholds("trace", risks, is_wrong, np.zeros(5000, bool))
     # With even, honest risks, warning from r on has the precision (1 + r) / 2.
-    assert [each.risk for each in found.values()] == pytest.approx([0.9, 0.7, 0.4], abs=0.04)
+    assert [each.risk for each in found.values()] == pytest.approx([0.8, 0.61, 0.33], abs=0.04)
 
 
 def test_a_model_that_is_mostly_wrong_does_not_get_everything_warned_of():

@@ -41,6 +41,6 @@ def test_a_cluster_gives_the_same_rows_once_each_though_a_worker_dies(spread, da
     assert sorted(report["stored"]) == sorted(each.id for each in problems)
 
     Corpus(spread, "humanevalplus", problems).build(observes=False)
-    here, there = spread.shelf("corpus", "humanevalplus", "traces"), Shelf(tmp_path / "traces")
+    here, there = spread.shelf("corpus", "humanevalplus", "traces-1"), Shelf(tmp_path / "traces")
     for each in problems:
         assert there.read(each.id, unpack_traces) == here.read(each.id, unpack_traces)

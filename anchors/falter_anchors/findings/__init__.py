@@ -47,10 +47,19 @@ def find_all(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
 
 
 def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Finding]:
-    for rank, line in enumerate(sorted(risk.lines, key=lambda each: -each.blame)):
-        # Code outside a function has no name that could carry the warning.
-        if line.blame >= (FURTHER_BLAME if rank else FIRST_BLAME if draft.function else 0):
-            yield instability_spike.find(draft, evidence, line) or risky_line.find(draft, line)
+    # Code outside a function has no name that could carry the warning.
+    least = FIRST_BLAME if draft.function else 0
+    for line in sorted(risk.lines, key=lambda each: -each.blame):
+        if line.blame < least:
+            return
+        doubt = instability_spike.doubt_on(draft, line.line.row)
+        if doubt is None:
+            yield risky_line.find(draft, line)
+        elif spike := instability_spike.find(draft, evidence, line, doubt):
+            yield spike
+        else:
+            continue
+        least = FURTHER_BLAME
 
 
 def is_ignored(code: str, lines: Lines, *offsets: int | None) -> bool:

@@ -2,29 +2,29 @@
 
 from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
+from falter_anchors.findings.cause import find_cause
 from falter_anchors.findings.finding import Finding, counted_most, quote, result
-from falter_anchors.findings.risky_line import clause_of
 from falter_anchors.risk import Risk
 
 
 def find(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
     crash = evidence.trial.crash if evidence.trial else None
-    if crash is None or not risk.lines:
+    if crash is None:
         return []
     is_stopped = crash.own.kind == "stopped"
     # The input was made up, so one exception proves little unless other evidence agrees.
     if not (risk.warns or is_stopped):
         return []
-    line = risk.of_row(crash.own.line or 0) or max(risk.lines, key=lambda each: each.blame)
+    cause = find_cause(draft, risk, crash.own)
     return [
         Finding(
             code="crash",
             severity="warning" if risk.warns else "information",
-            span=clause_of(draft, line),
-            risk=line.risk,
-            title="This code does not finish" if is_stopped else "This code crashes",
+            span=cause.span,
+            risk=cause.risk,
+            title="This code does not return" if is_stopped else "This code crashes",
             reason=(quote(crash.call.code), " ", *result(crash.own), "."),
-            anchor=line.line.anchor,
+            anchor=cause.anchor,
             evidence=counted_most(risk),
         )
     ]

@@ -3,7 +3,7 @@
 from falter_anchors.anchors import anchor_at, code_anchors
 from falter_anchors.doubt import Doubt, find_doubts, parting_point, rival_share, rivals
 from falter_anchors.draft import Draft
-from falter_anchors.evidence import Evidence, Trial, Version
+from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import Code, Finding, Sentence, may_be_wrong, quote, result
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.risk import LineRisk
@@ -21,13 +21,11 @@ def doubt_on(draft: Draft, row: int) -> Doubt | None:
     return next((each for each in find_doubts(draft) if row_of(each) == row), None)
 
 
-def find(draft: Draft, evidence: Evidence, line: LineRisk) -> Finding | None:
-    doubt = doubt_on(draft, line.line.row)
-    if doubt is None:
-        return None
+def find(draft: Draft, evidence: Evidence, line: LineRisk, doubt: Doubt) -> Finding | None:
+    """None if further evidence withdraws the doubt."""
     branch = evidence.branches.get(doubt)
     miss = near_miss(draft, doubt, branch.draft if branch else None)
-    if miss is None or _is_withdrawn(evidence.trial, branch):
+    if miss is None or doubt.step in evidence.settled:
         return None
     anchor = anchor_at(code_anchors(draft), miss.span)
     kind = anchor.kind if anchor else None
@@ -45,13 +43,6 @@ def find(draft: Draft, evidence: Evidence, line: LineRisk) -> Finding | None:
         anchor=kind,
         evidence=(*_told_apart(branch), chances, _curve(draft, doubt.step, kind)),
     )
-
-
-def _is_withdrawn(trial: Trial | None, branch: Version | None) -> bool:
-    """The branch behaves alike, or is the one that is wrong."""
-    if not (trial and branch and branch.behaviour):
-        return False
-    return trial.own.is_like(branch.behaviour) or bool(branch.behaviour.failed)
 
 
 def _told_apart(branch: Version | None) -> tuple[Sentence, ...]:

@@ -36,7 +36,8 @@ class Risk:
 
 def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
     """The function's, and each line's. All but the probes'."""
-    function, lines = from_trace.function_values(draft), [from_trace.line_values(draft)]
+    function = from_trace.function_values(draft, evidence.settled)
+    lines = [from_trace.line_values(draft, evidence.settled)]
     if evidence.tier != "trace":
         function |= from_agreement.function_values(draft, evidence)
         lines.append(from_agreement.line_values(draft, evidence))

@@ -12,7 +12,7 @@ PROBE = "probe"
 class Feature:
     tier: Tier
     reason: str  # what a high value means
-    uses_anchors: bool = False  # or any other knowledge of syntax
+    uses_anchors: bool = False  # or the syntax tree, to sort doubts
     uses_states: bool = False
 
 
@@ -44,12 +44,11 @@ FUNCTION: dict[str, Feature] = {
     "loop_doubt": Feature("trace", "the model wavered over a loop", True),
     "return_doubt": Feature("trace", "the model wavered over the result", True),
     "binding_doubt": Feature("trace", "the model wavered over a value", True),
-    "undefined_name": Feature("trace", "a name is defined nowhere", True),
-    "unused_parameter": Feature("trace", "a parameter is never used", True),
+    "undefined_name": Feature("trace", "a name is defined nowhere"),
+    "unused_parameter": Feature("trace", "a parameter is never used"),
     PROBE: Feature("trace", _STATES, uses_states=True),
     "unshared_lines": Feature("agreement", "other samples have other lines"),
     "distance": Feature("agreement", "other samples are written differently"),
-    "branch_distance": Feature("agreement", "its near misses lead to quite other code"),
     "others_entropy": Feature("agreement", "the model was unsure in other samples too"),
     "others_probe": Feature("agreement", "other samples look wrong too", uses_states=True),
     "failed_example": Feature("execution", "an example fails"),
@@ -74,12 +73,12 @@ LINE: dict[str, Feature] = {
     "departure": Feature("trace", "the model expected something else here"),
     "strongest_doubt": Feature("trace", "the model nearly wrote something else here", True),
     **{kind: Feature("trace", f"faults gather at {kind} anchors", True) for kind in LINE_ANCHORS},
-    "undefined_name": Feature("trace", "a name is defined nowhere", True),
+    "undefined_name": Feature("trace", "a name is defined nowhere"),
     PROBE: Feature("trace", _STATES, uses_states=True),
     "unshared": Feature("agreement", "other samples lack this line"),
     "distance": Feature("agreement", "other samples have nothing like this line"),
     "raises": Feature("execution", "this line raises"),
     "in_failures": Feature("execution", "this line runs in the calls that go wrong"),
     "better_lacks": Feature("execution", "versions that do better lack this line"),
-    "branch_differs": Feature("execution", "the near miss here gives other results"),
+    "branch_differs": Feature("execution", "the near miss here gives other results", True),
 }

@@ -1,4 +1,4 @@
-"""The agreement tier's features: how far other samples and branches are written alike."""
+"""The agreement tier's features: how far other samples are written alike."""
 
 import math
 from collections.abc import Sequence
@@ -27,11 +27,9 @@ def _words(draft: Draft) -> list[bytes]:
 def function_values(draft: Draft, evidence: Evidence) -> Values:
     samples, words = [each.draft for each in evidence.samples] or [draft], _words(draft)
     unshared = [not has_line(other, line) for other in samples for line in code_lines(draft)]
-    branches = evidence.branches.items()
     return {
         "unshared_lines": fmean(unshared or [0]),
         "distance": fmean(_distance(words, _words(other)) for other in samples),
-        "branch_distance": sum(d.share * _distance(words, _words(v.draft)) for d, v in branches),
         "others_entropy": fmean(math.log1p(sum(token_measures(each).entropy)) for each in samples),
     }
 

@@ -1,7 +1,8 @@
 """The trace tier's features. They use the top 20 alternatives, which every backend has."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import fmean
 
@@ -46,8 +47,14 @@ def _entropy(step: Step) -> float:
     return -sum(p * math.log(p) for p in (*chances, 1 - sum(chances)) if p > 0)
 
 
-def function_values(draft: Draft) -> Values:
-    measures, lines = token_measures(draft), code_lines(draft)
+def _unsettled(draft: Draft, settled: Collection[int]) -> Measures:
+    measures = token_measures(draft)
+    doubt = [0.0 if step in settled else each for step, each in enumerate(measures.doubt)]
+    return replace(measures, doubt=doubt)
+
+
+def function_values(draft: Draft, settled: Collection[int]) -> Values:
+    measures, lines = _unsettled(draft, settled), code_lines(draft)
     entropy, doubt = measures.entropy, measures.doubt
 
     def doubt_at(kind: str) -> float:
@@ -71,8 +78,8 @@ def function_values(draft: Draft) -> Values:
     }
 
 
-def line_values(draft: Draft) -> list[Values]:
-    measures, lines, undefined = token_measures(draft), code_lines(draft), _undefined(draft)
+def line_values(draft: Draft, settled: Collection[int]) -> list[Values]:
+    measures, lines, undefined = _unsettled(draft, settled), code_lines(draft), _undefined(draft)
     after_opening = len(opening_steps(draft))
     found = []
     for number, line in enumerate(lines):

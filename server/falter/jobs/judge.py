@@ -1,12 +1,15 @@
 """Gathers evidence on a draft, tier by tier, and weighs it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from falter.errors import FalterError
 from falter.jobs.alternatives import plan_alternatives, versions_of
 from falter.jobs.results import Edit, Written
 from falter.jobs.trials import Bench
 from falter.jobs.writer import Writer
+from falter.models.local.memory import is_out_of_memory, too_little_memory
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.sandbox.box import Sandbox
@@ -31,29 +34,35 @@ class Judge:
         if self._settings.evidence == "trace" or not draft.is_whole:
             return written
         writer.monitor.assessed(written)
-        plan = plan_alternatives(writer, draft)
-        others = writer.write(plan.requests, f"Comparing other versions of {written.name}")
-        count = len(plan.samples)
-        evidence = Evidence(versions_of(draft, others[:count], others[count:]))
+        evidence = self._compared(draft, written.name)
         written = self.result(draft, evidence)
         if self._settings.evidence == "agreement":
             return written
         writer.monitor.assessed(written)
         return self.result(*self._tried([(draft, evidence)])[0])
 
+    def _compared(self, draft: Draft, name: str) -> Evidence:
+        """A failure here must not cost the code that has been written."""
+        plan = plan_alternatives(self._writer, draft)
+        try:
+            others = self._writer.write(plan.requests, f"Comparing other versions of {name}")
+        except Exception as error:
+            if not isinstance(error, FalterError) and not is_out_of_memory(error):
+                raise
+            reason = error if isinstance(error, FalterError) else too_little_memory("")
+            return Evidence(not_compared=str(reason).rstrip("."))
+        count = len(plan.samples)
+        return Evidence(versions_of(draft, others[:count], others[count:]))
+
     def each_against_the_rest(
         self, drafts: Sequence[Draft], rest: Sequence[Draft]
     ) -> list[Written]:
-        """For drafts that were written together, and so are each other's samples."""
-        if self._settings.evidence == "trace":
-            return [self.result(draft, Evidence()) for draft in drafts]
-        cases = [
-            (draft, Evidence(tuple(Version(e) for e in rest if e is not draft and e.tokens)))
-            for draft in drafts
-        ]
+        """Drafts written together stand in for samples. No profile was fitted on that."""
+        peers = [] if self._settings.evidence == "trace" else [Version(e) for e in rest if e.tokens]
+        cases = [(e, Evidence(tuple(p for p in peers if p.draft is not e))) for e in drafts]
         if self._settings.evidence == "execution":
             cases = self._tried(cases)
-        return [self.result(*case) for case in cases]
+        return [replace(self.result(*case), calibrated=False) for case in cases]
 
     def _tried(self, cases: Sequence[tuple[Draft, Evidence]]) -> list[tuple[Draft, Evidence]]:
         monitor, settings = self._writer.monitor, self._settings

@@ -58,6 +58,7 @@ class Proposal(_Message):
     head: Span | None = None
     risk: float = 0.0
     calibrated: bool = False
+    not_compared: str = ""
     not_run: str = ""
     findings: tuple[Finding, ...] = ()
     tokens: tuple[ScoredToken, ...] = ()

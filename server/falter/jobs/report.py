@@ -64,6 +64,7 @@ class FunctionReport(_Record):
     findings: list[FindingReport] = []
     skipped: str | None = None
     evidence: Tier | None = None
+    not_compared: str | None = None
     not_run: str | None = None
     signals: SignalReport | None = None
     spikes: list[SpikeReport] = []
@@ -106,6 +107,7 @@ def _function(outcome: Written | Skipped, lines: Lines) -> FunctionReport:
         risk=round(assessment.risk, 4),
         lines=[LineReport(line=n + 1, risk=round(risk, 4)) for n, risk in assessment.lines.items()],
         evidence=assessment.tier,
+        not_compared=assessment.not_compared or None,
         not_run=assessment.not_run or None,
         findings=[_finding(finding, lines) for finding in assessment.findings],
         signals=SignalReport(**asdict(assessment.summary)),

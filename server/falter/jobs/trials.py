@@ -60,8 +60,13 @@ class Bench:
     def try_out(self, draft: Draft, evidence: Evidence, seed: int, path: Path | None) -> Evidence:
         if draft.function is None:
             return replace(evidence, not_run="it is not in a function")
+        if draft.task.extent != "body" and draft.task.function:
+            return replace(evidence, not_run="the rest of its function may not be written yet")
         offset = draft.function.head.start
-        calls = Calls.of(draft.source, offset, seed, path)
+        try:
+            calls = Calls.of(draft.source, offset, seed, path)
+        except Exception as error:  # odd code must not cost the user what has been written
+            return replace(evidence, not_run=f"making its inputs failed ({type(error).__name__})")
         seen: dict[bytes, Behaviour | CouldNotRun] = {}
 
         def observe(each: Draft) -> Behaviour | CouldNotRun:
@@ -85,7 +90,7 @@ class Bench:
             else each
             for each in evidence.versions
         )
-        return Evidence(versions, replace(evidence.trial, crash=crash))
+        return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
 
     def _smallest(
         self, witness: Witness, draft: Draft, other: Draft | None, is_valid: _Test
@@ -144,4 +149,4 @@ def with_behaviour(
     if crashed := [index for index in ordinary if crashes(own.inputs[index])]:
         index = smallest(crashed)
         trial = replace(trial, crash=Witness(calls.inputs[index].call, own.inputs[index]))
-    return Evidence(tuple(map(compared, evidence.versions)), trial)
+    return replace(evidence, versions=tuple(map(compared, evidence.versions)), trial=trial)

@@ -80,6 +80,7 @@ def _proposal(written: Written) -> Proposal:
         head=written.head,
         risk=written.assessment.risk,
         calibrated=written.calibrated,
+        not_compared=written.assessment.not_compared,
         not_run=written.assessment.not_run,
         findings=written.assessment.findings,
         tokens=written.assessment.tokens,

@@ -1,8 +1,8 @@
 """The commands, and inline completion: everything that needs the model."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lsprotocol import types
@@ -12,9 +12,12 @@ from falter.errors import FalterError
 from falter.jobs import targets
 from falter.jobs.messages import Proposal, Status, Stream, Verb
 from falter.jobs.regenerate import NO_CANDIDATE
-from falter.lsp.offers import Offer, Target
+from falter.lsp.offers import Landing, Offer, Target
 from falter.lsp.progress import report_progress
 from falter.lsp.session import Session, path_of
+from falter.lsp.supervisor import Overtaken
+from falter.lsp.turns import Turns
+from falter.settings import Settings
 from falter_anchors.positions import decode, readable
 
 _COMPLETION_DELAY = 0.15  # seconds; typing on cancels a completion before it costs anything
@@ -52,7 +55,7 @@ _USAGE = 'The argument must be {"uri": ..., "position": {"line": ..., "character
 class Commands:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._turn = asyncio.Lock()
+        self._turns = Turns(session.supervisor)
         self._running: set[asyncio.Task[Any]] = set()
         self._completion: asyncio.Task[Any] | None = None
         self._offers: dict[int, Offer] = {}
@@ -97,47 +100,45 @@ class Commands:
         if targets.is_declaration_file(document.uri):
             raise FalterError("The functions of a .pyi file are meant to be empty. Use a .py file.")
         target = Target.at(verb, document, document.now.offset(argument.place))
+        settings = await session.settings_for_job(document.uri)
         if self._completion:
             self._completion.cancel()
-        async with self._turn:
+        async with self._turns.first():
             # A job that had to wait its turn starts from what the jobs before it have left.
             shift = target.shift()
             if shift is None:
                 raise FalterError(f"{target.task.name} has changed since. Run the command again.")
             target = Target.at(verb, document, min(target.offset, target.task.span.end) + shift)
-            applied: list[Offer] = []
-
-            async def land(proposal: Proposal) -> None:
-                """The code goes in once it is written. Later evidence revises its findings."""
-                if applied:
-                    applied[0].revise(session, proposal)
-                else:
-                    applied.append(Offer(target, proposal))
-                    await applied[0].apply(session)
-                session.refresh_lenses()
-
-            proposals = await self._ask(target, argument, token, None if argument.preview else land)
-            if argument.preview:
-                return self._preview([Offer(target, each) for each in proposals])
-            if not proposals:
-                session.show(NO_CANDIDATE)
-                return {"applied": False}
-            await land(proposals[0])
-            return {"applied": True}
+            landing = Landing(session, target)
+            with suppress(Overtaken):
+                proposals = await self._ask(landing, settings, argument, token)
+                if argument.preview:
+                    return self._preview([Offer(target, each) for each in proposals])
+                if not proposals:
+                    session.show(NO_CANDIDATE)
+                    return {"applied": False}
+                await landing.land(proposals[0])
+                return {"applied": True}
+        # The code is in, but its evidence gave way. Writing is greedy, so the job can run again.
+        while True:
+            with suppress(Overtaken):
+                async with self._turns.later():
+                    await landing.land((await self._ask(landing, settings, argument, None))[0])
+                    return {"applied": True}
 
     async def _ask(
         self,
-        target: Target,
+        landing: Landing,
+        settings: Settings,
         argument: _Argument,
         token: types.ProgressToken | None,
-        land: Callable[[Proposal], Awaitable[None]] | None,
     ) -> list[Proposal]:
-        session, document = self._session, target.document
-        settings = await session.settings_for_job(document.uri)
+        session, target = self._session, landing.target
+        document, is_again = target.document, landing.offer is not None
 
         def stream(text: bytes, done: bool) -> None:
             span = document.follow(target.task.span, target.snapshot)
-            if target.verb == "generate" and (span or done):
+            if target.verb == "generate" and not landing.offer and (span or done):
                 where = (
                     document.now.range(span) if span else target.snapshot.range(target.task.span)
                 )
@@ -146,9 +147,12 @@ class Commands:
                 )
 
         async def on_early(proposal: Proposal) -> None:
-            if land:
-                stream(b"", done=True)
-                await land(proposal)
+            if argument.preview:
+                return
+            stream(b"", done=True)
+            if not is_again:
+                await landing.land(proposal)
+            self._turns.give_way()
 
         async with report_progress(session, token) as report:
 
@@ -221,7 +225,7 @@ class Commands:
                 session.set_status(news.stage, news.message)
 
         await asyncio.sleep(_COMPLETION_DELAY)
-        async with self._turn:
+        async with self._turns.first():
             try:
                 proposals = await session.supervisor.run(
                     "complete", settings, snapshot.source, offset, "", on_progress

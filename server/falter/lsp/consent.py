@@ -1,5 +1,6 @@
 """The user's explicit yes to running code in a folder. It is asked for once, and kept."""
 
+import asyncio
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -18,17 +19,15 @@ _FORMAT_VERSION = 1
 class Consent:
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
-        self._answers: dict[Path | None, bool] = {}
+        self._answers: dict[Path | None, asyncio.Task[bool]] = {}
 
     async def is_given(self, folder: Path | None) -> bool:
         """A no lasts until the server restarts, and so does a yes for code outside any folder."""
         if folder and str(folder) in _allowed():
             return True
         if folder not in self._answers:
-            self._answers[folder] = await self._ask(folder)
-            if folder and self._answers[folder]:
-                _remember(folder)
-        return self._answers[folder]
+            self._answers[folder] = asyncio.create_task(self._ask(folder))
+        return await asyncio.shield(self._answers[folder])  # other commands may await it too
 
     async def _ask(self, folder: Path | None) -> bool:
         where = f", with the modules that it imports from {folder}" if folder else ""
@@ -44,7 +43,10 @@ class Consent:
             answer = await self._server.window_show_message_request_async(question)
         except JsonRpcException:
             return False
-        return answer is not None and answer.title == YES
+        is_yes = answer is not None and answer.title == YES
+        if folder and is_yes:
+            _remember(folder)
+        return is_yes
 
 
 def _path() -> Path:

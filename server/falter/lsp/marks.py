@@ -11,7 +11,8 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Span
 
 # These are about all of the new code, and an edit anywhere in it may settle them.
-_ABOUT_THE_WHOLE = ("uncertain-approach", "syntax-error", "cut-off", "failed-example", "crash")
+_ABOUT_THE_CODE = ("uncertain-approach", "syntax-error", "cut-off")
+_ABOUT_A_CALL = ("failed-example", "crash")  # so may an edit of the signature or the docstring
 _ids: Iterator[int] = count(1)
 
 
@@ -84,19 +85,20 @@ class Marks:
 
 
 def _marks(passage: Passage, earlier: Sequence[Mark]) -> Iterator[Mark]:
-    """A finding that was there already keeps its id, and so stays dismissed."""
-    ids = {
-        (each.finding.code, each.finding.span): each.id
-        for each in earlier
-        if each.passage.id == passage.id
-    }
+    """A warning in the place of an earlier one keeps its id, and so stays dismissed."""
     shift = passage.span.start - passage.proposal.edit.span.start
     for finding in passage.proposal.findings:
-        span = _shifted(finding.span, shift)
-        subject = passage.span if finding.code in _ABOUT_THE_WHOLE else span
-        yield Mark(
-            ids.get((finding.code, span), new_id()), replace(finding, span=span), subject, passage
+        span = subject = _shifted(finding.span, shift)
+        if finding.code in _ABOUT_THE_CODE:
+            subject = passage.span
+        elif finding.code in _ABOUT_A_CALL:
+            subject = passage.whole or passage.span
+        same = (
+            each.id
+            for each in earlier
+            if each.finding.severity == finding.severity and each.finding.span.overlaps(span)
         )
+        yield Mark(next(same, new_id()), replace(finding, span=span), subject, passage)
 
 
 def _shifted(span: Span, shift: int) -> Span:

@@ -74,13 +74,6 @@ class Offer:
         result = replace(edit, span=span).apply(document.now.source)
         return types.TextEdit(document.now.range(span), decode(edit.text)), result, shift
 
-    def revise(self, session: Session, proposal: Proposal) -> None:
-        """Once it is applied: replaces its findings with those of further evidence."""
-        document = self.target.document
-        document.revise(self.id, proposal)
-        if session.documents.get(document.uri) is document:
-            session.publish(document)
-
     async def apply(self, session: Session) -> None:
         """As one edit, and so as one undo step."""
         document = self.target.document
@@ -104,3 +97,23 @@ class Offer:
             f"The editor refused the edit{f' ({reason})' if reason else ''}. If the file is "
             "read-only, make it writable. The code is in the log."
         )
+
+
+class Landing:
+    """Applies a job's code once it is written, and revises its findings as evidence arrives."""
+
+    def __init__(self, session: Session, target: Target) -> None:
+        self._session, self.target = session, target
+        self.offer: Offer | None = None  # once it is applied
+
+    async def land(self, proposal: Proposal) -> None:
+        session, document = self._session, self.target.document
+        if self.offer is None:
+            offer = Offer(self.target, proposal)
+            await offer.apply(session)
+            self.offer = offer
+        elif proposal.edit == self.offer.proposal.edit:  # a server may not write the same twice
+            document.revise(self.offer.id, proposal)
+            if session.documents.get(document.uri) is document:
+                session.publish(document)
+        session.refresh_lenses()

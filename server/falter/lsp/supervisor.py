@@ -27,13 +27,17 @@ from falter_anchors.positions import encode
 _LONGEST_LINE = 1 << 28
 
 
+class Overtaken(Exception):
+    """The job was dropped, to make way for another."""
+
+
 class Supervisor:
     """Runs one job at a time. `on_death` hears of a worker that dies between jobs."""
 
     def __init__(self, on_death: Callable[[str], None]) -> None:
         self._on_death = on_death
         self._worker: asyncio.subprocess.Process | None = None
-        self._replies: asyncio.Queue[Reply | str] | None = None  # of the running job
+        self._replies: asyncio.Queue[Reply | Exception] | None = None  # of the running job
         self._readers: set[asyncio.Task[None]] = set()
         self._idle: asyncio.TimerHandle | None = None
         self._jobs = count()
@@ -62,7 +66,7 @@ class Supervisor:
         )
         if self._idle:
             self._idle.cancel()
-        replies: asyncio.Queue[Reply | str] = asyncio.Queue()
+        replies: asyncio.Queue[Reply | Exception] = asyncio.Queue()
         try:
             if self._worker is None:
                 on_progress(
@@ -73,8 +77,8 @@ class Supervisor:
             self._send(order)
             while True:
                 reply = await replies.get()
-                if isinstance(reply, str):
-                    raise FalterError(reply)
+                if isinstance(reply, Exception):
+                    raise reply
                 if reply.job != job:
                     continue
                 if isinstance(reply, Failed):
@@ -91,6 +95,10 @@ class Supervisor:
         finally:
             self._replies = None
             self._idle = asyncio.get_running_loop().call_later(settings.idle_seconds, self.stop)
+
+    def overtake(self) -> None:
+        if self._replies:
+            self._replies.put_nowait(Overtaken())
 
     def stop(self) -> None:
         worker, self._worker = self._worker, None
@@ -135,6 +143,6 @@ class Supervisor:
             "again. If this repeats, choose a smaller model."
         )
         if self._replies:
-            self._replies.put_nowait(message)
+            self._replies.put_nowait(FalterError(message))
         else:
             self._on_death(message)

@@ -9,6 +9,7 @@ from falter.jobs import targets
 from falter.lsp.document import Document
 from falter.lsp.marks import Mark
 from falter.render import markdown
+from falter.render.gaps import gaps
 from falter_anchors.positions import Span
 from falter_anchors.syntax.nesting import find_nesting
 
@@ -49,10 +50,11 @@ def hover(
             )
     for passage in document.marks.passages:
         about = passage.proposal
-        has_notes = about.reasoning or about.not_run
+        missing = gaps(about.not_compared, about.not_run)
+        has_notes = about.reasoning or missing
         function = document.now.function_at(passage.span.start) if has_notes else None
         if function and function.head.holds(offset):
-            text = markdown.notes(about.reasoning, about.not_run, as_markdown)
+            text = markdown.notes(about.reasoning, missing, as_markdown)
             return types.Hover(types.MarkupContent(kind, text), document.now.range(function.head))
     return None
 

@@ -32,14 +32,10 @@ def hover(
     )
 
 
-def notes(reasoning: str, not_run: str, as_markdown: bool) -> str:
+def notes(reasoning: str, gaps: list[tuple[str, str]], as_markdown: bool) -> str:
     """About a function as a whole."""
     render = _markdown if as_markdown else plain
-    paragraphs = (
-        [render(("This code could not be run: ", Code(" ".join(not_run.split()))))]
-        if not_run
-        else []
-    )
+    paragraphs = [render((words, Code(reason))) for words, reason in gaps]
     if reasoning:
         paragraphs.append(_plan(reasoning) if as_markdown else reasoning)
     return "\n\n".join(paragraphs)

@@ -9,6 +9,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from falter.jobs.report import FileReport, FindingReport, FunctionReport, Report
+from falter.render.gaps import gaps
 from falter_anchors.findings.finding import percent
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "information": "bold cyan"}
@@ -40,8 +41,8 @@ def print_report(console: Console, report: Report, before: str | None = None) ->
             else:
                 _diff(console, before, file)
             console.print()
-            if function.not_run:
-                console.print(Text(f"It could not be run: {safe(function.not_run)}.\n", "dim"))
+            for words, reason in gaps(function.not_compared, function.not_run):
+                console.print(Text(f"{words}{safe(reason)}.\n", "dim"))
             for finding in function.findings:
                 _finding(console, file, finding)
 

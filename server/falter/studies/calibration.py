@@ -58,4 +58,8 @@ def describe(profile: Profile) -> str:
         "Wrong ones warned of",
         "Correct ones",
     ]
-    return f"On first answers, in five-fold cross-validation by problem:\n\n{table(header, rows)}"
+    words = (
+        "On first answers, with risks from five-fold cross-validation by problem. The thresholds "
+        "were chosen on these same risks, so expect a little less on other code."
+    )
+    return f"{words}\n\n{table(header, rows)}"

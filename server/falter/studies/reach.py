@@ -2,9 +2,11 @@
 
 import re
 import time
+import timeit
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata, util
 from itertools import groupby
 from pathlib import Path
@@ -17,10 +19,11 @@ from falter.jobs.trials import Calls
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
 from falter.studies.tables import estimate, share, table
-from falter_anchors.behaviour import CouldNotRun, Outcome
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.subject import function_offsets
 
 PACKAGES = ("packaging", "rich", "httpx")
+_FURTHER = 20  # calls
 _REASONS = 5  # shown for each package
 
 
@@ -28,7 +31,7 @@ _REASONS = 5  # shown for each package
 class Attempt:
     loads: bool
     obstacle: str | None = None  # none if a call returned a value
-    seconds: float | None = None  # to repeat that call
+    seconds: tuple[float, float] | None = None  # to repeat that call, and for each further one
 
 
 def measure_reach(packages: Sequence[str], sample: int, monitor: Monitor) -> tuple[str, str]:
@@ -56,7 +59,7 @@ def measure_reach(packages: Sequence[str], sample: int, monitor: Monitor) -> tup
     tables = [
         table(["Package", "Functions", "Loads (95% interval)", "Can be run (95% interval)"], rows),
         table(["Package", "Commonest reasons for the rest", "Functions"], obstacles),
-        _times([each.seconds * 1000 for each in every if each.seconds is not None]),
+        _times([each.seconds for each in every if each.seconds]),
     ]
     return facts, "\n\n".join(tables)
 
@@ -104,7 +107,9 @@ def _try(sandbox: Sandbox, file: Path, source: bytes, offset: int, monitor: Moni
         return Attempt(True, max(reasons, key=reasons.__getitem__, default="No call could be made"))
     start = time.perf_counter()
     sandbox.run(source, offset, [good])
-    return Attempt(True, seconds=time.perf_counter() - start)
+    once = time.perf_counter() - start
+    sandbox.run(source, offset, [good] * (_FURTHER + 1))
+    return Attempt(True, seconds=(once, (time.perf_counter() - start - 2 * once) / _FURTHER))
 
 
 def _obstacle(outcome: Outcome) -> str:
@@ -127,12 +132,20 @@ def _shares(attempts: Sequence[Attempt]) -> list[str]:
     return [share(count, len(attempts)) for count in counts]
 
 
-def _times(milliseconds: Sequence[float]) -> str:
-    if not milliseconds:
+def _times(seconds: Sequence[tuple[float, float]]) -> str:
+    if not seconds:
         return "No call returned, so none was timed."
+    first, further = np.array(seconds).T * 1000
+    with Sandbox() as sandbox:
+        run = partial(sandbox.run, b"def f(xs):\n    return sorted(xs)\n", 0, [Call("f([2, 1])")])
+        alone = np.array(timeit.repeat(run, number=1, repeat=_FURTHER + 1)[1:]) * 1000
+    cases = {
+        f"Loading and calling a function that imports nothing, {len(alone)} times": alone,
+        f"Loading and calling a function of these packages, {len(first)} functions": first,
+        "Each further call of it": further,
+    }
     rows = [
-        [name, estimate(lambda ms, at=at: np.percentile(ms, at), milliseconds, form=".1f") + " ms"]
-        for name, at in (("Median", 50), ("95th percentile", 95))
+        [name, *(estimate(partial(np.percentile, q=at), each, form=".1f") for at in (50, 95))]
+        for name, each in cases.items()
     ]
-    title = f"One warm call, with loading the function, over {len(milliseconds)} functions"
-    return table([title, "Time (95% interval)"], rows)
+    return table(["Once warm, in ms (95% interval)", "Median", "95th percentile"], rows)

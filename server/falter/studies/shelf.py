@@ -30,6 +30,9 @@ class Shelf:
                 f"{self._path(name)} is damaged. Delete it, and run the command again."
             ) from error
 
+    def discard(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
     def put(self, name: str, data: bytes) -> None:
         """An interrupt leaves the whole item or none of it."""
         partial = self._path(f"{name}.partial")

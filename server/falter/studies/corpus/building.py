@@ -16,6 +16,8 @@ from falter.studies.spread import Spread
 from falter.studies.tables import share, table
 from falter_anchors.draft import Draft, make_draft
 
+# Raise a stage's number, and those after it, with any change in what it would give.
+_VERSIONS = {"traces": 1, "labels": 1, "behaviours": 1, "planted": 1}
 _PLANTED_EVERY = 3  # problems; reading costs about as much as writing
 
 
@@ -25,12 +27,16 @@ class Corpus:
             raise FalterError(f"The corpus is labelled by running its tests. {reason}")
         self.name, self.problems, self._spread = name, problems, spread
         self._shelves = {
-            stage: spread.shelf("corpus", name, stage)
-            for stage in ("traces", "labels", "behaviours", "planted")
+            stage: spread.shelf("corpus", name, f"{stage}-{version}")
+            for stage, version in _VERSIONS.items()
         }
 
     def build(self, plants: bool = False, observes: bool = True) -> "Corpus":
         run, shelves = self._spread.run, self._shelves
+        for problem in self.problems:
+            if problem.id not in shelves["traces"]:
+                for shelf in shelves.values():
+                    shelf.discard(problem.id)  # it is about answers that are gone
         run(f"Solving {self.name}", solve, self.problems, shelves["traces"])
         run("Running the tests", label, self._lacking("labels"), shelves["labels"])
         if observes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from falter.jobs.alternatives import SAMPLES
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.streaming import stream
 from falter.studies.corpus.archive import pack_traces, unpack_traces
@@ -62,12 +63,14 @@ def question_runs(spread: Spread, questions: Sequence[Question]) -> Runs:
 
 
 def code_runs(corpus: Corpus) -> Runs:
-    """Functions that parse and are complete."""
+    """Functions that parse and are complete. A sample that never left the first answer is that."""
     runs: Runs = {GREEDY: [], SAMPLE: []}
     for problem in corpus.problems:
-        labels = corpus.labels(problem)
-        for name, draft in corpus.drafts(problem).items():
-            if labels.is_sound and name in labels.labels and (kind := name.split()[0]) in runs:
-                steps = [replace(token.step, states=None) for token in draft.tokens]
+        labels, drafts = corpus.labels(problem), corpus.drafts(problem)
+        samples = [name for name in drafts if name.startswith(SAMPLE)]
+        samples += [GREEDY] * (SAMPLES - len(samples))
+        for kind, name in [(GREEDY, GREEDY), *((SAMPLE, each) for each in samples)]:
+            if labels.is_sound and name in labels.labels:
+                steps = [replace(token.step, states=None) for token in drafts[name].tokens]
                 runs[kind].append(MarkedRun(problem.id, steps, not labels.labels[name].passes))
     return runs

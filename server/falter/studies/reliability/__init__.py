@@ -41,9 +41,11 @@ def measure_reliability(
         anchored = {
             n for table in (FUNCTION, LINE) for n, each in table.items() if each.uses_anchors
         }
-        fits["without probes and anchors"] = fit_tiers(rows, False, anchored)
-        if probes:
-            fits["without anchors"] = fit_tiers(cross_probe(rows)[2], True, anchored)
+        has_states = bool(probes)
+        rows = cross_probe(rows)[2] if has_states else rows
+        # Both are fitted on the same rows, whatever the profile was fitted on.
+        fits["fitted again"] = fit_tiers(rows, has_states)
+        fits["fitted again, without anchors"] = fit_tiers(rows, has_states, anchored)
     fits["generic"] = read_profile(GENERIC).tiers
 
     panel = Panel(answers)

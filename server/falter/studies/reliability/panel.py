@@ -39,6 +39,18 @@ class Panel:
     def within(self, score: Score) -> Figure:
         return self.of_answers.auroc_within([score(each) for each in self.answers])
 
+    def within_samples(self, score: Score) -> Figure:
+        """Being the first answer is itself a sign of being right, and this leaves that out."""
+        samples = [each for each in self.answers if each.row.kind != GREEDY]
+        return _of_functions(samples).auroc_within([score(each) for each in samples])
+
+    def within_functions(self, scores: LineScores) -> Figure:
+        """A function's own risk is no help here. The interval resamples functions."""
+        names = [str(n) for n, e in enumerate(self.repaired) for _ in e.row.wrong_lines or ()]
+        is_wrong = [each for case in self.repaired for each in case.row.wrong_lines or ()]
+        values = [score for each in self.repaired for score in scores(each)]
+        return Outcomes(names, is_wrong).auroc_within(values)
+
     def brier_skill(self, score: Score) -> Figure:
         return self.of_first.brier_skill([score(each) for each in self.first])
 

@@ -31,8 +31,17 @@ def tiers(panel: Panel) -> str:
     measures: list[tuple[str, Callable[[str], Figure]]] = [
         ("Function is wrong: AUROC", lambda c: panel.pooled(partial(_risk, c))),
         ("The same, within problems", lambda c: panel.within(partial(_risk, c))),
+        ("The same, among samples only", lambda c: panel.within_samples(partial(_risk, c))),
         ("Brier skill over the base rate", lambda c: panel.brier_skill(partial(_risk, c))),
         ("Line is wrong: AUROC", lambda c: panel.line_auroc(partial(_line_risks, c))),
+        (
+            "The same, by the function's risk alone",
+            lambda c: panel.line_auroc(lambda e: [_risk(c, e)] * len(e.line_baselines)),
+        ),
+        (
+            "The same, within wrong functions",
+            lambda c: panel.within_functions(partial(_line_risks, c)),
+        ),
         (
             "The riskiest of several lines is a wrong one",
             lambda c: panel.top_line(partial(_line_risks, c)),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from falter.studies.corpus.cases import Case
+from falter.studies.corpus.solving import SAMPLE
 from falter.studies.fitting.rows import Row, row_of
 from falter_anchors.assessment import assess
 from falter_anchors.code_lines import code_lines
@@ -44,6 +45,7 @@ def judge(case: Case, profile: Profile) -> Judged:
     entropy = [token.signal.entropy for token in tokens]
     logprobs = [token.step.chosen.logprob for token in tokens]
     baselines = {
+        "Being a sample": float(case.kind == SAMPLE),
         "Length": len(tokens),
         "S alone": summarise([token.signal for token in tokens]).strength,
         "Mean log-probability": -fmean(logprobs),
