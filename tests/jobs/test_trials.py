@@ -82,7 +82,7 @@ def test_a_line_of_the_users_own_that_raises_is_the_one_marked(bench):
 
 
 def test_code_for_one_comment_is_not_blamed_for_its_unfinished_function(bench):
-    source = 'def f(x):\n    """f(2) => 5"""\n    # Double x.\n\n    # Add one.\n'
+    source = 'def f(x):\n    """f(2) => 5"""\n    x = int(x)\n    # Double x.\n\n    # Add one.\n'
     draft = make_draft(task_of(source, "# Double"), trace("y = x * 2"))
     assessment = assessed(draft, bench.try_out(draft, Evidence(), 0, None))
     assert assessment.findings == () and "may not be written yet" in assessment.not_run

@@ -31,7 +31,7 @@ def labels_of(**versions):
     [
         ("total = 0", "total = 1", "edit", [2]),
         ("x > 0", "abs(x) > 0", "reference", [4]),
-        ("total = 0\n", "", "reference", [2]),  # a missing line is blamed on its neighbour
+        ("\nreturn total", "", "reference", [5]),  # a missing line is blamed on its neighbour
     ],
 )
 def test_a_line_is_wrong_if_the_nearest_passing_program_changes_it(old, new, source, rows):

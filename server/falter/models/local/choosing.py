@@ -31,11 +31,11 @@ class Distribution:
             )
         return cls(logits, normaliser, top)
 
-    def step(self, token: int, vocabulary: Vocabulary, states: Floats) -> Step:
+    def step(self, token: int, vocabulary: Vocabulary, states: Floats | None = None) -> Step:
         ids = [token, *self.top.tolist()]
         logprobs = np.minimum(self.logits[ids].astype(float) - self.normaliser, 0).tolist()
         chosen, *top = map(Choice, map(vocabulary.text, ids), logprobs, ids)
-        return Step(chosen, tuple(top), states if states.size else None)
+        return Step(chosen, tuple(top), states if states is not None and states.size else None)
 
     def pick(
         self, temperature: float, random: np.random.Generator, owed: bytes, vocabulary: Vocabulary

@@ -71,7 +71,9 @@ class Omissions:
                     yield node.value
 
     def _is_test(self, call: ast.Call) -> bool:
-        return getattr(self._function, "name", None) in map(_last_name, ast.walk(call))
+        return any(
+            _last_name(node) == getattr(self._function, "name", None) for node in ast.walk(call)
+        )
 
     def _changed_values(self, statements: list[ast.stmt]) -> set[str]:
         return names.changed(self._effects(statements)) - self._modules.keys()

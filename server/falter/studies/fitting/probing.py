@@ -47,7 +47,9 @@ def _trials(
     trials = []
     for penalty in _PENALTIES:
         held_out = [fit(folds != fold, penalty) for fold in range(FOLDS)]
-        scores = np.array([states @ np.float32(each.weights) + each.bias for each in held_out])
+        scores = np.array(
+            [states @ np.array(each.weights, np.float32) + each.bias for each in held_out]
+        )
         own = scores[folds, np.arange(len(folds))]
         quality = np.mean((own - own.mean()) * is_wrong) / (own.std() + 1e-9)
         trials.append((float(quality), FittedProbe(fit(folds >= 0, penalty), held_out)))

@@ -123,7 +123,7 @@ def _fit_tier(
         if each.row.is_wrong and each.row.wrong_lines
         for values, is_wrong in zip(each.features.lines, each.row.wrong_lines, strict=True)
     ]
-    line = fit_formula(of_line, *([each[n] for each in lines] for n in range(3)))
+    line = fit_formula(of_line, [e[0] for e in lines], [e[1] for e in lines], [e[2] for e in lines])
 
     held_out = [function([e for e in seen if fold_of(e.row.problem) != n]) for n in range(FOLDS)]
     usual = [(each.row, each.features.function) for each in seen if each.is_usual]
