@@ -52,4 +52,4 @@ def test_the_study_says_what_runs_and_why_the_rest_does_not(package):
     assert package in facts
     assert f"| {package} | 3 | 3/3 = 100.0%" in body and "| 2/3 = 66.7%" in body
     assert "| Refused the inputs on purpose | 1 |" in body
-    assert "over 2 functions" in body
+    assert "these packages, 2 functions" in body
