@@ -52,7 +52,7 @@ def falter(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Writes Python with a local model, and shows where that code is fragile."""
+    """Writes Python with a local model, and shows where that code is probably wrong."""
 
 
 @app.command()
