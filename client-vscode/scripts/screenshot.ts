@@ -1,19 +1,24 @@
 /** Takes docs/images/hover.png in real VS Code. An argument names another model than the default. */
 
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import { Session } from "../test/editor/launch";
 import { until, Workbench } from "../test/editor/workbench";
 
 const OUTPUT = path.resolve(__dirname, "../../docs/images/hover.png");
-const STUB = readFileSync(path.resolve(__dirname, "../walkthrough/example.py"), "utf8");
+const STUB = `def initials(name: str) -> str:
+    """Return the initials, each followed by a dot.
+
+    >>> initials("ada king lovelace")
+    'A.K.L.'
+    """
+`;
 
 async function main(model?: string): Promise<void> {
   const session = new Session();
   try {
     const page = await session.open({
-      files: { "stats.py": STUB },
-      falter: { model, threads: 1 }, // the browser needs a core too
+      files: { "names.py": STUB },
+      falter: { model, evidence: "execution", threads: 1 }, // the browser needs a core too
       editor: {
         "breadcrumbs.enabled": false,
         "editor.hover.above": false,
@@ -29,9 +34,10 @@ async function main(model?: string): Promise<void> {
     await vs.lens("Generate").waitFor();
     await vs.command("View: Toggle Primary Side Bar Visibility");
     await vs.lens("Generate").click();
+    await vs.notification("May Falter run").getByRole("button", { name: "Run it here" }).click();
     await until("the function", () => vs.lens("Regenerate").isVisible(), 900);
     await until("the last warning", () => vs.status("ready").isVisible(), 900);
-    await vs.hoverOver("instability-spike");
+    await vs.hoverOver("failed-example");
     await vs.hover.getByText("Quick Fix...").waitFor();
 
     const editor = (await vs.editor.boundingBox())!;

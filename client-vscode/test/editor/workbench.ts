@@ -35,7 +35,7 @@ export class Workbench {
 
   constructor(readonly page: Page) {
     this.editor = page.locator(EDITOR);
-    this.squiggles = this.editor.locator(".squiggly-warning, .squiggly-info");
+    this.squiggles = this.editor.locator(".squiggly-error, .squiggly-warning, .squiggly-info");
     this.hover = this.editor.locator(".monaco-hover:not(.hidden)").filter({ hasText: /\w/ });
     this.diff = page.locator(".editor-instance .monaco-diff-editor");
   }
