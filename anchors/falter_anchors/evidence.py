@@ -97,6 +97,10 @@ class Evidence:
     def samples(self) -> list[Version]:
         return [each for each in self.versions if each.doubt is None]
 
+    def peers_of(self, draft: Draft) -> list[Draft]:
+        """The samples. Without any, a draft is compared with itself."""
+        return [each.draft for each in self.samples] or [draft]
+
     @property
     def branches(self) -> dict[Doubt, Version]:
         return {each.doubt: each for each in self.versions if each.doubt}

@@ -36,8 +36,9 @@ class Risk:
 
 def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
     """The function's, and each line's. All but the probes'."""
-    function = from_trace.function_values(draft, evidence.settled)
-    lines = [from_trace.line_values(draft, evidence.settled)]
+    settled = evidence.settled
+    function = from_trace.function_values(draft, settled)
+    lines = [from_trace.line_values(draft, settled)]
     if evidence.tier != "trace":
         function |= from_agreement.function_values(draft, evidence)
         lines.append(from_agreement.line_values(draft, evidence))
@@ -69,9 +70,7 @@ def _add_probes(
         return probes.function.scores(function_state(each)[None])[0]
 
     function[PROBE] = score(draft)
-    function["others_probe"] = fmean(
-        map(score, [each.draft for each in evidence.samples] or [draft])
-    )
+    function["others_probe"] = fmean(map(score, evidence.peers_of(draft)))
     for values, line_score in zip(lines, probes.line.scores(line_states(draft)), strict=True):
         values[PROBE] = line_score
 

@@ -25,7 +25,7 @@ def _words(draft: Draft) -> list[bytes]:
 
 
 def function_values(draft: Draft, evidence: Evidence) -> Values:
-    samples, words = [each.draft for each in evidence.samples] or [draft], _words(draft)
+    samples, words = evidence.peers_of(draft), _words(draft)
     unshared = [not has_line(other, line) for other in samples for line in code_lines(draft)]
     return {
         "unshared_lines": fmean(unshared or [0]),
@@ -35,7 +35,7 @@ def function_values(draft: Draft, evidence: Evidence) -> Values:
 
 
 def line_values(draft: Draft, evidence: Evidence) -> list[Values]:
-    samples = [each.draft for each in evidence.samples] or [draft]
+    samples = evidence.peers_of(draft)
 
     def nearest(line: CodeLine, other: Draft) -> float:
         return min((_distance(line.shape, each.shape) for each in code_lines(other)), default=1.0)

@@ -22,7 +22,7 @@ from falter.errors import FalterError
 from falter.jobs.doctor import examine
 from falter.jobs.files import FileJobs, FileOutcome
 from falter.models.connect import BackendHolder
-from falter.models.local.memory import is_out_of_memory, too_little_memory
+from falter.models.local.memory import as_users_error
 from falter.render.sarif import to_sarif
 from falter.render.terminal import print_report, safe
 from falter.settings import refuse, resolve_settings
@@ -157,8 +157,7 @@ def run() -> None:
     try:
         app()
     except Exception as error:
-        if not isinstance(error, FalterError) and not is_out_of_memory(error):
+        if (message := as_users_error(error)) is None:
             raise
-        message = error if isinstance(error, FalterError) else too_little_memory("")
         err.print(Text.assemble(("error: ", "bold red"), safe(str(message))))
         sys.exit(BAD_INPUT)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from falter.errors import FalterError
 from falter.jobs.alternatives import plan_alternatives, versions_of
 from falter.jobs.results import Edit, Written
 from falter.jobs.trials import Bench
 from falter.jobs.writer import Writer
-from falter.models.local.memory import is_out_of_memory, too_little_memory
+from falter.models.local.memory import as_users_error
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.sandbox.box import Sandbox
@@ -47,9 +46,8 @@ class Judge:
         try:
             others = self._writer.write(plan.requests, f"Comparing other versions of {name}")
         except Exception as error:
-            if not isinstance(error, FalterError) and not is_out_of_memory(error):
+            if (reason := as_users_error(error)) is None:
                 raise
-            reason = error if isinstance(error, FalterError) else too_little_memory("")
             return Evidence(not_compared=str(reason).rstrip("."))
         count = len(plan.samples)
         return Evidence(versions_of(draft, others[:count], others[count:]))

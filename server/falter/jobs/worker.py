@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from falter.errors import Cancelled, FalterError
+from falter.errors import Cancelled
 from falter.jobs import targets
 from falter.jobs.generate import complete, generate, read_ahead
 from falter.jobs.messages import (
@@ -27,7 +27,7 @@ from falter.jobs.regenerate import regenerate
 from falter.jobs.results import JobMonitor, Written
 from falter.models.backend import Stage
 from falter.models.connect import BackendHolder
-from falter.models.local.memory import is_out_of_memory, too_little_memory
+from falter.models.local.memory import as_users_error
 from falter.stdio import claim_stdout
 from falter_anchors.positions import readable
 
@@ -104,10 +104,8 @@ def _work(job: _Job, holder: BackendHolder) -> list[Proposal]:
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, FalterError):
-        return str(error)
-    if is_out_of_memory(error):
-        return str(too_little_memory(""))
+    if known := as_users_error(error):
+        return str(known)
     traceback.print_exception(error)
     return f"Falter hit a bug ({type(error).__name__}). The log has details."
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from falter.studies.tables import Sample
-
-_RESAMPLES = 2000
+from falter.studies.tables import RESAMPLES, Sample
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,7 @@ class Outcomes:
         self.is_wrong = np.asarray(is_wrong, bool)
         self._members = (groups == np.arange(len(names))[:, None]).astype(float)  # [problem, case]
         size = max(len(names), 1)
-        draws = np.random.default_rng(0).multinomial(
-            len(names), np.full(size, 1 / size), _RESAMPLES
-        )
+        draws = np.random.default_rng(0).multinomial(len(names), np.full(size, 1 / size), RESAMPLES)
         # How often each resample holds each problem. The first is the sample itself.
         self._counts = np.vstack([np.ones(size), draws])[:, : len(names)]
 

@@ -10,7 +10,7 @@ import psutil
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import binomtest
 
-_RESAMPLES = 2000
+RESAMPLES = 2000
 Sample = NDArray[np.float64]
 
 
@@ -29,7 +29,7 @@ def share(count: int, total: int) -> str:
 def estimate(statistic: Callable[..., float], *paired: ArrayLike, form: str = ".2f") -> str:
     """With a 95% bootstrap interval over the paired items."""
     samples = [np.asarray(each, float) for each in paired]
-    picks = np.random.default_rng(0).integers(len(samples[0]), size=(_RESAMPLES, len(samples[0])))
+    picks = np.random.default_rng(0).integers(len(samples[0]), size=(RESAMPLES, len(samples[0])))
     values = [statistic(*(sample[pick] for sample in samples)) for pick in picks]
     low, high = np.nanpercentile(values, [2.5, 97.5])
     return f"{statistic(*samples):{form}} ({low:{form}} to {high:{form}})"

@@ -47,3 +47,10 @@ def is_out_of_memory(error: BaseException) -> bool:
     return any(sign in str(error).lower() for sign in _SIGNS) or bool(
         cause and is_out_of_memory(cause)
     )
+
+
+def as_users_error(error: Exception) -> FalterError | None:
+    """What to tell the user, or None if the error is not one that they can mend."""
+    if isinstance(error, FalterError):
+        return error
+    return too_little_memory("") if is_out_of_memory(error) else None

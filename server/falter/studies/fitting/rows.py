@@ -46,7 +46,7 @@ def row_of(case: Case) -> Row:
     wrong_lines = [bool(repair and line.row in repair.rows) for line in code_lines(draft)]
     states = None
     if has_states(draft):
-        samples = [each.draft for each in case.agreement.samples] or [draft]
+        samples = case.agreement.peers_of(draft)
         others = np.mean([function_state(each) for each in samples], axis=0)
         states = RowStates(function_state(draft), others, line_states(draft))
     return Row(

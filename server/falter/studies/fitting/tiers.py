@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from falter.errors import FalterError
-from falter.studies.corpus.solving import GREEDY, SAMPLE
+from falter.studies.corpus.cases import PLANTED
+from falter.studies.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.studies.fitting.probing import FittedProbe, fit_probe
 from falter.studies.fitting.regression import FOLDS, fit_formula, fold_of
 from falter.studies.fitting.rows import Features, Row
@@ -36,12 +37,12 @@ def fit_profile(rows: Sequence[Row], subject: Subject, fitted_on: str) -> Profil
 def cross_probe(rows: Sequence[Row]) -> tuple[Probe, Probe, list[Row]]:
     """The two probes, and the rows with scores from probes that never saw their problem."""
     whole = [
-        (r.problem, r.states.function, r.is_wrong) for r in rows if r.states and r.kind != "planted"
+        (r.problem, r.states.function, r.is_wrong) for r in rows if r.states and r.kind != PLANTED
     ]
     lines = [
         (row.problem, state, is_wrong)
         for row in rows
-        if row.states and row.wrong_lines and row.kind != "branch"
+        if row.states and row.wrong_lines and row.kind != BRANCH
         for state, is_wrong in zip(row.states.lines, row.wrong_lines, strict=True)
     ]
 
@@ -93,7 +94,7 @@ def _seen_by(tier: Tier, rows: Sequence[Row]) -> list[_Seen]:
                 _Seen(row, each, weight / len(views), is_first and v == "shown")
                 for v, each in views
             ]
-        elif row.kind in (GREEDY, SAMPLE) or (tier, row.kind) == ("trace", "planted"):
+        elif row.kind in (GREEDY, SAMPLE) or (tier, row.kind) == ("trace", PLANTED):
             found.append(_Seen(row, row.features, weight, is_first))
     return found
 
@@ -113,7 +114,7 @@ def _fit_tier(
     )
 
     def function(among: list[_Seen]) -> Formula:
-        own = [each for each in among if each.row.kind != "planted"]
+        own = [each for each in among if each.row.kind != PLANTED]
         values, labels = [e.features.function for e in own], [e.row.is_wrong for e in own]
         return fit_formula(of_function, values, labels, [each.weight for each in own])
 
