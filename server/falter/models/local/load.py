@@ -145,4 +145,4 @@ def _torch(name: str, path: Path, device: str, settings: Settings) -> _Loaded:
     dtype = torch.float32 if in_full else torch.float16 if is_pooled else "auto"
     model = pretrained.read_model(path, dtype).to(device)
     runner = PooledRunner(model) if is_pooled else PlainRunner(model)
-    return runner, pretrained.read_vocabulary(path, model), pretrained.window_of(config)
+    return runner, pretrained.read_vocabulary(path), pretrained.window_of(config)

@@ -1,15 +1,19 @@
 """Reads models with transformers: safetensors and GGUF only, and never their own code."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from jinja2 import TemplateError
 
 from falter.errors import FalterError
+from falter.models.chat import Messages, chat_frame
+from falter.models.local.checkpoint import missing_tensor
 from falter.models.local.vocabulary import VocabularySpec
 
-_WORDS = "FALTER-USER-WORDS"
+_ANSWER = "FalterAnswerWords"
 _DEFAULT_WINDOW = 2048
 
 
@@ -41,35 +45,50 @@ def read_model(path: Path, dtype: torch.dtype | str) -> Any:
         folder, dtype=dtype, output_loading_info=True, **options
     )
     if report["missing_keys"]:  # transformers would fill them with noise
-        raise FalterError(
-            f"The weights lack {sorted(report['missing_keys'])[0]}, so this is not a whole "
-            "causal language model. Choose one that is, or download it again."
-        )
+        raise missing_tensor(min(report["missing_keys"]))
     return model.eval().requires_grad_(False)
 
 
-def read_vocabulary(path: Path, model: Any) -> VocabularySpec:
+def read_vocabulary(path: Path) -> VocabularySpec:
     folder, options = _source(path)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-    ends = model.generation_config.eos_token_id
-    ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
+    ends = {*_end_tokens(path), tokenizer.eos_token_id} - {None}
     return VocabularySpec(
         tokenizer=tokenizer.backend_tokenizer.to_str(),
-        chat_frame=_chat_frame(tokenizer) if tokenizer.chat_template else None,
-        end_tokens=tuple(sorted({token for token in ends if token is not None})),
+        chat_frame=chat_frame(partial(_render, tokenizer)),
+        end_tokens=tuple(sorted(ends)),
+        ends_answers=not ends.isdisjoint(_after_an_answer(tokenizer)),
     )
 
 
-def _chat_frame(tokenizer: Any) -> tuple[str, str]:
-    text = tokenizer.apply_chat_template(
-        [{"role": "user", "content": _WORDS}],
-        tokenize=False,
-        add_generation_prompt=True,
-        enable_thinking=False,
-    )
-    before, _, after = text.partition(_WORDS)
-    # Some templates open a reasoning block unasked. Falter asks for reasoning in its own way.
-    return before, after + "</think>\n\n" if after.rstrip().endswith("<think>") else after
+def _end_tokens(path: Path) -> list[int]:
+    if (path / "generation_config.json").exists():
+        generation = transformers.GenerationConfig.from_pretrained(path, local_files_only=True)
+    else:
+        generation = transformers.GenerationConfig.from_model_config(read_config(path))
+    ends: Any = generation.eos_token_id
+    return ends if isinstance(ends, list) else [ends]
+
+
+def _render(tokenizer: Any, messages: Messages, is_open: bool = True) -> str:
+    if not tokenizer.chat_template:
+        return ""
+    try:
+        text: str = tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=is_open, enable_thinking=False
+        )
+    except TemplateError:  # how a template refuses a role
+        return ""
+    return text
+
+
+def _after_an_answer(tokenizer: Any) -> list[int]:
+    """The tokens that close the assistant's turn. Some templates leave that to the next turn."""
+    question = {"role": "user", "content": "Go on."}
+    exchange = [question, {"role": "assistant", "content": _ANSWER}]
+    texts = (_render(tokenizer, each, is_open=False) for each in (exchange, [*exchange, question]))
+    closing = "".join(text.partition(_ANSWER)[2] for text in texts)
+    return list(tokenizer.encode(closing, add_special_tokens=False))
 
 
 def window_of(config: Any) -> int:

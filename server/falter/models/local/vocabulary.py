@@ -25,6 +25,8 @@ class VocabularySpec:
     tokenizer: str  # in the format of tokenizer.json
     chat_frame: tuple[str, str] | None  # the template's text before and after the user's words
     end_tokens: tuple[int, ...]
+    # Base models often carry a template that they were never taught to end a turn in.
+    ends_answers: bool = True  # the template closes the assistant's turn with an end token
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,7 @@ class Vocabulary:
         }
         marked = self._tokenizer.encode("a")
         self._start = marked.ids[: marked.special_tokens_mask.index(0)]
-        # Base models often carry a template that they were never taught to end a turn in.
-        is_chat = self._frame and any(
-            token in self._encode(self._frame[1]) for token in spec.end_tokens
-        )
+        is_chat = self._frame and spec.ends_answers
         self.style: Style = "chat" if is_chat else "infill" if self._infill else "base"
 
     def text(self, token: int) -> bytes:

@@ -73,7 +73,7 @@ def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
         window=pretrained.window_of(config),
         frequencies=tuple(rotary.inv_freq.tolist()),
         rotation_scale=float(rotary.attention_scaling),
-        vocabulary=pretrained.read_vocabulary(path, model),
+        vocabulary=pretrained.read_vocabulary(path),
     )
 
 
