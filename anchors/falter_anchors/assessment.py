@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from falter_anchors.anchors import Alignment, Anchor, align_spikes, code_anchors, reasoning_anchors
 from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Tier
-from falter_anchors.findings import find_all
+from falter_anchors.findings import collect
+from falter_anchors.findings.choosing import Candidate, choose, without
 from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
 from falter_anchors.risk import Risk
 from falter_anchors.signals import Summary, measure, summarise
@@ -31,6 +33,7 @@ class Assessment:
     summary: Summary  # over the reasoning and the code
     anchors: tuple[Anchor, ...]
     spikes: tuple[Alignment, ...]
+    candidates: tuple[Candidate[Finding], ...] = ()  # all that no comment silences
 
 
 def assess(
@@ -41,7 +44,8 @@ def assess(
     signals = measure(thoughts) + [token.signal for token in draft.tokens]
     anchors = reasoning_anchors(reasoning, draft) if reasoning else []
     anchors += code_anchors(draft, len(thoughts))
-    findings = find_all(draft, evidence, risk)
+    candidates = without(collect(draft, evidence, risk), lambda e: is_ignored(e, draft.syntax))
+    findings = sorted(choose(candidates), key=lambda each: each.span)
     lines = {each.line.row: each.risk for each in risk.lines}
     for finding in findings:
         if (row := draft.syntax.lines.line_of(finding.span.start)) in lines:
@@ -63,4 +67,5 @@ def assess(
         summary=summarise(signals),
         anchors=tuple(anchors),
         spikes=tuple(align_spikes(signals, anchors)),
+        candidates=tuple(candidates),
     )

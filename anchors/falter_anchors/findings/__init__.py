@@ -1,7 +1,7 @@
-"""Findings: one file for each code, and here the rules for which are shown."""
+"""Findings: one file for each code, and here the order among them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from falter_anchors.draft import Draft
@@ -17,43 +17,59 @@ from falter_anchors.findings import (
     undefined_name,
     unexpected_code,
 )
+from falter_anchors.findings.choosing import MOST_FINDINGS as MOST_FINDINGS
+from falter_anchors.findings.choosing import Candidate, choose
 from falter_anchors.findings.finding import Finding, counted_most
 from falter_anchors.positions import Lines
 from falter_anchors.risk import Risk
+from falter_anchors.syntax.tree import Syntax
 
-MOST_FINDINGS = 3
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
 _IGNORE = re.compile(rb"falter:\s*ignore(?:\[([^\]]*)\])?")
 
 
-def find_all(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
-    """Seen failures, or else the doubts that the risk warrants. At most three, in order."""
-    candidates = [*syntax_error.find(draft), *cut_off.find(draft), *undefined_name.find(draft)]
+def collect(draft: Draft, evidence: Evidence, risk: Risk) -> list[Candidate[Finding]]:
+    """All that could be shown, the gravest first. Doubts give way to seen failures."""
+    found: list[Candidate[Finding]] = []
+
+    def add(findings: Iterable[Finding], behind: Iterable[int] = ()) -> range:
+        start, behind = len(found), {*behind}
+        for each in findings:
+            repeats = {n for n, other in enumerate(found) if each.span.overlaps(other.finding.span)}
+            found.append(Candidate(each, tuple(sorted(behind | repeats))))
+        return range(start, len(found))
+
+    unfinished = add([*syntax_error.find(draft), *cut_off.find(draft)])
+    add(undefined_name.find(draft))
     if draft.is_whole:
-        candidates += failed_example.find(draft, evidence, risk) or crash.find(
-            draft, evidence, risk
-        )
-    if risk.warns and not candidates and evidence.reading:
-        candidates = [*_oddest_line(draft, evidence.reading, risk)]
-    elif risk.warns and not candidates:
+        examples = add(failed_example.find(draft, evidence, risk))
+        add(crash.find(draft, evidence, risk), behind=examples)
+    if unfinished or not risk.warns:
+        return found
+    if evidence.reading:
+        for doubt in _oddest_lines(draft, evidence.reading, risk):
+            add([doubt], behind=range(len(found)))
+    else:
         doubts = [*_suspect_lines(draft, evidence, risk)] or uncertain_approach.find(draft, risk)
-        candidates = [replace(f, evidence=(*f.evidence, *counted_most(risk))) for f in doubts]
-    lines = Lines(draft.source)
-    head = draft.function.head.end if draft.function else None
-    shown: list[Finding] = []
-    for finding in candidates:
-        is_repeat = any(finding.span.overlaps(other.span) for other in shown)
-        if not is_repeat and not is_ignored(finding.code, lines, finding.span.start, head):
-            shown.append(finding)
-    return sorted(shown[:MOST_FINDINGS], key=lambda finding: finding.span)
+        noted = (replace(each, evidence=(*each.evidence, *counted_most(risk))) for each in doubts)
+        add(noted, behind=range(len(found)))
+    return found
 
 
-def _oddest_line(draft: Draft, reading: Reading, risk: Risk) -> Iterator[Finding]:
-    """Someone else's function that is odd all over is only unusual."""
-    line = max(risk.lines, key=lambda each: each.blame, default=None)
-    if line and line.blame >= FIRST_BLAME:
+def _oddest_lines(draft: Draft, reading: Reading, risk: Risk) -> Iterator[Finding]:
+    """The oddest, then the one that would be warned of without it, and so on.
+
+    Someone else's function that is odd all over is only unusual.
+    """
+    while risk.warns and risk.lines:
+        line = max(risk.lines, key=lambda each: each.blame)
+        if line.blame < FIRST_BLAME:
+            return
         yield unexpected_code.find(draft, reading.swaps, line) or risky_line.find(draft, line)
+        if risk.without is None:
+            return
+        risk = risk.without(line.line)
 
 
 def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Finding]:

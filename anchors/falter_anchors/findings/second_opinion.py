@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from falter_anchors.assessment import Assessment
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.draft import Draft
-from falter_anchors.findings import MOST_FINDINGS, is_ignored
+from falter_anchors.findings.choosing import MOST_FINDINGS
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
+from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
 
 _CODE = "second-opinion"
@@ -50,11 +51,10 @@ def added_to(
     shown = assessment.findings
     if len(shown) >= MOST_FINDINGS or any(each.code in _SEEN_FAILURES for each in shown):
         return assessment
-    head = draft.function.head.end if draft.function else None
     new = [
         each
         for each in find(draft, opinions, how, assessment.risk)
-        if not is_ignored(_CODE, draft.syntax.lines, each.span.start, head)
+        if not is_ignored(each, draft.syntax)
     ]
     return replace(assessment, findings=tuple(sorted([*shown, *new], key=lambda each: each.span)))
 

@@ -1,8 +1,8 @@
 """How likely a function and each of its lines are to be wrong, by a fitted profile."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from falter_anchors.code_lines import CodeLine, code_lines
@@ -39,6 +39,8 @@ class Risk:
     warns: bool
     lines: tuple[LineRisk, ...]
     reasons: tuple[str, ...] = ()  # the evidence that counted most
+    # For code that was read: the risk if one line is known to be right.
+    without: Callable[[CodeLine], "Risk"] | None = field(default=None, compare=False, repr=False)
 
     def of_row(self, row: int) -> LineRisk | None:
         return next((each for each in self.lines if each.line.row == row), None)
@@ -116,10 +118,17 @@ def weigh_reading(
     function: Values,
     lines: list[Values],
 ) -> Risk:
+    def without(line: CodeLine) -> Risk:
+        n = code.index(line)
+        return weigh_reading(
+            model, sensitivity, code[:n] + code[n + 1 :], function, lines[:n] + lines[n + 1 :]
+        )
+
     function = with_lines(function, model.line, lines)
     blames = [math.exp(model.line.log_odds(each) - function["odd_lines"]) for each in lines]
     blamed = zip(code, lines, blames, strict=True)
-    return _risk(model, sensitivity, function, blamed, READ_FUNCTION, READ_LINE)
+    risk = _risk(model, sensitivity, function, blamed, READ_FUNCTION, READ_LINE)
+    return replace(risk, without=without)
 
 
 def _risk(

@@ -1,6 +1,6 @@
+from falter_anchors.assessment import assess
 from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Evidence
-from falter_anchors.findings import find_all
 from falter_anchors.risk import LineRisk, Risk
 from tests.scripted import body
 
@@ -13,7 +13,8 @@ def marked(*blames):
         LineRisk(line, 0.8 * blame, blame, ("other samples lack this line",))
         for line, blame in zip(code_lines(draft), blames, strict=True)
     )
-    return {f.span.of(draft.source): f for f in find_all(draft, Evidence(), Risk(0.8, True, lines))}
+    findings = assess(draft, Evidence(), Risk(0.8, True, lines)).findings
+    return {each.span.of(draft.source): each for each in findings}
 
 
 def test_the_line_that_stands_out_is_marked_without_its_colon_or_comment():

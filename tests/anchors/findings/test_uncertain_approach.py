@@ -1,5 +1,5 @@
+from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
-from falter_anchors.findings import find_all
 from falter_anchors.risk import Risk
 from tests.scripted import body
 
@@ -8,7 +8,8 @@ WAYS = "return|if|for|while|try|total|xs|assert|import|with|from|def|del|raise"
 
 def found(code, warns=True):
     draft = body(code, opening="")
-    return draft, find_all(draft, Evidence(), Risk(0.9, warns, (), ("the function is long",)))
+    risk = Risk(0.9, warns, (), ("the function is long",))
+    return draft, list(assess(draft, Evidence(), risk).findings)
 
 
 def test_a_risky_function_in_which_no_line_stands_out_gets_its_name_marked():

@@ -9,9 +9,11 @@ from falter.jobs.stress.variants import Variant
 from falter_anchors.behaviour import Outcome
 from falter_anchors.deformations.marks import is_same_code
 from falter_anchors.draft import Draft
-from falter_anchors.findings import MOST_FINDINGS, deformed_anchor, fragile_wording, is_ignored
+from falter_anchors.findings import deformed_anchor, fragile_wording
+from falter_anchors.findings.choosing import MOST_FINDINGS
 from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, result
 from falter_anchors.findings.hinge import Hinge
+from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.perturbations.answers import add_doctest, doctest_of
 from falter_anchors.task import body_task
 
@@ -84,7 +86,7 @@ def place_findings(
 ) -> tuple[Written, dict[Finding, Variant]]:
     """`shown` is the text that `base` is about. Of its own findings, only seen failures stay."""
     assert shown.function
-    lines, risk = shown.syntax.lines, base.assessment.risk
+    risk = base.assessment.risk
     found: dict[Finding, Variant] = {}
     for cause, is_settled, own in zip(seen.causes, seen.settled, seen.own_results, strict=True):
         clean = cause.clean.draft
@@ -102,10 +104,7 @@ def place_findings(
         fixes = answer_fixes(shown, seen.question) if seen.question and not found else []
         finding = replace(finding, evidence=tuple(notes), fixes=tuple(filter(None, fixes)))
         is_repeat = any(finding.span == other.span for other in found)
-        if not (
-            is_repeat
-            or is_ignored(finding.code, lines, finding.span.start, shown.function.head.end)
-        ):
+        if not (is_repeat or is_ignored(finding, shown.syntax)):
             found[finding] = cause
     errors = [each for each in base.assessment.findings if each.severity == "error"]
     findings = sorted([*found, *errors][:MOST_FINDINGS], key=lambda each: each.span)
