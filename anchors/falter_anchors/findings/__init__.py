@@ -1,7 +1,7 @@
 """Findings: one file for each code, and here the order among them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from falter_anchors.draft import Draft
@@ -18,11 +18,10 @@ from falter_anchors.findings import (
     unexpected_code,
 )
 from falter_anchors.findings.choosing import MOST_FINDINGS as MOST_FINDINGS
-from falter_anchors.findings.choosing import Candidate, choose
+from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, counted_most
 from falter_anchors.positions import Lines
 from falter_anchors.risk import Risk
-from falter_anchors.syntax.tree import Syntax
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
