@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import venv
 
@@ -46,6 +47,8 @@ def test_only_imported_source_is_readable(tmp_path, monkeypatch, is_home):
         monkeypatch.setenv("HOME", str(tmp_path))
     hidden = [".env", ".git/config", "other.py", "notes/a.py", "lib/.env", "lib/key.pem"]
     write(tmp_path, dict.fromkeys([*hidden, "lib/__init__.py"], "X = 1"))
+    (tmp_path / ".git/config").write_text("")
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
     (tmp_path / "lib/link.py").symlink_to(tmp_path / ".env")
     with Sandbox(tmp_path / "main.py") as box:
         assert one(box, "import lib\ndef f(): return lib.X").text == "1"

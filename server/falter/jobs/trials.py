@@ -4,14 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from falter.git import GitError
 from falter.sandbox.box import Sandbox
+from falter.sandbox.ignored import Ignored
+from falter.sandbox.replies import KEPT_OUT
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.shrinking import size, smaller
 from falter_anchors.draft import Draft
-from falter_anchors.evidence import Behaviour, Evidence, Trial, Version, Witness, crashes, differ
+from falter_anchors.evidence import (
+    Behaviour,
+    Evidence,
+    Trial,
+    Version,
+    Witness,
+    crashes,
+    differ,
+    fails,
+)
 from falter_anchors.risk.from_execution import ordinary_inputs
 
 _SHRINKING_ROUNDS = 6
@@ -26,7 +38,8 @@ class Calls:
     @classmethod
     def of(cls, source: bytes, offset: int, seed: int, path: Path | None = None) -> "Calls":
         examples = find_examples(source, offset)
-        neighbours = Neighbours(path, Path.read_bytes) if path else None
+        # A hint can bring a value from another file into a call, and so into a finding.
+        neighbours = Neighbours(path, Ignored(path.resolve()).read) if path else None
         inputs = make_inputs(source, offset, examples, seed=seed, neighbours=neighbours)
         return cls(tuple(examples), tuple(inputs))
 
@@ -58,9 +71,12 @@ class Bench:
         # What is random on one call may only seem steady on another.
         if random := next((each for each in outcomes if each.kind == "random"), None):
             return CouldNotRun(random.text)
+        count = len(calls.examples)
+        kept_out = [e for e in outcomes if e.kind == "blocked" and e.text.endswith(KEPT_OUT)]
+        if kept_out and not any(map(fails, outcomes)):
+            return CouldNotRun(kept_out[0].text)
         if not any(each.is_evidence for each in outcomes):
             return CouldNotRun(outcomes[0].text)
-        count = len(calls.examples)
         return Behaviour(tuple(outcomes[:count]), tuple(outcomes[count:]))
 
     def _run(self, draft: Draft, calls: Sequence[Call]) -> list[Outcome] | CouldNotRun:
@@ -75,6 +91,8 @@ class Bench:
         offset = draft.function.head.start
         try:
             calls = Calls.of(draft.source, offset, seed, path)
+        except GitError as error:
+            return replace(evidence, not_run=str(error).rstrip("."))
         except Exception as error:  # odd code must not cost the user what has been written
             return replace(evidence, not_run=f"making its inputs failed ({type(error).__name__})")
         seen: dict[bytes, Behaviour | CouldNotRun] = {}

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +17,7 @@ from falter.sandbox import isolation, replies
 from falter.sandbox.connection import Connection, Lost, Silent
 from falter.sandbox.folders import Folder
 from falter.sandbox.interpreters import find_interpreter
+from falter.sandbox.remedies import remedy
 from falter.sandbox.sources import Sources
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 
@@ -38,6 +40,8 @@ assert is_refused(lambda: open({file!r}).read())
 assert is_refused(lambda: open({file!r}, "w"))
 assert is_refused(lambda: socket.socket().connect({address!r}))
 assert is_refused(lambda: os.fork() or os._exit(0))
+scratch = os.statvfs(".")
+assert {is_mac} or scratch.f_blocks * scratch.f_frsize <= {most_bytes}
 """
 
 
@@ -50,13 +54,18 @@ def why_unavailable() -> str | None:
         with ExitStack() as stack:
             file = stack.enter_context(tempfile.NamedTemporaryFile())
             server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            trial = _SELF_CHECK.format(file=file.name, address=server.getsockname())
+            trial = _SELF_CHECK.format(
+                file=file.name,
+                address=server.getsockname(),
+                is_mac=sys.platform == "darwin",
+                most_bytes=isolation.SCRATCH_BYTES,
+            )
             if stack.enter_context(Sandbox())._passes(trial, 5):
                 return None
-        cause = "it did not refuse a file, a connection and a fork"
+        cause = "it did not refuse a file, a connection and a fork, or did not cap its disk"
     except (FalterError, OSError) as error:
         cause = str(error).rstrip(".")
-    return f"Code is not run, as {isolation.name()} failed its trial: {cause}. {isolation.remedy()}"
+    return f"Code is not run, as {isolation.name()} failed its trial: {cause}. {remedy(cause)}"
 
 
 def isolation_name() -> str:
@@ -255,7 +264,7 @@ class Sandbox:
             scratch = Path(tempfile.mkdtemp(dir=folder.path))
             try:
                 self._connection = Connection(
-                    self._interpreter, folder.sources, scratch, checkpoint
+                    self._interpreter, folder.sources, scratch, self._sources.project, checkpoint
                 )
             except Lost as error:
                 python = self._interpreter.executable
@@ -270,7 +279,7 @@ class Sandbox:
         if self._folder is None:
             self._interpreter = find_interpreter(self._path, self._choice)
             self._folder = Folder()
-            self._sources = Sources(self._path, self._folder.sources, self._interpreter.readable)
+            self._sources = Sources(self._path, self._folder.sources, self._interpreter)
         return self._folder
 
     def _disconnect(self) -> None:

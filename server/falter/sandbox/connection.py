@@ -40,10 +40,15 @@ class Silent(Lost):
 
 class Connection:
     def __init__(
-        self, interpreter: Interpreter, sources: Path, spare: Path, checkpoint: Callable[[], None]
+        self,
+        interpreter: Interpreter,
+        sources: Path,
+        spare: Path,
+        project: Path | None,
+        checkpoint: Callable[[], None],
     ) -> None:
         python = [str(interpreter.executable), "-S", "-s", "-B", "-c", _BOOT, str(_GUEST)]
-        launch = isolation.launch(python, [*interpreter.readable, _GUEST, sources], spare)
+        launch = isolation.launch(python, [*interpreter.readable, _GUEST, sources], spare, project)
         environment = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS}
         environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
         environment |= {"HOME": str(launch.scratch), "TMPDIR": str(launch.scratch)}
@@ -141,5 +146,5 @@ class Connection:
     def _complaint(self) -> str:
         with suppress(OSError, IndexError):
             lines = os.read(self._errors, 1 << 14).decode(errors="replace").strip().splitlines()
-            return "".join(filter(str.isprintable, lines[-1]))[:200]
+            return "".join(filter(str.isprintable, lines[-1]))[:300]
         return ""

@@ -27,6 +27,14 @@ class Interpreter:
     def readable(self) -> tuple[Path, ...]:
         return (*self.libraries, *self.packages, self.executable)
 
+    def has_installed(self, path: Path) -> bool:
+        """Not so for a project that only lies beside the standard library, in /usr/local/lib."""
+        return any(map(path.is_relative_to, self.packages)) or any(
+            re.match(r"(lib/)?python\d", path.relative_to(each).as_posix())
+            for each in self.libraries
+            if path.is_relative_to(each)
+        )
+
     @property
     def is_falters_own(self) -> bool:
         try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,10 @@ _LINUX_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
 _MAC_SYSTEM = ("/usr/lib", "/usr/share", "/System/Library", "/System/Volumes/Preboot/Cryptexes")
 _HOMEBREW = ("/opt/homebrew/Cellar", "/usr/local/Cellar")
 _SEATBELT = "/usr/bin/sandbox-exec"
-_SCRATCH_BYTES = 1 << 24
+_SCRATCH = "/falter-scratch"
+SCRATCH_BYTES = 1 << 24
+_SYSTEM_PATH = "/usr/bin:/bin"
+_MOUNT_THEN_RUN = '"$1" -n -t tmpfs -o "size=$2,nosuid,nodev" tmpfs "$3" && shift 3 && exec "$@"'
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,6 @@ def why_missing() -> str | None:
     return None
 
 
-def remedy() -> str:
-    if sys.platform == "darwin":
-        return "Run Falter outside any other sandbox, or on Linux."
-    return "Use bubblewrap 0.7 or later, and allow it unprivileged user namespaces."
-
-
 @cache
 def name() -> str:
     if why_missing():
@@ -61,30 +59,40 @@ def name() -> str:
     return done.stdout.strip() or "bubblewrap"
 
 
-def launch(program: Sequence[str], readable: Sequence[Path], spare: Path) -> Launch:
-    """`spare` is an empty folder, for a system that cannot make its own scratch folder."""
+def launch(
+    program: Sequence[str], readable: Sequence[Path], spare: Path, project: Path | None = None
+) -> Launch:
+    """`spare` is an empty folder, for a system that cannot make its own scratch folder.
+    `project` stays out of sight even if it lies in a folder of libraries."""
     if sys.platform == "darwin":
-        return Launch([_SEATBELT, "-p", seatbelt_profile(readable, spare), *program], spare)
-    return _bubblewrap(program, readable)
+        profile = seatbelt_profile(readable, spare, project)
+        return Launch([_SEATBELT, "-p", profile, *program], spare)
+    return _bubblewrap(program, readable, spare, project)
 
 
-def seatbelt_profile(readable: Sequence[Path], scratch: Path) -> str:
+def seatbelt_profile(readable: Sequence[Path], scratch: Path, project: Path | None = None) -> str:
     def under(*paths: Path | str) -> str:
         return " ".join(f"(subpath {json.dumps(str(each), ensure_ascii=False)})" for each in paths)
 
+    hiding = ""  # of two rules that match, the later one holds
+    if project and _lies_in(project, (*readable, *_MAC_SYSTEM, *_HOMEBREW)):
+        hiding = f"(deny file-read-data file-map-executable {under(project)})\n"
+        if inside := [each for each in readable if each.is_relative_to(project)]:
+            hiding += f"(allow file-read-data file-map-executable {under(*inside)})\n"
     return f"""(version 1)
 (deny default)
 (allow process-fork sysctl-read file-read-metadata)
 (deny sysctl-read (sysctl-name-prefix "kern.proc"))
 (allow process-exec {under(*readable)})
 (allow file-read* file-map-executable {under(*readable, *_MAC_SYSTEM, *_HOMEBREW)})
-(allow file-read* (literal "/") (literal "/dev/urandom"))
+{hiding}(allow file-read* (literal "/") (literal "/dev/urandom"))
 (allow file-read* file-write-data (literal "/dev/null"))
 (allow file-read* file-write* {under(scratch)})"""
 
 
-def _bubblewrap(program: Sequence[str], readable: Sequence[Path]) -> Launch:
-    scratch = "/falter-scratch"
+def _bubblewrap(
+    program: Sequence[str], readable: Sequence[Path], spare: Path, project: Path | None
+) -> Launch:
     rules, writer = os.pipe()
     os.write(writer, seccomp.for_everything())
     os.close(writer)
@@ -92,8 +100,38 @@ def _bubblewrap(program: Sequence[str], readable: Sequence[Path]) -> Launch:
     command += ["--as-pid-1", "--cap-drop", "ALL", "--hostname", "sandbox", "--seccomp", str(rules)]
     for path in (*_LINUX_LIBRARIES, *_LINUX_DATA, *map(str, readable)):
         command += ["--ro-bind-try", path, path]
+    if project and _lies_in(project, (*readable, *_LINUX_LIBRARIES)):
+        # Where /lib is a link to /usr/lib, each is mounted, and shows the project.
+        for library in map(Path, (*_LINUX_LIBRARIES, *readable)):
+            if _lies_in(project, [library]):
+                command += _hiding(library / project.relative_to(library.resolve()), readable)
     for device in ("/dev/null", "/dev/urandom"):
         command += ["--dev-bind", device, device]
-    command += ["--size", str(_SCRATCH_BYTES), "--tmpfs", scratch, "--chdir", scratch]
-    command += ["--remount-ro", "/", *program]
-    return Launch(command, Path(scratch), seccomp.for_workers(), (rules,))
+    command = [*_with_scratch(command, spare), "--chdir", _SCRATCH, "--remount-ro", "/", *program]
+    return Launch(command, Path(_SCRATCH), seccomp.for_workers(), (rules,))
+
+
+def _lies_in(project: Path, folders: Sequence[Path | str]) -> bool:
+    return any(Path(each).resolve() in project.parents for each in folders)
+
+
+def _hiding(folder: Path, readable: Sequence[Path]) -> list[str]:
+    options = ["--tmpfs", str(folder)]
+    for path in (str(each) for each in readable if each.is_relative_to(folder)):
+        options += ["--ro-bind-try", path, path]
+    return [*options, "--remount-ro", str(folder)]
+
+
+def _with_scratch(command: list[str], spare: Path) -> list[str]:
+    """Before 0.7, bubblewrap cannot cap a tmpfs. It is then given one that is already capped,
+    mounted in a namespace that no other process sees."""
+    if not re.match(r"bubblewrap 0\.[0-6]\.", name()):
+        return [*command, "--size", str(SCRATCH_BYTES), "--tmpfs", _SCRATCH]
+    unshare, shell, mount = (
+        shutil.which(each) or shutil.which(each, path=_SYSTEM_PATH) or each
+        for each in ("unshare", "sh", "mount")
+    )
+    outer = [unshare, "--user", "--map-root-user", "--mount", shell, "-c", _MOUNT_THEN_RUN, "sh"]
+    user = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
+    mounted = [*outer, mount, str(SCRATCH_BYTES), str(spare)]
+    return [*mounted, *command, *user, "--bind", str(spare), _SCRATCH]

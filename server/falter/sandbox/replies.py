@@ -9,6 +9,7 @@ from falter_anchors.behaviour import Kind, Outcome
 
 TOO_SLOW = "it ran out of time"
 WAITS = "it waits for something that does not come"
+KEPT_OUT = "stays out of the sandbox"  # ends the reason where a module is ignored by git
 _MOST_TEXT = 500
 _MOST_NAMES = 200
 _MOST_LINES = 5

@@ -2,16 +2,22 @@
 
 The sandbox sees this copy and never the project's folder. So `.env`, `.git` and data stay out of
 reach without a list of what is secret, even where the project's folder is the home folder.
+A module that git ignores is replaced by a stand-in, which says so when it is imported.
 """
 
 import os
 import re
 import shutil
+import struct
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from falter.git import repository_of
+from falter.sandbox.ignored import Ignored, is_too_wide
+from falter.sandbox.interpreters import Interpreter
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SUFFIXES = (".py", ".pyc", ".so")
@@ -20,6 +26,7 @@ _MOST_FILE_BYTES = 1 << 26
 _IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
 _RELATIVE_IMPORT = re.compile(r"^\s*from[ \t]+(\.+)", re.MULTILINE)
 _UNTITLED = "candidate"
+_STAND_IN = "from falter_guest.ignored import stand_in\nstand_in(globals())\n"
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,19 @@ class _Copy:
 
 
 class Sources:
-    def __init__(self, path: Path | None, folder: Path, readable: Sequence[Path]) -> None:
-        self._path, self._folder, self._readable = path, folder, readable
+    def __init__(self, path: Path | None, folder: Path, interpreter: Interpreter) -> None:
+        self._path, self._folder = path, folder
+        self._is_installed = bool(path and interpreter.has_installed(path))
+        self._ignored = Ignored(path or folder)
         self._copies: dict[Path, _Copy] = {}
+        self._stand_ins: set[Path] = set()
+
+    @property
+    def project(self) -> Path | None:
+        """The folder that the sandbox must not see."""
+        if self._path is None or self._is_installed:
+            return None
+        return repository_of(self._path.parent) or _project_of(self._path)
 
     def refresh(self, source: str, examples: str) -> Module:
         """Brings the copy up to date with the disk, for the file when it holds `source`."""
@@ -52,8 +69,8 @@ class Sources:
         if is_alone and not (parts and _is_free(parts[0])):
             parts, relative = [_UNTITLED], Path(f"{_UNTITLED}.py")
         parts = [part.replace(".", "_") for part in parts]
-        if any(base.is_relative_to(each) for each in self._readable):
-            return Module(".".join(parts), self._path, base / parts[0])  # an installed package
+        if self._is_installed:
+            return Module(".".join(parts), self._path, base / parts[0])
         roots = [base, *([project, project / "src"] if project else [])]
         wanted = _imports(source) | _imports(examples) | (set() if is_alone else {parts[0]})
         self._copy_reachable(wanted, roots, project)
@@ -62,18 +79,61 @@ class Sources:
     def _copy_reachable(self, wanted: set[str], roots: list[Path], project: Path | None) -> None:
         stale, self._copies = self._copies, {}
         seen: set[str] = set()
+        withheld: dict[Path, Path] = {}
         while wanted:
             name = wanted.pop()
             seen.add(name)
-            for root, file in _files_of(name, roots, project):
-                if len(self._copies) >= _MOST_FILES:
-                    break
-                target = self._folder / file.relative_to(root)
+            if (found := _locate(name, roots, project, self._ignored)) is None:
+                continue
+            copied, left_out = self._sort(found)
+            for file in copied[: _MOST_FILES - len(self._copies)]:
+                target = self._folder / file.relative_to(found.parent)
                 with suppress(OSError):
                     self._copies[target] = copy = _copy(file, target, stale.get(target))
                     wanted |= copy.imports - seen
-        for target in stale.keys() - self._copies.keys():
+            for file in left_out[:_MOST_FILES]:
+                withheld[self._folder / _source_of(file).relative_to(found.parent)] = file
+        stand_ins = withheld.keys() - self._copies.keys()
+        for target in {*stale, *self._stand_ins} - {*self._copies, *stand_ins}:
             target.unlink(missing_ok=True)
+        for target in stand_ins - self._stand_ins:
+            with suppress(OSError):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_text(_STAND_IN if withheld[target].stat().st_size else "")
+        self._stand_ins = stand_ins
+
+    def _sort(self, found: Path) -> tuple[list[Path], list[Path]]:
+        """The files of a module or package to copy, and those that need a stand-in."""
+        files = list(_files_of(found))
+        modules = [each for each in files if not _is_cache(each)]
+        ignored = self._ignored.among(modules, found)
+        kept = {each for each in modules if each not in ignored}
+        # Bytecode tells no more than the source that it matches, and spares compiling that.
+        caches = [each for each in files if _is_cache(each) and _source_of(each) in kept]
+        # One stand-in does for a whole package, unless its `__init__.py` is empty.
+        shut = {e.parent for e in ignored if e.name == "__init__.py" and e.stat().st_size}
+        left_out = [e for e in ignored if shut.isdisjoint(e.parents[e.name == "__init__.py" :])]
+        return [*sorted(kept), *filter(_is_fresh, caches)], sorted(left_out)
+
+
+def _source_of(file: Path) -> Path:
+    """Where the source of a compiled module would be."""
+    folder = file.parent.parent if file.parent.name == "__pycache__" else file.parent
+    return file if file.suffix == ".py" else folder / f"{file.name.partition('.')[0]}.py"
+
+
+def _is_cache(file: Path) -> bool:
+    return file.suffix == ".pyc" and (
+        file.parent.name == "__pycache__" or _source_of(file).exists()
+    )
+
+
+def _is_fresh(cache: Path) -> bool:
+    """By the header of PEP 552: no flags, then the source's time and size."""
+    with suppress(OSError, struct.error), cache.open("rb") as bytecode:
+        source = _source_of(cache).stat()
+        return bytecode.read(16)[4:] == struct.pack("<3I", 0, int(source.st_mtime), source.st_size)
+    return False
 
 
 def _copy(file: Path, target: Path, earlier: _Copy | None) -> _Copy:
@@ -102,12 +162,10 @@ def _is_free(name: str) -> bool:
     return name not in sys.stdlib_module_names and name != "__main__" and len(name) < 200
 
 
-def _files_of(name: str, roots: list[Path], project: Path | None) -> Iterator[tuple[Path, Path]]:
-    """The files of a top-level module or package, each with the root that it was found under."""
-    if (found := _locate(name, roots, project)) is None:
-        return
+def _files_of(found: Path) -> Iterator[Path]:
+    """The files of a top-level module or package."""
     if found.is_file():
-        yield found.parent, found
+        yield found
         return
     for folder, folders, files in os.walk(found):
         folders[:] = [each for each in folders if each.isidentifier() and each != "node_modules"]
@@ -117,10 +175,10 @@ def _files_of(name: str, roots: list[Path], project: Path | None) -> Iterator[tu
             if each.endswith(_SUFFIXES) and not each.startswith("."):
                 file = Path(folder, each)
                 if _is_real(file) and file.is_file():
-                    yield found.parent, file
+                    yield file
 
 
-def _locate(name: str, roots: list[Path], project: Path | None) -> Path | None:
+def _locate(name: str, roots: list[Path], project: Path | None, ignored: Ignored) -> Path | None:
     with suppress(OSError):
         for root in roots:
             if _is_package(root / name) and _is_real(root / name):
@@ -129,17 +187,17 @@ def _locate(name: str, roots: list[Path], project: Path | None) -> Path | None:
                 return root / f"{name}.py"
         # Without `__init__.py`, a folder in the home folder is just the user's folder.
         for root in roots:
-            if (root / name).is_dir() and _is_real(root / name) and not _is_too_wide(root):
+            if (root / name).is_dir() and _is_real(root / name) and not is_too_wide(root):
                 return root / name
-        for marker in sorted(project.glob(f"[!.]*/{name}/__init__.py")) if project else ():
-            if _is_real(marker):
-                return marker.parent
+        markers = sorted(project.glob(f"[!.]*/{name}/__init__.py")) if project else []
+        if real := list(filter(_is_real, markers)):
+            return min(real, key=ignored.holds).parent  # the package, before a build's copy of it
     return None
 
 
 def _project_of(path: Path) -> Path | None:
     for folder in path.parents:
-        if _is_too_wide(folder):
+        if is_too_wide(folder):
             break
         if any(os.path.lexists(folder / marker) for marker in _MARKERS):
             return folder
@@ -151,7 +209,7 @@ def _import_base(path: Path, project: Path | None, source: str) -> Path:
     # A relative import shows that the folders above are packages, even without `__init__.py`.
     levels = max(map(len, _RELATIVE_IMPORT.findall(source)), default=0)
     base = path.parent
-    while not _is_too_wide(base) and "." not in base.name:
+    while not is_too_wide(base) and "." not in base.name:
         is_inside_a_package = project and base != project and _is_package(base.parent)
         if not (levels > 0 or _is_package(base) or is_inside_a_package):
             break
@@ -165,7 +223,3 @@ def _is_package(folder: Path) -> bool:
 
 def _is_real(path: Path) -> bool:
     return path.resolve() == path
-
-
-def _is_too_wide(folder: Path) -> bool:
-    return Path.home().resolve().is_relative_to(folder)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType, TracebackType
 from typing import Any, Callable
 
-from . import expectation, limits, names, values
+from . import expectation, ignored, limits, names, values
 from .loading import Loader
 from .slicing import Slicer
 from .watch import OUT_OF_MEMORY, Watch, unwritten
@@ -189,6 +189,7 @@ class Attempt:
             return self._slicer.may_define(match[1])
         return (
             isinstance(error, (ImportError, io.UnsupportedOperation))
+            or (isinstance(error, TypeError) and ignored.EVENT in str(error))
             or (isinstance(error, OSError) and error.errno is not None)
             or (isinstance(error, NotImplementedError) and is_from_helper)
             or (isinstance(error, RecursionError) and "setrecursionlimit" in self._slicer.source)

@@ -54,7 +54,7 @@ class Slicer:
             binders = self._binders.get(name, [])
             if not binders and not hasattr(builtins, name):
                 pending.append("*")
-            for index in (*binders, *self._builders(name)):
+            for index in (*binders, *self._builders(name), *self._overriders(binders)):
                 chosen.add(index)
                 pending.extend(self._read_by(index))
         return sorted(chosen)
@@ -147,6 +147,12 @@ class Slicer:
             if isinstance(self.statements[index], (ast.Assign, *names.DEFINITIONS))
             or not self._calls_the_function(index)
         ]
+
+    def _overriders(self, binders: list[int]) -> list[int]:
+        """The star imports that follow a setting, as `from local_settings import *` does."""
+        if not binders or not isinstance(self.statements[binders[-1]], (ast.Assign, ast.AnnAssign)):
+            return []
+        return [index for index in self._binders.get("*", ()) if index > binders[-1]]
 
     def _calls_the_function(self, index: int) -> bool:
         seen: set[str] = set()

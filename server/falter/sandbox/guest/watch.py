@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
-from . import reaching
+from . import ignored, reaching
 from .limits import MEMORY_BYTES
 
 OUT_OF_MEMORY = "it used too much memory"
@@ -168,7 +168,9 @@ class Watch:
                 self._judge(("blocked", "it reads the environment"), frame)
 
     def _on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self._is_active and event in reaching.EVENTS:
+        if event == ignored.EVENT:
+            self.note("blocked", ignored.reason(arguments[0]))
+        elif self._is_active and event in reaching.EVENTS:
             frame = sys._getframe(1)
             self._judge(reaching.by_event(event, arguments, frame, self.scratch), frame)
 
