@@ -12,6 +12,7 @@ from falter.jobs.regenerate import NO_CANDIDATE, NONE_BETTER, regenerate
 from falter.jobs.report import Report, report_candidate, report_file
 from falter.jobs.results import JobMonitor, Skipped, Written
 from falter.jobs.source_file import SourceFile
+from falter.jobs.survey.skipping import require_within_limits
 from falter.models.backend import Backend
 from falter.settings import Settings
 from falter_anchors.positions import Lines, Span
@@ -107,6 +108,7 @@ class FileJobs:
             raise FalterError(
                 f"The functions of {path} are meant to be empty. Give a file with code."
             )
+        require_within_limits(str(path), file.source, file.language)
         if will_write:
             file.require_writable()
         return file

@@ -3,15 +3,14 @@
 import codecs
 import io
 import os
-import shutil
 import stat
-import tempfile
 import tokenize
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Unreadable
+from falter.jobs.saving import respell, save
+from falter.jobs.survey.skipping import LARGEST_FILE, TOO_LARGE, past_limit
 from falter.jobs.targets import language_of
 from falter_anchors.positions import LINE_END, decode, encode
 from falter_anchors.syntax.language import Language
@@ -34,28 +33,25 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: Path) -> "SourceFile":
+        """Raises `Unreadable`."""
         language = _language(path)
-        try:
-            if not stat.S_ISREG(path.stat().st_mode):
-                raise FalterError(f"{path} is not a file. Give the path of one source file.")
-            stored = path.read_bytes()
-        except OSError as error:
-            raise FalterError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        stored = _read_bytes(path)
         if b"\0" in stored:
-            raise FalterError(
+            is_wide = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            raise Unreadable(
                 f"{path} is a binary file, or UTF-16, which Falter does not read. "
-                f"Give a {language.title} source file, saved as UTF-8."
+                f"Give a {language.title} source file, saved as UTF-8.",
+                "UTF-16 or UTF-32; save it as UTF-8" if is_wide else "binary",
             )
         try:
             encoding = _encoding(stored, language)
             return cls(path, stored, encoding, encode(stored.decode(encoding)))
         except (SyntaxError, ValueError, LookupError) as error:
-            if not language.has_coding_line:
-                raise FalterError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-            raise FalterError(
-                f"{path} is not text in the encoding that it declares, or else UTF-8. Save it "
-                "as UTF-8, or give it a first line such as `# coding: latin-1`."
-            ) from error
+            reason, remedy = "not UTF-8 text", "Save it as UTF-8"
+            if language.has_coding_line:
+                reason = "not text in the encoding that it declares, or else UTF-8"
+                remedy += ", or give it a first line such as `# coding: latin-1`"
+            raise Unreadable(f"{path} is {reason}. {remedy}.", reason) from error
 
     def require_writable(self) -> None:
         # The mode is checked too, since the superuser may write to a file marked read-only.
@@ -69,42 +65,38 @@ class SourceFile:
             )
 
     def write(self, source: bytes) -> None:
-        """Replaces the file in one step, or not at all."""
+        """Gives the file this text, or leaves it as it is."""
         try:
-            data = decode(source).encode(self.encoding)
+            data = respell(self.stored, decode(source), self.encoding)
         except UnicodeEncodeError as error:
             raise FalterError(
                 f"The new code holds {error.object[error.start]!r}, which {self.path}'s encoding "
                 f"({self.encoding}) lacks. {_AFTER_FAILURE} Convert it to UTF-8, and try again."
             ) from error
         try:
-            self._replace(self.path.resolve(), data)
+            save(self.path, self.stored, data)
         except OSError as error:
             raise FalterError(
                 f"Cannot write {self.path}: {error.strerror}. {_AFTER_FAILURE} "
                 "Check its folder's space and permissions."
             ) from error
 
-    def _replace(self, target: Path, data: bytes) -> None:
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=".falter-")
-        temporary = Path(name)
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(handle)
-            with suppress(PermissionError, AttributeError):
-                os.chown(temporary, target.stat().st_uid, target.stat().st_gid)
-            shutil.copystat(target, temporary)
-            os.utime(temporary)
-            if target.read_bytes() != self.stored:
-                raise FalterError(
-                    f"{self.path} was changed while the model was writing, and Falter left it "
-                    "as it is. Run the command again."
-                )
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        facts = path.stat()
+        if not stat.S_ISREG(facts.st_mode):
+            raise Unreadable(
+                f"{path} is not a file. Give the path of one source file.", "not a regular file"
+            )
+        if facts.st_size > LARGEST_FILE:
+            raise past_limit(str(path), TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(
+            f"Cannot read {path}: {error.strerror}. Check the path.",
+            f"cannot be read: {error.strerror}",
+        ) from error
 
 
 def _language(path: Path) -> Language:
