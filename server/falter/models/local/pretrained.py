@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 import transformers
@@ -10,7 +11,10 @@ from jinja2 import TemplateError
 
 from falter.errors import FalterError
 from falter.models.chat import Messages, chat_frame
-from falter.models.local.checkpoint import missing_tensor
+from falter.models.local import gguf_config, gguf_tokenizer
+from falter.models.local.checkpoint import GgufCheckpoint, missing_tensor, open_checkpoint
+from falter.models.local.gguf_file import GgufFile
+from falter.models.local.gguf_rope import ROPE_TENSORS
 from falter.models.local.vocabulary import VocabularySpec
 
 _ANSWER = "FalterAnswerWords"
@@ -27,23 +31,74 @@ def _source(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def read_config(path: Path) -> Any:
+    """Refuses a model that no runner could load. A folder needs no weights for this."""
     folder, options = _source(path)
+    if path.is_file():
+        return _gguf_config(GgufFile(path))
     config = transformers.AutoConfig.from_pretrained(folder, **options)
     if getattr(config, "transformers_weights", None):
         raise FalterError(
             "This model's config.json names a weights file of its own, which could be pickled. "
             "Remove transformers_weights from it."
         )
+    _model_class(config)
     return config
 
 
-def read_model(path: Path, dtype: torch.dtype | str) -> Any:
-    folder, options = _source(path)
+def _gguf_config(file: GgufFile) -> Any:
+    if file.architecture not in gguf_config.ARCHITECTURES:
+        folder, options = _source(file.path)
+        try:
+            config = transformers.AutoConfig.from_pretrained(folder, **options)
+        except ValueError as error:
+            raise file.refusal(f"it does not know the architecture {file.architecture}") from error
+        gguf_config.mend_rope(config, file)
+        return config
+    config, checkpoint = gguf_config.own_config(file), GgufCheckpoint(file)
+    used = {checkpoint.stored_name(name) for name in _tensor_names(config)}
+    if unused := file.tensors.keys() - used - ROPE_TENSORS:
+        raise file.refusal(f"it has no use for the tensor {min(unused)}")
+    return config
+
+
+def _model_class(config: Any) -> Any:
+    """Mistral 3 has no causal class of its own, but runs on text alone in the one for images."""
+    if config.model_type == "mistral3":
+        return transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)]
+    if type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        raise FalterError(
+            f"This is a {config.model_type} model, which does not continue text. "
+            "Choose a causal language model."
+        )
+    return transformers.AutoModelForCausalLM
+
+
+def _tensor_names(config: Any) -> list[str]:
+    with torch.device("meta"):
+        return list(transformers.AutoModelForCausalLM.from_config(config).state_dict())
+
+
+def read_model(path: Path, dtype: torch.dtype | str, device: str = "cpu") -> Any:
+    config, (folder, options) = read_config(path), _source(path)
+    # By default, transformers fetches kernels from the hub and imports them.
+    common = {"config": config, "dtype": dtype, "use_kernels": False, "output_loading_info": True}
+    if device != "cpu":
+        common["device_map"] = device  # so that the weights need not fit in main memory too
     if path.is_dir():
-        options["use_safetensors"] = True
-    model, report = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=dtype, output_loading_info=True, **options
-    )
+        load = _model_class(config).from_pretrained
+        model, report = load(folder, use_safetensors=True, **options, **common)
+    elif GgufFile(path).architecture in gguf_config.ARCHITECTURES:
+        checkpoint = open_checkpoint(path)
+        kind = common["dtype"] = dtype if isinstance(dtype, torch.dtype) else torch.float16
+        names = (name for name in _tensor_names(config) if name in checkpoint)
+        weights = {name: checkpoint.read(name).to(device, kind) for name in names}
+        load = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)].from_pretrained
+        model, report = load(None, state_dict=weights, **common)
+    else:
+        # No option keeps its GGUF loader from fetching kernels for some layers.
+        with patch("transformers.integrations.gguf.kernels.kernelize_ggml_layers"):
+            common["quantization_config"] = transformers.GgufConfig(dequantize=True)
+            model, report = _model_class(config).from_pretrained(folder, **options, **common)
     if report["missing_keys"]:  # transformers would fill them with noise
         raise missing_tensor(min(report["missing_keys"]))
     return model.eval().requires_grad_(False)
@@ -51,8 +106,13 @@ def read_model(path: Path, dtype: torch.dtype | str) -> Any:
 
 def read_vocabulary(path: Path) -> VocabularySpec:
     folder, options = _source(path)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-    ends = {*_end_tokens(path), tokenizer.eos_token_id} - {None}
+    if path.is_file():
+        tokenizer = gguf_tokenizer.read_tokenizer(GgufFile(path))
+        others = gguf_tokenizer.turn_ends(tokenizer)
+    else:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+        others = []
+    ends = {*_end_tokens(path), *others, tokenizer.eos_token_id} - {None}
     return VocabularySpec(
         tokenizer=tokenizer.backend_tokenizer.to_str(),
         chat_frame=chat_frame(partial(_render, tokenizer)),
