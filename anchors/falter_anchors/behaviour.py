@@ -1,12 +1,24 @@
 """Calls to try on a function, and what came of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-# "stopped": it hit a cap on steps, time, memory, output or processes, read input, or exited.
-# "blocked": it needs what the sandbox lacks or refuses: a package, a file, the network.
+# "stopped": it hit a cap on steps, time, memory or output.
+# "blocked": it needs what the sandbox lacks or refuses: a package, a file, the network, input.
 # "random": the same call gave two results. The last two say nothing about the code.
 Kind = Literal["value", "raised", "stopped", "blocked", "random"]
+TOLERANCE = (1e-5, 1e-8)  # relative and absolute: doctestplus's, for FLOAT_CMP
+
+
+@dataclass(frozen=True)
+class Doctest:
+    """One entry of a docstring, as its runner takes it."""
+
+    source: str
+    want: str = ""
+    flags: tuple[str, ...] = ()
+    tolerance: tuple[float, float] = TOLERANCE
+    docstring: str = ""  # the name of its owner, if that is not the function being tried
 
 
 @dataclass(frozen=True)
@@ -17,6 +29,8 @@ class Call:
     setup: tuple[str, ...] = ()  # statements to run first
     # What a docstring promises, as written: a value, printed text, or a traceback.
     expected: str | None = None
+    # For a doctest, the entries that its runner would have run. The last is the call's own.
+    transcript: tuple[Doctest, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,7 @@ class Outcome:
     line: int | None = None  # the function's line that raised, was stopped, or returned; from 0
     visited: frozenset[int] = frozenset()  # the function's lines that ran; from 0
     meets: bool | None = None  # whether it is what was expected; none if that cannot be told
-    is_deliberate: bool = False  # raised by a `raise` or `assert` of the function's own file
+    is_deliberate: bool = False  # an exit, or a `raise` or `assert` of the function's own file
 
     @property
     def is_evidence(self) -> bool:

@@ -101,10 +101,31 @@ def test_an_exception_on_purpose_is_no_crash(tried):
     assert tried.features[0]["crashes"] == 0
 
 
-@pytest.mark.parametrize("code", ["while True:\n    count += 1", "return input()", "exit(1)"])
-def test_code_that_has_to_be_stopped_is_reported(tried, code):
-    (finding,) = tried(code).findings
+def test_code_that_has_to_be_stopped_is_reported(tried):
+    (finding,) = tried("while True:\n    count += 1").findings
     assert finding.message.startswith("This code does not return. `f(")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "exit(1)",
+        "import sys\nsys.exit('no')",
+        "import argparse\nargparse.ArgumentParser().error('no')",
+        "import sys\nreturn list(sys.stdin) if count else exit()",
+        "import os\nreturn os._exit(1) if count else 0",
+        "import getpass\nreturn getpass.getpass() if count else 0",
+        "return input() if count else 0",
+    ],
+)
+def test_reading_input_and_exiting_are_no_crash(tried, code):
+    assert tried(code).findings == ()
+    assert tried.features[0]["crashes"] == tried.features[0]["stopped"] == 0
+
+
+def test_an_exit_in_place_of_a_promised_value_fails_the_example(tried):
+    (finding,) = tried("exit(1)", doc="f([1]) => 1").findings
+    assert "raises `SystemExit: 1`" in finding.message
 
 
 @pytest.mark.parametrize(
@@ -113,6 +134,7 @@ def test_code_that_has_to_be_stopped_is_reported(tried, code):
         "import random\nreturn random.choice(xs)",
         "import no_such_package\nreturn no_such_package.g(xs)",
         "return open('/etc/hostname').read()",
+        "return input()",
     ],
 )
 def test_code_that_cannot_be_run_gives_no_finding(tried, code):

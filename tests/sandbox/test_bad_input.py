@@ -18,13 +18,6 @@ from tests.sandbox.running import body, one, run
         ("return bytearray(1 << 31)", "memory"),
         ("while True: print('x' * 1000)", "printed"),
         ("import sys\nwhile True: sys.stderr.write('x' * 1000)", "printed"),
-        ("return input()", "input"),
-        ("import sys\nreturn sys.stdin.read()", "input"),
-        ("try: input()\nexcept BaseException: return 1", "input"),
-        ("exit()", "exits"),
-        ("raise SystemExit(0)", "exits"),
-        ("import os\nos._exit(0)", "exits"),
-        ("import os\nos.fork() or os._exit(0)", "forks"),
     ],
 )
 def test_runaway_code_is_stopped_and_the_text_says_why(box, code, why):
@@ -33,10 +26,27 @@ def test_runaway_code_is_stopped_and_the_text_says_why(box, code, why):
     assert why in outcome.text
 
 
+@pytest.mark.parametrize(
+    ("code", "why"),
+    [
+        ("return input()", "input"),
+        ("while True:\n    try: input()\n    except: pass", "input"),
+        ("import sys\nreturn sys.stdin.read()", "input"),
+        ("try: input()\nexcept BaseException: return 1", "input"),
+        ("import os\nos._exit(0)", "exits"),
+        ("import os\nos.fork() or os._exit(0)", "forks"),
+    ],
+)
+def test_what_needs_a_user_or_a_process_of_its_own_is_no_evidence(box, code, why):
+    outcome = body(box, code)
+    assert (outcome.kind, outcome.meets) == ("blocked", None)
+    assert why in outcome.text
+
+
 def test_calls_after_a_stop_or_an_exit_still_run(box):
     source = "import os\ndef f(x):\n    while x == 1: pass\n    return os._exit(0) if x == 2 else x"
     outcomes = run(box, source, "f(1)", "f(2)", "f(2)", "f(3)")
-    assert [each.kind for each in outcomes] == ["stopped", "stopped", "stopped", "value"]
+    assert [each.kind for each in outcomes] == ["stopped", "blocked", "blocked", "value"]
     assert outcomes[0].line == 2
 
 

@@ -3,70 +3,44 @@
 import ast
 import builtins
 import re
-import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from falter_anchors.behaviour import Call
+from falter_anchors.behaviour import Call, Doctest
+from falter_anchors.calls.directives import directions
+from falter_anchors.calls.entries import Entry, entries
 from falter_anchors.calls.literals import is_literal, names_in, parse, parse_loosely
 from falter_anchors.calls.results import leading_literal, promised
+from falter_anchors.calls.runners import Runner
 from falter_anchors.calls.subject import Function, Subject, bind_call, last_name, statements
 
-_PROMPT = re.compile(r"\s*>>>")
-_NOT_OUTPUT = re.compile(
-    r"\s*($|>>>|```|(Examples?|Notes?|Args|Returns|Raises|Parameters|Explanation)( ?\d*):"
-    r"|:(param|returns?|rtype|raises)\b)"
-)
+_Documented = ast.Module | ast.ClassDef | Function
 _PRINTS = re.compile("print|stdout", re.IGNORECASE)
-_UNSURE = re.compile(r"#.*(\+\s*SKIP|\b(random|var(y|ies)|may differ|approx))", re.IGNORECASE)
+_UNSURE = re.compile(
+    r"#.*(\+\s*SKIP|\b(random|var(y|ies)|may differ|approx|uninitiali[sz]ed))", re.IGNORECASE
+)
 
 
-@dataclass(frozen=True)
-class Entry:
-    source: str
-    output: str
-    lines: range
-
-
-def entries(docstring: str) -> Iterator[Entry]:
-    """Unlike `doctest`'s own parser, this one survives uneven indentation."""
-    lines, at = docstring.split("\n"), 0
-    while at < len(lines):
-        first, at = at, at + 1
-        if not _PROMPT.match(lines[first]):
-            continue
-        source = lines[first].lstrip()[3:].strip()
-        while at < len(lines) and not _PROMPT.match(lines[at]):
-            if more := re.match(r"\s*\.\.\.(?: |$)(.*)", lines[at]):
-                source += "\n" + more[1]
-            elif _is_open(source) and lines[at].strip():
-                source += "\n" + lines[at]
-            else:
-                break
-            at += 1
-        start = at
-        while at < len(lines) and not _NOT_OUTPUT.match(lines[at]):
-            at += 1
-        output = textwrap.dedent("\n".join(lines[start:at])).rstrip()
-        yield Entry(source.rstrip(), output, range(first, at))
-
-
-def _is_open(source: str) -> bool:
-    return sum(map(source.count, "([{")) > sum(map(source.count, ")]}")) and not parse(source)
-
-
-def read_doctests(subject: Subject, docstring: str) -> list[Call]:
+def read_doctests(subject: Subject, docstring: str, runner: Runner) -> list[Call]:
     if ">>>" not in docstring:
         return []
     found: list[Call] = []
-    setup: list[str] = []
-    known = _module_names(subject.module) | set(dir(builtins))
+    typed, real = list(entries(docstring)), list(entries(subject.docstrings[-1]))
+    real = real if len(real) == len(typed) else typed  # a runner reads the escapes
+    # A fixture's names come before the module's own.
+    given = {name: each for name, each in runner.namespace.items() if name in _words(typed)}
+    setup = list(filter(None, given.values()))
+    transcript = [*_run_before(subject), *map(Doctest, setup)]
+    known = _module_names(subject.module) | set(dir(builtins)) | given.keys()
     variables: set[str] = set()
     touched: set[str] = set()  # variables that the function has had a hand in
-    missing: set[str] = set()  # names that a statement we cannot run would have set or changed
+    # Names that a fixture, or a statement that we cannot run, would have set or changed.
+    missing = {name for name, statement in given.items() if not statement}
     keeps_state = _keeps_state(subject)
     prints = bool(_PRINTS.search(ast.unparse(subject.node)))
-    for entry in entries(docstring):
+    for entry, as_run, told in zip(typed, real, directions(typed, runner), strict=True):
+        if not told.is_skipped and not re.fullmatch(r"(\s*#.*)*+", entry.source):
+            flags = tuple(sorted(told.flags))
+            transcript.append(Doctest(as_run.source, as_run.want, flags, runner.tolerance))
         tree = parse(entry.source)
         if tree is None:
             missing |= set(re.findall(r"^(\w+)\s*=(?!=)", entry.source))
@@ -74,21 +48,52 @@ def read_doctests(subject: Subject, docstring: str) -> list[Call]:
         bound, used = _bound_names(tree), names_in(tree)
         needed = _loaded_names(tree)
         is_runnable = not needed & missing and needed <= known | bound and _binds(subject, tree)
-        if not tree.body or not is_runnable or _UNSURE.search(entry.source):
+        if not tree.body or not is_runnable or told.is_skipped or _UNSURE.search(entry.source):
             missing |= bound | (used & variables)
             continue
         known |= bound
         missing -= bound
         variables |= bound & used
         is_ours = _uses(subject, tree) or bool(needed & touched)
-        if is_ours and (example := _example(subject, entry, tree, prints)):
+        if is_ours and told.is_compared and (example := _example(subject, entry, tree, prints)):
             before = map(ast.unparse, tree.body[:-1])
-            found.append(Call(example[0], (*setup, *before), example[1]))
+            needs = (f"__import__({each!r})" for each in told.modules)
+            found.append(Call(example[0], (*needs, *setup, *before), example[1], tuple(transcript)))
         if entry.output.startswith("Traceback") or (_is_aside(subject, tree) and not keeps_state):
             continue
         setup.append(entry.source)
         touched = touched | (variables & used) if is_ours else touched - bound
     return found
+
+
+def _run_before(subject: Subject) -> Iterator[Doctest]:
+    """Doctest goes through a module by name, and its docstrings share the module's state."""
+    shared = _variables(subject) & names_in(subject.node)
+    shared |= {subject.owners[-1].name} if subject.role == "class" else set()
+    if not shared:
+        return
+    documented = dict(_documented(subject.module, ()))
+    users = {name[-1] for name, node in documented.items() if name and names_in(node) & shared}
+    own = (*(owner.name for owner in subject.owners), subject.name)
+    for name in sorted(each for each in documented if each < own):
+        found = list(entries(ast.get_docstring(documented[name]) or ""))
+        if _words(found) & (shared | users):
+            for entry, told in zip(found, directions(found, Runner()), strict=True):
+                if not told.is_skipped:
+                    yield Doctest(entry.source, docstring=".".join(("module", *name)))
+
+
+def _documented(
+    node: _Documented, name: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], _Documented]]:
+    yield name, node
+    for each in () if isinstance(node, Function) else statements(node.body):
+        if isinstance(each, Function | ast.ClassDef):
+            yield from _documented(each, (*name, each.name))
+
+
+def _words(found: Sequence[Entry]) -> set[str]:
+    return {word for entry in found for word in re.findall(r"\w+", entry.source)}
 
 
 def _example(
@@ -174,18 +179,22 @@ def _is_aside(subject: Subject, tree: ast.Module) -> bool:
     return names_in(tree) <= own | set(dir(builtins))
 
 
-def _keeps_state(subject: Subject) -> bool:
-    variables = {
+def _variables(subject: Subject) -> set[str]:
+    """The module's, less its constants."""
+    return {
         name
         for each in statements(subject.module.body)
         if isinstance(each, ast.Assign | ast.AnnAssign)
         for name in _bound_names(each)
         if not name.isupper() or ast.unparse(each).endswith(("[]", "{}", "()"))
     }
+
+
+def _keeps_state(subject: Subject) -> bool:
     return (
         not subject.parameters
         or subject.role == "class"
-        or bool(variables & names_in(subject.node))
+        or bool(_variables(subject) & names_in(subject.node))
         or any(isinstance(node, ast.Global) for node in ast.walk(subject.node))
     )
 

@@ -4,31 +4,34 @@ import ast
 from collections.abc import Sequence
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.doctests import entries, read_doctests
+from falter_anchors.calls.doctests import read_doctests
+from falter_anchors.calls.entries import entries
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import parse, parse_expression, read
 from falter_anchors.calls.prose import read_prose
-from falter_anchors.calls.scopes import home_scope
+from falter_anchors.calls.runners import Runner, runner_of
+from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.shapes import has_type
 from falter_anchors.calls.subject import Subject, bind_call, find_subject, last_name
 
 
-def find_examples(source: bytes, offset: int) -> list[Call]:
+def find_examples(source: bytes, offset: int, neighbours: Neighbours | None = None) -> list[Call]:
     """Doctests first, then the looser forms. `offset` lies in the function's head."""
     subject = find_subject(source, offset)
     if subject is None:
         return []
-    return max((_read(subject, docstring) for docstring in subject.docstrings), key=len)
+    runner = runner_of(subject, neighbours) if ">>>" in subject.docstrings[0] else Runner()
+    return max((_read(subject, docstring, runner) for docstring in subject.docstrings), key=len)
 
 
-def _read(subject: Subject, docstring: str) -> list[Call]:
+def _read(subject: Subject, docstring: str, runner: Runner) -> list[Call]:
     lines = docstring.split("\n")
     for entry in entries(docstring):
         # `>>> f(1) => 2` only looks like a doctest.
         if parse(entry.source):
             lines[entry.lines.start : entry.lines.stop] = [""] * len(entry.lines)
     loose = [each for each in read_prose(subject, "\n".join(lines)) if _suits_hints(subject, each)]
-    return _consistent([*read_doctests(subject, docstring), *loose])
+    return _consistent([*read_doctests(subject, docstring, runner), *loose])
 
 
 def _suits_hints(subject: Subject, example: Call) -> bool:

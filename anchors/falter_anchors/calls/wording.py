@@ -6,7 +6,7 @@ import string
 from dataclasses import replace
 from typing import Any
 
-from falter_anchors.calls.doctests import entries
+from falter_anchors.calls.entries import entries
 from falter_anchors.calls.shapes import COLLECTIONS, Shape, holds
 from falter_anchors.calls.subject import Subject
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from falter_anchors.calls.doctests import entries
+from falter_anchors.calls.entries import entries
 from falter_anchors.positions import Span, decode, encode
 
 LITERAL = re.compile(r"""([rRuU]?)(\"\"\"|'''|"|')(.*)\2""", re.DOTALL)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from falter.git import GitError
-from falter.sandbox.box import Sandbox
+from falter.sandbox.box import Loading, Sandbox
 from falter.sandbox.ignored import Ignored
 from falter.sandbox.replies import KEPT_OUT
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
@@ -37,9 +37,9 @@ class Calls:
 
     @classmethod
     def of(cls, source: bytes, offset: int, seed: int, path: Path | None = None) -> "Calls":
-        examples = find_examples(source, offset)
         # A hint can bring a value from another file into a call, and so into a finding.
         neighbours = Neighbours(path, Ignored(path.resolve()).read) if path else None
+        examples = find_examples(source, offset, neighbours)
         inputs = make_inputs(source, offset, examples, seed=seed, neighbours=neighbours)
         return cls(tuple(examples), tuple(inputs))
 
@@ -65,13 +65,15 @@ class Bench:
             return CouldNotRun("it is unfinished, or does not parse")
         if not calls.examples and not calls.inputs:
             return CouldNotRun("no arguments could be made for it; add type hints or an example")
-        outcomes = self._run(draft, [*calls.examples, *(each.call for each in calls.inputs)])
+        every = [*calls.examples, *(each.call for each in calls.inputs)]
+        outcomes = self._run(draft, every)
         if isinstance(outcomes, CouldNotRun):
             return outcomes
         # What is random on one call may only seem steady on another.
         if random := next((each for each in outcomes if each.kind == "random"), None):
             return CouldNotRun(random.text)
         count = len(calls.examples)
+        outcomes[:count] = self._confirmed(draft, calls.examples, outcomes[:count])
         kept_out = [e for e in outcomes if e.kind == "blocked" and e.text.endswith(KEPT_OUT)]
         if kept_out and not any(map(fails, outcomes)):
             return CouldNotRun(kept_out[0].text)
@@ -79,10 +81,45 @@ class Bench:
             return CouldNotRun(outcomes[0].text)
         return Behaviour(tuple(outcomes[:count]), tuple(outcomes[count:]))
 
-    def _run(self, draft: Draft, calls: Sequence[Call]) -> list[Outcome] | CouldNotRun:
+    def _run(
+        self, draft: Draft, calls: Sequence[Call], loading: Loading = "slice"
+    ) -> list[Outcome] | CouldNotRun:
         if draft.function is None:
             return CouldNotRun("it is not in a function")
-        return self.sandbox.run(draft.source, draft.function.head.start, calls, self.checkpoint)
+        offset = draft.function.head.start
+        return self.sandbox.run(draft.source, offset, calls, self.checkpoint, loading)
+
+    def _confirmed(
+        self, draft: Draft, examples: Sequence[Call], seen: Sequence[Outcome]
+    ) -> list[Outcome]:
+        """A failure stands only if it also shows after the whole file has run, and to a doctest
+        runner. The slice and the example's setup each leave out things that may matter."""
+        outcomes = list(seen)
+        failed = [index for index, each in enumerate(seen) if fails(each)]
+        if not failed or draft.function is None:
+            return outcomes
+        whole = self._run(draft, [examples[index] for index in failed], "whole")
+        if not isinstance(whole, CouldNotRun):
+            for index, outcome in zip(failed, whole, strict=True):
+                if outcome.kind in ("value", "raised") and not fails(outcome):
+                    outcomes[index] = outcome
+        places = {n: len(examples[n].transcript) - 1 for n in failed if fails(outcomes[n])}
+        if transcript := max((examples[n].transcript for n in places), key=len, default=()):
+            loading: Loading = "slice" if isinstance(whole, CouldNotRun) else "whole"
+            offset = draft.function.head.start
+            passes = self.sandbox.replay(draft.source, offset, transcript, self.checkpoint, loading)
+            for index, place in places.items():
+                if 0 <= place < len(passes) and passes[place] is not False:
+                    meets = passes[place] if transcript[place].want else None
+                    outcomes[index] = replace(outcomes[index], meets=meets)
+        return outcomes
+
+    def _is_real(self, draft: Draft, crash: Witness) -> bool:
+        """Not if the call returns once the whole file has run."""
+        if crash.own.kind != "raised":  # a call that has to be stopped is slow to try again
+            return True
+        whole = self._run(draft, [crash.call], "whole")
+        return isinstance(whole, CouldNotRun) or whole[0].kind != "value"
 
     def try_out(self, draft: Draft, evidence: Evidence, seed: int, path: Path | None) -> Evidence:
         if reason := why_not_run(draft):
@@ -111,7 +148,9 @@ class Bench:
             return evidence
         crash = evidence.trial.crash
         if crash:
-            crash = self.smallest(crash, draft, None, is_valid)
+            crash = (
+                self.smallest(crash, draft, None, is_valid) if self._is_real(draft, crash) else None
+            )
         versions = tuple(
             replace(each, witness=self.smallest(each.witness, draft, each.draft, is_valid))
             if each.witness

@@ -7,10 +7,10 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
-from functools import cache
+from dataclasses import asdict, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from falter.errors import FalterError
 from falter.sandbox import isolation, replies
@@ -19,8 +19,12 @@ from falter.sandbox.folders import Folder
 from falter.sandbox.interpreters import find_interpreter
 from falter.sandbox.remedies import remedy
 from falter.sandbox.sources import Sources
-from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+from falter_anchors.behaviour import Call, CouldNotRun, Doctest, Outcome
 
+# What of the file is run. "slice": what the function depends on. "tolerant": the same, of a file
+# that may be broken elsewhere. "whole": all that an import runs.
+Loading = Literal["tolerant", "slice", "whole"]
+_Request = dict[str, object]
 # By the wall clock. These only back up the budgets in steps and CPU time, so they are generous.
 _CALL_SECONDS = 10.0
 _LOAD_SECONDS = 60.0
@@ -109,9 +113,39 @@ class Sandbox:
         offset: int,
         calls: Sequence[Call],
         checkpoint: Callable[[], None] = _carry_on,
+        loading: Loading = "tolerant",
     ) -> list[Outcome] | CouldNotRun:
         """One outcome for each call. `offset` is in the function's head; `checkpoint` is called
         while waiting, and may raise to cancel."""
+        examples = [statement for call in calls for statement in call.setup]
+        work = partial(self._call, calls, checkpoint)
+        return self._with_function(source, offset, examples, loading, work)
+
+    def replay(
+        self,
+        source: bytes,
+        offset: int,
+        transcript: Sequence[Doctest],
+        checkpoint: Callable[[], None],
+        loading: Loading,
+    ) -> list[bool | None]:
+        """Whether a doctest runner passes each entry, as far as they could be run."""
+
+        def work(request: _Request, line_count: int) -> list[Outcome] | CouldNotRun:
+            request["transcript"] = list(map(asdict, transcript))
+            return self._run_worker(request, len(transcript), line_count, checkpoint)
+
+        seen = self._with_function(source, offset, [e.source for e in transcript], loading, work)
+        return [] if isinstance(seen, CouldNotRun) else [e.meets for e in seen if e.kind == "value"]
+
+    def _with_function(
+        self,
+        source: bytes,
+        offset: int,
+        examples: Sequence[str],
+        loading: Loading,
+        work: Callable[[_Request, int], list[Outcome] | CouldNotRun],
+    ) -> list[Outcome] | CouldNotRun:
         if reason := why_unavailable():
             return CouldNotRun(f"there is no sandbox. {reason}")
         try:
@@ -121,7 +155,7 @@ class Sandbox:
         line = _LINE_END.sub(b"\n", source[:offset]).count(b"\n") + 1
         with self._lock:
             try:
-                return self._run(text, line, calls, checkpoint)
+                return work(self._request(text, line, examples, loading), text.count("\n") + 1)
             except FalterError as error:
                 return CouldNotRun(str(error).rstrip("."))
             except BaseException:
@@ -181,22 +215,28 @@ class Sandbox:
             self._disconnect()
         return False
 
-    def _run(
-        self, text: str, line: int, calls: Sequence[Call], checkpoint: Callable[[], None]
-    ) -> list[Outcome] | CouldNotRun:
+    def _request(self, text: str, line: int, examples: Sequence[str], loading: Loading) -> _Request:
         self._prepare()
-        examples = "\n".join(statement for call in calls for statement in call.setup)
-        module = self._sources.refresh(text, examples)
+        module = self._sources.refresh(text, "\n".join(examples))
         if "async def" in text:
             self._preload.add("asyncio")
-        request: dict[str, object] = {"source": text, "line": line, "seconds": _WORKER_CPU_SECONDS}
+        request: _Request = {"source": text, "line": line, "seconds": _WORKER_CPU_SECONDS}
         request |= {"module": module.name, "file": str(module.file), "own": [f"{module.own}/"]}
+        return request | {"is_valid": loading != "tolerant", "is_whole": loading == "whole"}
+
+    def _call(
+        self,
+        calls: Sequence[Call],
+        checkpoint: Callable[[], None],
+        request: _Request,
+        line_count: int,
+    ) -> list[Outcome] | CouldNotRun:
         outcomes: list[Outcome] = []
         slow_stops = 0
         while True:
             rest = calls[len(outcomes) :]
-            request["calls"] = [asdict(call) for call in rest]
-            batch = self._run_worker(request, len(rest), text.count("\n") + 1, checkpoint)
+            request["calls"] = [asdict(replace(call, transcript=())) for call in rest]
+            batch = self._run_worker(request, len(rest), line_count, checkpoint)
             if isinstance(batch, CouldNotRun):
                 return batch
             outcomes += batch
@@ -231,9 +271,7 @@ class Sandbox:
                 outcomes.append(replies.outcome_of(reply, line_count))
                 is_last = reply.get("is_last") is True
             # A worker that ends on purpose says so; otherwise the next call is to blame.
-            ending = (
-                None if is_last else replies.without_result("stopped", replies.why_ended(reply))
-            )
+            ending = None if is_last else replies.ending_of(reply)
         except Silent:
             self._disconnect()
             ending = replies.without_result("stopped", replies.WAITS)

@@ -62,6 +62,11 @@ def without_result(kind: Kind, text: str) -> Outcome:
     return Outcome(kind, text, key=kind)
 
 
+def ending_of(status: int) -> Outcome:
+    """For the call during which a worker ended. To exit is no fault."""
+    return without_result("blocked" if status >= 0 else "stopped", why_ended(status))
+
+
 def why_ended(status: int) -> str:
     if status >= 0:
         return "it exits the program"

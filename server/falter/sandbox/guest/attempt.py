@@ -14,6 +14,7 @@ from typing import Any, Callable
 
 from . import expectation, ignored, limits, names, values
 from .loading import Loader
+from .parsing import why_not_imported
 from .slicing import Slicer
 from .watch import OUT_OF_MEMORY, Watch, unwritten
 
@@ -22,6 +23,7 @@ _MOST_STEPS = 50_000
 _MOST_EXAMPLE_STEPS = 250_000  # a docstring's example is often the large case
 _MOST_ITEMS = 200
 _EXAMPLE = "<example>"
+_EXITS = ("Exit", "Abort")  # how Click, Typer and pytest end the program
 _KEEP = "__falter_keep__"
 
 
@@ -41,8 +43,8 @@ class Attempt:
             for part in (*(statement for each in setup for statement in each.body), tree):
                 self.names |= names.read([part]) - assigned
                 assigned |= names.bound([part])
-            self._setup = [_compile(each, "exec") for each in setup]
-            self._code = _compile(_keeping_arguments(tree), "eval")
+            self._setup = [compile_example(each, "exec") for each in setup]
+            self._code = compile_example(_keeping_arguments(tree), "eval")
         except (SyntaxError, ValueError, RecursionError):
             self.names = set()
 
@@ -79,8 +81,6 @@ class Attempt:
                 outcome = self._observe(loader, expected)
         except MemoryError:
             watch.note("stopped", OUT_OF_MEMORY)
-        except SystemExit:
-            watch.note("stopped", "it exits the program")
         except BaseException as error:
             if not watch.has_verdict:
                 watch.note("blocked", f"the example itself raised {values.show_error(error)}")
@@ -96,7 +96,7 @@ class Attempt:
         watch.printed.clear()
         try:
             value = self._traced(self._code, scope)
-        except (MemoryError, SystemExit):
+        except MemoryError:
             raise
         except BaseException as error:
             return {} if watch.has_verdict else self._raised(error, expected)
@@ -104,7 +104,7 @@ class Attempt:
 
         def evaluate(tree: ast.Expression) -> Any:
             loader.require(names.read([tree]) - scope.keys())
-            return eval(_compile(tree, "eval"), {**loader.namespace, **scope})
+            return eval(compile_example(tree, "eval"), {**loader.namespace, **scope})
 
         return self._returned(value, expected, evaluate)
 
@@ -169,10 +169,13 @@ class Attempt:
             return _without_result("blocked", f"the example itself raised {text}")
         if self._is_the_sandboxes_doing(error, is_from_helper=inside[-1] is not trail[-1]):
             return _without_result("blocked", f"it needs what the sandbox lacks ({text})")
+        if reason := why_not_imported(error):
+            return _without_result("blocked", reason)
         if isinstance(error, AttributeError) and watch.has_run_empty_init:
             return _without_result("blocked", unwritten("__init__"))
         last = trail[-1]
         opcode = last.tb_frame.f_code.co_code[last.tb_lasti]
+        is_own_raise = last is in_file[-1] and dis.opname[opcode] == "RAISE_VARARGS"
         return {
             **self._lines(),
             "kind": "raised",
@@ -181,7 +184,7 @@ class Attempt:
             "error": name,
             "line": inside[-1].tb_lineno - 1,
             "meets": None if expected is None else expectation.meets_error(expected, error),
-            "is_deliberate": last is in_file[-1] and dis.opname[opcode] == "RAISE_VARARGS",
+            "is_deliberate": is_own_raise or isinstance(error, SystemExit) or name in _EXITS,
         }
 
     def _is_the_sandboxes_doing(self, error: BaseException, is_from_helper: bool) -> bool:
@@ -215,7 +218,7 @@ def _without_result(kind: str, text: str) -> Fields:
     return {"kind": kind, "text": text, "key": kind}
 
 
-def _compile(tree: ast.Module | ast.Expression, mode: str) -> CodeType:
+def compile_example(tree: ast.Module | ast.Expression | ast.Interactive, mode: str) -> CodeType:
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     code: CodeType = compile(tree, _EXAMPLE, mode, flags, dont_inherit=True)
     return code

@@ -72,7 +72,7 @@ def meets_value(
     is_literal = wanted is not _UNKNOWN
     if not is_literal and (wanted := _evaluated(text, evaluate)) is _UNKNOWN:
         return None
-    units = {float(each): _last_place(each) for each in _FLOAT.findall(text)}
+    units = {float(each): last_place(each) for each in _FLOAT.findall(text)}
     verdict = _compare(wanted, value, units)
     if verdict is not False:
         return verdict
@@ -132,7 +132,7 @@ def _evaluated(text: str, evaluate: Evaluate) -> Any:
     return _UNKNOWN
 
 
-def _last_place(number: str) -> float:
+def last_place(number: str) -> float:
     return float(Decimal(1).scaleb(int(Decimal(number).as_tuple().exponent)))
 
 

@@ -9,12 +9,13 @@ import linecache
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
 from . import names, stubs, values
-from .parsing import Unrunnable
+from .parsing import Unrunnable, why_not_imported
 from .slicing import Slicer
 from .watch import Watch
 
@@ -57,7 +58,7 @@ class Loader:
         if self._slicer.name not in self.namespace:
             raise Unrunnable("it is defined only under a condition that does not hold")
         # A sibling may hold this module's classes, which must then keep their identity.
-        self.is_renewable = not any(
+        self.is_renewable = not self._slicer.is_whole and not any(
             self._watch.is_own(str(getattr(sys.modules[name], "__file__", "")))
             for name in set(sys.modules) - before
             if not f"{self._name}.".startswith(f"{name}.")
@@ -96,10 +97,21 @@ class Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         self.namespace = vars(module)
+        if self._slicer.is_whole:
+            self._run_what_can_be()
+            return
         self.namespace["__getattr__"] = self._on_demand
         self.namespace[stubs.HOOK] = self._watch.on_stub
         self._blank = dict(self.namespace)
         self._run(self._needed)
+
+    def _run_what_can_be(self) -> None:
+        """A statement that needs what the sandbox lacks is no reason to drop the rest."""
+        self._started.update(self._needed)
+        for statement in self._slicer.statements:
+            with suppress(BaseException):
+                exec(self._compiled_alone(statement), self.namespace)
+            self._watch.reset()
 
     def _on_demand(self, name: str) -> Any:
         """Extends the slice by what a sibling asks of this module."""
@@ -123,14 +135,17 @@ class Loader:
     def _compile(self, index: int) -> tuple[CodeType, bool]:
         if index not in self._compiled:
             statement = self._slicer.statements[index]
-            if "while" in self._slicer.source:
-                _give_loops_a_step(statement)
             stubs.mark(statement, self._slicer.lines)
-            tree = ast.Module([statement], [])
-            code = compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
+            code = self._compiled_alone(statement)
             is_import = any(isinstance(each, ast.alias) for each in names.in_scope([statement]))
             self._compiled[index] = code, is_import
         return self._compiled[index]
+
+    def _compiled_alone(self, statement: ast.stmt) -> CodeType:
+        if "while" in self._slicer.source:
+            _give_loops_a_step(statement)
+        tree = ast.Module([statement], [])
+        return compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
 
 
 def _give_loops_a_step(statement: ast.stmt) -> None:
@@ -144,4 +159,6 @@ def _give_loops_a_step(statement: ast.stmt) -> None:
 def _why(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name:
         return f"it needs `{error.name}`, which is not installed"
-    return f"loading what it depends on raised {values.show_error(error)}"
+    return (
+        why_not_imported(error) or f"loading what it depends on raised {values.show_error(error)}"
+    )

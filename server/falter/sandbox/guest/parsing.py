@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
+from pathlib import Path
 
+PYTHON = f"Python {sys.version_info[0]}.{sys.version_info[1]}"
 _MOST_REPAIRS = 20
 _DEF = re.compile(r"(\s*)(?:async\s+)?def\s+(\w+)")
 _CONTINUATION = re.compile(r"[)\]}]|(else|elif|except|finally)\b")
@@ -14,14 +17,28 @@ class Unrunnable(Exception):
     """The message completes "It could not be run: ..."."""
 
 
-def parse(source: str, line: int) -> tuple[ast.Module, set[str]]:
+def why_not_imported(error: BaseException) -> str:
+    """Empty unless the error is that of a module which this interpreter cannot read."""
+    if isinstance(error, SyntaxError) and (file := Path(error.filename or "")).suffix == ".py":
+        return f"it needs {file.name}, whose line {error.lineno} does not parse in {PYTHON}"
+    return ""
+
+
+def parse(source: str, line: int, is_valid: bool) -> tuple[ast.Module, set[str]]:
     """The tree, and the words of the broken statements that were left out. Lines keep their
-    numbers. `line`, from 1, is in the head of the function that must stay whole."""
+    numbers. `line`, from 1, is in the head of the function that must stay whole.
+
+    With `is_valid` the file is known to be Python, so an error is this interpreter's age."""
     lines, lost = source.split("\n"), set[str]()
     for _ in range(_MOST_REPAIRS):
         try:
             return ast.parse("\n".join(lines)), lost
         except SyntaxError as error:
+            if is_valid:
+                raise Unrunnable(
+                    f"line {error.lineno} has syntax that is newer than {PYTHON}, which would run "
+                    "it; name a newer Python in the `interpreter` setting"
+                ) from None
             at = min(error.lineno or line, len(lines)) - 1
             if "expected an indented block" in error.msg and not lines[at].rstrip().endswith(":"):
                 at -= 1

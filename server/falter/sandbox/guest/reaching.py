@@ -13,6 +13,10 @@ Finding = Optional[tuple[str, str]]  # a kind of outcome, and why
 
 USES_CHANCE = ("random", "it uses random numbers")
 WRITES_SCRATCH = ("", "it writes in the scratch folder")
+_READS = ("blocked", "it reads input")
+_DEBUGS = ("blocked", "it reads input, in the debugger")
+_FORKS = ("blocked", "it forks a process")
+HALTING = (_READS, _DEBUGS, _FORKS)  # code that went on might ask again for ever
 GET_VARIABLE = type(os.environ).__getitem__.__code__
 _CHANCE = {"random", "getrandbits", "urandom", "getrandom"}
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "clock_gettime")
@@ -30,10 +34,10 @@ _FIXED = {
     **{f"socket.{each}": ("blocked", "it needs the network") for each in _NETWORK},
     **dict.fromkeys(_PROGRAMS, ("blocked", "it runs another program")),
     **dict.fromkeys(_THREADS, ("blocked", "it starts a thread")),
-    **dict.fromkeys(("os.fork", "os.forkpty"), ("stopped", "it forks a process")),
+    **dict.fromkeys(("os.fork", "os.forkpty"), _FORKS),
     **dict.fromkeys(("os.kill", "os.killpg"), ("blocked", "it signals a process")),
-    "builtins.input": ("stopped", "it reads input"),
-    "builtins.breakpoint": ("stopped", "it reads input, in the debugger"),
+    "builtins.input": _READS,
+    "builtins.breakpoint": _DEBUGS,
 }
 EVENTS = {"open", *_FIXED, *_CHANGES}
 # Their use of the clock, of chance and of files does not show in a result.
@@ -62,12 +66,12 @@ def by_event(event: str, arguments: tuple[Any, ...], caller: FrameType, scratch:
     if event in _FIXED:
         return _FIXED[event]
     if isinstance(arguments[0], int):
-        return _FIXED["builtins.input"] if arguments[0] == 0 else None
+        return _READS if arguments[0] == 0 else None
     name = os.fsdecode(arguments[0])
     if name in (os.devnull, ":memory:"):
         return None
-    if name == "/dev/stdin":
-        return _FIXED["builtins.input"]
+    if name in ("/dev/stdin", "/dev/tty"):
+        return _READS
     path = Path(os.path.normpath(Path(scratch, name)))
     if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
         if os.access(path, os.R_OK):

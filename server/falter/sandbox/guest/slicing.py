@@ -16,8 +16,10 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 class Slicer:
-    def __init__(self, source: str, line: int) -> None:
-        tree, self._lost = parse(source, line)
+    def __init__(self, source: str, line: int, is_valid: bool, is_whole: bool) -> None:
+        """With `is_whole`, every statement is kept as it stands, as an import would run it."""
+        tree, self._lost = parse(source, line, is_valid)
+        self.is_whole = is_whole
         self.source = source
         *classes, function = _path_to(tree, line)
         self.is_method = bool(classes)
@@ -43,6 +45,8 @@ class Slicer:
 
     def needed_for(self, wanted: Iterable[str]) -> list[int]:
         """Indices into `statements`, in the file's order."""
+        if self.is_whole:
+            return list(range(len(self.statements)))
         chosen: set[int] = set()
         seen: set[str] = set()
         pending = list(wanted)
@@ -61,6 +65,8 @@ class Slicer:
 
     def may_lack_setup(self, chosen: frozenset[int]) -> bool:
         """Whether the function might behave otherwise after the rest of its file had run."""
+        if self.is_whole:
+            return False
         if chosen not in self._doubts:
             kept = [self.statements[index] for index in chosen]
             rest = [each for index, each in enumerate(self.statements) if index not in chosen]
@@ -105,7 +111,7 @@ class Slicer:
             for each in statement.orelse:
                 self._add(each)
         elif not self._shadows_the_function(statement):
-            if isinstance(statement, ast.If):
+            if isinstance(statement, ast.If) and not self.is_whole:
                 self._never_run += _drop_bare_calls(statement)
             for name in names.bound([statement]):
                 self._binders[name].append(len(self.statements))

@@ -54,7 +54,7 @@ class Watch:
         self.visited: set[int] = set()  # from 1, as Python counts
         self.line: int | None = None
         self.printed = bytearray()
-        self.has_written = False
+        self.has_written = self._is_halted = False
         self._notes: dict[str, str] = {}
         self._steps = self._output = 0
 
@@ -70,8 +70,9 @@ class Watch:
     def note(self, kind: str, text: str) -> None:
         self._notes.setdefault(kind, text)
 
-    def halt(self, text: str) -> NoReturn:
-        self.note("stopped", text)
+    def halt(self, text: str, kind: str = "stopped") -> NoReturn:
+        self.note(kind, text)
+        self._is_halted = True
         raise Halt
 
     def on_stub(self, name: str, may_be_complete: bool) -> None:
@@ -179,8 +180,8 @@ class Watch:
             return
         if finding == reaching.WRITES_SCRATCH:
             self.has_written = True
-        elif finding[0] == "stopped":
-            self.halt(finding[1])
+        elif finding in reaching.HALTING:
+            self.halt(finding[1], finding[0])
         else:
             self.note(*finding)
 
@@ -188,7 +189,7 @@ class Watch:
         if not self._is_active:
             return
         self._postpone_kill()
-        if "stopped" in self._notes:  # it caught the halt, and went on
+        if self._is_halted:  # it caught the halt, and went on
             self._give_up()
         if frame and reaching.is_incidental(frame, self.file, only_imports=True):
             self._import_ticks += 1
@@ -230,7 +231,10 @@ class _Input(io.TextIOBase):
         self.buffer = self
 
     def read(self, size: int | None = -1) -> NoReturn:
-        self._watch.halt("it reads input")
+        self._watch.halt("it reads input", "blocked")
+
+    def close(self) -> None:
+        """`exit()` closes it, and later calls would then raise."""
 
     def readline(self, size: int = -1) -> NoReturn:  # type: ignore[override]
         self.read()

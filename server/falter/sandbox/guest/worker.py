@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import sys
 import sysconfig
 import types
 from typing import Any, Callable
 
+from . import replay
 from .attempt import Attempt
 from .loading import Loader
 from .parsing import Unrunnable
@@ -30,16 +32,23 @@ def run_calls(config: dict[str, Any], request: dict[str, Any], send: Send) -> No
     """Sends whether the function loaded, and then one outcome for each call."""
     before = set(sys.modules)
     try:
-        slicer = Slicer(request["source"], request["line"])
+        slicer = Slicer(
+            request["source"], request["line"], request["is_valid"], request["is_whole"]
+        )
         watch = Watch(request["file"], slicer.lines, request["own"], config["scratch"])
         watch.last_words = lambda: send({"unrunnable": watch.verdict()[1]})
-        attempts = [Attempt(call, slicer, watch) for call in request["calls"]]
+        attempts = [Attempt(call, slicer, watch) for call in request.get("calls", ())]
+        entries = request.get("transcript", [])
+        words = {word for each in entries for word in re.findall(r"\w+", each["source"])}
         loader = Loader(request["module"], slicer, watch)
-        loader.load({name for attempt in attempts for name in attempt.names})
+        loader.load(words & slicer.bound_names() | {n for each in attempts for n in each.names})
     except Unrunnable as reason:
         send({"unrunnable": str(reason)})
         return
     send({"imported": _installed(set(sys.modules) - before, request, config["packages"])})
+    watch.last_words = lambda: None
+    for passes in replay.verdicts(entries, loader.namespace, watch):
+        send({"kind": "value", "meets": passes})
     for attempt in attempts:
         outcome = attempt.run(loader, send)
         # A stop may leave shared state half changed, so the rest then go to a new worker.
