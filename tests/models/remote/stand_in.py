@@ -5,6 +5,7 @@ It has SmolLM2's tokenizer and no model: whatever the prompt, it writes `script`
 
 import json
 import math
+import re
 import select
 import threading
 from dataclasses import dataclass, field
@@ -65,6 +66,11 @@ class StandIn:
         self.window = 512
         self.most_logprobs = 20 if dialect == "vllm" else 5
         self.has_chat_template = True
+        self.base = "/v1"  # of OpenAI's API
+        self.refuses_in_stream = dialect == "vllm"  # with status 200, as recent versions do
+        self.frame = "<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
+        self.metadata = {}  # of Ollama's GGUF file
+        self.obeys = {"grammar", "logit_bias"}  # ways to make llama.cpp write a token
         self.key = None
         self.prompt_tokens = None  # reported in place of the true count
         self.spoil = lambda token, body: None  # may change each token before it is sent
@@ -116,10 +122,10 @@ class StandIn:
         return tokens, tokens[-1].text == END
 
     def _count(self, prompt):
-        return self.prompt_tokens or len(encode(prompt))
+        return self.prompt_tokens or len(encode(prompt) if isinstance(prompt, str) else prompt)
 
     def _chat(self, messages):
-        return f"<|im_start|>user\n{messages[0]['content']}{END}\n<|im_start|>assistant\n"
+        return self.frame.format(messages[-1]["content"])
 
     def _llamacpp(self, path, body):
         match path:
@@ -127,28 +133,44 @@ class StandIn:
                 return {"data": [{"id": name, "owned_by": "llamacpp"} for name in self.models]}
             case "/props":
                 return {"default_generation_settings": {"n_ctx": self.window}}
+            case "/apply-template":
+                return {"prompt": self._chat(body["messages"])}
             case "/tokenize":
                 return {
                     "tokens": [{"id": i, "piece": decode([i])} for i in encode(body["content"])]
                 }
             case "/completion":
                 tokens, ended = self._written(body["n_predict"], body["n_probs"], body)
+                if forced := self._forced(body):
+                    tokens, ended = self._tokens(forced, body["n_probs"], body), False
                 common = {"tokens_evaluated": self._count(body["prompt"]), "stop": False}
                 chunks = [
                     common
                     | {"content": token.text.removesuffix(END)}
-                    | ({"completion_probabilities": [_entry(token)]} if token.top else {})
+                    | (
+                        {"completion_probabilities": [_entry(token) | {"id": token.id}]}
+                        if token.top
+                        else {}
+                    )
                     for token in tokens
                 ]
+                if not body.get("stream"):
+                    return chunks[0]
                 last = {"content": "", "stop": True, "stop_type": "eos" if ended else "limit"}
                 return [*chunks, common | last]
+
+    def _forced(self, body):
+        if "grammar" in body and "grammar" in self.obeys:
+            return [int(id) for id in re.findall(r"\(<\[(\d+)\]>", body["grammar"])]
+        biases = body.get("logit_bias", []) if "logit_bias" in self.obeys else []
+        return [id for id, bias in biases if bias > 0]
 
     def _ollama(self, path, body):
         match path:
             case "/api/tags" | "/api/ps":
                 return {"models": [{"name": n, "context_length": self.window} for n in self.models]}
             case "/api/show":
-                return {"capabilities": ["completion"]}
+                return {"capabilities": ["completion"], "model_info": self.metadata}
             case "/api/chat":
                 return {"_debug_info": {"rendered_template": self._chat(body["messages"])}}
             case "/api/generate" if "prompt" not in body:
@@ -166,8 +188,8 @@ class StandIn:
 
     def _openai(self, path, body):
         vllm = self.dialect == "vllm"
-        match path:
-            case "/v1/models":
+        match path.replace(self.base, "API", 1):
+            case "API/models":
                 card = {"owned_by": "vllm", "max_model_len": self.window} if vllm else {}
                 return {"object": "list", "data": [{"id": name} | card for name in self.models]}
             case "/tokenize" if vllm and (self.has_chat_template or "prompt" in body):
@@ -175,7 +197,7 @@ class StandIn:
                 return {"count": len(ids), "max_model_len": self.window, "tokens": ids}
             case "/detokenize" if vllm:
                 return {"prompt": decode(body["tokens"])}
-            case "/v1/completions":
+            case "API/completions":
                 return self._completion(body)
 
     def refuse_logprobs(self, body):
@@ -184,7 +206,9 @@ class StandIn:
             return None
         limit = f", which is greater than max allowed: {self.most_logprobs}"
         detail = limit if self.dialect == "vllm" else ""
-        return complaint(400, f"Requested sample logprobs of {asked}{detail}")
+        refusal = complaint(400, f"Requested sample logprobs of {asked}{detail}")
+        in_stream = self.refuses_in_stream and body.get("stream")
+        return [refusal.body, b"data: [DONE]\n\n"] if in_stream else refusal
 
     def _completion(self, body):
         tokens, ended = self._written(body["max_tokens"], body["logprobs"], body)

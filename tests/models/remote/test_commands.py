@@ -54,7 +54,8 @@ def test_doctor_finds_the_backend(flags):
     result = falter("doctor", *flags[2:4], "--format", "json")
     checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
     assert f"--backend {flags[1]}" in checks["server"]["detail"]
-    assert (checks["generate"]["state"], checks["scoring given text"]["state"]) == ("ok", "note")
+    assert checks["generate"]["state"] == "ok"
+    assert checks["scoring given text"]["state"] == ("ok" if flags[1] == "llamacpp" else "note")
 
 
 def test_a_server_that_is_down_is_bad_input(tmp_path):

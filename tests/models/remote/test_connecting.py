@@ -11,8 +11,8 @@ from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote import connect, detect
 from falter.models.remote.address import parse_address
 from falter.settings import Settings
-from tests.models.remote.stand_in import Reply
-from tests.models.remote.watching import connected
+from tests.models.remote.stand_in import Reply, decode
+from tests.models.remote.watching import CHAT, connected
 
 
 def test_detect_tells_the_kind(server):
@@ -46,6 +46,78 @@ def test_a_bad_address_is_not_repeated(url):
     with pytest.raises(FalterError, match="not valid") as caught:
         parse_address(url)
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("given", "base"),
+    [
+        ("/v1/openai", "/v1/openai"),
+        ("/api/paas/v4/", "/api/paas/v4"),
+        ("/inference", "/inference"),
+        ("/team", "/team/v1"),
+        ("/v2/team", "/v2/team/v1"),
+    ],
+)
+def test_the_api_is_found_under_any_base(stand_in, given, base):
+    server = stand_in("plain")
+    server.base = base
+    assert detect(server.url + given, 30) == "openai"
+    with connected("openai", server.url + given) as backend:
+        backend.generate([Request(Prompt("x"), 1)], Monitor())
+    assert server.requests[-1][0] == f"{base}/completions"
+
+
+@pytest.mark.parametrize(("given", "base"), [("/v4", "/v4"), ("/team", "/team/v1")])
+def test_a_server_without_a_list_of_models(stand_in, given, base):
+    server = stand_in("plain")
+    server.base, server.routes = base, {f"{base}/models": Reply(404, {})}
+    with connected("openai", server.url + given, model="tiny") as backend:
+        assert backend.name == "tiny"
+    with pytest.raises(FalterError, match=r"models with status 404.*--model"):
+        connected("openai", server.url + given)
+
+
+def sent_prompt(server):
+    with connected(server.backend, server.url, prompt_style="chat") as backend:
+        backend.generate([Request(Prompt("```", "Hi"), 1)], Monitor())
+    prompt = server.completions[-1]["prompt"]
+    return prompt if isinstance(prompt, str) else decode(prompt)
+
+
+def test_a_servers_template_loses_its_date_and_its_open_reasoning(server):
+    server.frame = "Today Date: 09 Mar 2031\nUser: {}\nAssistant: <think>\n"
+    expected = "Today Date: 26 Jul 2024\nUser: Hi\nAssistant: <think>\n</think>\n\n```"
+    assert sent_prompt(server) == expected
+
+
+@pytest.mark.parametrize(
+    ("metadata", "sent"),
+    [
+        ({"add_bos_token": True}, ""),
+        ({"add_bos_token": False, "pre": "lfm2"}, ""),
+        ({"model": "llama"}, ""),
+        ({"model": "llama", "add_bos_token": False}, "<BOS_TOKEN>"),
+        ({"model": "gpt2"}, "<BOS_TOKEN>"),
+    ],
+)
+def test_ollama_reads_the_opening_token_once(stand_in, metadata, sent):
+    server = stand_in("ollama")
+    server.frame = "<BOS_TOKEN>User: {}\n"
+    metadata |= {"tokens": ["a", "<BOS_TOKEN>"], "token_type": [1, 3], "bos_token_id": 1}
+    server.metadata = {f"tokenizer.ggml.{key}": value for key, value in metadata.items()}
+    assert sent_prompt(server) == sent + "User: Hi\n```"
+
+
+def test_no_request_makes_ollama_load_the_model_again(stand_in):
+    server = stand_in("ollama")
+    with connected("ollama", server.url) as backend:
+        backend.generate([Request(CHAT, 1)], Monitor())
+    launches = {
+        (body.get("shift"), body["options"].get("num_ctx"), body["options"]["draft_num_predict"])
+        for path, body in server.requests
+        if path in ("/api/generate", "/api/chat")
+    }
+    assert launches == {(None, None, 0)}
 
 
 def test_several_models_are_listed(server):

@@ -233,6 +233,14 @@ def test_ollama_ending_an_endless_repeat_is_out_of_length(stand_in):
         assert backend.generate([REQUEST], Monitor())[0].stop == "length"
 
 
+def test_ollama_shifting_its_window_is_an_error(stand_in):
+    server = stand_in("ollama")
+    with connected("ollama", server.url) as backend:
+        server.edit = lambda chunks: [*chunks[:-1], chunks[-1] | {"eval_count": server.window}]
+        with pytest.raises(FalterError, match="truncated the prompt"):
+            backend.generate([REQUEST], Monitor())
+
+
 def test_a_web_page_is_no_model_server(stand_in):
     server = stand_in("plain")
     server.routes = dict.fromkeys(["/props", "/api/tags", "/v1/models"], Reply(200, b"<html>"))

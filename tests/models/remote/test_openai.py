@@ -22,9 +22,10 @@ def test_capabilities_of_vllm(vllm):
     assert vllm[1].capabilities == Capabilities(20, 512, "chat", True, False)
 
 
-def test_a_stated_limit_on_alternatives_is_used(stand_in):
+@pytest.mark.parametrize("in_stream", [False, True])
+def test_a_stated_limit_on_alternatives_is_used(stand_in, in_stream):
     server = stand_in("vllm")
-    server.most_logprobs = 32
+    server.most_logprobs, server.refuses_in_stream = 32, in_stream
     with connected("openai", server.url) as backend:
         assert backend.capabilities.top_k == 32
 

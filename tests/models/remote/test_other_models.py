@@ -88,7 +88,9 @@ def test_infill_is_found_and_laid_out_in_the_models_own_tokens(kind, request):
     with connected(kind, url, model=model) as backend:
         assert (backend.capabilities.style, backend.capabilities.window) == ("infill", 256)
         [filled] = backend.generate([Request(Prompt("x =", suffix="\nprint(x)"), 2)], Monitor())
-    with connected(kind, url, model=model, prompt_style="base") as backend:
+    # The llamacpp backend would keep the spelled tokens as text.
+    by_text = "openai" if kind == "llamacpp" else kind
+    with connected(by_text, url, model=model, prompt_style="base") as backend:
         by_hand = Prompt("<|fim_prefix|>x =<|fim_suffix|>\nprint(x)<|fim_middle|>")
         [expected] = backend.generate([Request(by_hand, 2)], Monitor())
         with pytest.raises(FalterError, match="prompt_style set to infill"):
@@ -97,6 +99,24 @@ def test_infill_is_found_and_laid_out_in_the_models_own_tokens(kind, request):
     assert filled.steps[0].chosen.logprob == pytest.approx(
         expected.steps[0].chosen.logprob, abs=0.02
     )
+
+
+def test_scoring_between_two_texts_reads_what_filling_in_wrote(tiny_llama):
+    prompt = Prompt("x =", suffix="\nprint(x)")
+    with connected("llamacpp", tiny_llama[0]) as backend:
+        [filled] = backend.generate([Request(prompt, 1)], Monitor())
+        read = backend.score(prompt, " 1", Monitor())
+    assert (read.text, read.overlap) == (b" 1", 0)
+    assert [choice.id for choice in read.steps[0].top[:5]] == [
+        choice.id for choice in filled.steps[0].top[:5]
+    ]
+
+
+def test_a_text_that_just_fits_the_window_is_scored_whole(tiny_llama):
+    with connected("llamacpp", tiny_llama[0], prompt_style="base") as backend:
+        assert len(backend.score(Prompt("x"), ",1" * 127, Monitor()).steps) == 254
+        with pytest.raises(FalterError, match="room for 257 tokens"):
+            backend.score(Prompt("x"), ",1" * 127 + ",", Monitor())
 
 
 def test_infill_is_refused_for_a_model_without_it(llama_url):

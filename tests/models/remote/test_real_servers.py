@@ -69,10 +69,11 @@ def test_the_wrong_backend_for_a_server(llama_url, ollama_url):
 
 def test_capabilities(kind, backend):
     top_k, window = (20, 4096) if kind == "ollama" else (50, WINDOW)
-    assert backend.capabilities == Capabilities(top_k, window, "chat", False, False)
+    assert backend.capabilities == Capabilities(top_k, window, "chat", kind == "llamacpp", False)
     assert backend.name == (OLLAMA_MODEL if kind == "ollama" else "smollm2.gguf")
-    with pytest.raises(FalterError, match=r"cannot score.*--backend local"):
-        backend.score(CHAT, "return 1", Monitor())
+    if kind != "llamacpp":
+        with pytest.raises(FalterError, match=r"cannot score.*--backend llamacpp"):
+            backend.score(CHAT, "return 1", Monitor())
 
 
 def test_probabilities_are_those_of_float32_whatever_the_temperature(

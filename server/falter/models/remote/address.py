@@ -12,11 +12,13 @@ from falter.errors import FalterError
 
 KEY_VARIABLE = "FALTER_API_KEY"
 _QUOTE_LENGTH = 200
+_VERSION = re.compile(r"/(v\d+\w*|beta)(/|$)")
 
 
 @dataclass(frozen=True)
 class Address:
     root: str  # without credentials, and without a final /v1
+    api_bases: tuple[str, ...]  # where under the root OpenAI's API may lie, likeliest first
     is_loopback: bool
     authorization: str | None = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
@@ -40,9 +42,12 @@ def parse_address(text: str) -> Address:
         raise FalterError(f"{KEY_VARIABLE} holds a character that no key has. Set it again.")
     login = f"{url.username}:{url.password}".encode()
     basic = base64.b64encode(login).decode() if url.userinfo else ""
-    path = url.raw_path.decode().rstrip("/").removesuffix("/v1")
+    given = url.raw_path.decode().rstrip("/")
+    path = given.removesuffix("/v1")
+    is_whole_base = path == given and _VERSION.search(path)
     return Address(
         root=f"{url.scheme}://{url.netloc.decode()}{path}",
+        api_bases=("", "/v1") if is_whole_base else ("/v1", ""),
         is_loopback=_is_loopback(url.host),
         authorization=f"Bearer {key}" if key else f"Basic {basic}" if basic else None,
         secrets=tuple(secret for secret in (key, basic, url.password or url.username) if secret),

@@ -102,10 +102,13 @@ class Connection:
     def parse(self, document: bytes, shape: type[Reply]) -> Reply:
         try:
             value = json.loads(document.decode(errors="replace"))
-            if isinstance(value, dict) and value.get("error"):
+            if isinstance(value, dict) and (error := value.get("error")):
+                # A stream has sent its status already, so a refusal in it brings its own.
+                code = error.get("code") if isinstance(error, dict) else None
                 raise Refused(
                     f"The server at {self.address} failed: {self._complaint(document)}. "
-                    "Its log may say more."
+                    "Its log may say more.",
+                    code if isinstance(code, int) else 0,
                 )
             return shape.model_validate(value)
         except (ValueError, RecursionError):

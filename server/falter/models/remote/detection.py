@@ -14,7 +14,6 @@ from falter.settings import BackendName
 _SIGNS: tuple[tuple[BackendName, str, type[BaseModel]], ...] = (
     ("llamacpp", "/props", llamacpp.Properties),
     ("ollama", "/api/tags", ollama.Models),
-    ("openai", "/v1/models", openai.Models),
 )
 
 
@@ -23,6 +22,8 @@ def detect(url: str, timeout: float) -> BackendName:
         for name, path, shape in _SIGNS:
             if connection.call_if_supported(path, None, shape, Monitor()):
                 return name
+        if openai.list_models(connection, Monitor())[1]:
+            return "openai"
         raise FalterError(
             f"Something answers at {connection.address}, but not as llama.cpp, Ollama or an "
             "OpenAI-compatible server does. Check the URL's port and path."

@@ -12,12 +12,15 @@ from falter_anchors.trace import Choice, Step
 
 # Servers write minus infinity as -9999, as null, or as the lowest float.
 IMPOSSIBLE = -9999.0
+_LEAST_LOGPROB = -100.0  # about the least that float32 holds
 _ROUNDING = 1e-4
 _GREATEST_MASS = 1.01
 # How models spell control tokens. No ordinary single token looks like this.
 _CONTROL = re.compile(
     r"<[|\uff5c][^\s<>]+[|\uff5c]>|</?s>|<(bos|eos|EOT|(start|end)_of_turn|file_sep|fim_\w+)>"
 )
+
+Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 class BadNumbers(FalterError):
@@ -35,7 +38,7 @@ class Candidate(BaseModel):
     token: str = ""
     logprob: float | None = None
     id: int | None = None
-    bytes: list[Annotated[int, Field(ge=0, le=255)]] | None = None
+    bytes: list[Byte] | None = None
 
 
 class Entry(Candidate):
@@ -48,6 +51,11 @@ def is_control(token: str) -> bool:
 
 def known(logprob: float | None) -> float:
     return IMPOSSIBLE if logprob is None else logprob
+
+
+def floored(logprob: float | None) -> float | None:
+    """For a token of given text, which the server may call impossible."""
+    return _LEAST_LOGPROB if logprob is not None and logprob <= IMPOSSIBLE else logprob
 
 
 def checked_step(chosen: Choice, alternatives: Iterable[Choice], top_k: int) -> Step:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pydantic import BaseModel, Field, JsonValue
 
 from falter.models.backend import Monitor
+from falter.models.chat import Messages
 from falter.models.remote import templates
 from falter.models.remote.alignment import Aligner
 from falter.models.remote.connection import Body, Connection
@@ -18,6 +19,9 @@ _MOST_ALTERNATIVES = 20
 _MOST_REPEATS = 30  # after this many of one token, Ollama ends the stream without a word
 _CONTROL_TYPE = 3  # in GGUF's tokenizer.ggml.token_type
 _NEWLINE_AND_INDENT = "\u010a\u0120\u0120\u0120"  # as a byte-level vocabulary spells them
+# Ollama loads the model again when such an option changes, so every request has the same ones.
+# That is why none sets `shift` or `num_ctx`: other clients of the model would differ.
+_RUNNER_OPTIONS: Body = {"draft_num_predict": 0}  # drafted tokens lack log-probabilities
 # Overrides both Ollama's defaults and the Modelfile.
 _PLAIN_SAMPLING: Body = {
     "top_k": 0,
@@ -44,6 +48,18 @@ class _Metadata(BaseModel, extra="allow"):
     architecture: str = Field("", alias="general.architecture")
     tokens: list[str] | None = Field(None, alias="tokenizer.ggml.tokens")
     token_types: list[int] | None = Field(None, alias="tokenizer.ggml.token_type")
+    tokenizer: str = Field("", alias="tokenizer.ggml.model")
+    splitter: str = Field("", alias="tokenizer.ggml.pre")
+    bos_id: int | None = Field(None, alias="tokenizer.ggml.bos_token_id")
+    adds_bos: bool | None = Field(None, alias="tokenizer.ggml.add_bos_token")
+
+    def opening(self) -> str:
+        """The token that the server puts before every prompt, if any."""
+        # Where the file is silent, SentencePiece models get one. LFM2 always does.
+        adds = self.tokenizer == "llama" if self.adds_bos is None else self.adds_bos
+        if self.bos_id is None or not (adds or self.splitter == "lfm2"):
+            return ""
+        return "".join((self.tokens or [])[self.bos_id : self.bos_id + 1])
 
     def trained_window(self) -> int:
         length: JsonValue = (self.model_extra or {}).get(f"{self.architecture}.context_length")
@@ -68,6 +84,7 @@ class _Chunk(BaseModel):
     response: str = ""
     done_reason: str = ""
     prompt_eval_count: int = 0
+    eval_count: int = 0
     logprobs: list[Entry] | None = None
 
 
@@ -93,6 +110,7 @@ class OllamaBackend(ServerBackend):
         vocabulary = dict(zip(metadata.tokens or (), metadata.token_types or (), strict=False))
         self._controls = {token for token, kind in vocabulary.items() if kind == _CONTROL_TYPE}
         self._newline_ends_a_token = bool(vocabulary) and _NEWLINE_AND_INDENT not in vocabulary
+        self._opening = metadata.opening()
         self._can_infill = "insert" in details.capabilities
 
         monitor.status("loading", f"Waiting for Ollama to load {self.name}")
@@ -102,7 +120,8 @@ class OllamaBackend(ServerBackend):
 
     def _load(self, monitor: Monitor) -> int:
         """The window that Ollama chose. Asking for another would make it reload the model."""
-        self._connection.call(self._path, {"model": self._model, "stream": False}, _Chunk, monitor)
+        body = {"model": self._model, "stream": False, "options": _RUNNER_OPTIONS}
+        self._connection.call(self._path, body, _Chunk, monitor)
         loaded = self._connection.call_if_supported("/api/ps", None, Models, monitor)
         models = loaded.models if loaded else []
         return next((model.context_length for model in models if model.name == self._model), 0)
@@ -114,8 +133,10 @@ class OllamaBackend(ServerBackend):
         return min(blank, indent) if self._newline_ends_a_token else blank
 
     def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
-        body = {"messages": templates.CHAT, "think": False}
-        return templates.chat_template(self._render("/api/chat", body, monitor))
+        def render(messages: Messages) -> str:
+            return self._render("/api/chat", {"messages": messages, "think": False}, monitor)
+
+        return templates.chat_template(render)
 
     def _infill_template(self, monitor: Monitor) -> Template | None:
         if not self._can_infill:
@@ -128,11 +149,11 @@ class OllamaBackend(ServerBackend):
             **prompt,
             "model": self._model,
             "stream": False,
-            "options": {"num_predict": 1},
+            "options": {**_RUNNER_OPTIONS, "num_predict": 1},
             "_debug_render_only": True,
         }
         reply = self._connection.call_if_supported(path, body, _Rendered, monitor)
-        return reply.rendering.rendered_template if reply else ""
+        return reply.rendering.rendered_template.removeprefix(self._opening) if reply else ""
 
     def _body(self, completion: Completion) -> Body:
         return {
@@ -141,11 +162,11 @@ class OllamaBackend(ServerBackend):
             "raw": True,
             "think": False,
             "truncate": False,
-            "shift": False,
             "logprobs": True,
             "top_logprobs": self._top_k,
             "stream": True,
             "options": {
+                **_RUNNER_OPTIONS,
                 **_PLAIN_SAMPLING,
                 "num_predict": completion.max_tokens,
                 "temperature": completion.temperature,
@@ -173,7 +194,8 @@ class _Reader:
 
     def read(self, document: bytes) -> Iterator[Step | Stop]:
         chunk = self._connection.parse(document, _Chunk)
-        if chunk.prompt_eval_count >= self._window - 1:
+        read, written = chunk.prompt_eval_count, chunk.eval_count
+        if read >= self._window - 1 or read + written > self._window:
             raise truncated(self._connection)
         self._repeats = self._repeats + 1 if chunk.response.strip() == self._last else 0
         self._last = chunk.response.strip()

@@ -10,13 +10,13 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
 from falter.models.remote import llamacpp, vllm
 from falter.models.remote.alignment import UNKNOWN, Aligner, Group
-from falter.models.remote.connection import Body, Connection, Malformed, Refused
-from falter.models.remote.logprobs import IMPOSSIBLE, BadNumbers, Candidate, Entry, is_control
+from falter.models.remote.connection import Body, Connection, Refused
+from falter.models.remote.logprobs import BadNumbers, Candidate, Entry, floored, is_control
 from falter.models.remote.server import (
-    PROBE,
     Completion,
     Reader,
     ServerBackend,
+    backed_up,
     shown_name,
     truncated,
 )
@@ -25,7 +25,6 @@ from falter.settings import Settings
 from falter_anchors.trace import Step, Stop, Trace
 
 _USUAL_LIMITS = (20, 10, 5)  # on the number of alternatives
-_LEAST_LOGPROB = -100.0  # for a token of given text that the server calls impossible
 
 
 class _Model(BaseModel):
@@ -85,11 +84,11 @@ class _Chunk(BaseModel):
 
 class OpenAIBackend(ServerBackend):
     _rows_at_once = 8
-    _path = "/v1/completions"
 
     def __init__(self, connection: Connection, settings: Settings, monitor: Monitor) -> None:
         super().__init__(connection, settings, monitor)
-        card = self._find_model(settings.model, monitor)
+        base, card = self._find_model(settings.model, monitor)
+        self._path = f"{base}/completions"
         self._model_id = card.id
         self.name = shown_name(connection, card.id)
 
@@ -110,24 +109,19 @@ class OpenAIBackend(ServerBackend):
         self._window = told or self._window
 
         self._probe_within_limit(settings, monitor)
-        self.capabilities = replace(self.capabilities, scores_text=self._can_score(monitor))
 
-    def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
-        if not self.capabilities.scores_text:
-            return super().score(prompt, text, monitor)
-        return self._score(prompt, text, monitor)
-
-    def _find_model(self, wanted: str, monitor: Monitor) -> _Model:
-        if wanted:
-            models = self._connection.call_if_supported("/v1/models", None, Models, monitor)
-        else:
-            models = self._connection.call("/v1/models", None, Models, monitor)
+    def _find_model(self, wanted: str, monitor: Monitor) -> tuple[str, _Model]:
+        """The path under which the API lies, and the model."""
+        base, models = list_models(self._connection, monitor)
         if models is None:
-            return _Model(id=wanted)
+            if wanted:
+                return base, _Model(id=wanted)
+            # For the server's own account of what is wrong.
+            models = self._connection.call(f"{base}/models", None, Models, monitor)
         cards = {card.id: card for card in models.data}
         if [card.owned_by for card in models.data] == ["llamacpp"]:
             wanted = ""  # it answers to any name
-        return cards[self._choose_model(wanted, list(cards))]
+        return base, cards[self._choose_model(wanted, list(cards))]
 
     def _probe_within_limit(self, settings: Settings, monitor: Monitor) -> None:
         """Asks for fewer alternatives until the server agrees."""
@@ -140,13 +134,6 @@ class OpenAIBackend(ServerBackend):
                 if error.status not in (400, 422) or not limits:
                     raise
                 self._top_k = limits[0]
-
-    def _can_score(self, monitor: Monitor) -> bool:
-        try:
-            self._score(PROBE, " width * height", monitor)
-        except (Refused, Malformed, BadNumbers):
-            return False
-        return True
 
     def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
         return self._model.chat_template(monitor, insist) if self._model else None
@@ -171,10 +158,8 @@ class OpenAIBackend(ServerBackend):
         return _Reader(self._connection, completion, self._top_k)
 
     def _score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
-        if not text:
-            return Trace((), "end")
         overlap = self._overlap(prompt.text, monitor)
-        head = self._head(prompt, overlap)
+        head = self._template.fill(backed_up(prompt, overlap))
         kept = prompt.text[: len(prompt.text) - overlap]
         whole = head + prompt.text[len(kept) :] + text
 
@@ -196,7 +181,7 @@ class OpenAIBackend(ServerBackend):
 
     def _echo(self, text: str, monitor: Monitor) -> Iterator[Group]:
         """The tokens of `text`, each with the model's distribution at its place."""
-        self._fitting_count(text, monitor)
+        self._check_fit(self._count(text, monitor) + 1)
         body = {
             **self._sampling,
             "model": self._model_id,
@@ -213,6 +198,15 @@ class OpenAIBackend(ServerBackend):
         if entries and is_control(entries[0].token) and not text.startswith(entries[0].token):
             del entries[0]
         return Aligner().feed(text, entries)
+
+
+def list_models(connection: Connection, monitor: Monitor) -> tuple[str, Models | None]:
+    """The path under which the API lies, or most likely does, and its models if it lists them."""
+    bases = connection.address.api_bases
+    for base in bases:
+        if models := connection.call_if_supported(f"{base}/models", None, Models, monitor):
+            return base, models
+    return bases[0], None
 
 
 class _Reader:
@@ -275,10 +269,5 @@ def _step(group: Group, top_k: int) -> Step:
 
 
 def _floored(group: Group) -> Group:
-    entries = (
-        entry.model_copy(update={"logprob": _LEAST_LOGPROB})
-        if entry.logprob is not None and entry.logprob <= IMPOSSIBLE
-        else entry
-        for entry in group.entries
-    )
+    entries = (e.model_copy(update={"logprob": floored(e.logprob)}) for e in group.entries)
     return replace(group, entries=tuple(entries))

@@ -10,14 +10,14 @@ from typing import ClassVar, Protocol
 from falter.errors import FalterError
 from falter.models.backend import TOP_K, Capabilities, Monitor, Prompt, Request, Run
 from falter.models.remote.alignment import UNKNOWN
-from falter.models.remote.connection import Body, Connection, Exchange
+from falter.models.remote.connection import Body, Connection, Exchange, Malformed, Refused
 from falter.models.remote.logprobs import BadNumbers
 from falter.models.remote.templates import BASE, Template, estimate_tokens
 from falter.settings import PromptStyle, Settings
 from falter_anchors.trace import Step, Stop, Trace
 
 USUAL_WINDOW = 4096  # assumed of a server that does not tell
-PROBE = Prompt("def area(width, height):\n    return")
+_PROBE = Prompt("def area(width, height):\n    return")
 _COUNTING_SECONDS = 3.0
 
 
@@ -27,6 +27,7 @@ class Completion:
 
     head: str  # the filled template
     fork: tuple[Step, ...]  # follows the head
+    ids: Sequence[int] | None  # of both, for a server that is sent tokens
     tokens: int  # in both
     counted: bool  # by the server's tokenizer, and not estimated
     max_tokens: int
@@ -64,7 +65,7 @@ class ServerBackend(ABC):
     # In turn, each row reuses the prompt that the server cached for the one before.
     _rows_at_once: ClassVar[int] = 1
     _grace_seconds: ClassVar[float] = 0.0
-    _path: ClassVar[str]
+    _path: str
 
     name: str
     weights: str
@@ -91,6 +92,13 @@ class ServerBackend(ABC):
 
     @abstractmethod
     def _infill_template(self, monitor: Monitor) -> Template | None: ...
+
+    def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
+        """None for a server that is sent text."""
+        return None
+
+    def _score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
+        raise _cannot_score(self._connection)
 
     def count_tokens(self, prompt: Prompt) -> int:
         text = self._template.fill(prompt)
@@ -132,11 +140,9 @@ class ServerBackend(ABC):
         return [run.trace() for run in runs]
 
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
-        raise FalterError(
-            f"This job reads existing code through the model, and the server at "
-            f"{self._connection.address} cannot score text that it did not write. "
-            "Use --backend local, whose --model also takes a GGUF file, or a vLLM server."
-        )
+        if not self.capabilities.scores_text:
+            raise _cannot_score(self._connection)
+        return self._score(prompt, text, monitor) if text else Trace((), "end")
 
     def close(self) -> None:
         self._connection.close()
@@ -165,10 +171,6 @@ class ServerBackend(ABC):
             return len(last) if blank.endswith(last) else 0
         return len(blank)
 
-    def _head(self, prompt: Prompt, overlap: int) -> str:
-        text = prompt.text.encode()
-        return self._template.fill(replace(prompt, text=text[: len(text) - overlap].decode()))
-
     def _completion(self, run: Run, monitor: Monitor) -> Completion | None:
         """What to ask the server for, or None if the run is over before it starts."""
         if run.steps and not run.steps[-1].chosen.text:
@@ -177,27 +179,30 @@ class ServerBackend(ABC):
         if run.stop or run.remaining <= 0 or spell(run.steps).endswith(UNKNOWN):
             return None
         request = run.request
-        head = self._head(request.prompt, run.overlap)
-        tokens = self._fitting_count(head, monitor) + len(run.steps)
+        prompt = backed_up(request.prompt, run.overlap)
+        head, fork = self._template.fill(prompt), tuple(run.steps)
+        ids = self._encode(prompt, fork, monitor)
+        tokens = self._count(head, monitor) + len(fork) if ids is None else len(ids)
+        self._check_fit(tokens - len(fork) + 1)
         # A server whose window is full may drop the start of the prompt, and write on.
         room = min(run.remaining, self._window - tokens - 1)
         if room <= 0:
             return None
-        counted = self._tokenizer is not None and not run.steps
-        return Completion(
-            head, tuple(run.steps), tokens, counted, room, request.temperature, request.seed
-        )
+        counted = ids is not None or (self._tokenizer is not None and not fork)
+        return Completion(head, fork, ids, tokens, counted, room, request.temperature, request.seed)
 
-    def _fitting_count(self, text: str, monitor: Monitor) -> int:
-        tokens = self._tokenizer.count(text, monitor) if self._tokenizer else estimate_tokens(text)
-        if tokens + 1 >= self._window:
+    def _count(self, text: str, monitor: Monitor) -> int:
+        return self._tokenizer.count(text, monitor) if self._tokenizer else estimate_tokens(text)
+
+    def _check_fit(self, tokens: int) -> None:
+        """Servers keep the window's last place free."""
+        if tokens >= self._window:
             about = "" if self._tokenizer else "about "
             raise FalterError(
-                f"The prompt has {about}{tokens} tokens, and the window of the server at "
-                f"{self._connection.address} holds {self._window}. "
+                f"The prompt needs room for {about}{tokens + 1} tokens, and the window of the "
+                f"server at {self._connection.address} holds {self._window}. "
                 "Give the server a larger context, or lower context_tokens."
             )
-        return tokens
 
     def _choose_model(self, wanted: str, served: Sequence[str]) -> str:
         if wanted in served:
@@ -226,7 +231,7 @@ class ServerBackend(ABC):
 
     def _probe(self, style: PromptStyle, monitor: Monitor) -> None:
         """Write a few tokens, so that a server that is of no use fails before any job starts."""
-        requests = [Request(PROBE, 3, temperature) for temperature in (1.0, 0.25)]
+        requests = [Request(_PROBE, 3, temperature) for temperature in (1.0, 0.25)]
         warm, cold = self.generate(requests, _CancelOnly(monitor))
         if not warm.steps or not cold.steps:
             raise BadNumbers("no token at all for a short test prompt")
@@ -242,9 +247,21 @@ class ServerBackend(ABC):
             top_k=max(len(step.top) for step in (*warm.steps, *cold.steps)),
             window=self._window,
             style=self._template.style,
-            scores_text=False,
+            scores_text=self._can_score(monitor),
             hidden_states=False,
         )
+
+    def _can_score(self, monitor: Monitor) -> bool:
+        try:
+            self._score(_PROBE, " width * height", monitor)
+        except (Refused, Malformed, BadNumbers):
+            return False
+        return True
+
+
+def backed_up(prompt: Prompt, overlap: int) -> Prompt:
+    text = prompt.text.encode()
+    return replace(prompt, text=text[: len(text) - overlap].decode())
 
 
 def shown_name(connection: Connection, model: str) -> str:
@@ -258,6 +275,14 @@ def truncated(connection: Connection) -> FalterError:
     return FalterError(
         f"The server at {connection.address} truncated the prompt, so the model did not see all "
         "of it. Give the server a larger context, or lower context_tokens."
+    )
+
+
+def _cannot_score(connection: Connection) -> Refused:
+    return Refused(
+        f"This job reads existing code through the model, and the server at {connection.address} "
+        "cannot score text that it did not write. "
+        "Use a recent llama.cpp server with --backend llamacpp, vLLM, or --backend local."
     )
 
 

@@ -7,18 +7,25 @@ markers once, and fills in that template itself.
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from falter.errors import FalterError
 from falter.models.backend import Prompt, Style
+from falter.models.chat import Render, chat_frame
 
 INSTRUCTION = "FalterInstruction"
 PREFIX = "FalterPrefix"
 SUFFIX = "FalterSuffix"
-CHAT = ({"role": "user", "content": INSTRUCTION},)
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
-_MARKER = re.compile(f"{INSTRUCTION}|{PREFIX}|{SUFFIX}")
+_MARKER = re.compile(f"({INSTRUCTION}|{PREFIX}|{SUFFIX})")
 # Code tokenizers seldom do worse than this: four letters, four spaces or one other byte a token.
 _SMALL_TOKEN = re.compile(rb"<\|\w+\|>| ?[A-Z]?[a-z]{1,4}| ?[A-Z]{1,2}| {1,4}|.", re.DOTALL)
+
+
+class Part(NamedTuple):
+    text: str
+    marker: str  # the place that the text fills; empty for the template's own text
 
 
 @dataclass(frozen=True)
@@ -27,14 +34,21 @@ class Template:
     pattern: str
 
     def fill(self, prompt: Prompt) -> str:
+        return "".join(part.text for part in self.parts(prompt))
+
+    def parts(self, prompt: Prompt) -> list[Part]:
         if prompt.instruction is not None and self.style != "chat":
             raise self._cannot("follow an instruction", "chat")
         if prompt.suffix is not None and self.style != "infill":
             raise self._cannot("fill in between two texts", "infill")
         if self.style == "chat" and prompt.instruction is None:
-            return prompt.text
-        parts = {INSTRUCTION: prompt.instruction, PREFIX: prompt.text, SUFFIX: prompt.suffix}
-        return _MARKER.sub(lambda marker: parts[marker[0]] or "", self.pattern)
+            return [Part(prompt.text, PREFIX)]
+        given = {INSTRUCTION: prompt.instruction, PREFIX: prompt.text, SUFFIX: prompt.suffix}
+        return [
+            Part(given[piece] or "", piece) if piece in given else Part(piece, "")
+            for piece in _MARKER.split(self.pattern)
+            if piece
+        ]
 
     def _cannot(self, action: str, style: Style) -> FalterError:
         return FalterError(
@@ -46,11 +60,9 @@ class Template:
 BASE = Template("base", PREFIX)
 
 
-def chat_template(rendered: str) -> Template | None:
-    """From the server's rendering of `CHAT`. A model without a template leaves it bare."""
-    if rendered.count(INSTRUCTION) != 1 or rendered.strip() == INSTRUCTION:
-        return None
-    return Template("chat", rendered + PREFIX)
+def chat_template(render: Render) -> Template | None:
+    frame = chat_frame(render)
+    return Template("chat", INSTRUCTION.join(frame) + PREFIX) if frame else None
 
 
 def infill_template(rendered: str) -> Template | None:

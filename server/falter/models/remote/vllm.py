@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from falter.models.backend import Monitor
+from falter.models.chat import Messages
 from falter.models.remote import templates
 from falter.models.remote.connection import Body, Connection
 from falter.models.remote.templates import Template
@@ -52,18 +53,17 @@ class VllmModel:
         return self._detokenize(tokens, monitor).removeprefix(before)
 
     def chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
-        body = {
-            "model": self.name,
-            "messages": templates.CHAT,
-            "chat_template_kwargs": {"enable_thinking": False},
-        }
-        reply = self.connection.call_if_supported("/tokenize", body, _Tokens, monitor)
-        if reply is None:
-            return None
-        tokens = reply.tokens
-        if tuple(tokens[: len(self.opening)]) == self.opening:
-            tokens = tokens[len(self.opening) :]
-        return templates.chat_template(self._detokenize(tokens, monitor))
+        def render(messages: Messages) -> str:
+            body = {"model": self.name, "messages": messages, **templates.NO_THINKING}
+            reply = self.connection.call_if_supported("/tokenize", body, _Tokens, monitor)
+            if reply is None:
+                return ""
+            tokens = reply.tokens
+            if tuple(tokens[: len(self.opening)]) == self.opening:
+                tokens = tokens[len(self.opening) :]
+            return self._detokenize(tokens, monitor)
+
+        return templates.chat_template(render)
 
     def infill_template(self, monitor: Monitor) -> Template | None:
         for prefix, suffix, middle in _INFILL_TOKENS:
