@@ -70,7 +70,7 @@ class StandIn:
         self.refuses_in_stream = dialect == "vllm"  # with status 200, as recent versions do
         self.frame = "<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
         self.metadata = {}  # of Ollama's GGUF file
-        self.obeys = {"grammar", "logit_bias"}  # ways to make llama.cpp write a token
+        self.obeys = set()  # ways to make llama.cpp write a token: grammar, logit_bias
         self.key = None
         self.prompt_tokens = None  # reported in place of the true count
         self.spoil = lambda token, body: None  # may change each token before it is sent

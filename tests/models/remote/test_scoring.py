@@ -6,11 +6,16 @@ import httpx
 import pytest
 
 from falter.errors import Cancelled, FalterError
+from falter.jobs import targets
+from falter.jobs.check import check, functions_in
+from falter.jobs.results import JobMonitor
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote.llamacpp.model import Token
 from falter.models.remote.llamacpp.scoring import encode_with
 from falter.models.remote.templates import PREFIX, Part
+from falter.settings import Settings
 from falter.studies.llama_server import llama_server
+from tests.jobs.test_check import FAULTY
 from tests.models.remote.stand_in import DROP, STALL, complaint
 from tests.models.remote.watching import CHAT, STUB, CancelWhen, connected
 from tests.servers import WINDOW, program
@@ -56,6 +61,21 @@ def test_the_trace_is_the_local_engines(backend, exact_engine, prompt, text):
     # Q8_0 against float32. A distribution from the wrong place would be off by several nats.
     assert max(gaps(served, local)) < 0.7
     assert mean(gaps(served, local)) < 0.2
+
+
+def test_check_finds_what_the_local_engine_finds(backend, engine):
+    def findings(each):
+        syntax = targets.read(FAULTY.encode())
+        settings = Settings(profile="generic", sensitivity="thorough").for_reading()
+        checked = check(each, settings, JobMonitor(), syntax, functions_in(syntax)[0])
+        return [
+            (found.code, found.span, [fix.text for fix in found.fixes])
+            for found in checked.assessment.findings
+        ]
+
+    served = findings(backend)
+    assert served == findings(engine)
+    assert FAULTY.index("xs\n    return") in [span.start for _, span, _ in served]
 
 
 def test_reading_what_the_model_wrote_gives_the_same_trace(backend):
@@ -144,6 +164,7 @@ def test_the_tokens_spell_the_text_from_a_whole_character(pieces, prompt, text, 
 @pytest.fixture
 def faulty(stand_in):
     server = stand_in("llamacpp")
+    server.obeys = {"grammar", "logit_bias"}
     with connected("llamacpp", server.url) as backend:
         server.requests.clear()
         yield server, lambda: backend.score(Prompt(STUB), BODY, Monitor())
@@ -166,7 +187,6 @@ def test_tokens_that_a_server_writes_in_place_of_the_text_are_not_taken(faulty):
 
 def test_a_server_that_cannot_be_forced_says_that_it_cannot_score(stand_in):
     server = stand_in("llamacpp")
-    server.obeys, server.spoil = set(), lambda token, body: token.top.pop()
     with connected("llamacpp", server.url) as backend:
         assert not backend.capabilities.scores_text
         with pytest.raises(FalterError, match=r"cannot score.*recent llama\.cpp"):
@@ -202,6 +222,7 @@ def test_a_fault_while_scoring(faulty, field, fault, message):
 
 def test_a_stall_while_scoring_times_out(stand_in):
     server = stand_in("llamacpp")
+    server.obeys = {"grammar"}
     with connected("llamacpp", server.url, timeout_seconds=1) as backend:
         server.edit = lambda chunks: [*chunks[:2], STALL]
         with pytest.raises(FalterError, match="stalled"):
