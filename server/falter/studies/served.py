@@ -1,0 +1,115 @@
+"""Whether a server reads code as the local engine does, and what the reading costs there."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from falter.errors import FalterError
+from falter.jobs.check import check
+from falter.jobs.reader import Reader
+from falter.jobs.results import JobMonitor, Written
+from falter.models.backend import Backend, Monitor, Request
+from falter.settings import Settings
+from falter.studies.reading.specimens import Family
+from falter.studies.tables import estimate, mean, ratio, share, table
+from falter_anchors.positions import Span
+from falter_anchors.trace import Step
+
+
+@dataclass(frozen=True)
+class _Pair:
+    served: Written
+    local: Written
+    reading_seconds: float
+    writing_seconds: float
+    written_tokens: int
+
+    @property
+    def steps(self) -> list[tuple[Step, Step]]:
+        """Empty unless both split the text alike."""
+        served, local = (each.trace.steps for each in (self.served, self.local))
+        alike = [step.chosen.text for step in served] == [step.chosen.text for step in local]
+        return list(zip(served, local, strict=True)) if alike else []
+
+
+def compare_with_local(
+    server: Backend,
+    local: Backend,
+    settings: Settings,
+    families: Sequence[Family],
+    monitor: Monitor,
+) -> str:
+    """A Markdown table, over each family's sound and faulty versions."""
+    # A fitted profile serves only one of the two, and would hide what the numbers do.
+    settings = settings.model_copy(update={"profile": "generic"}).for_reading()
+    versions = [(family, source) for family in families for source in family.versions]
+    pairs = []
+    for index, (family, source) in enumerate(versions):
+        monitor.status("loading", "Reading with both", index / len(versions))
+        if pair := _measure(server, local, settings, family, source):
+            pairs.append(pair)
+    if not any(pair.steps for pair in pairs):
+        raise FalterError(
+            f"{server.name} and {local.name} split no function into the same tokens. "
+            "Give --model the model that the server's file was made from."
+        )
+    return _summary(pairs)
+
+
+def _measure(
+    server: Backend, local: Backend, settings: Settings, family: Family, source: bytes
+) -> _Pair | None:
+    syntax, function = family.function_of(source)
+    if function is None:
+        return None
+    served, own = (
+        check(each, settings, JobMonitor(), syntax, function) for each in (server, local)
+    )
+    if not (isinstance(served, Written) and isinstance(own, Written)):
+        return None
+    # The check has left the prompt in the server's cache, so only the tokens after it are timed.
+    reader = Reader(server, settings, JobMonitor(), syntax, function)
+    start = time.perf_counter()
+    reader.read()
+    middle = time.perf_counter()
+    [trace] = server.generate([Request(reader.prompt, len(served.trace.steps))], Monitor())
+    return _Pair(served, own, middle - start, time.perf_counter() - middle, len(trace.steps))
+
+
+def _findings(written: Written) -> set[tuple[str, Span]]:
+    return {(finding.code, finding.span) for finding in written.assessment.findings}
+
+
+def _summary(pairs: Sequence[_Pair]) -> str:
+    alike = [pair.steps for pair in pairs if pair.steps]
+    counts = [len(steps) for steps in alike]
+    gaps = [[abs(a.chosen.logprob - b.chosen.logprob) for a, b in steps] for steps in alike]
+    same_top = [sum(a.top[0].text == b.top[0].text for a, b in steps) for steps in alike]
+    risks = [abs(pair.served.assessment.risk - pair.local.assessment.risk) for pair in pairs]
+    findings = [(_findings(pair.served), _findings(pair.local)) for pair in pairs]
+    shared, either = (
+        sum(len(join(*each)) for each in findings) for join in (set.__and__, set.__or__)
+    )
+    cost = estimate(
+        lambda reading, read, writing, written: (
+            reading.sum() / read.sum() * written.sum() / writing.sum()
+        ),
+        [pair.reading_seconds for pair in pairs],
+        [len(pair.served.trace.steps) for pair in pairs],
+        [pair.writing_seconds for pair in pairs],
+        [pair.written_tokens for pair in pairs],
+    )
+    rows = [
+        ["Functions with the same tokens", share(len(alike), len(pairs))],
+        [
+            "Mean difference in a token's log-probability",
+            ratio(list(map(sum, gaps)), counts, ".3f"),
+        ],
+        ["Largest such difference", f"{max(map(max, gaps)):.2f}"],
+        ["Same top token", ratio(same_top, counts, ".1%")],
+        ["Mean difference in a function's risk", mean(risks, ".3f")],
+        ["Functions with the same findings", share(sum(a == b for a, b in findings), len(pairs))],
+        ["Findings of either that both have", share(shared, either)],
+        ["Time to read a token, against writing one", cost],
+    ]
+    return f"{table(['Measure', 'Result (95% interval)'], rows)}\n\nOver {sum(counts):,} tokens."
