@@ -7,6 +7,7 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from . import names
 from .omissions import Omissions
@@ -83,17 +84,19 @@ class Slicer:
             name in self._lost
             or name in self._binders
             or "globals()" in self.source
-            or any(name in names.changed_by_calling(each) for each in self._globalisers())
+            or name in self._set_by_globalisers
         )
 
-    def _globalisers(self) -> list[ast.AST]:
-        """The other functions that have a `global` statement."""
-        return [
-            each
+    @cached_property
+    def _set_by_globalisers(self) -> set[str]:
+        """What is changed by the other functions that have a `global` statement."""
+        return {
+            name
             for each in self._definitions.values()
             if each.name != self.name
             if any(isinstance(node, ast.Global) for node in ast.walk(each))
-        ]
+            for name in names.changed_by_calling(each)
+        }
 
     def _add(self, statement: ast.stmt) -> None:
         if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
