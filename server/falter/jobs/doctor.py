@@ -137,9 +137,10 @@ def _jobs(able: Capabilities) -> Iterator[Check]:
     else:
         detail = "branches from what the model would write there, since it cannot read your code"
         yield Check(name="regenerate", state="ok", detail=detail)
-    for name, has in (
-        ("scoring given text", able.scores_text),
-        ("hidden states", able.hidden_states),
+    for name, has, others in (
+        ("scoring given text", able.scores_text, "llama.cpp, vLLM and the local backend have it"),
+        ("hidden states", able.hidden_states, "only the local backend has them"),
     ):
-        detail = "yes" if has else "no; the local backend has it, and also takes a GGUF file"
-        yield Check(name=name, state="ok" if has else "note", detail=detail)
+        yield Check(
+            name=name, state="ok" if has else "note", detail="yes" if has else f"no; {others}"
+        )
