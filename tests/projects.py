@@ -1,5 +1,6 @@
 """Small projects on disk, for checks."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -46,3 +47,18 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("FALTER_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "project"
+
+
+def notebook(*cells, language="python"):
+    """As Jupyter saves it. A cell that starts with "## " is Markdown."""
+    saved = [
+        {
+            "cell_type": "markdown" if each.startswith("## ") else "code",
+            "metadata": {},
+            "outputs": [{"text": ['"source": [\n']}],
+            "source": each.splitlines(keepends=True),
+        }
+        for each in cells
+    ]
+    metadata = {"kernelspec": {"language": language}}
+    return json.dumps({"cells": saved, "metadata": metadata, "nbformat": 4}, indent=1)

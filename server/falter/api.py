@@ -39,11 +39,23 @@ class Falter:
         """Seeks a better version of a function, from the statement at `line` on."""
         return _finish(self._jobs.regenerate(Path(path), line, write, hint, choose), write)
 
-    def check(self, *paths: str | os.PathLike[str], diff: str | None = None) -> Report:
-        """Reads files and folders; with `diff`, only what has changed since that revision."""
+    def check(
+        self,
+        *paths: str | os.PathLike[str],
+        diff: str | None = None,
+        baseline: str | os.PathLike[str] | None = None,
+    ) -> Report:
+        """Reads files and folders; with `diff`, only what has changed since that revision.
+
+        The nearest .falter-baseline applies, unless `baseline` names another or is "none".
+        """
         settings, monitor = self._jobs.settings, self._jobs.monitor
         return check_paths(
-            paths or ["."], settings, lambda each: self._holder.get(each, monitor), diff=diff
+            paths or ["."],
+            settings,
+            lambda each: self._holder.get(each, monitor),
+            diff=diff,
+            baseline=baseline,
         )
 
     def stress(self, path: str | os.PathLike[str], line: int | None = None) -> Report:

@@ -28,6 +28,12 @@ def repository_of(folder: Path) -> Path | None:
     return next((e for e in (folder, *folder.parents) if os.path.lexists(e / ".git")), None)
 
 
+def from_repository(path: str) -> str:
+    """As a code host names the file, if it lies in the working folder's repository."""
+    root, real = repository_of(Path.cwd()), Path(os.path.realpath(path))
+    return real.relative_to(root).as_posix() if root and real.is_relative_to(root) else path
+
+
 def ask(top: Path, *words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     env = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
     try:
@@ -80,6 +86,14 @@ class WorkTree:
         others = self._list("ls-files", "-z", "--others", "--exclude-standard")
         names += [name for name in others if name.endswith("/")]
         return [self.top / name for name in names if os.path.lexists(self.top / name / ".git")]
+
+    def not_checked_out(self) -> set[Path]:
+        """What a sparse checkout leaves out, and the submodules that are empty."""
+        rows = (each.partition("\t") for each in self._list("ls-files", "-z", "-t", "--stage"))
+        paths = (
+            self.top / name for facts, _, name in rows if facts[0] == "S" or facts[2:8] == "160000"
+        )
+        return {each for each in paths if not os.path.lexists(each / ".git")}
 
     def attributes(self, files: Sequence[Path], *names: str) -> dict[tuple[Path, str], str]:
         """By file and name: "set", "unset", "unspecified" or the value."""

@@ -15,10 +15,12 @@ import yaml
 
 from falter.cli.app import run
 from falter.jobs.report import Report
+from falter.jobs.survey import reading
 from falter.models import connect
+from falter_anchors.syntax.languages import LANGUAGES
 from tests.jobs.test_check import FAULTY
 from tests.models.remote.stand_in import StandIn
-from tests.projects import commit, function, git, project, write  # noqa: F401
+from tests.projects import commit, function, git, notebook, project, write  # noqa: F401
 from tests.servers import MODEL
 
 ROOT = Path(__file__).parents[2]
@@ -115,6 +117,9 @@ def test_the_hook_and_the_workflow_run_as_written(check):
     done = check(*hook["entry"].split()[2:], *hook["args"], "--new.py")
     assert done.status == 1 and "--> --new.py:2:12" in done.out
 
+    suffixes = {".ipynb", *(suffix for each in LANGUAGES for suffix in each.suffixes)} - {".pyi"}
+    assert all(re.search(hook["files"], f"src/a{each}") for each in suffixes)
+
     workflow = yaml.safe_load((ROOT / "examples/github-workflow.yml").read_text())
     (step,) = (each for each in workflow["jobs"]["check"]["steps"] if each.get("name") == "Check")
     done = check(*shlex.split(step["run"].replace("$BASE", "main").replace("$MODEL", MODEL))[2:])
@@ -132,3 +137,36 @@ def test_an_unchanged_project_needs_neither_the_model_nor_its_libraries(check):
     assert not imported & {"torch", "numba", "transformers", "scipy"}
     write({"pyproject.toml": ""})
     assert "from the cache" not in check().out
+
+
+def test_broken_code_is_an_error_in_every_format_and_a_notebook_names_its_cell(check):
+    write({"a.py": "x = = 1\n", "b.ipynb": (saved := notebook("## Title", "x = 1\ny = = 2"))})
+    line = next(n for n, each in enumerate(saved.split("\n"), 1) if "= = 2" in each)
+    text, as_json, sarif, github = (
+        check("--format", each) for each in ("text", "json", "sarif", "github")
+    )
+    assert {each.status for each in (text, as_json, sarif, github)} == {1}
+    assert "--> a.py:1:1" in text.out and "--> b.ipynb:cell 2:2:1" in text.out
+    assert "in 2 files: 2 errors." in text.out
+    plain, cell = Report.model_validate_json(as_json.out).files
+    assert plain.functions[0].findings[0].severity == "error" and cell.cell.number == 2
+    results = json.loads(sarif.out)["runs"][0]["results"]
+    regions = [each["locations"][0]["physicalLocation"]["region"] for each in results]
+    assert [each["startLine"] for each in regions] == [1, line]
+    assert results[1]["message"]["text"].startswith("Cell 2, line 2: ")
+    places = re.findall(r"^::error .*file=(.*?),line=(\d+)", github.out, re.MULTILINE)
+    assert places == [("a.py", "1"), ("b.ipynb", str(line))]
+
+
+def test_what_could_not_be_read_never_passes_in_silence(check, monkeypatch):
+    def failing(backend, settings, monitor, syntax, function, path):
+        if function.name == "g":
+            raise RecursionError("too deep")
+
+    write({"a.py": GOOD, "b.py": b"\0"})
+    assert (named := check("b.py")).status == 2 and "b.py (binary)" in named.err
+    monkeypatch.setattr(reading, "check", failing)
+    done = check("--format", "github", "--fail-on", "never")
+    assert done.status == 2 and "incomplete" in done.err
+    assert re.findall(r"^::notice .*file=(\w+)", done.out, re.MULTILINE) == ["a", "b"]
+    assert not Report.model_validate_json(check("--format", "json").out).complete

@@ -21,7 +21,9 @@ from falter_anchors.findings.choosing import MOST_FINDINGS as MOST_FINDINGS
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, counted_most
 from falter_anchors.positions import Lines
-from falter_anchors.risk import Risk
+from falter_anchors.risk import LineRisk, Risk
+from falter_anchors.risk.from_reading import open_surprises
+from falter_anchors.syntax.tree import span_of
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
@@ -65,10 +67,23 @@ def _oddest_lines(draft: Draft, reading: Reading, risk: Risk) -> Iterator[Findin
         line = max(risk.lines, key=lambda each: each.blame)
         if line.blame < FIRST_BLAME:
             return
-        yield unexpected_code.find(draft, reading.swaps, line) or risky_line.find(draft, line)
+        if not _is_about_undefined_name(draft, reading, line):
+            yield unexpected_code.find(draft, reading.swaps, line) or risky_line.find(draft, line)
         if risk.without is None:
             return
         risk = risk.without(line.line)
+
+
+def _is_about_undefined_name(draft: Draft, reading: Reading, line: LineRisk) -> bool:
+    """Then the doubt says the same again, and who silences the one has answered the other."""
+    own = (each for each in open_surprises(draft, reading.swaps) if each.row == line.line.row)
+    if (strongest := next(own, None)) is None:
+        return False
+    token, goes_on = draft.tokens[strongest.step].span, re.match(rb"\w", strongest.rival.text)
+    return any(
+        span_of(name).overlaps(token) or (goes_on and name.end_byte == token.start)
+        for name in draft.names.undefined(line.line.span)
+    )
 
 
 def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Finding]:

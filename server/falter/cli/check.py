@@ -5,7 +5,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -16,13 +15,13 @@ from falter.cli.progress import show_progress
 from falter.cli.publishing import Ray, err
 from falter.cli.running import out
 from falter.errors import FalterError
+from falter.git import from_repository
 from falter.jobs.report import FileReport, Report
 from falter.models.connect import BackendHolder
 from falter.render.logs import as_json, inert
 from falter.settings import refuse, resolve_settings
 
 if TYPE_CHECKING:
-    from falter.jobs.survey.baseline import Baseline
     from falter.jobs.survey.results import CheckedFile
 
 FOUND, INTERRUPTED = 1, 130
@@ -78,13 +77,13 @@ def check(
     from falter.jobs.survey.reading import LocalReader, Reader
     from falter.jobs.survey.run import Survey
     from falter.jobs.survey.storing import DiskStore, Store
-    from falter.jobs.survey.whole import report_of
+    from falter.jobs.survey.whole import choose_baseline, report_of
     from falter.render.survey import counted, summary
 
     try:
         given = resolve_settings(None, flags, refuse)
         places = [parse_place(each) for each in paths or ["."]]
-        known = _baseline(baseline, update_baseline)
+        known = choose_baseline(baseline, update_baseline)
         with show_progress(err) as monitor, ExitStack() as opened:
             reader: Reader
             if ray:
@@ -113,21 +112,13 @@ def check(
     (out if output in ("text", "github") else err).print(*summary(tally, diff), sep="\n")
     if update_baseline and known is not None:
         err.print(Text(inert(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))
-    elif fail_on != "never" and tally.reaches(fail_on):
+    if tally.failures:
+        raise FalterError(
+            "The check is incomplete, since Falter failed on some code, which is listed as "
+            "skipped. Run it again, or leave that code out."
+        )
+    if not update_baseline and fail_on != "never" and tally.reaches(fail_on):
         raise typer.Exit(FOUND)
-
-
-def _baseline(named: str | None, updates: bool) -> "Baseline | None":
-    from falter.jobs.survey.baseline import Baseline, default_baseline
-    from falter.jobs.survey.whole import existing_baseline
-
-    if named == "none":
-        if updates:
-            raise FalterError("--update-baseline needs a baseline. Leave out --baseline none.")
-        return None
-    if named is None:
-        return Baseline(default_baseline())
-    return Baseline(Path(named)) if updates else existing_baseline(Path(named))
 
 
 def _print_text(files: Iterable["CheckedFile"], report: _Reporter) -> None:
@@ -139,17 +130,22 @@ def _print_text(files: Iterable["CheckedFile"], report: _Reporter) -> None:
 
 
 def _print_github(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.jobs.survey.ignoring import from_repository
-    from falter.render.github import annotation
+    from falter.jobs.survey.results import UnreadFile
+    from falter.render.github import annotation, not_checked
 
     for file in files:
-        for each in file.functions:
-            for finding in each.report.findings:
-                print(annotation(from_repository(file.path), finding), flush=True)
+        path = from_repository(file.path)
+        for function in (each.report for each in file.functions):
+            for finding in function.findings:
+                print(annotation(path, finding, file.cell), flush=True)
+            if function.skipped:
+                print(not_checked(path, function.skipped, function.start_line, file.cell))
+    for each in report([]).skipped:
+        if isinstance(each, UnreadFile):
+            print(not_checked(from_repository(each.path), each.reason))
 
 
 def _print_sarif(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.jobs.survey.ignoring import from_repository
     from falter.render.sarif import to_sarif
 
     worth_telling = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from falter.jobs import targets
+from falter_anchors.syntax.python import PYTHON
 
 _GAP = b"\n\n"
 _REST = rb"(?:\\\r?\n|[^\r\n])*"
@@ -76,7 +77,9 @@ def without_magics(cell: bytes) -> bytes:
 @lru_cache(maxsize=1024)
 def as_part(cell: bytes) -> bytes:
     """With its opening, and a gap after it. A half-written cell must not swallow the next."""
-    code = targets.read(opening(cell) + without_magics(cell)).parsed if is_python(cell) else b""
+    code = opening(cell) + without_magics(cell) if is_python(cell) else b""
+    if PYTHON.first_error(code, True):
+        code = targets.read(code).parsed
     return code + _ANY_NAME * bool(_BRINGS_NAMES.search(cell)) + _GAP
 
 

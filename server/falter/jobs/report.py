@@ -54,6 +54,7 @@ class CandidateReport(_Record):
     risk: float
     grounds: list[str]
     diff: str
+    follows_hint: bool = False  # written for the hint, and not known to be better
 
 
 class LineReport(_Record):
@@ -96,12 +97,37 @@ class FunctionReport(_Record):
     grounds: list[str] = []
     candidates: list[CandidateReport] = []
     stress: StressReport | None = None
+    removed: str | None = None  # the placeholder that generated code replaced
+
+    def showing(self, findings: Sequence[FindingReport]) -> "FunctionReport":
+        """With these in place of its own. No risk is lower than that of a finding there."""
+        if self.risk is None:
+            return self
+        lines = [
+            LineReport(
+                line=each.line,
+                risk=max([each.risk, *(e.risk for e in findings if e.line == each.line)]),
+            )
+            for each in self.lines
+        ]
+        ordered = sorted(findings, key=lambda e: (e.line, e.column, e.end_line, e.end_column))
+        risk = max([self.risk, *(each.risk for each in findings)])
+        return self.model_copy(update={"findings": ordered, "lines": lines, "risk": risk})
+
+
+class CellReport(_Record):
+    number: int  # from 1, among all of the notebook's cells
+    file_lines: list[int]  # for each line of the cell, the line of the saved file that holds it
+
+    def file_line(self, line: int) -> int:
+        return self.file_lines[min(line, len(self.file_lines)) - 1]
 
 
 class FileReport(_Record):
     path: str
     text: str
     functions: list[FunctionReport]
+    cell: CellReport | None = None  # in a notebook, whose text and lines are then the cell's
 
 
 class SkippedFile(_Record):
@@ -115,6 +141,12 @@ class Report(_Record):
     calibrated: bool
     files: list[FileReport]
     skipped: list[SkippedFile] = []
+    complete: bool = True  # false if Falter itself failed on a file or a function
+
+
+def place_name(path: str, cell: CellReport | None) -> str:
+    """What stands before a line's number, for people."""
+    return f"{path}:cell {cell.number}" if cell else path
 
 
 def report_file(path: str, source: bytes, outcomes: Sequence[Written | Skipped]) -> FileReport:
@@ -142,7 +174,7 @@ def _function(outcome: Written | Skipped, lines: Lines) -> FunctionReport:
         evidence=assessment.tier,
         not_compared=assessment.not_compared or None,
         not_run=assessment.not_run or None,
-        findings=[_finding(finding, lines) for finding in assessment.findings],
+        findings=[report_finding(finding, lines) for finding in assessment.findings],
         signals=SignalReport(**asdict(assessment.summary)),
         spikes=[
             SpikeReport(
@@ -175,7 +207,7 @@ def _place(span: Span, lines: Lines) -> dict[str, Any]:
     return dict(zip(_Place.model_fields, numbers, strict=True))
 
 
-def _finding(finding: Finding, lines: Lines) -> FindingReport:
+def report_finding(finding: Finding, lines: Lines) -> FindingReport:
     return FindingReport(
         code=finding.code,
         severity=finding.severity,

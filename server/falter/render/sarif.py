@@ -10,7 +10,14 @@ from typing import Any
 from urllib.parse import quote
 
 from falter import __version__
-from falter.jobs.report import FileReport, FindingReport, FixReport, RelatedReport, Report
+from falter.jobs.report import (
+    CellReport,
+    FileReport,
+    FindingReport,
+    FixReport,
+    RelatedReport,
+    Report,
+)
 from falter.jobs.survey.baseline import squeezed
 from falter.jobs.survey.results import split_lines
 from falter.jobs.survey.storing import digest
@@ -26,7 +33,8 @@ _OPENING = re.compile(r"^\*\*(\w+)[^\n]*?\.(?:\*\*)?\s+(.+?)(?:\n\n|\Z)", re.DOT
 
 
 def to_sarif(report: Report) -> _Object:
-    results = [result for file in report.files for result in _results(file)]
+    seen = Counter[str]()
+    results = [result for file in report.files for result in _results(file, seen)]
     codes = sorted({result["ruleId"] for result in results})
     driver = {"name": "falter", "version": __version__, "rules": [*map(_rule, codes)]}
     run = {
@@ -34,7 +42,10 @@ def to_sarif(report: Report) -> _Object:
         "columnKind": "unicodeCodePoints",
         "newlineSequences": ["\r\n", "\n", "\r"],
         "invocations": [
-            {"executionSuccessful": True, "toolExecutionNotifications": [*_notifications(report)]}
+            {
+                "executionSuccessful": report.complete,
+                "toolExecutionNotifications": [*_notifications(report)],
+            }
         ],
         "results": [result | {"ruleIndex": codes.index(result["ruleId"])} for result in results],
         "properties": {"model": report.model, "calibrated": report.calibrated},
@@ -60,8 +71,8 @@ def _rule(code: str) -> _Object:
     }
 
 
-def _results(file: FileReport) -> Iterator[_Object]:
-    lines, seen = split_lines(file.text), Counter[str]()
+def _results(file: FileReport, seen: Counter[str]) -> Iterator[_Object]:
+    lines, cell = split_lines(file.text), file.cell
     for function in file.functions:
         for finding in function.findings:
             # Without a position, so that a finding stays the same one when its function moves.
@@ -69,20 +80,23 @@ def _results(file: FileReport) -> Iterator[_Object]:
             mark = digest(_uri(file.path), function.name, finding.code, line)
             seen[mark] += 1
             where = {"logicalLocations": [{"name": unlinked(function.name), "kind": "function"}]}
+            lead = [f"Cell {cell.number}, line {finding.line}:"] if cell else []
             result = {
                 "ruleId": finding.code,
                 "level": _LEVELS[finding.severity],
-                "message": _message(" ".join([finding.message, *finding.notes])),
-                "locations": [_location(file.path, _region(finding)) | where],
+                "message": _message(" ".join([*lead, finding.message, *finding.notes])),
+                "locations": [_location(file.path, _region(finding, cell)) | where],
                 "partialFingerprints": {"falterFinding/v1": f"{mark}:{seen[mark]}"},
                 "rank": round(100 * finding.risk, 2),
                 "properties": {"risk": finding.risk},
             }
             related = [
-                _location(file.path, _region(each)) | {"id": n, "message": _message(each.message)}
+                _location(file.path, _region(each, cell))
+                | {"id": n, "message": _message(each.message)}
                 for n, each in enumerate(finding.related, 1)
             ]
-            fixes = [_fix(file.path, each) for each in finding.fixes]
+            # In a notebook, an edit of the saved file would have to be one of JSON.
+            fixes = [] if cell else [_fix(file.path, each) for each in finding.fixes]
             extras = {"relatedLocations": related, "fixes": fixes}
             yield result | {name: value for name, value in extras.items() if value}
 
@@ -96,7 +110,10 @@ def _fix(path: str, fix: FixReport) -> _Object:
 def _notifications(report: Report) -> Iterator[_Object]:
     places = [(each.reason, _location(each.path)) for each in report.skipped]
     places += [
-        (function.skipped, _location(file.path, {"startLine": function.start_line}))
+        (
+            function.skipped,
+            _location(file.path, {"startLine": _line(function.start_line, file.cell)}),
+        )
         for file in report.files
         for function in file.functions
         if function.skipped
@@ -110,7 +127,15 @@ def _location(path: str, region: _Object | None = None) -> _Object:
     return {"physicalLocation": physical | ({"region": region} if region else {})}
 
 
-def _region(place: FindingReport | RelatedReport | FixReport) -> _Object:
+def _line(line: int, cell: CellReport | None) -> int:
+    return cell.file_line(line) if cell else line
+
+
+def _region(
+    place: FindingReport | RelatedReport | FixReport, cell: CellReport | None = None
+) -> _Object:
+    if cell:  # a viewer shows the JSON that is saved
+        return {"startLine": cell.file_line(place.line), "endLine": cell.file_line(place.end_line)}
     return {
         "startLine": place.line,
         "startColumn": place.column,

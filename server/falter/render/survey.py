@@ -14,12 +14,12 @@ _NOUNS = {"error": "error", "warning": "warning", "information": "note"}
 
 def findings_text(console: Console, file: CheckedFile, function: FunctionReport) -> str:
     """In the colours that `console` has."""
-    shown = file.report([]).model_copy(update={"path": inert(file.path)})
+    shown = file.report([]).model_copy(update={"path": inert(file.name)})
     with console.capture() as captured:
         for finding in function.findings:
             print_finding(console, shown, finding)
         for words, reason in gaps(function.not_compared, function.not_run):
-            place = f"{function.name} at {file.path}:{function.start_line}"
+            place = f"{function.name} at {file.name}:{function.start_line}"
             console.print(Text(inert(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim"))
     return without_commands(captured.get())
 
@@ -29,7 +29,7 @@ def summary(tally: Tally, diff: str | None) -> list[Text]:
         Text(inert(f"skipped {each.path}: {each.reason}"), "dim")
         for each in (*tally.skipped, *tally.skipped_functions)
     ]
-    if not tally.functions:
+    if not (tally.functions or tally.findings):
         since = "" if diff is None or rows else f" has changed since {diff}"
         return [*rows, Text(inert(f"No function{since or ' was checked'}."), "bold")]
     counts = [counted(tally.findings[e], _NOUNS[e]) for e in SEVERITIES if tally.findings[e]]
@@ -41,7 +41,11 @@ def summary(tally: Tally, diff: str | None) -> list[Text]:
     if tally.uncalibrated:
         some = "" if tally.uncalibrated == tally.functions else f" for {tally.uncalibrated:,}"
         known += f" Risk is not calibrated{some}."
-    return [*rows, Text.assemble(f"Checked {work}{cached}: ", (found, "bold"), f".{known}")]
+    unread = f" {counted(tally.unread, 'place')} could not be read." if tally.unread else ""
+    last = Text.assemble(
+        f"Checked {work}{cached}: ", (found, "bold"), f".{known}", (unread, "bold")
+    )
+    return [*rows, last]
 
 
 def counted(count: int, noun: str) -> str:

@@ -22,9 +22,13 @@ def test_it_is_no_seen_failure_that_doubts_give_way_to():
 
 
 def test_it_is_no_repeat_of_a_finding_in_the_same_place():
-    code = "n += 1\nreturn« injected| n»"
+    code = "n += 1\nreturn n« -| +» injected"
     assert [each.code for each in findings_of(read(code))] == ["undefined-name"]
     assert [each.code for each in findings_of(read(code + IGNORE))] == ["unexpected-code"]
+
+
+def test_doubt_over_an_ignored_name_is_not_said_again():
+    assert findings_of(read("n += 1\nreturn« injected| n»" + IGNORE)) == ()
 
 
 def test_behind_the_oddest_line_comes_the_next_but_only_if_that_is_odd_itself():

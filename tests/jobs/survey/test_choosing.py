@@ -27,7 +27,7 @@ def choose(*paths, diff=None, warn=pytest.fail):
     places = [parse_place(each) for each in paths or ["."]]
     for place in places if changes else ():
         changes.require(place.path)
-    for target in find_targets(places):
+    for target in find_targets(places, warn):
         found = target if isinstance(target, SkippedFile) else plan(target, changes, Store())
         if isinstance(found, SkippedFile):
             skipped[found.path] = found.reason
@@ -138,7 +138,7 @@ def test_an_unreadable_file_or_folder_is_skipped(monkeypatch):
 
     def refusing(real):  # the superuser can read anything, whatever its mode
         def call(path):
-            if Path(path).stem == "shut":
+            if Path(str(path)).stem == "shut":
                 raise PermissionError(13, "Permission denied")
             return real(path)
 
@@ -224,7 +224,7 @@ def test_diff_without_a_repository_a_commit_or_the_revision(monkeypatch):
     with pytest.raises(FalterError, match="git cannot read"):
         choose(diff="HEAD")
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(FalterError, match="needs git"):
+    with pytest.raises(FalterError, match="git cannot be run"):
         choose(diff="HEAD")
 
 
@@ -239,3 +239,29 @@ def test_a_shallow_clone_works_or_says_how_to_deepen_it(project):
     warnings = []
     assert choose(diff="origin/main", warn=warnings.append)[0] == ["a.py:g"]
     assert "shallow" in warnings[0]
+
+
+def test_a_tracked_file_is_checked_though_a_pattern_ignores_it():
+    commit({"pkg/lib/a.py": F})
+    write({".gitignore": "lib/\n", "pkg/lib/a.py": F + G, "pkg/lib/built.py": F})
+    assert choose(diff="HEAD") == choose("pkg/lib", diff="HEAD") == (["pkg/lib/a.py:g"], {})
+
+
+def test_an_attribute_of_a_folder_does_not_reach_its_files():
+    write({".gitattributes": "gen linguist-generated\nb.py linguist-vendored=true\n"})
+    write({"gen/a.py": F, "gen/b.py": F})
+    assert choose() == (["gen/a.py:f"], {"gen/b.py": "vendored, says .gitattributes"})
+
+
+def test_in_a_folder_of_repositories_each_has_its_own_rules():
+    write({"one/a.py": F, "one/b.py": F, "one/.gitignore": "*.py\n"})
+    git("init", "one")
+    git("-C", "one", "add", "-f", "a.py")
+    assert choose() == (["one/a.py:f"], {})
+
+
+def test_without_git_nothing_is_ignored_and_the_user_is_told(monkeypatch):
+    write({"a.py": F, ".gitignore": "a.py\n"})
+    monkeypatch.setenv("PATH", "")
+    warnings = []
+    assert choose(warn=warnings.append)[0] == ["a.py:f"] and ".gitignore" in warnings[0]

@@ -37,7 +37,9 @@ class Watching(SurveyMonitor):
 
 
 class Ran:
-    def __init__(self, engine, *paths, monitor=None, baseline=None, accepts=False, **settings):
+    def __init__(
+        self, engine, *paths, monitor=None, baseline=None, accepts=False, diff=None, **settings
+    ):
         self.monitor = monitor = monitor or Watching()
         survey = Survey(
             LocalReader(lambda _: engine, monitor),
@@ -47,7 +49,8 @@ class Ran:
             baseline and Baseline(Path(baseline)),
             accepts,
         )
-        files = [e.finish() for e in survey.run([parse_place(each) for each in paths or ["."]])]
+        places = [parse_place(each) for each in paths or ["."]]
+        self.files = files = [each.finish() for each in survey.run(places, diff)]
         self.tally, self.read = survey.tally, monitor.read
         self.functions = [each for file in files for each in file.functions]
         self.found = [(e.name, finding.line) for e in self.functions for finding in e.findings]
@@ -134,13 +137,13 @@ def test_one_failing_function_is_skipped_but_a_failing_model_ends_the_run(engine
             raise RecursionError("too deep")
         return check(backend, settings, monitor, syntax, function, path)
 
-    write({"a.py": F + G + "def broken(:\n", "bad.json": "{"})
+    write({"a.py": F + G, "bad.json": "{"})
     check = reading.check
     with monkeypatch.context() as patch:
         patch.setattr(reading, "check", failing)
         ran = Ran(engine)
     assert ran.found == [("g", 4)] and "RecursionError" in ran.functions[0].skipped
-    assert "Line 5 of a.py does not parse" in ran.monitor.warnings[0]
+    assert ran.tally.failures == 1
     assert Ran(engine).read == ["f"]
     with pytest.raises(FalterError, match="is damaged"):
         Ran(engine, profile="bad.json")
@@ -165,7 +168,7 @@ def test_a_baseline_hides_old_findings_wherever_they_move_and_shows_new_ones(eng
 
     Ran(engine, "sub/c.py:f", baseline="known", accepts=True)
     renamed = of_f | {"path": "sub/c.py", "note": "injected"}
-    assert rows()[2:] == [of_g, renamed]
+    assert rows()[1:] == [of_g, renamed]
     write({"b.py": "", "sub/c.py": F.replace("    ", "\t")})
     Ran(engine, baseline="known", accepts=True)
     assert rows()[1:] == [renamed]
@@ -185,3 +188,13 @@ def test_a_file_that_is_no_baseline_is_refused(text, words):
     write({"known": text})
     with pytest.raises(FalterError, match=words):
         Baseline(Path("known"))
+
+
+def test_only_the_owner_can_read_the_cache_even_one_that_was_open(engine):
+    old = cache_folder() / "checks/1/ab/old"
+    write({"a.py": F, old: "code"})
+    for each in (old, *old.parents[:3]):
+        each.chmod(0o755)
+    Ran(engine)
+    everything = [cache_folder() / "checks", *(cache_folder() / "checks").rglob("*")]
+    assert len(everything) > 5 and not any(each.stat().st_mode & 0o077 for each in everything)

@@ -6,13 +6,14 @@ One JSON object a line, sorted and without line numbers, so that two branches me
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
 from falter.errors import FalterError
-from falter.jobs.survey.ignoring import repository_of
+from falter.git import GitError, WorkTree, repository_of
 from falter.jobs.survey.storing import replace_file
 
 FILE_NAME = ".falter-baseline"
@@ -50,11 +51,12 @@ class Baseline:
         self._folder = Path(os.path.realpath(path.parent))
         self._by_path: defaultdict[str, set[Entry]] = defaultdict(set)
         self._paths: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
+        self._left: set[Entry] = set()  # of deleted files, to be dropped
         for entry in _read(path) if os.path.lexists(path) else ():
             self._add(entry)
 
     def __len__(self) -> int:
-        return sum(map(len, self._by_path.values()))
+        return sum(map(len, self._by_path.values())) - len(self._left)
 
     def entry(self, file: Path, function: str, code: str, line: str) -> Entry:
         return Entry(
@@ -67,31 +69,32 @@ class Baseline:
         return entry.path in paths or any(map(self._is_gone, paths))
 
     def accept(self, entry: Entry) -> None:
-        paths = self._paths[_sameness(entry)]
-        if entry.path not in paths:
-            former = (
-                old for path in sorted(paths) if self._is_gone(path) for old in self._by_path[path]
-            )
-            note = next((old.note for old in former if _sameness(old) == _sameness(entry)), "")
-            self._add(entry.model_copy(update={"note": note}))
+        if entry.path not in self._paths[_sameness(entry)]:
+            self._add(entry)
 
-    def prune(self, file: Path, has_line: Callable[[str, str], bool]) -> None:
-        """Drops the entries whose line has left its function.
+    def prune(
+        self, file: Path, present: Set[tuple[str, str]], was_read: Callable[[str], bool]
+    ) -> None:
+        """Drops the entries whose line has left a function that was read.
 
-        Whether the model still doubts the line does not matter, so a dismissal outlasts a
-        change of model.
+        `present` holds each function's name with each of its lines, squeezed. Whether the model
+        still doubts a line does not matter, so a dismissal outlasts a change of model.
         """
-        entries = self._by_path[self._name(file)]
-        entries -= {each for each in entries if not has_line(each.function, squeezed(each.text))}
+        path = self._name(file)
+        entries = self._by_path[path]
+        entries -= {e for e in entries if was_read(e.function) and _line(e) not in present}
+        for old in self._of_deleted:
+            if _line(old) in present:  # its file was renamed
+                self._add(old.model_copy(update={"path": path}))
+                self._left.add(old)
 
-    def prune_deleted(self, folder: Path) -> None:
-        real = os.path.realpath(folder)
-        for path, entries in self._by_path.items():
-            if self._is_gone(path) and (self._folder / path).resolve().is_relative_to(real):
-                entries.clear()
+    def prune_deleted(self, folders: Sequence[Path]) -> None:
+        """After all in `folders` was read. A missing file may have moved anywhere else."""
+        if any(self._folder.is_relative_to(os.path.realpath(each)) for each in folders):
+            self._left.update(each for each in self._of_deleted if not each.path.startswith("../"))
 
     def save(self) -> None:
-        entries = (each for entries in self._by_path.values() for each in entries)
+        entries = {each for entries in self._by_path.values() for each in entries} - self._left
         rows = sorted(json.dumps(each.model_dump(exclude_defaults=True)) for each in entries)
         text = "\n".join([json.dumps({_VERSION_KEY: FORMAT_VERSION}), *rows, ""])
         try:
@@ -110,8 +113,28 @@ class Baseline:
         real = Path(os.path.realpath(file.parent)) / file.name
         return Path(os.path.relpath(real, self._folder)).as_posix()
 
+    @cached_property
+    def _of_deleted(self) -> list[Entry]:
+        """Not of the files that a sparse checkout or an empty submodule only lacks."""
+        gone = [*filter(self._is_gone, self._by_path)]
+        top = repository_of(self._folder)
+        try:
+            absent = WorkTree(top).not_checked_out() if top and gone else set()
+        except GitError:
+            return []
+        return [
+            entry
+            for path in gone
+            if absent.isdisjoint([self._folder / path, *(self._folder / path).parents])
+            for entry in self._by_path[path]
+        ]
+
     def _is_gone(self, path: str) -> bool:
         return not os.path.lexists(self._folder / path)
+
+
+def _line(entry: Entry) -> tuple[str, str]:
+    return entry.function, squeezed(entry.text)
 
 
 def _sameness(entry: Entry) -> tuple[str, str, str]:

@@ -10,12 +10,13 @@ from functools import cached_property
 from pathlib import Path
 
 from falter.errors import FalterError
+from falter.git import repository_of
 from falter.jobs import targets
 from falter.jobs.check import functions_in
 from falter.jobs.source_file import SourceFile
-from falter.jobs.survey.git import Revision, is_blob
-from falter.jobs.survey.ignoring import repository_of
+from falter.jobs.survey.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.jobs.survey.outline import code_digest
+from falter.jobs.survey.revision import Revision, is_blob
 from falter.jobs.survey.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter_anchors.positions import encode
 from falter_anchors.syntax.language import Language
@@ -26,43 +27,56 @@ class _Past:
 
     def __init__(self, revision: Revision) -> None:
         self._revision = revision
-        self._of_deleted: dict[Language, set[str]] = {}
+        self._of_deleted: dict[Language | bool, set[str]] = {}
 
     def is_same(self, real: Path) -> bool:
-        blob = self._blob(real)
-        if blob is None or real.stat().st_size > 100 * LARGEST_FILE:
+        blobs = self._blobs(real)
+        if not blobs or real.stat().st_size > 100 * LARGEST_FILE:
             return False
-        return is_blob(blob, real.read_bytes())
+        content = real.read_bytes()
+        versions = {content, content.replace(b"\r\n", b"\n")}  # as with core.autocrlf
+        return any(is_blob(blob, each) for blob in blobs for each in versions)
 
     def functions(self, real: Path, file: SourceFile) -> set[str]:
-        if blob := self._blob(real):
-            return self._functions(blob, file.language, file.encoding)
+        if blobs := self._blobs(real):
+            return {code for blob in blobs for code in self._functions(blob, file, file.encoding)}
         # A new file may be an old one renamed, or a part of one.
-        if file.language not in self._of_deleted:
-            self._of_deleted[file.language] = {
+        if (kind := _kind(real.name)) not in self._of_deleted:
+            self._of_deleted[kind] = {
                 code
-                for name, blob in self._deleted.items()
-                if targets.language_of(Path(name).name) is file.language
-                for code in self._functions(blob, file.language, "utf-8")
+                for name, blobs in self._deleted.items()
+                if kind and _kind(name) == kind
+                for blob in blobs
+                for code in self._functions(blob, file, "utf-8")
             }
-        return self._of_deleted[file.language]
+        return self._of_deleted[kind]
 
     @cached_property
-    def _deleted(self) -> dict[str, str]:
+    def _deleted(self) -> dict[str, set[str]]:
         root, blobs = self._revision.root, self._revision.blobs
-        return {name: blob for name, blob in blobs.items() if not os.path.lexists(root / name)}
+        return {name: each for name, each in blobs.items() if not os.path.lexists(root / name)}
 
-    def _blob(self, real: Path) -> str | None:
-        return self._revision.blobs.get(real.relative_to(self._revision.root).as_posix())
+    def _blobs(self, real: Path) -> set[str]:
+        return self._revision.blobs.get(real.relative_to(self._revision.root).as_posix(), set())
 
-    def _functions(self, blob: str, language: Language, encoding: str) -> set[str]:
+    def _functions(self, blob: str, like: SourceFile, encoding: str) -> set[str]:
         """None, where the old text cannot be had: then every function counts as changed."""
-        text = (self._revision.read(blob) or b"").decode(encoding, "replace")
-        source = encode(text.removeprefix("\ufeff"))
+        stored, language = self._revision.read(blob) or b"", like.language
+        if isinstance(like, NotebookFile):
+            try:
+                source = NotebookFile.of(like.path, stored).source
+            except (ValueError, OtherKernel):
+                return set()
+        else:
+            source = encode(stored.decode(encoding, "replace").removeprefix("\ufeff"))
         if reason_to_skip("", source) or too_deep(source, language):
             return set()
         syntax = targets.read(source, language)
         return {code_digest(syntax, each) for each in functions_in(syntax)}
+
+
+def _kind(name: str) -> Language | bool:
+    return targets.language_of(Path(name).name) or is_notebook(name)
 
 
 class Changes:
@@ -76,7 +90,7 @@ class Changes:
         self._past(Path(os.path.realpath(path)))
 
     def is_same(self, path: Path) -> bool:
-        """Byte for byte. It saves parsing most of a repository."""
+        """Byte for byte, line ends aside. It saves parsing most of a repository."""
         real = Path(os.path.realpath(path))
         try:
             return real.is_file() and self._past(real).is_same(real)

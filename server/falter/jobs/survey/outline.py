@@ -6,6 +6,8 @@ from falter.errors import FalterError
 from falter.jobs import targets
 from falter.jobs.check import functions_in, reading_key
 from falter.jobs.source_file import SourceFile
+from falter.jobs.survey.faults import Fault, find_faults
+from falter.jobs.survey.notebook_file import NotebookFile, part_at, parts_of
 from falter.jobs.survey.places import Place
 from falter.jobs.survey.skipping import too_deep
 from falter.jobs.survey.storing import Store, digest, falter_digest
@@ -24,6 +26,7 @@ class Listed(BaseModel):
     last: int
     code: str  # a digest of its name and text
     key: str  # a digest of all that its result depends on in the file
+    is_broken: bool = False  # it holds the first syntax error, or lies in a cell that does
 
     @property
     def size(self) -> int:
@@ -35,18 +38,22 @@ class Outline(BaseModel):
 
     functions: tuple[Listed, ...] = ()  # as `functions_in` gives them
     lines: int = 0
-    broken_line: int | None = None  # the first outside those functions that does not parse
+    faults: tuple[Fault, ...] = ()
     skipped: str | None = None
+
+    @property
+    def is_broken(self) -> bool:
+        return any(each.is_error for each in self.faults)
 
 
 def outline_of(file: SourceFile, store: Store) -> Outline:
-    key = digest("outline", falter_digest(), file.language.name, file.path.suffix, file.source)
+    key = digest("outline", falter_digest(), file.language.name, file.path.suffix, file.stored)
     if known := store.get(key, Outline):
         return known
     if reason := too_deep(file.source, file.language):
         outline = Outline(skipped=reason)
     else:
-        outline = _outline(targets.read(file.source, file.language))
+        outline = _outline(file)
     store.put(key, outline)
     return outline
 
@@ -56,10 +63,15 @@ def code_digest(syntax: Syntax, function: Definition) -> str:
     return digest(_full_name(function), LINE_END.sub(b"\n", text))
 
 
-def select(outline: Outline, place: Place) -> set[int]:
+def select(file: SourceFile, outline: Outline, place: Place) -> set[int]:
     """The numbers of the functions that a place names."""
     numbered = list(enumerate(outline.functions))
-    if place.lines:
+    if place.lines and isinstance(file, NotebookFile):
+        first, last = place.lines
+        cells = {n: file.cells[part_at(file, each.first)].cell for n, each in numbered}
+        found = {n for n, cell in cells.items() if cell and first <= cell.number <= last}
+        where = f"in cell {first}" if first == last else f"in cells {first} to {last}"
+    elif place.lines:
         first, last = place.lines
         if not 1 <= first <= outline.lines:
             raise FalterError(
@@ -72,13 +84,18 @@ def select(outline: Outline, place: Place) -> set[int]:
             n for n, each in numbered if place.is_whole or f".{place.name}." in f".{each.name}."
         }
         where = f"called {place.name}"
-    if not found and not place.is_whole:
-        raise FalterError(f"{place.path} has no function with code {where}. {_choices(outline)}")
+    if not (found or place.is_whole or outline.is_broken):  # an error may hide the function
+        choices = _choices(file, outline)
+        raise FalterError(f"{place.path} has no function with code {where}. {choices}")
     return found
 
 
-def _choices(outline: Outline) -> str:
-    names = [f"{each.name} (line {each.first})" for each in outline.functions]
+def _choices(file: SourceFile, outline: Outline) -> str:
+    def where(function: Listed) -> str:
+        cell = parts_of(file)[part_at(file, function.first)].cell
+        return f"cell {cell.number}" if cell else f"line {function.first}"
+
+    names = [f"{each.name} ({where(each)})" for each in outline.functions]
     more = ", and others" if len(names) > _MOST_NAMED else ""
     if not names:
         return "Falter checks only functions, and this file has none."
@@ -89,7 +106,8 @@ def _full_name(function: Definition) -> str:
     return ".".join(each.name for each in (*function.parents, function))
 
 
-def _outline(syntax: Syntax) -> Outline:
+def _outline(file: SourceFile) -> Outline:
+    syntax = targets.read(file.source, file.language)
     lines, source = syntax.lines, syntax.source
     listed, inside = [], set[int]()
     for function in functions_in(syntax):
@@ -107,10 +125,18 @@ def _outline(syntax: Syntax) -> Outline:
                 key=digest(reading_key(syntax, function), column, whole.of(source)),
             )
         )
-    outside = (n for n in range(len(lines)) if n not in inside)
-    blanked = (n for n in outside if lines.span(n).of(source) != lines.span(n).of(syntax.parsed))
+    faults = tuple(find_faults(file, syntax, inside))
     return Outline(
-        functions=tuple(listed),
+        functions=tuple(
+            each.model_copy(update={"is_broken": _is_broken(each, file, faults)}) for each in listed
+        ),
         lines=len(lines) - (lines.span(len(lines) - 1).start == len(source)),
-        broken_line=next((n + 1 for n in blanked), None),
+        faults=faults,
     )
+
+
+def _is_broken(function: Listed, file: SourceFile, faults: tuple[Fault, ...]) -> bool:
+    errors = (each for each in faults if each.is_error)
+    if isinstance(file, NotebookFile):
+        return any(each.part == part_at(file, function.first) for each in errors)
+    return any(function.first <= each.line <= function.last for each in errors)

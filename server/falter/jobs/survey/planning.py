@@ -1,22 +1,27 @@
 """From the places that were named to the functions to check. No model is needed for that."""
 
 import os
-import stat
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from falter.errors import FalterError
+from falter.errors import Unreadable
 from falter.jobs import targets
 from falter.jobs.report import SkippedFile
 from falter.jobs.source_file import SourceFile
 from falter.jobs.survey.changes import Changes
+from falter.jobs.survey.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.jobs.survey.outline import Outline, outline_of, select
 from falter.jobs.survey.places import Place
 from falter.jobs.survey.reading import failure
-from falter.jobs.survey.skipping import LARGEST_FILE, TOO_LARGE, reason_to_skip
+from falter.jobs.survey.results import FailedFile, UnreadFile
+from falter.jobs.survey.skipping import reason_to_skip
 from falter.jobs.survey.storing import Store
 from falter.jobs.survey.walking import walk
+
+_FOREIGN = "in no language that Falter reads"
+_RUN_BY_ANOTHER = re.compile(rb"#!(?![^\r\n]*\b(python|pypy|uv\b|pipx))")
 
 
 @dataclass(frozen=True)
@@ -24,20 +29,27 @@ class Target:
     path: Path
     parts: tuple[Place, ...]  # lines and names in it, or the whole
 
+    @property
+    def is_whole(self) -> bool:
+        return any(each.is_whole for each in self.parts)
+
 
 @dataclass(frozen=True)
 class Plan:
     file: SourceFile
     outline: Outline
     numbers: list[int]  # of the functions to check
+    is_whole: bool
 
 
-def find_targets(places: Sequence[Place]) -> Iterator[Target | SkippedFile]:
+def find_targets(
+    places: Sequence[Place], warn: Callable[[str], None]
+) -> Iterator[Target | SkippedFile]:
     """Each file once, however often it was named."""
     parts: dict[str, list[Place]] = {}
     passed: dict[str, SkippedFile] = {}
     for place in places:
-        for found in walk(place.path) if place.path.is_dir() else [place.path]:
+        for found in walk(place.path, warn) if place.path.is_dir() else [place.path]:
             if isinstance(found, SkippedFile):
                 passed.setdefault(os.path.abspath(found.path), found)  # noqa: PTH100 - keeps links
             else:
@@ -52,42 +64,42 @@ def plan(target: Target, changes: Changes | None, store: Store) -> Plan | Skippe
     """None for a file that has not changed."""
     if changes and changes.is_same(target.path):
         return None
+    path = str(target.path)
     try:
         # To name a line or a function in a generated file is to insist on it.
-        file = _open(target.path, insists=not any(part.is_whole for part in target.parts))
-        if isinstance(file, str):
-            return SkippedFile(path=str(target.path), reason=file)
+        file = _open(target.path, insists=not target.is_whole)
+        if isinstance(file, SkippedFile):
+            return file
         outline = outline_of(file, store)
         if outline.skipped:
-            return SkippedFile(path=str(target.path), reason=outline.skipped)
+            return UnreadFile(path=path, reason=outline.skipped)
+        if outline.is_broken and not (target.path.suffix or file.source.startswith(b"#!")):
+            return UnreadFile(path=path, reason=_FOREIGN)  # a Makefile is no broken Python
         old = changes.old_functions(file) if changes else set()
     except Exception as error:
-        return SkippedFile(path=str(target.path), reason=failure(error))
-    numbers = {number for part in target.parts for number in select(outline, part)}
-    return Plan(file, outline, sorted(n for n in numbers if outline.functions[n].code not in old))
+        return FailedFile(path=path, reason=failure(error))
+    numbers = {number for part in target.parts for number in select(file, outline, part)}
+    new = sorted(n for n in numbers if outline.functions[n].code not in old)
+    return Plan(file, outline, new, target.is_whole)
 
 
-def _open(path: Path, insists: bool) -> SourceFile | str:
-    """The file, or why it is skipped."""
-    try:
-        facts = path.stat()
-        if not stat.S_ISREG(facts.st_mode):
-            return "not a regular file"
-        if facts.st_size > LARGEST_FILE:
-            return TOO_LARGE
-        stored = path.read_bytes()
-    except OSError as error:
-        return f"cannot be read: {error.strerror}"
-    if stored.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "UTF-16 or UTF-32; save it as UTF-8"
-    if b"\0" in stored:
-        return "binary"
+def _open(path: Path, insists: bool) -> SourceFile | SkippedFile:
+    name = str(path)
     if targets.is_declaration_file(path.name):
-        return "holds only declarations"
-    if path.suffix and not insists and targets.language_of(path.name) is None:
-        return "in no language that Falter reads"
+        return SkippedFile(path=name, reason="holds only declarations")
+    if not insists and (reason := reason_to_skip(path.name, b"")):
+        return SkippedFile(path=name, reason=reason)
+    is_known = targets.language_of(path.name) or is_notebook(path.name)
+    if path.suffix and not (is_known or insists):
+        return UnreadFile(path=name, reason=_FOREIGN)
     try:
-        file = SourceFile.read(path)
-    except FalterError as error:
-        return str(error).removeprefix(f"{path} ").removeprefix("is ")
-    return file if insists else reason_to_skip(path.name, file.source) or file
+        file = NotebookFile.read(path) if is_notebook(path.name) else SourceFile.read(path)
+    except OtherKernel as kernel:
+        return SkippedFile(path=name, reason=f"a notebook in {kernel!s:.40}")
+    except Unreadable as error:
+        return UnreadFile(path=name, reason=error.reason)
+    if not (is_known or insists) and _RUN_BY_ANOTHER.match(file.source):
+        return SkippedFile(path=name, reason="a script that Python does not run")
+    if not insists and (reason := reason_to_skip(path.name, file.source)):
+        return SkippedFile(path=name, reason=reason)
+    return file

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from falter.errors import Cancelled
 from falter.jobs import targets
 from falter.jobs.check import check, functions_in
-from falter.jobs.report import FunctionReport, report_file
+from falter.jobs.report import FindingReport, FunctionReport, report_file, report_finding
 from falter.jobs.results import JobMonitor, Written
 from falter.jobs.source_file import SourceFile
 from falter.jobs.survey.identity import Identity, identify
@@ -18,6 +18,7 @@ from falter.models.backend import Backend
 from falter.models.local.memory import as_users_error
 from falter.settings import Settings
 from falter_anchors.code_lines import code_lines
+from falter_anchors.findings.choosing import Candidate
 from falter_anchors.reading.surprises import find_surprises
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.syntax.definitions import Definition
@@ -43,13 +44,15 @@ class Order:
 class Reading(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    report: FunctionReport  # its lines count from 0, at the function's first
+    report: FunctionReport  # as it is kept, its lines count from 0, at the function's first
+    candidates: list[Candidate[FindingReport]] = []  # for a baseline to choose from
     calibrated: bool = False
+    has_failed: bool = False
     is_repeatable: bool = True  # false if it tells of a passing failure, or of running the code
-    is_movable: bool = True  # false if it points outside the function
+    is_movable: bool = True  # false if it depends on where the function stands
 
-    def at(self, first_line: int) -> FunctionReport:
-        return _moved(self.report, first_line)[0]
+    def moved(self, by: int) -> "Reading":
+        return _moved(self, by)[0]
 
 
 class Reader(Protocol):
@@ -108,13 +111,22 @@ class LocalReader:
             # These remember the latest drafts, each with its trace and a tree of the whole file.
             for remembering in (code_lines, find_surprises, token_measures):
                 remembering.cache_clear()
-        relative, lines = _moved(report, -listed.first)
-        return Reading(
-            report=relative,
-            calibrated=isinstance(outcome, Written) and outcome.calibrated,
+        written = outcome if isinstance(outcome, Written) else None
+        reading = Reading(
+            report=report,
+            candidates=[
+                Candidate(report_finding(each.finding, syntax.lines), each.behind)
+                for each in (written.assessment.candidates if written else ())
+            ],
+            calibrated=bool(written and written.calibrated),
             is_repeatable=settings.evidence != "execution" and not report.not_compared,
-            is_movable=all(0 <= line <= listed.last - listed.first for line in lines),
         )
+        relative, lines = _moved(reading, -listed.first)
+        # Whether a function parses can depend on the rest of its file.
+        is_movable = all(0 <= line < listed.size for line in lines) and not any(
+            each.finding.code == "syntax-error" for each in reading.candidates
+        )
+        return relative.model_copy(update={"is_movable": is_movable})
 
     def _parse(self, file: SourceFile) -> tuple[Syntax, list[Definition]]:
         if self._parsed is None or self._parsed[0] != file:
@@ -136,10 +148,10 @@ def _failed(listed: Listed, error: Exception) -> Reading:
         risk=None,
         skipped=failure(error),
     )
-    return Reading(report=report, is_repeatable=False)
+    return Reading(report=report, has_failed=True, is_repeatable=False)
 
 
-def _moved(report: FunctionReport, by: int) -> tuple[FunctionReport, list[int]]:
+def _moved(reading: Reading, by: int) -> tuple[Reading, list[int]]:
     """With every line number that it then holds."""
     lines = []
 
@@ -152,4 +164,4 @@ def _moved(report: FunctionReport, by: int) -> tuple[FunctionReport, list[int]]:
             lines.append(value := value + by)
         return value
 
-    return FunctionReport.model_validate(move(report.model_dump())), lines
+    return Reading.model_validate(move(reading.model_dump())), lines

@@ -1,20 +1,28 @@
 """The check of many files: count the work, then do it function by function."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from falter.jobs.report import FunctionReport, SkippedFile
-from falter.jobs.survey.baseline import Baseline, squeezed
+from falter.errors import FalterError
+from falter.jobs.report import FindingReport, FunctionReport, SkippedFile, place_name
+from falter.jobs.survey.accepting import new_findings, prune
+from falter.jobs.survey.baseline import Baseline, Entry
 from falter.jobs.survey.changes import Changes
+from falter.jobs.survey.faults import Fault
+from falter.jobs.survey.notebook_file import part_at, parts_of
 from falter.jobs.survey.places import Place
 from falter.jobs.survey.planning import Plan, Target, find_targets, plan
 from falter.jobs.survey.progress import Pace, SurveyMonitor
 from falter.jobs.survey.reading import Order, Reader, Reading
-from falter.jobs.survey.results import Checked, CheckedFile, Tally, split_lines
+from falter.jobs.survey.results import Checked, CheckedFile, Tally, UnreadFile, split_lines
 from falter.jobs.survey.storing import Store, digest
 from falter.settings import Settings
+from falter_anchors.findings.choosing import Candidate
 from falter_anchors.positions import decode
+
+OUTSIDE = "<file>"  # stands for a function, where a syntax error lies in none
 
 
 class Survey:
@@ -43,23 +51,40 @@ class Survey:
             if not place.is_whole:
                 plan(Target(place.path, (place,)), None, self._store)
         self._monitor.status("loading", "Looking for functions")
-        targets = []
-        for target, found in self._plans(find_targets(places), changes, self.tally.skipped):
+        targets, skipped = [], self.tally.skipped
+        everything = list(find_targets(places, self._monitor.warned))
+        self._require_named(places, everything, changes)
+        for target, found in self._plans(everything, changes, skipped):
             targets.append(target)
             for order in self._unread(found):
                 self._pace.add(order.function.size)
-        plans = self._plans(iter(targets), changes, [])
+        plans = self._plans(targets, changes, [])
         self._reader.expect((o for _, found in plans for o in self._unread(found)), self._keep)
-        for _, found in self._plans(iter(targets), changes, self.tally.skipped):
+        is_all_read = changes is None
+        for _, found in self._plans(targets, changes, skipped):
             yield from self._file(found, is_partial=changes is not None)
+            is_all_read &= not found.outline.faults
         if self._baseline is not None and self._accepts:
-            for place in places:
-                self._baseline.prune_deleted(place.path)
+            if is_all_read and not any(isinstance(each, UnreadFile) for each in skipped):
+                self._baseline.prune_deleted([each.path for each in places])
             self._baseline.save()
+
+    def _require_named(
+        self,
+        places: Sequence[Place],
+        targets: Sequence[Target | SkippedFile],
+        changes: Changes | None,
+    ) -> None:
+        paths = {os.path.realpath(each.path) for each in places}
+        named = (each for each in targets if os.path.realpath(each.path) in paths)
+        plans = (plan(e, changes, self._store) if isinstance(e, Target) else e for e in named)
+        if unread := [each for each in plans if isinstance(each, UnreadFile)]:
+            causes = ", or ".join(f"{each.path} ({each.reason.rstrip('.')})" for each in unread)
+            raise FalterError(f"Cannot check {causes}. Correct that, or leave it out.")
 
     def _plans(
         self,
-        targets: Iterator[Target | SkippedFile],
+        targets: Iterable[Target | SkippedFile],
         changes: Changes | None,
         skipped: list[SkippedFile],
     ) -> Iterator[tuple[Target, Plan]]:
@@ -76,7 +101,10 @@ class Survey:
         settings = self._settings_in(found.file.path.absolute().parent).for_reading()
         content = digest(found.file.source)
         for number in found.numbers:
-            function, identity = found.outline.functions[number], self._identify(settings)
+            function = found.outline.functions[number]
+            if function.is_broken:
+                continue
+            identity = self._identify(settings)
             if identity.model not in self.tally.models:
                 self.tally.models.append(identity.model)
             key = digest("reading", identity.key, found.file.language.name, function.key)
@@ -93,61 +121,79 @@ class Survey:
             self._store.put(order.id if reading.is_movable else order.id_in_place, reading)
 
     def _file(self, found: Plan, is_partial: bool) -> Iterator[CheckedFile]:
-        path, text = found.file.path, decode(found.file.source)
-        lines = split_lines(text)
-        if self._baseline is not None and self._accepts:
-            self._baseline.prune(path, _lines_by_function(found, lines))
-        if line := found.outline.broken_line:
-            self._monitor.warned(f"Line {line} of {path} does not parse, and is not checked.")
-        if found.numbers or not is_partial:
-            self.tally.files += 1
-            functions = (self._function(order, lines) for order in self._orders(found))
-            yield CheckedFile(str(path), text, functions)
+        """A notebook gives one for each cell that has something to check."""
+        file, path, read = found.file, str(found.file.path), set[int]()
+        parts, faults = parts_of(file), {each.part: each for each in found.outline.faults}
+        orders: dict[int, list[Order]] = {number: [] for number in faults}
+        for order in self._orders(found):
+            orders.setdefault(part_at(file, order.function.first), []).append(order)
+        self.tally.files += bool(orders or not is_partial)
+        if not (orders or is_partial):
+            yield CheckedFile(
+                path, "".join(decode(e.source) for e in parts if not e.cell), iter(())
+            )
 
-    def _function(self, order: Order, lines: list[str]) -> Checked:
+        def checked(number: int) -> Iterator[Checked]:
+            part = parts[number]
+            where, lines = place_name(path, part.cell), split_lines(decode(part.source))
+            if fault := faults.get(number):
+                name, reading = _of_fault(found, fault)
+                report = self._sifted(reading, file.path, name, lines)
+                if not report.findings:
+                    report = report.model_copy(update={"risk": None, "skipped": fault.reason})
+                self.tally.add(report, where, is_function=name != OUTSIDE)
+                yield Checked(name, report)
+            for order in orders[number]:
+                function = order.function
+                reading = self._read(order).moved(function.first - part.above)
+                report = self._sifted(reading, file.path, function.name, lines)
+                self.tally.add(report, where)
+                if not report.skipped:
+                    read.add(order.number)
+                yield Checked(function.name, report)
+
+        for number in sorted(orders):
+            part = parts[number]
+            yield CheckedFile(path, decode(part.source), checked(number), part.cell)
+        if self._baseline is not None and self._accepts and not faults:
+            prune(self._baseline, found, read)
+
+    def _read(self, order: Order) -> Reading:
         self._monitor.checkpoint()
-        tally, function, path = self.tally, order.function, order.file.path
+        tally, function = self.tally, order.function
         reading = kept = self._kept(order)
         if reading is None:
             self._reader.prepare(order.settings)
-            self._monitor.advanced(self._pace.start(str(path), function.name, function.size))
+            progress = self._pace.start(str(order.file.path), function.name, function.size)
+            self._monitor.advanced(progress)
             reading = self._reader.read(order)
             self._keep(order, reading)
-        report = self._without_known(reading.at(function.first), order, lines)
-        if report.skipped:
-            where = f"{path}:{function.first}"
-            tally.skipped_functions.append(SkippedFile(path=where, reason=report.skipped))
-        else:
-            tally.functions += 1
+        tally.failed += reading.has_failed
+        if not reading.report.skipped:
             tally.cached += kept is not None
             tally.uncalibrated += not reading.calibrated
-            tally.findings.update(each.severity for each in report.findings)
-        return Checked(function.name, report)
+        return reading
 
-    def _without_known(
-        self, report: FunctionReport, order: Order, lines: list[str]
-    ) -> FunctionReport:
+    def _sifted(self, reading: Reading, path: Path, name: str, lines: list[str]) -> FunctionReport:
         if (baseline := self._baseline) is None:
-            return report
-        entries = [
-            baseline.entry(order.file.path, order.function.name, each.code, lines[each.line - 1])
-            for each in report.findings
-        ]
-        new = [
-            f
-            for f, entry in zip(report.findings, entries, strict=True)
-            if not baseline.knows(entry)
-        ]
-        self.tally.known += len(entries) - len(new)
-        for entry in entries if self._accepts else ():
-            baseline.accept(entry)
-        return report.model_copy(update={"findings": new})
+            return reading.report
+
+        def entry(finding: FindingReport) -> Entry:
+            return baseline.entry(path, name, finding.code, lines[finding.line - 1])
+
+        self.tally.known += sum(baseline.knows(entry(e.finding)) for e in reading.candidates)
+        return reading.report.showing(new_findings(baseline, reading, entry, self._accepts))
 
 
-def _lines_by_function(found: Plan, lines: list[str]) -> Callable[[str, str], bool]:
-    present = {
-        (each.name, squeezed(line))
-        for each in found.outline.functions
-        for line in lines[each.first - 1 : each.last]
-    }
-    return lambda function, line: (function, line) in present
+def _of_fault(found: Plan, fault: Fault) -> tuple[str, Reading]:
+    """As the result of the function in which it lies."""
+    above = parts_of(found.file)[fault.part].above
+    name, first, last = OUTSIDE, fault.line, fault.line
+    for each in found.outline.functions if fault.is_error else ():
+        if each.first <= above + fault.line <= each.last:
+            name, first, last = each.name, each.first - above, each.last - above
+    findings = [fault.finding] if fault.finding else []
+    report = FunctionReport(
+        name=name.rpartition(".")[2], start_line=first, end_line=last, risk=1.0, findings=findings
+    )
+    return name, Reading(report=report, candidates=[*map(Candidate, findings)])

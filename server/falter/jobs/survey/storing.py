@@ -1,7 +1,9 @@
 """Records on disk that can be made again, so a damaged one counts as missing."""
 
+import os
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -34,10 +36,14 @@ def falter_digest() -> str:
     return digest(*(file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER))
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """An interrupt, or another process that does the same, leaves one whole version."""
+def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """An interrupt, or another process that does the same, leaves one whole version.
+
+    `mode` is for a new file.
+    """
     partial = path.with_name(f".falter-{secrets.token_hex(8)}")
     try:
+        partial.touch(0o600 if path.exists() else mode)
         partial.write_bytes(data)
         if path.exists():
             partial.chmod(path.stat().st_mode)
@@ -57,11 +63,15 @@ class Store:
 
 
 class DiskStore(Store):
-    """One file for each record: a checksum on the first line, then JSON."""
+    """One file for each record: a checksum on the first line, then JSON.
+
+    Records quote the user's code, so only their owner may read them.
+    """
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._folder = cache_folder() / "checks" / str(FORMAT_VERSION)
         self._warn = warn
+        _make_private(self._folder.parent)
 
     def get(self, key: str, kind: type[_Record]) -> _Record | None:
         try:
@@ -74,8 +84,9 @@ class DiskStore(Store):
     def put(self, key: str, record: BaseModel) -> None:
         path, data = self._path(key), record.model_dump_json().encode()
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, digest(key, data).encode() + b"\n" + data)
+            for folder in (self._folder.parent, self._folder, path.parent):
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+            replace_file(path, digest(key, data).encode() + b"\n" + data, 0o600)
         except OSError as error:
             self._warn(
                 f"Cannot write to {self._folder}: {error.strerror}. Results will not be kept; "
@@ -84,3 +95,12 @@ class DiskStore(Store):
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / key[2:]
+
+
+def _make_private(top: Path) -> None:
+    """The top comes last, so an interrupted walk is taken up again."""
+    with suppress(OSError):
+        if os.name == "posix" and top.stat().st_mode & 0o077:
+            for each in (*(e for e in top.rglob("*") if not e.is_symlink()), top):
+                with suppress(OSError):
+                    each.chmod(each.stat().st_mode & 0o700)

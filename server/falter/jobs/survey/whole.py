@@ -6,7 +6,7 @@ from pathlib import Path
 
 from falter.errors import FalterError
 from falter.jobs.report import FileReport, Report
-from falter.jobs.survey.baseline import Baseline
+from falter.jobs.survey.baseline import Baseline, default_baseline
 from falter.jobs.survey.places import parse_place
 from falter.jobs.survey.progress import SurveyMonitor
 from falter.jobs.survey.reading import LocalReader
@@ -25,7 +25,7 @@ def check_paths(
     monitor: SurveyMonitor | None = None,
     *,
     diff: str | None = None,
-    baseline: Path | None = None,
+    baseline: str | os.PathLike[str] | None = None,
 ) -> Report:
     """`backend` opens one on first use. A path may end in :LINE, :FIRST-LAST or :NAME."""
     monitor = monitor or SurveyMonitor()
@@ -34,16 +34,23 @@ def check_paths(
         lambda folder: settings,
         DiskStore(monitor.warned),
         monitor,
-        None if baseline is None else existing_baseline(baseline),
+        choose_baseline(baseline),
     )
     files = [file.finish() for file in survey.run([*map(parse_place, paths)], diff)]
     return report_of(survey.tally, files, settings)
 
 
-def existing_baseline(path: Path) -> Baseline:
-    if not os.path.lexists(path):
-        raise FalterError(f"There is no baseline {path}. Make it with --update-baseline.")
-    return Baseline(path)
+def choose_baseline(named: str | os.PathLike[str] | None, updates: bool = False) -> Baseline | None:
+    """The nearest one, unless another or "none" is named."""
+    if named == "none":
+        if updates:
+            raise FalterError("--update-baseline needs a baseline. Leave out --baseline none.")
+        return None
+    if named is None:
+        return Baseline(default_baseline())
+    if not (updates or os.path.lexists(named)):
+        raise FalterError(f"There is no baseline {named}. Make it with --update-baseline.")
+    return Baseline(Path(named))
 
 
 def report_of(tally: Tally, files: list[FileReport], settings: Settings) -> Report:
@@ -54,4 +61,5 @@ def report_of(tally: Tally, files: list[FileReport], settings: Settings) -> Repo
         calibrated=tally.calibrated,
         files=files,
         skipped=tally.skipped,
+        complete=not tally.failures,
     )

@@ -1,0 +1,90 @@
+"""The files of the commits that the working tree is compared with."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from falter import git
+from falter.errors import FalterError
+
+_DEEPEN = "`git fetch --unshallow`, or `fetch-depth: 0` for actions/checkout"
+
+
+class Revision:
+    """Where HEAD left the revision that was named, so that later work there is no change."""
+
+    def __init__(self, root: Path, name: str, warn: Callable[[str], None]) -> None:
+        self.root = root
+        self._is_shallow = self._line("rev-parse", "--is-shallow-repository") == "true"
+        self.blobs: defaultdict[str, set[str]] = defaultdict(set)  # by path from the root
+        for commit in self._bases(re.sub(r"(?<=[^.])\.\.\.?(HEAD)?$", "", name), warn):
+            listing = git.require(root, "ls-tree", "-r", "-z", "--full-tree", commit)
+            for entry in filter(None, listing.split(b"\0")):
+                facts, _, path = entry.partition(b"\t")
+                if facts.startswith(b"100"):  # neither a link nor a submodule
+                    self.blobs[os.fsdecode(path)].add(facts.split()[2].decode())
+
+    def read(self, blob: str) -> bytes | None:
+        done = git.ask(self.root, "cat-file", "blob", blob)
+        return None if done.returncode else done.stdout
+
+    def _bases(self, name: str, warn: Callable[[str], None]) -> list[str]:
+        named, head = self._commit(name), self._commit("HEAD")
+        if name == "HEAD" and head is None:
+            return []  # before the first commit, everything is new
+        if named is None:
+            if ".." in name:
+                remedy = "Give one revision; it is compared with the files as they are now."
+            elif self._is_shallow:
+                remedy = f"This clone is shallow: fetch its history, with {_DEEPEN}."
+            else:
+                remedy = "Give a branch, tag or commit, such as HEAD or origin/main, or fetch it."
+            raise FalterError(f"The repository {self.root} has no revision {name!r}. {remedy}")
+        merged = [*filter(None, map(self._commit, self._being_merged()))]
+        if name in ("HEAD", "@"):  # what git itself brought into the files is committed already
+            return [named, *merged, *filter(None, map(self._commit, self._being_applied()))]
+        # With several commits after the first, git takes them as merged.
+        found = git.ask(self.root, "merge-base", "--all", named, head or named, *merged)
+        if bases := found.stdout.decode().split():
+            return bases
+        remedy = f" This clone is shallow; use {_DEEPEN}." if self._is_shallow else ""
+        warn(f"{name} and HEAD share no history here, so every difference counts.{remedy}")
+        return [named]
+
+    def _being_merged(self) -> list[str]:
+        heads = self._state("MERGE_HEAD")
+        if heads.is_file():
+            return heads.read_text("ascii", "replace").split()
+        # The pre-merge-commit hook runs before that file is written.
+        return [each.removeprefix("GITHEAD_") for each in os.environ if each.startswith("GITHEAD_")]
+
+    def _being_applied(self) -> Iterator[str]:
+        yield from ("CHERRY_PICK_HEAD", "REVERT_HEAD^")
+        if self._state("rebase-merge").is_dir() or self._state("rebase-apply").is_dir():
+            yield "REBASE_HEAD"  # it can outlast the rebase
+
+    def _state(self, name: str) -> Path:
+        return self.root / self._line("rev-parse", "--git-path", name)
+
+    def _line(self, *words: str) -> str:
+        return os.fsdecode(git.require(self.root, *words)).removesuffix("\n")
+
+    def _commit(self, name: str) -> str | None:
+        if "\0" in name or name.startswith(("-", "^")):
+            return None
+        # In two steps, since a name such as `:/words` would swallow the ending.
+        found = git.ask(self.root, "rev-parse", "--verify", "--quiet", name)
+        if found.returncode == 0:
+            peeled = found.stdout.decode().strip() + "^{commit}"
+            found = git.ask(self.root, "rev-parse", "--verify", "--quiet", peeled)
+        return None if found.returncode else found.stdout.decode().strip()
+
+
+def is_blob(blob: str, content: bytes) -> bool:
+    """Whether git would store `content` under that name."""
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    stored = b"blob %d\0" % len(content) + content
+    return hashlib.new(algorithm, stored, usedforsecurity=False).hexdigest() == blob
