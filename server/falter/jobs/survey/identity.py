@@ -38,7 +38,7 @@ def identify(
         weights = _local_weights(name, monitor)
     else:
         served = backend(settings)
-        name, weights = served.name, served.weights
+        name, weights = served.name, f"{served.weights} {served.quantisation}"
     chosen = settings.model_dump_json(exclude=_IMMATERIAL)
     return Identity(name, digest(falter_digest(), weights, chosen, *_profiles(settings.profile)))
 

@@ -73,7 +73,7 @@ def plan(target: Target, changes: Changes | None, store: Store) -> Plan | Skippe
         outline = outline_of(file, store)
         if outline.skipped:
             return UnreadFile(path=path, reason=outline.skipped)
-        if outline.is_broken and not (target.path.suffix or file.source.startswith(b"#!")):
+        if outline.is_broken and not (_is_known(target.path) or file.source.startswith(b"#!")):
             return UnreadFile(path=path, reason=_FOREIGN)  # a Makefile is no broken Python
         old = changes.old_functions(file) if changes else set()
     except Exception as error:
@@ -89,7 +89,7 @@ def _open(path: Path, insists: bool) -> SourceFile | SkippedFile:
         return SkippedFile(path=name, reason="holds only declarations")
     if not insists and (reason := reason_to_skip(path.name, b"")):
         return SkippedFile(path=name, reason=reason)
-    is_known = targets.language_of(path.name) or is_notebook(path.name)
+    is_known = _is_known(path)
     if path.suffix and not (is_known or insists):
         return UnreadFile(path=name, reason=_FOREIGN)
     try:
@@ -103,3 +103,8 @@ def _open(path: Path, insists: bool) -> SourceFile | SkippedFile:
     if not insists and (reason := reason_to_skip(path.name, file.source)):
         return SkippedFile(path=name, reason=reason)
     return file
+
+
+def _is_known(path: Path) -> bool:
+    """Any other file is taken for a Python script."""
+    return targets.language_of(path.name) is not None or is_notebook(path.name)
