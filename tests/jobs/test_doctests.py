@@ -108,6 +108,16 @@ def test_a_file_that_cannot_run_whole_hides_no_failure(box, rest):
     assert fails(box, module(">>> f(1)\n2", "return x", after=rest))
 
 
+def test_a_file_that_a_helper_misses_is_no_failure(box):
+    helper = "def load(name): raise FileNotFoundError(name)"
+    assert not fails(box, module(">>> f('data')\n1", "return load(x)", helper))
+
+
+def test_a_file_that_is_broken_elsewhere_says_so(box):
+    source = module(">>> f(1)\n2", "return x", after="def g():\n    return )")
+    assert evidence_of(box, source).not_run == "another part of its file does not parse"
+
+
 def test_a_crash_that_only_the_slice_has_is_dropped(box):
     code, before = "return A.__subclasses__()[0]", "class A: pass"
     assert evidence_of(box, module("", code, before, head="x: int")).trial.crash

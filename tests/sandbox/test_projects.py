@@ -41,6 +41,20 @@ def test_a_package_in_a_src_layout(tmp_path):
         assert one(box, "from shop.rates import RATE\ndef f(): return RATE").text == "20"
 
 
+@pytest.mark.parametrize(
+    ("package", "source"),
+    [
+        ("functools", "import functools\ndef f(): return functools.wraps and __name__"),
+        ("tools", "from acme.tools import other\ndef f(): return other.tools.__name__"),
+    ],
+)
+def test_a_package_in_a_namespace_keeps_its_whole_name(tmp_path, package, source):
+    write(tmp_path, {"pyproject.toml": "", f"src/acme/{package}/__init__.py": "stale = on disk"})
+    write(tmp_path, {f"src/acme/{package}/other.py": "from acme import tools"})
+    with Sandbox(tmp_path / f"src/acme/{package}/__init__.py") as box:
+        assert one(box, source).text == f"'acme.{package}'"
+
+
 @pytest.mark.parametrize("is_home", [False, True])
 def test_only_imported_source_is_readable(tmp_path, monkeypatch, is_home):
     if is_home:

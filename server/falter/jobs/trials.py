@@ -13,6 +13,7 @@ from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.shrinking import size, smaller
+from falter_anchors.calls.subject import function_offsets
 from falter_anchors.draft import Draft
 from falter_anchors.evidence import (
     Behaviour,
@@ -64,6 +65,8 @@ class Bench:
         if not draft.is_whole:
             return CouldNotRun("it is unfinished, or does not parse")
         if not calls.examples and not calls.inputs:
+            if not function_offsets(draft.source):
+                return CouldNotRun("another part of its file does not parse")
             return CouldNotRun("no arguments could be made for it; add type hints or an example")
         every = [*calls.examples, *(each.call for each in calls.inputs)]
         outcomes = self._run(draft, every)

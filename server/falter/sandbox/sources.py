@@ -214,6 +214,26 @@ def _import_base(path: Path, project: Path | None, source: str) -> Path:
         if not (levels > 0 or _is_package(base) or is_inside_a_package):
             break
         base, levels = base.parent, levels - 1
+    return _above_namespaces(path, base, project, source)
+
+
+def _above_namespaces(path: Path, base: Path, project: Path | None, source: str) -> Path:
+    """A namespace package has no `__init__.py` to show that it is a part of the module's name."""
+    for folder in base.parents:
+        parts = path.relative_to(folder).with_suffix("").parts
+        if not parts[0].isidentifier() or is_too_wide(folder / parts[0]):
+            break
+        if folder.name in ("site-packages", "dist-packages"):
+            return folder
+        if project and not folder.is_relative_to(project):
+            break
+        # It imports itself by that name, or would otherwise hide a standard module.
+        by_name = (
+            rf"\b(from|import)\s+{re.escape(parts[0])}(\.|\s+import\s+){re.escape(parts[1])}\b"
+        )
+        is_shadowing = folder == base.parent and len(parts) > 2 and not _is_free(parts[1])
+        if is_shadowing or re.search(by_name, source):
+            return folder
     return base
 
 

@@ -194,7 +194,7 @@ class Attempt:
             isinstance(error, (ImportError, io.UnsupportedOperation))
             or (isinstance(error, TypeError) and ignored.EVENT in str(error))
             or (isinstance(error, OSError) and error.errno is not None)
-            or (isinstance(error, NotImplementedError) and is_from_helper)
+            or (isinstance(error, (NotImplementedError, FileNotFoundError)) and is_from_helper)
             or (isinstance(error, RecursionError) and "setrecursionlimit" in self._slicer.source)
             or (isinstance(error, RuntimeError) and "start new thread" in str(error))
         )
