@@ -59,19 +59,25 @@ def closing_text(task: Task, raw: bytes) -> bytes:
 
 def first_new_error(task: Task, text: bytes) -> ParseError | None:
     """The first error in the new text. What the user wrote is not the model's fault."""
-    if task.filled(text) == task.source and _compiles(task.source, task.language):
+    language, filled = task.language, task.filled(text)
+    is_given = filled == task.source
+    if is_given and _file_error(filled, language) is None:
         return None
-    first_error = task.language.first_error
-    if task.is_sound:
+    # New code that a grammar rejects is nearly always broken, unless it rejected the old code too.
+    is_beyond = not language.compiler and _is_beyond_grammar(task.source, language)
+    old = task.kept + task.span.of(task.source)
+    needs_proof = is_given or (is_beyond and language.first_doubt(old, False))
+    first_error = language.first_error if needs_proof else language.first_doubt
+    if task.is_sound and (needs_proof or not is_beyond):
         before = task.source[: task.span.start]
-        error = first_error(task.filled(text), True)
-    else:  # the file has an error elsewhere, or syntax that this interpreter lacks
+        error = first_error(filled, True)
+    else:  # the file has an error elsewhere
         before = task.kept
         error = first_error(before + text, False)
     if error is None:
         return None
     # A grammar may blame any place in the file for a bracket too many or too few.
-    if not task.language.compiler and (
+    if not language.compiler and (
         own := _unclosed(task, text) or first_error(task.kept + text, False)
     ):
         before, error = task.kept, own
@@ -79,8 +85,13 @@ def first_new_error(task: Task, text: bytes) -> ParseError | None:
 
 
 @lru_cache(maxsize=1)
-def _compiles(source: bytes, language: Language) -> bool:
-    return language.first_error(source, True) is None
+def _file_error(source: bytes, language: Language) -> ParseError | None:
+    return language.first_error(source, True)
+
+
+@lru_cache(maxsize=1)
+def _is_beyond_grammar(source: bytes, language: Language) -> bool:
+    return bool(language.first_doubt(source, True)) and not _file_error(source, language)
 
 
 def _unclosed(task: Task, text: bytes) -> ParseError | None:

@@ -1,6 +1,5 @@
 """Reading, with the real model and the shipped profile."""
 
-import sys
 from dataclasses import replace
 
 import pytest
@@ -84,10 +83,10 @@ def test_a_syntax_error_is_a_finding(checked, line):
     assert finding.code == "syntax-error"
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python has that syntax")
 @pytest.mark.parametrize("line", ['return f"{a["k"]}"', "type Pair = tuple[a, a]"])
-def test_syntax_that_is_newer_than_the_interpreter_is_skipped(checked, line):
-    assert "cannot parse it" in checked(f"def f(a):\n    {line}\n").reason
+def test_syntax_that_is_newer_than_the_interpreter_is_read(checked, line):
+    findings = checked(f"def f(a):\n    {line}\n").assessment.findings
+    assert {each.code for each in findings} <= {"unexpected-code"}
 
 
 def test_a_fix_never_splits_a_character(checked):

@@ -3,6 +3,7 @@
 from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.positions import Span
+from falter_anchors.syntax.language import Language, ParseError
 
 
 def find(draft: Draft) -> list[Finding]:
@@ -12,7 +13,10 @@ def find(draft: Draft) -> list[Finding]:
     code = draft.visible(draft.span)
     line = draft.syntax.lines.around(min(max(draft.error.offset, code.start), code.end))
     span = draft.visible(Span(line.start, min(line.end, code.end)))
-    language = draft.task.language
+    return [at(span, draft.error, draft.task.language)]
+
+
+def at(span: Span, error: ParseError, language: Language) -> Finding:
     judge = language.title if language.compiler else f"The {language.title} grammar"
-    reason = (f"{judge} says: ", quote(draft.error.reason), ".")
-    return [Finding("syntax-error", "error", span, 1.0, "This code does not parse", reason)]
+    reason = (f"{judge} says: ", quote(error.reason), ".")
+    return Finding("syntax-error", "error", span, 1.0, "This code does not parse", reason)

@@ -1,8 +1,9 @@
 """Syntax errors as a grammar sees them, for languages whose compiler is not at hand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from falter_anchors.positions import readable
 
@@ -14,13 +15,31 @@ class ParseError:
     offset: int
     reason: str
 
+    def within(self, start: int, size: int) -> "ParseError":
+        """Counted from `start`, in a part of the text."""
+        return ParseError(min(max(self.offset - start, 0), size), self.reason)
 
-def first_in_tree(parser: Parser, code: bytes) -> ParseError | None:
-    node = parser.parse(code.replace(b"\r\n", b" \n").replace(b"\r", b"\n")).root_node
-    if not node.has_error:
+
+def with_line_feeds(code: bytes) -> bytes:
+    """Every line ends in LF. Offsets stay as they are."""
+    code = code.replace(b"\\\r\n", b"\\\n ")  # a backslash has to touch the line's end
+    return code.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
+
+
+def innermost_errors(root: Node) -> Iterator[Node]:
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        inner = [each for each in node.children if each.has_error]
+        pending += reversed(inner)
+        if not inner:
+            yield node
+
+
+def first_in_tree(root: Node, code: bytes) -> ParseError | None:
+    node = next(innermost_errors(root), None)
+    if node is None:
         return None
-    while inner := next((each for each in node.children if each.has_error), None):
-        node = inner
     if node.is_missing:
         return ParseError(node.start_byte, f"missing {node.type}")
     if not node.is_error:  # the missing token is one that the grammar hides

@@ -4,13 +4,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
+from platform import python_version
+from zlib import crc32
 
 import tree_sitter
 
 from falter_anchors.syntax.errors import ParseError as ParseError
-from falter_anchors.syntax.errors import first_in_tree
+from falter_anchors.syntax.errors import first_in_tree, with_line_feeds
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,16 @@ class Language:
     # Without braces: where a broken file can be cut into parts.
     definition_line: re.Pattern[bytes] | None = None
     reserved: frozenset[bytes] = frozenset()  # by default, the grammar's keywords
+    infix_words: frozenset[bytes] = frozenset()  # may follow a literal, but are no keywords
     builtins: frozenset[bytes] = frozenset()
     # Whether one file shows every name in scope. Globals, packages and inheritance hide some.
     shows_all_names: bool = False
-    # The language's own compiler, since tree-sitter forgives too much. It takes the code, and
+    # Spells valid code that the grammar rejects in words that it knows, with the same offsets.
+    respell: Callable[[bytes], bytes] | None = None
+    # A judge of its own, since tree-sitter forgives too much. It takes the code, and
     # whether that is a whole file or only some statements at any indentation.
     compiler: Callable[[bytes, bool], ParseError | None] | None = None
+    compiler_package: str = ""
     has_coding_line: bool = False  # or else a file is UTF-8
     can_run: bool = False  # in the sandbox
     is_fitted: bool = False  # whether risk profiles are fitted on it
@@ -91,17 +98,53 @@ class Language:
     def comment_openers(self) -> tuple[bytes, ...]:
         return (self.comment, self.block_comment.opens) if self.block_comment else (self.comment,)
 
+    @cached_property
+    def parser_version(self) -> str:
+        """Of all that a verdict on syntax or names rests on, for the keys of caches."""
+        packages = ("tree_sitter", self.grammar_function.partition(":")[0], self.compiler_package)
+        versions = [f"{each} {version(each)}" for each in packages if each]
+        if self.compiler:  # it words some of the errors
+            versions.append(f"Python {python_version()}")
+        names = crc32(b" ".join(sorted(self.builtins)))
+        return ", ".join([*versions, f"builtins {names:08x}"])
+
+    def parse(self, code: bytes) -> tree_sitter.Node:
+        """The root of the tree, also of valid code that the grammar knows in other words only."""
+        root = self.parser.parse(code).root_node
+        if root.has_error and self.respell:
+            plain = with_line_feeds(code)
+            if (respelled := self.respell(plain)) != plain:
+                return self.parser.parse(respelled).root_node
+        return root
+
     def first_error(self, code: bytes, is_file: bool) -> ParseError | None:
-        """`code` is a whole file, or else some statements or members."""
+        """`code` is a whole file, or else some statements or members.
+
+        There is an error only if no version of the language accepts the code.
+        """
+        error = self.first_doubt(code, is_file)
+        if error is None or self.compiler:
+            return error
+        # Imported here, since trees are built on this module.
+        from falter_anchors.syntax.mistakes import first_mistake
+        from falter_anchors.syntax.tree import Syntax
+
+        before, after = (b"", b"") if is_file else self.frame
+        error = first_mistake(Syntax(with_line_feeds(before + code + after), self))
+        return error and error.within(len(before), len(code))
+
+    def first_doubt(self, code: bytes, is_file: bool) -> ParseError | None:
+        """Like `first_error`, but without a compiler the grammar's word is enough."""
         if self.compiler:
             return self.compiler(code, is_file)
-        error = first_in_tree(self.parser, code)
+        code = with_line_feeds(code)
+        error = first_in_tree(self.parse(code), code)
         if is_file or error is None:
             return error
         before, after = self.frame
-        if error := first_in_tree(self.parser, before + code + after):
-            return ParseError(min(max(error.offset - len(before), 0), len(code)), error.reason)
-        return None
+        framed = before + code + after
+        error = first_in_tree(self.parse(framed), framed)
+        return error and error.within(len(before), len(code))
 
 
 @cache

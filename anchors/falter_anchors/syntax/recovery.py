@@ -103,7 +103,7 @@ def _is_broken(lines: list[bytes], language: Language) -> bool:
 
 
 def _parses(code: bytes, language: Language) -> bool:
-    return not language.parser.parse(code).root_node.has_error
+    return not language.parse(code).has_error
 
 
 def parse_unfinished(source: bytes, language: Language, start: int = 0) -> Syntax:

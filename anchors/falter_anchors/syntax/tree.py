@@ -46,7 +46,7 @@ class Syntax:
         self.source = source
         self.language = language
         self.parsed = _LONE_CARRIAGE_RETURN.sub(b"\n", source if parsed is None else parsed)
-        self.root = language.parser.parse(self.parsed).root_node
+        self.root = language.parse(self.parsed)
         self._roles: dict[tuple[str, Span | None], Roles] = {}
 
     @cached_property

@@ -1,6 +1,5 @@
 """Reads a function that someone else wrote, and points at the line to review."""
 
-import re
 from pathlib import Path
 
 from falter.errors import FalterError
@@ -11,19 +10,15 @@ from falter.jobs.reader import Reader
 from falter.jobs.results import Edit, JobMonitor, Skipped, Written
 from falter.models.backend import Backend
 from falter.settings import Settings
-from falter_anchors.draft import given_draft
-from falter_anchors.positions import Lines, Span
+from falter_anchors.positions import Span
 from falter_anchors.reading.placing import reading_context
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.definitions import Definition, find_definitions
 from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.task import Task, body_task
+from falter_anchors.task import body_task
 
 _MOST_ENDINGS = 2
-# What Python has gained since 3.11: type parameters and aliases, freer f-strings, t-strings, and
-# `except` without brackets.
-_NEWER = re.compile(rb"\b(def|class) +\w+\[|^\s*type +\w|\br?[ft]r?['\"]|\bexcept\b.*,", re.I)
 
 
 def functions_in(syntax: Syntax, span: Span | None = None) -> list[Definition]:
@@ -65,8 +60,6 @@ def check(
     """The result's edit changes nothing. The monitor hears of every result but the last."""
     reader = Reader(backend, settings, monitor, syntax, function)
     whole = Span(function.head.start, function.code_end)
-    if reason := why_unreadable(reader.task):
-        return Skipped(function.name, whole, reason)
     judge = Judge(reader, path, "reading")
     try:
         draft = reader.read()
@@ -79,20 +72,6 @@ def check(
         written = judge.result(draft, evidence)
     assert written
     return written
-
-
-def why_unreadable(task: Task) -> str:
-    """Syntax that is newer than Falter's own parsers is no fault of the code."""
-    draft = given_draft(task, task.span.of(task.source))
-    if draft.error is None:
-        return ""
-    if not task.language.compiler:
-        return f"The {task.language.title} grammar cannot parse it: {draft.error.reason}."
-    line = Lines(draft.source).around(draft.error.offset).of(draft.source)
-    own = draft.source[task.start : draft.span.end]
-    if not _NEWER.search(line) or task.language.parser.parse(own).root_node.has_error:
-        return ""
-    return f"The {task.language.title} that runs Falter cannot parse it: {draft.error.reason}."
 
 
 def finish_line(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from falter_anchors.syntax.javascript.spelling import for_grammar
 from falter_anchors.syntax.language import Language, Quote
 
 SHARED = Path(__file__).parent
@@ -19,6 +20,8 @@ JAVASCRIPT = Language(
     unit=b"  ",
     quotes=(Quote(b'"', b'"'), Quote(b"'", b"'"), Quote(b"`", b"`", is_multiline=True)),
     placeholder=b"undefined",
+    respell=for_grammar,
+    infix_words=frozenset((b"as", b"satisfies", b"extends", b"with", b"assert")),
     has_optional_semicolons=True,
     frame=(b"async function* f() {\n", b"\n}"),
 )

@@ -10,3 +10,6 @@
 (token_tree "{" @value_open)
 
 [(use_declaration) (attribute_item)] @preamble
+
+; Any tokens may stand here.
+[(token_tree) (token_tree_pattern)] @tokens

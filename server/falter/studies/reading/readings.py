@@ -8,7 +8,6 @@ from typing import Literal
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from falter.jobs.check import why_unreadable
 from falter.jobs.gathering import gather
 from falter.jobs.prompts import TaskTooLong
 from falter.jobs.reader import Reader
@@ -79,8 +78,6 @@ def _read(station: Station, orders: Sequence[_Order]) -> Iterator[tuple[str, byt
             if function is None:
                 continue
             reader = Reader(backend, chosen, JobMonitor(), syntax, function)
-            if why_unreadable(reader.task):
-                continue
             try:
                 draft = reader.read()
             except TaskTooLong:

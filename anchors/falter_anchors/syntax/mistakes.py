@@ -1,0 +1,107 @@
+"""Proof that code with braces is broken.
+
+A grammar also rejects valid code that is newer or rarer than it knows. So its error counts only
+beside a mistake that no version of the language allows.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from tree_sitter import Node
+
+from falter_anchors.positions import Span, readable
+from falter_anchors.syntax.errors import ParseError, innermost_errors
+from falter_anchors.syntax.nesting import Nesting, find_nesting
+from falter_anchors.syntax.scanning import scan
+from falter_anchors.syntax.tree import Syntax
+
+_MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
+_OPERATOR = rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-+/%]|(?<= )\*(?= ))"
+_LITERAL = rb'(?:(?<![\w$.#\x80-\xff])\d[\w.]*+|"_*")'
+_NO_OPERAND = re.compile(rb"(%s)(?:\s*[;,)\]}]|\s+(?:===?|=|&&(?= )|[/%%])(?![>=]))" % _OPERATOR)
+_NO_ITEM = re.compile(rb"[({]\s*,|(?<![.\d])\.\s*[;,)\]}]")
+_NO_OPERATOR = re.compile(rb"%s[ \t]+(?:%s|([A-Za-z_]\w*))" % (_LITERAL, _LITERAL))
+_LINE_END = re.compile(rb"""[\w)\]"?](?=[ \t]*\n)""")
+_MOST_TRIES = 4
+
+
+def first_mistake(syntax: Syntax) -> ParseError | None:
+    if not syntax.root.has_error:
+        return None
+    bare = _bare(syntax)
+    if marker := _MERGE_MARKER.search(bare):
+        return ParseError(marker.start(), "a merge conflict is not resolved")
+    errors = list(innermost_errors(syntax.root))
+    near = [_lines_of(syntax, each) for each in errors]
+    mistakes = chain(
+        _unclosed_text(syntax, near),
+        sorted(_unpaired(syntax, find_nesting(syntax)), key=lambda error: error.offset),
+        (each for span in near for each in _gaps(syntax, bare, span)),
+        _unended(syntax, bare, errors),
+    )
+    return next(mistakes, None)
+
+
+def _bare(syntax: Syntax) -> bytes:
+    """Without comments, prose and a macro's tokens, and with `"__"` for each string."""
+    bare = bytearray(syntax.parsed)
+    for kind, (start, end), _ in scan(syntax):
+        size = min(end, len(bare)) - start
+        if kind == "comment":
+            bare[start:end] = re.sub(rb"[^\n]", b" ", bare[start:end])
+        elif kind == "string" and size > 1:
+            bare[start:end] = b'"%s"' % (b"_" * (size - 2))
+        elif kind == "prose" and not _MERGE_MARKER.search(syntax.parsed, start, end):
+            bare[start:end] = b"_" * size
+    for node in syntax.roles("nesting")["tokens"]:
+        if not node.has_error or not _MERGE_MARKER.search(syntax.text(node)):
+            bare[node.start_byte + 1 : node.end_byte - 1] = b"_" * (len(syntax.text(node)) - 2)
+    return bytes(bare)
+
+
+def _lines_of(syntax: Syntax, node: Node) -> Span:
+    """With the line before and the line after, since an error shows late."""
+    lines = syntax.lines
+    first, last = lines.line_of(node.start_byte), lines.line_of(node.end_byte)
+    return Span(lines.span(max(first - 1, 0)).start, lines.span(min(last + 1, len(lines) - 1)).end)
+
+
+def _unclosed_text(syntax: Syntax, near: list[Span]) -> Iterator[ParseError]:
+    for kind, span, closer in scan(syntax):
+        if closer or (kind == "loose quote" and any(each.holds(span.start) for each in near)):
+            what = "comment" if kind == "comment" else "string"
+            yield ParseError(span.start, f"the {what} is never closed")
+
+
+def _unpaired(syntax: Syntax, nesting: Nesting) -> Iterator[ParseError]:
+    text = syntax.parsed
+    for opens, closes, closer in nesting.pairs:
+        if opens < 0:
+            yield ParseError(closes, f"{closer.decode()} closes nothing")
+        elif not text.startswith(closer, closes):
+            yield ParseError(opens, f"{chr(text[opens])} is never closed")
+
+
+def _gaps(syntax: Syntax, bare: bytes, span: Span) -> Iterator[ParseError]:
+    """Two tokens that need another between them."""
+    for match in _NO_OPERAND.finditer(bare, *span):
+        yield ParseError(match.start(), f"a value must follow {readable(match[1])}")
+    for match in _NO_ITEM.finditer(bare, *span):
+        yield ParseError(match.start(), f"something is missing after {chr(match[0][0])}")
+    for match in _NO_OPERATOR.finditer(bare, *span):
+        is_word = match[1] and match[1] in syntax.language.keywords | syntax.language.infix_words
+        if not is_word:
+            yield ParseError(match.start(), "an operator or a comma is missing")
+
+
+def _unended(syntax: Syntax, bare: bytes, errors: list[Node]) -> Iterator[ParseError]:
+    """A line near the error whose semicolon is all that the file lacks."""
+    language, text = syntax.language, syntax.parsed
+    if language.has_optional_semicolons:
+        return
+    ends = [match.end() for match in _LINE_END.finditer(bare, *_lines_of(syntax, errors[0]))]
+    for end in ends[:_MOST_TRIES]:
+        mended = language.parse(text[:end] + b";" + text[end:])
+        if len(list(innermost_errors(mended))) < len(errors):
+            yield ParseError(end - 1, "the statement does not end with ;")

@@ -1,0 +1,75 @@
+"""Whether code is Python, of any current version, whichever version runs Falter.
+
+Ruff's parser knows all the syntax. CPython finds more errors while it compiles, such as `return`
+outside a function. Those rules are the same in every version, so the one at hand applies them.
+"""
+
+import ast
+import re
+import warnings
+
+import ast_serialize
+
+from falter_anchors.positions import Lines, encode, readable
+from falter_anchors.syntax.errors import ParseError, with_line_feeds
+from falter_anchors.syntax.python.spelling import for_compiler
+
+_NEWEST = (3, 15)
+_BOM = b"\xef\xbb\xbf"
+_FIRST_CODE = re.compile(rb"(?m)^\f*([ \t]*)[^\s#]")
+# What only some versions refuse.
+_DISPUTED = re.compile(r"too many|within an annotation")
+# Line numbers in a message count from the fragment, and would mislead.
+_LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
+
+
+def first_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None:
+    """`flags` are those of `compile`, for a whole file."""
+    first = _FIRST_CODE.search(code)
+    opening = b"if 1:\n" if first and first[1] and not is_file else b"\n"
+    text = opening + encode(readable(code.removeprefix(_BOM)))
+    # Only in a whole file can `await`, `break` and the like be out of place.
+    flags = flags if is_file else ast.PyCF_ONLY_AST
+    parsed, compiled = _parse(text), _compile(text, flags)
+    if compiled:
+        # It may only be too new. In the older spelling, the reason is that of every version.
+        older = for_compiler(with_line_feeds(text))
+        compiled = _compile(older, flags)
+        if compiled and parsed is None and _DISPUTED.search(compiled.reason):
+            return None
+    error = _clearer(parsed, compiled)
+    if error is None:
+        return None
+    line, column = Lines(text).position(error.offset)
+    return ParseError(Lines(code).offset(max(line - 1, 0), column), error.reason)
+
+
+def _clearer(parsed: ParseError | None, compiled: ParseError | None) -> ParseError | None:
+    """CPython points at the bracket that is never closed, and Ruff at where that shows."""
+    if parsed and compiled and "never closed" in compiled.reason:
+        return compiled
+    return parsed or compiled
+
+
+def _parse(text: bytes) -> ParseError | None:
+    errors = ast_serialize.parse("code.py", text, python_version=_NEWEST)[1]
+    for error in errors:
+        # The others are mypy's own: about type comments, or syntax that it cannot check.
+        if error.get("blocker") and "not supported yet" not in error["message"]:
+            offset = Lines(text).offset(error["line"] - 1, error["column"] - 1)
+            return ParseError(offset, error["message"])
+    return None
+
+
+def _compile(text: bytes, flags: int) -> ParseError | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(readable(text), "", "exec", flags, dont_inherit=True)
+    except SyntaxError as error:
+        offset = Lines(text).offset((error.lineno or 1) - 1, (error.offset or 1) - 1)
+        return ParseError(offset, _LINE_NUMBER.sub("", error.msg))
+    except ValueError:
+        return ParseError(max(text.find(b"\0"), 0), "it holds a null byte")
+    except (RecursionError, MemoryError):  # the limit differs between versions
+        return None
+    return None
