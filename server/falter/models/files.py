@@ -1,20 +1,30 @@
 """Finds a model's files on disk, and downloads them on first use."""
 
-import errno
 import json
-import logging
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import xxhash
 
-from falter.errors import Cancelled, FalterError
+from falter.errors import FalterError
 from falter.models.backend import Monitor
+from falter.models.download import fetch, require_disk, size_on_hub
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # guesses ahead for the default model
+# The models that Falter suggests, best first, and how many weights each has.
+MODEL_SIZES = {
+    "HuggingFaceTB/SmolLM3-3B": 3_075_098_624,
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": 1_711_376_384,
+    "HuggingFaceTB/SmolLM2-360M-Instruct": 361_821_120,
+    "HuggingFaceTB/SmolLM2-135M-Instruct": 134_515_008,
+}
+# For the smaller SmolLM2 models, reading the prompt twice costs more than the guesses save.
+DRAFT_MODELS = {"HuggingFaceTB/SmolLM2-1.7B-Instruct": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+
+# Gets a folder with all but the weights, and their number. It raises to stop their download.
+Vet = Callable[[Path, int], None]
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -26,7 +36,7 @@ _COMPANIONS = (
 )
 
 
-def locate(name: str, monitor: Monitor) -> Path:
+def locate(name: str, monitor: Monitor, vet: Vet | None = None) -> Path:
     """A folder of safetensors weights, or a GGUF file. A cached model needs no network."""
     if cached := _cached(name):
         return cached
@@ -44,7 +54,7 @@ def locate(name: str, monitor: Monitor) -> Path:
             )
         return path.absolute()
     check_name(name)
-    return _download(name, monitor)
+    return _download(name, monitor, vet)
 
 
 def check_name(name: str) -> None:
@@ -61,9 +71,11 @@ def is_downloaded(name: str) -> bool:
 
 def local_path(name: str, start: Path = Path()) -> Path | None:
     """A folder in a cloned project cannot stand in for the models that Falter itself names."""
+    if name.casefold() in map(str.casefold, (DEFAULT_MODEL, *MODEL_SIZES)):
+        return None
     with suppress(OSError, RuntimeError, ValueError):
         path = start / Path(name).expanduser()
-        if name not in (DEFAULT_MODEL, SMALL_MODEL) and path.exists():
+        if path.exists():
             return path
     return None
 
@@ -95,9 +107,12 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()
 
 
+def _has_tokenizer(folder: Path) -> bool:
+    return any((folder / file).exists() for file in _TOKENIZERS)
+
+
 def _is_whole(folder: Path) -> bool:
-    has_tokenizer = any((folder / file).exists() for file in _TOKENIZERS)
-    return has_tokenizer and all(
+    return _has_tokenizer(folder) and all(
         f.exists() for f in [folder / "config.json", *weight_files(folder)]
     )
 
@@ -115,69 +130,53 @@ def _cached(name: str) -> Path | None:
     return folder if folder and _is_whole(folder) else None
 
 
-def _download(name: str, monitor: Monitor) -> Path:
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+def _download(name: str, monitor: Monitor, vet: Vet | None) -> Path:
     monitor.status("loading", f"Downloading {name}")
-    config = _fetch(name, "config.json", monitor)
+    config = fetch(name, "config.json", monitor)
+    if config is None and name.lower().endswith("gguf"):
+        raise FalterError(f"{name} has no config.json. Download one GGUF file, and give its path.")
     if config is None:
         raise FalterError(
             f"huggingface.co has no model {name}, or does not let you read it. Check the "
-            "spelling; for a gated model, accept its terms and set HF_TOKEN."
+            "spelling; for a private model, set HF_TOKEN."
         )
     folder = config.parent
     for file in _COMPANIONS:
-        _fetch(name, file, monitor)
+        fetch(name, file, monitor)
     if not (folder / "tokenizer.json").exists():
         for file in ("tokenizer.model", "vocab.json", "merges.txt"):
-            _fetch(name, file, monitor)
+            fetch(name, file, monitor)
+    if not _has_tokenizer(folder):
+        raise FalterError(f"{name} has no tokenizer that Falter can read. Choose another model.")
+    sizes = _weight_sizes(name, folder, monitor)
+    if vet:
+        vet(folder, sum(sizes.values()) // _bytes_a_weight(config))
+    require_disk(name, folder, sum(sizes.values()))
     # The weights come last, so a model that has them has everything.
-    if not _fetch(name, _WEIGHTS, monitor) and _fetch(name, _INDEX, monitor):
-        for shard in weight_files(folder):
-            _fetch(name, shard.name, monitor)
+    for file in sizes:
+        fetch(name, file, monitor)
     if not _is_whole(folder):
-        raise FalterError(
-            f"{name} has no safetensors weights or no tokenizer, and Falter loads no pickled "
-            "weights. Choose another model."
-        )
+        raise FalterError(f"{name} changed on huggingface.co during the download. Try again.")
     return folder
 
 
-def _fetch(name: str, file: str, monitor: Monitor) -> Path | None:
-    """None where the hub answers that it has no such file."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
-
-    furthest = 0.0  # a download may have two bars, one for the network and one for the disk
-
-    class Progress(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            self.size = options.get("total") or 0
-            done = options.get("initial") or 0
-            super().__init__(total=self.size, initial=done, disable=True)  # type: ignore[no-untyped-call]
-
-        def update(self, n: float | None = 1) -> None:
-            nonlocal furthest
-            self.n += n or 0
-            furthest = max(furthest, self.n)
-            monitor.checkpoint()
-            if self.size >= 1e6:
-                message = f"Downloading {name}: {file} ({self.size / 1e6:,.0f} MB)"
-                monitor.status("loading", message, min(furthest / self.size, 1))
-
-    try:
-        return Path(hf_hub_download(name, file, tqdm_class=Progress))
-    except Cancelled:
-        raise
-    except Exception as error:  # the hub's HTTP client has errors of its own
-        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.ENOSPC, errno.EROFS):
+def _weight_sizes(name: str, folder: Path, monitor: Monitor) -> dict[str, int]:
+    """In bytes, by file, from the hub's metadata."""
+    if (size := size_on_hub(name, _WEIGHTS)) is not None:
+        return {_WEIGHTS: size}
+    sizes = {}
+    for shard in weight_files(folder) if fetch(name, _INDEX, monitor) else [folder / _WEIGHTS]:
+        monitor.checkpoint()
+        if (size := size_on_hub(name, shard.name)) is None:
             raise FalterError(
-                f"Cannot store {name}: {error.strerror}. Free some space, or set HF_HOME "
-                "to a folder that you can write to."
-            ) from error
-        answers = (getattr(each, "response", None) for each in (error, error.__cause__))
-        if any(getattr(answer, "status_code", 0) in (401, 403, 404) for answer in answers):
-            return None
-        raise FalterError(
-            f"{name} is not downloaded yet, and huggingface.co cannot be reached. Connect to "
-            "the network once (with HF_HUB_OFFLINE unset), or give a folder as the model."
-        ) from error
+                f"{name} has no {shard.name}, and Falter loads no pickled weights. "
+                "Choose another model."
+            )
+        sizes[shard.name] = size
+    return sizes
+
+
+def _bytes_a_weight(config: Path) -> int:
+    """A config that does not say is taken for 16 bits. The count is exact after the download."""
+    stated = json.loads(config.read_bytes())
+    return 4 if "float32" in (stated.get("dtype"), stated.get("torch_dtype")) else 2

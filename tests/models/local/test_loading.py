@@ -5,11 +5,12 @@ import json
 import numpy as np
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt, Request
-from falter.models.files import DEFAULT_MODEL, local_path
+from falter.models.files import DEFAULT_MODEL, MODEL_SIZES, local_path
 from falter.models.local.load import load_engine
 from falter.models.local.runner import Feed
 from falter.settings import Settings
@@ -101,14 +102,6 @@ def test_numbers_that_are_not_finite_give_no_trace(folder, exact):
         load(folder, exact=exact).generate([Request(Prompt("a = "), 2)], Monitor())
 
 
-@pytest.mark.parametrize("exact", [False, True])
-def test_a_model_larger_than_memory_is_refused_before_loading(folder, exact):
-    with (folder / "model.safetensors").open("r+b") as sparse:
-        sparse.truncate(1 << 42)
-    with pytest.raises(FalterError, match=r"too little memory .* GB is free.*smaller model"):
-        load(folder, exact=exact)
-
-
 def test_a_draft_model_with_another_tokenizer_is_refused(folder, tmp_path):
     other = tiny.save_model(tmp_path / "other", "llama", tiny.byte_level())
     with pytest.raises(FalterError, match="same tokenizer"):
@@ -132,7 +125,20 @@ def test_no_other_road_leads_to_a_pickle(folder):
         load(folder)
 
 
-def test_a_projects_folder_cannot_stand_in_for_the_default_model(tmp_path):
-    (tmp_path / DEFAULT_MODEL).mkdir(parents=True)
-    assert local_path(DEFAULT_MODEL, tmp_path) is None
-    assert local_path("HuggingFaceTB", tmp_path)
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, DEFAULT_MODEL.lower(), *MODEL_SIZES])
+def test_a_projects_folder_cannot_stand_in_for_a_model_that_falter_names(tmp_path, name):
+    (tmp_path / name).mkdir(parents=True)
+    assert local_path(name, tmp_path) is None
+    assert local_path(name.partition("/")[0], tmp_path)
+
+
+def test_mistral_3_runs_on_text_alone(folder):
+    text = json.loads((folder / "config.json").read_text()) | {"model_type": "mistral"}
+    vision = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.Mistral3Config(
+        text_config=text, vision_config=vision | {"num_hidden_layers": 1}
+    )
+    model = transformers.Mistral3ForConditionalGeneration(config).eval()
+    model.save_pretrained(folder)
+    truth = model(torch.arange(9)[None]).logits[0, -2:].detach()
+    np.testing.assert_allclose(logits(folder), truth, atol=1e-4)

@@ -1,11 +1,15 @@
 """Running out of memory, said before it happens where that is possible."""
 
 import errno
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from falter.errors import FalterError
+from falter.models.files import weight_files
 
 _SIGNS = (
     "out of memory",
@@ -14,29 +18,59 @@ _SIGNS = (
     "bad_alloc",
     "start new thread",
 )
+_CGROUPS, _OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For each version of cgroups: its folder, the limit, the use, and how its statistics are named.
+_CGROUP_FILES = (
+    ("", "memory.max", "memory.current", ""),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+)
 
 
 def available_memory() -> int:
     """What is free, or what a container still allows."""
-    free: int = psutil.virtual_memory().available
-    try:
-        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):
-        return free
+    return min([psutil.virtual_memory().available, *_cgroup_allowances()])
 
 
-def too_little_memory(detail: str) -> FalterError:
+def _cgroup_allowances() -> Iterator[int]:
+    """The limit may be on this process's group, or on any above it."""
+    groups = {Path()}
+    with suppress(OSError):
+        for line in _OWN_CGROUP.read_text().splitlines():
+            own = Path(line.split(":", 2)[2].lstrip("/"))
+            groups |= {own, *own.parents}
+    for root, limit, use, prefix in _CGROUP_FILES:
+        for folder in (_CGROUPS / root / group for group in groups):
+            with suppress(OSError, ValueError, KeyError):  # no such group, or no limit
+                left = int((folder / limit).read_text()) - int((folder / use).read_text())
+                counts = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                # Cached files count as used, but give way.
+                cached = sum(int(counts[f"{prefix}{k}_file"]) for k in ("active", "inactive"))
+                yield max(left + cached, 0)
+
+
+def count_weights(path: Path) -> int:
+    """From the files' headers, since a quantised file is much smaller than its model in memory."""
+    if path.is_file():
+        from falter.models.local.gguf_file import GgufFile
+
+        return sum(math.prod(each.shape) for each in GgufFile(path).tensors.values())
+    from safetensors import safe_open
+
+    count = 0
+    for file in weight_files(path):
+        with safe_open(file, "numpy") as tensors:
+            names = tensors.keys()
+            count += sum(math.prod(tensors.get_slice(name).get_shape()) for name in names)
+    return count
+
+
+def too_little_memory(error: BaseException, detail: str = "") -> FalterError:
+    is_gpu = any(device in str(error) for device in ("CUDA", "MPS", "HIP"))
     return FalterError(
-        f"There is too little memory{detail}. Close other programs, or choose a smaller model "
+        f"There is too little {'GPU ' * is_gpu}memory{detail}. "
+        f"{'Set device to cpu' if is_gpu else 'Close other programs'}, or choose a smaller model "
         "such as HuggingFaceTB/SmolLM2-360M-Instruct."
     )
-
-
-def require_memory(name: str, size: float) -> None:
-    if size > (free := available_memory()):
-        raise too_little_memory(
-            f" for {name}: it needs about {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free"
-        )
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -53,4 +87,4 @@ def as_users_error(error: Exception) -> FalterError | None:
     """What to tell the user, or None if the error is not one that they can mend."""
     if isinstance(error, FalterError):
         return error
-    return too_little_memory("") if is_out_of_memory(error) else None
+    return too_little_memory(error) if is_out_of_memory(error) else None

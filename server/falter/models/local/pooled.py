@@ -3,6 +3,7 @@
 The tokens of all rows go in as one sequence. A mask lets each see its own slots of the cache.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,27 +12,38 @@ import numpy as np
 import torch
 
 from falter.models.local.plain import block_outputs, cache_argument
-from falter.models.local.pretrained import head_size
+from falter.models.local.pretrained import head_size, rope_kinds
 from falter.models.local.runner import Feed, Floats, Integers
 from falter.models.local.slots import SlotTable
 
 _SMALLEST_STEP = 8  # tokens; steps are padded to a power of two, so that few graphs are needed
 _PADDING = 16  # slots; padding tokens write to the last, and attention kernels like multiples of 16
+_FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3", "granite")
+
+
+def can_pool(config: Any) -> bool:
+    """All layers get one mask, and nothing in a graph may depend on the length of the text."""
+    return (
+        config.model_type in _FAMILIES
+        and "dynamic" not in rope_kinds(config)
+        and not getattr(config, "sliding_window", None)
+        and not getattr(config, "quantization_config", None)
+    )
+
+
+def pool_bytes(config: Any) -> int:
+    return torch.float16.itemsize * math.prod(_pool_shape(config, SlotTable().capacity + _PADDING))
+
+
+def _pool_shape(config: Any, slots: int) -> tuple[int, ...]:
+    return config.num_hidden_layers, 2, 1, config.num_key_value_heads, slots, head_size(config)
 
 
 class _Pool:
     """Stands in for transformers' cache."""
 
     def __init__(self, model: Any, slots: int) -> None:
-        config = model.config
-        shape = (
-            config.num_hidden_layers,
-            2,
-            1,
-            config.num_key_value_heads,
-            slots,
-            head_size(config),
-        )
+        shape = _pool_shape(model.config, slots)
         self.states = torch.zeros(shape, dtype=model.dtype, device=model.device)
         self.targets = torch.zeros(0)
 
@@ -102,8 +114,13 @@ class PooledRunner:
                 visible[row, batch.slots[start : start + position + 1]] = True
             hidden = self._run(torch.from_numpy(inputs), torch.from_numpy(visible), tuple(layers))
             wanted = hidden[torch.from_numpy(batch.wanted).to(hidden.device)]
-            logits: torch.Tensor = self.model.lm_head(wanted[:, -1])
-            return logits.float().cpu().numpy(), wanted[:, :-1].float().cpu().numpy()
+            logits: Floats = self.model.lm_head(wanted[:, -1]).float().cpu().numpy()
+        if not np.isfinite(logits).all():
+            # The mask is added to the scores, so it would not hide such a key from later requests.
+            self._pool.states.zero_()
+            self._table.forget()
+        divisor = getattr(self.model.config, "logits_scaling", 1)  # Granite's
+        return logits / np.float32(divisor), wanted[:, :-1].float().cpu().numpy()
 
     def _run(
         self, inputs: torch.Tensor, visible: torch.Tensor, layers: tuple[int, ...]
@@ -119,7 +136,11 @@ class PooledRunner:
         if self._captures and len(visible) <= self.chunk:
             try:
                 step.graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(step.graph):
+                # Graphs can share memory, as each one's output is copied before the next runs.
+                memory = next((s.graph.pool() for s in self._steps.values() if s.graph), None)
+                # A capture that fails as it ends leaves its own stream current.
+                restoring = torch.cuda.stream(torch.cuda.current_stream())
+                with restoring, torch.cuda.graph(step.graph, pool=memory):
                     step.hidden = self._hidden(step, layers)
                 self._steps[key] = step
             except RuntimeError:  # some step of this model cannot be captured; it still runs

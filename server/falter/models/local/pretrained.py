@@ -151,8 +151,39 @@ def _after_an_answer(tokenizer: Any) -> list[int]:
     return list(tokenizer.encode(closing, add_special_tokens=False))
 
 
+def check_quantisation(config: Any) -> None:
+    """A quantised checkpoint may need a library or a GPU that this machine lacks."""
+    from transformers.quantizers import AutoHfQuantizer
+
+    if stated := getattr(config, "quantization_config", None):
+        try:
+            quantiser = AutoHfQuantizer.from_config(stated, pre_quantized=True)
+            quantiser.validate_environment(device_map=None, weights_only=True)
+        except (ImportError, RuntimeError, ValueError) as error:
+            raise FalterError(
+                f"This model is quantised in a way that cannot run here: {str(error).rstrip('.')}. "
+                "Choose its unquantised weights or a GGUF file."
+            ) from error
+
+
+def _rope_settings(config: Any) -> list[dict[str, Any]]:
+    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
+    return [each for each in rope.values() if isinstance(each, dict)] or [rope]
+
+
+def rope_kinds(config: Any) -> set[str]:
+    return {each.get("rope_type", "default") for each in _rope_settings(config)}
+
+
 def window_of(config: Any) -> int:
-    return int(getattr(config.get_text_config(), "max_position_embeddings", _DEFAULT_WINDOW))
+    """LongRoPE changes its frequencies past a length, which would spoil the cached keys."""
+    longest = getattr(config.get_text_config(), "max_position_embeddings", _DEFAULT_WINDOW)
+    switches = [
+        each["original_max_position_embeddings"]
+        for each in _rope_settings(config)
+        if each.get("rope_type") == "longrope"
+    ]
+    return int(min([longest, *switches]))
 
 
 def is_plain_llama(config: Any) -> bool:
