@@ -4,7 +4,7 @@ from falter.jobs import targets
 from falter.jobs.notebook import Frame, as_part, is_python, opening, without_magics
 from falter_anchors.positions import Span
 from falter_anchors.syntax.names import names_of
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,8 @@ from falter_anchors.syntax.python import PYTHON
         "%%time\nx = 1",
         "%time x = f()",
         "%time for x in y: pass",
-        "%timeit -n 3 f()",
+        "%timeit -n 3 f(a,\n    b)\nx = 1",
+        "await f()",
         "!echo it's (odd\n!pip install a \\\n  b\nx = 1",
         "if x:\n    !ls\n    %cd ..\n",
         "files = !ls\na, b.c = %sx ls",
@@ -29,7 +30,7 @@ from falter_anchors.syntax.python import PYTHON
 def test_what_ipython_runs_is_valid_and_keeps_its_offsets(cell, ending):
     cell = cell.replace("\n", ending).encode()
     code = without_magics(cell)
-    assert PYTHON.first_error(opening(cell) + code, True) is None
+    assert NOTEBOOK.first_error(opening(cell) + code, True) is None
     assert [*map(len, code.splitlines())] == [*map(len, cell.splitlines())]
 
 

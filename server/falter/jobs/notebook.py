@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from falter.jobs import targets
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 
 _GAP = b"\n\n"
 _REST = rb"(?:\\\r?\n|[^\r\n])*"
@@ -69,6 +69,8 @@ def without_magics(cell: bytes) -> bytes:
     while start < len(cell):
         if own := _ESCAPED.match(cell, start) or _AUTOMAGIC.match(cell, start):
             first, start = own.span(own.lastgroup or 0)
+            if own.lastgroup == "alone" and cell.startswith(b"%time", first):  # it takes Python
+                start = len(cell[: _next_statement(cell, first)].rstrip(b"\r\n"))
             code[first:start] = b"0;    " if own.lastgroup == "timed" else _idle(cell[first:start])
         start = _next_statement(cell, start)
     return bytes(code)
@@ -78,8 +80,8 @@ def without_magics(cell: bytes) -> bytes:
 def as_part(cell: bytes) -> bytes:
     """With its opening, and a gap after it. A half-written cell must not swallow the next."""
     code = opening(cell) + without_magics(cell) if is_python(cell) else b""
-    if PYTHON.first_error(code, True):
-        code = targets.read(code).parsed
+    if NOTEBOOK.first_error(code, True):
+        code = targets.read(code, NOTEBOOK).parsed
     return code + _ANY_NAME * bool(_BRINGS_NAMES.search(cell)) + _GAP
 
 

@@ -46,6 +46,12 @@ def test_the_rest_of_a_broken_file_is_checked_and_an_unchanged_one_is_no_change(
     assert Ran(None, diff="HEAD").found == []
 
 
+def test_valid_code_that_the_grammar_cannot_parse_is_no_error_but_is_listed():
+    write({"a.java": "import module java.base;\nclass A {}\n"})
+    tally = Ran(None).tally
+    assert not tally.findings and [each.path for each in tally.skipped_functions] == ["a.java:1"]
+
+
 def test_a_silenced_error_still_leaves_word_that_code_was_not_read():
     write({"a.py": "x = = 1  # falter: ignore[syntax-error]\n", "b.py": "x = = 1\n"})
     assert Ran(None, baseline="known", accepts=True).found == [("<file>", 1)]

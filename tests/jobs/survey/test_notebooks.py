@@ -6,8 +6,14 @@ from falter.errors import FalterError
 from tests.jobs.survey.test_run import Ran
 from tests.projects import commit, function, notebook, write
 
-CELLS = ["## Title", "%matplotlib inline\nrate = 2", "%%bash\nfi (", "  x = 1", "pip install a"]
-F = "!ls\n" + function("f", "rate * missing")
+CELLS = [
+    "## Title",
+    "%matplotlib inline\nrate = 2",
+    "%%bash\nfi (",
+    "  x = await y",
+    "pip install a",
+]
+F = "!ls\n" + function("f", "display(rate * missing)")
 
 
 def found(ran):

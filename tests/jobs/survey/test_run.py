@@ -14,9 +14,10 @@ from falter.jobs.survey.places import parse_place
 from falter.jobs.survey.progress import SurveyMonitor
 from falter.jobs.survey.reading import LocalReader
 from falter.jobs.survey.run import Survey
-from falter.jobs.survey.storing import DiskStore
+from falter.jobs.survey.storing import DiskStore, falter_digest
 from falter.models.cache import cache_folder
 from falter.settings import Settings
+from falter_anchors.syntax.python import PYTHON
 from falter_anchors.trace import Trace
 from tests.projects import function, write
 from tests.scripted import WARY
@@ -92,6 +93,17 @@ def test_the_key_holds_what_changes_a_result_and_nothing_else(monkeypatch):
     keys.append(key())
     monkeypatch.setattr(identity, "falter_digest", lambda: "newer")
     assert len({*keys, key()}) == len(keys) + 1
+
+
+def test_another_version_of_a_parser_uses_no_old_result(engine, monkeypatch):
+    write({"a.py": F})
+    Ran(engine)
+    with monkeypatch.context() as patch:
+        patch.setitem(vars(PYTHON), "parser_version", "newer")
+        falter_digest.cache_clear()
+        read = Ran(engine).read
+    falter_digest.cache_clear()
+    assert read == ["f"] and Ran(None).read == []
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(engine, monkeypatch):

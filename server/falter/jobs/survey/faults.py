@@ -8,7 +8,7 @@ from falter.jobs.notebook import opening, without_magics
 from falter.jobs.report import FindingReport, report_finding
 from falter.jobs.source_file import SourceFile
 from falter.jobs.survey.notebook_file import Part, is_foreign, part_at, parts_of
-from falter_anchors.findings.finding import Finding, quote
+from falter_anchors.findings import syntax_error
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.language import Language
@@ -54,9 +54,7 @@ def _error(number: int, part: Part, language: Language) -> Fault | None:
     line = lines.around(max(min(error.offset - len(head), len(code.rstrip())), 0))
     text = line.of(part.source)
     start = line.end - len(text.lstrip())
-    span = Span(start, start + len(text.strip()))
-    reason = (f"{language.title} says: ", quote(error.reason), ".")
-    finding = Finding("syntax-error", "error", span, 1.0, "This code does not parse", reason)
+    finding = syntax_error.at(Span(start, start + len(text.strip())), error, language)
     report = report_finding(finding, lines)
     return Fault(
         part=number,

@@ -13,7 +13,7 @@ from falter.jobs.source_file import SourceFile
 from falter.jobs.survey.skipping import LARGEST_FILE, TOO_LARGE
 from falter_anchors.positions import LINE_END, Lines, encode
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 
 LARGEST_NOTEBOOK = 100_000_000  # bytes, with its outputs
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"(\s*:)?')
@@ -39,7 +39,7 @@ class NotebookFile(SourceFile):
 
     @property
     def language(self) -> Language:
-        return PYTHON
+        return NOTEBOOK
 
     @classmethod
     def read(cls, path: Path) -> "NotebookFile":

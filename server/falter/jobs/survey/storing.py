@@ -14,6 +14,7 @@ from pydantic import BaseModel
 import falter
 import falter_anchors
 from falter.models.cache import cache_folder
+from falter_anchors.syntax.languages import LANGUAGES
 
 FORMAT_VERSION = 1
 _PART_OF_FALTER = (".py", ".scm", ".json")
@@ -30,10 +31,11 @@ def digest(*parts: bytes | str | int) -> str:
 
 @cache
 def falter_digest() -> str:
-    """Of Falter's own files: an install from a checkout changes while its version does not."""
+    """Of the parsers' versions, and of Falter's own files, which can change without its version."""
     folders = (Path(each.__path__[0]) for each in (falter, falter_anchors))
     files = [file for folder in folders for file in sorted(folder.rglob("*"))]
-    return digest(*(file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER))
+    contents = (file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER)
+    return digest(*(each.parser_version for each in LANGUAGES), *contents)
 
 
 def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
