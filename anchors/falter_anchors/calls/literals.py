@@ -2,9 +2,12 @@
 
 import ast
 import math
+import re
 import warnings
 from dataclasses import dataclass
 from typing import Any
+
+from falter_anchors.syntax.python.spelling import for_compiler
 
 _JSON_NAMES = {"true": True, "false": False, "null": None, "none": None}
 
@@ -22,6 +25,12 @@ def parse(text: str) -> ast.Module | None:
             return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def parse_file(source: bytes) -> tuple[str, ast.Module | None]:
+    """Syntax that is newer than this Python is read in an older spelling, on the same lines."""
+    text = re.sub(r"\r\n?", "\n", source.decode("utf-8-sig", "replace"))
+    return text, parse(text) or parse(for_compiler(text.encode()).decode(errors="replace"))
 
 
 def parse_expression(text: str) -> ast.expr | None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from falter_anchors.behaviour import TOLERANCE
-from falter_anchors.calls.literals import parse, read
+from falter_anchors.calls.literals import parse_file, read
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.subject import Subject, last_name, statements
 
@@ -89,7 +89,7 @@ def _tolerance(options: Mapping[str, str]) -> tuple[float, float]:
 def _namespace(conftest: bytes | None) -> dict[str, str]:
     if not conftest or b"doctest_namespace" not in conftest:
         return {}
-    nodes = list(ast.walk(parse(conftest.decode("utf-8-sig", "replace")) or ast.Pass()))
+    nodes = list(ast.walk(parse_file(conftest)[1] or ast.Pass()))
     origins = dict(_imports(nodes))
     return {
         name: f"{origins[ast.unparse(value)]} as {name}" if ast.unparse(value) in origins else ""

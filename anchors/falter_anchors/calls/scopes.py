@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from falter_anchors.calls.literals import parse
+from falter_anchors.calls.literals import parse_file
 from falter_anchors.calls.subject import Function, statements
 
 _MOST_HOPS = 6  # re-exports to follow
@@ -48,7 +48,7 @@ class Project:
 
 @lru_cache(maxsize=64)
 def _parse(source: bytes) -> ast.Module | None:
-    return parse(source.decode("utf-8-sig", "replace"))
+    return parse_file(source)[1]
 
 
 def home_scope(module: ast.Module, neighbours: Neighbours | None) -> "Scope":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from falter_anchors.calls.literals import Code, parse, write
+from falter_anchors.calls.literals import Code, parse_file, write
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Role = Literal["function", "method", "class", "static", "property", "setter", "constructor"]
@@ -21,6 +21,7 @@ _ROLES: dict[str, Role] = {
     "cached_property": "property",
     "setter": "setter",
 }
+_parse_file = lru_cache(maxsize=4)(parse_file)
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,6 @@ def find_subject(source: bytes, offset: int) -> Subject | None:
                 return None
             return Subject(text, module, node, owners)
     return None
-
-
-@lru_cache(maxsize=4)
-def _parse_file(source: bytes) -> tuple[str, ast.Module | None]:
-    text = re.sub(r"\r\n?", "\n", source.decode("utf-8-sig", "replace"))
-    return text, parse(text)
 
 
 def function_offsets(source: bytes) -> list[int]:

@@ -102,7 +102,7 @@ def _bubblewrap(
         command += ["--ro-bind-try", path, path]
     if project and _lies_in(project, (*readable, *_LINUX_LIBRARIES)):
         # Where /lib is a link to /usr/lib, each is mounted, and shows the project.
-        for library in map(Path, (*_LINUX_LIBRARIES, *readable)):
+        for library in (*map(Path, _LINUX_LIBRARIES), *readable):
             if _lies_in(project, [library]):
                 command += _hiding(library / project.relative_to(library.resolve()), readable)
     for device in ("/dev/null", "/dev/urandom"):

@@ -145,7 +145,9 @@ class Loader:
         if "while" in self._slicer.source:
             _give_loops_a_step(statement)
         tree = ast.Module([statement], [])
-        return compile(tree, self._watch.file, "exec", self._slicer.flags, dont_inherit=True)
+        flags = self._slicer.flags
+        code: CodeType = compile(tree, self._watch.file, "exec", flags, dont_inherit=True)
+        return code
 
 
 def _give_loops_a_step(statement: ast.stmt) -> None:
