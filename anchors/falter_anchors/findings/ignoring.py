@@ -14,9 +14,13 @@ from falter_anchors.syntax.tree import Roles, Syntax, span_of
 _IGNORE = re.compile(rb"""(?<![\w`'"])falter:\s*ignore(?![\w-])(?:\s*\[([^\]]*))?""")
 
 
+def may_ignore(source: bytes) -> bool:
+    return b"falter:" in source
+
+
 def is_ignored(finding: Finding, syntax: Syntax) -> bool:
     """Only comments on the function's own lines count, so its result holds wherever it moves."""
-    if b"falter:" not in syntax.source:
+    if not may_ignore(syntax.source):
         return False
     offset, lines = finding.span.start, syntax.lines
     functions = around([e for e in find_definitions(syntax) if e.is_function], syntax, offset)

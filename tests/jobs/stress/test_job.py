@@ -170,6 +170,23 @@ def test_a_finding_can_be_silenced():
     assert stressed(when("biggest", LAST), source).written.assessment.findings == ()
 
 
+def test_a_silenced_finding_takes_no_others_place():
+    def lines_marked(body):
+        source = f"{STUB}    {body}\n"
+        (finding,) = stressed(model, source).written.assessment.findings
+        return source.encode()[: finding.span.start].count(b"\n")
+
+    def answer(prompt):
+        if "biggest" in prompt:
+            return LOOP.replace("in xs", "in xs[1:]")
+        return LOOP.replace("return best", "return [best]") if "items" in prompt else LOOP
+
+    model, lines = Swayed(answer), LOOP.split("\n")
+    first = lines_marked(LOOP)
+    lines[first - STUB.count("\n")] += "  # falter: ignore"
+    assert lines_marked("\n".join(lines)) != first
+
+
 def test_what_cannot_be_stressed_says_why():
     assert stressed(when("", LOOP), "def f(): ...").reason.startswith(
         "There is nothing to reword: there is no docstring, and no parameter can be renamed"

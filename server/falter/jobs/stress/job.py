@@ -12,7 +12,7 @@ from falter.jobs.results import Edit, JobMonitor, Skipped, Written
 from falter.jobs.stress.batch import Batch
 from falter.jobs.stress.comparing import Comparison, Question
 from falter.jobs.stress.narrowing import Narrowing
-from falter.jobs.stress.placing import Observations, choose_causes, place_findings
+from falter.jobs.stress.placing import Observations, choose_causes, not_silenced, place_findings
 from falter.jobs.stress.rewording import Rewordings
 from falter.jobs.stress.variants import Attempt, Variant
 from falter.jobs.targets import find_stubs
@@ -108,7 +108,8 @@ def stress(
 
         variants = [tried(each) for each in variants]
         narrowing = Narrowing(batch, prompter, perturber.description, tried)
-        causes = [narrowing.narrow(each) for each in choose_causes(variants, comparison)]
+        wanted = not_silenced(variants, comparison, own)
+        causes = [narrowing.narrow(each) for each in choose_causes(wanted, comparison)]
         seen = Observations.of(comparison, variants, causes, None if function.is_stub else own)
 
     model = _weighed(writer, clean.draft, variants, comparison, not_run)

@@ -13,9 +13,39 @@ from falter_anchors.findings import deformed_anchor, fragile_wording
 from falter_anchors.findings.choosing import MOST_FINDINGS
 from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, result
 from falter_anchors.findings.hinge import Hinge
-from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.ignoring import is_ignored, may_ignore
 from falter_anchors.perturbations.answers import add_doctest, doctest_of
 from falter_anchors.task import body_task
+
+
+def not_silenced(
+    variants: Sequence[Variant], comparison: Comparison | None, own: Draft
+) -> list[Variant]:
+    """Before causes are chosen, so that one which a comment silences takes no other's place."""
+    if not may_ignore(own.source):
+        return [*variants]
+    theirs = comparison.observe(own) if comparison else None
+    is_alike = bool(comparison and theirs and theirs.is_like(comparison.trial.own))
+    return [
+        each
+        for each in variants
+        if each.verdict not in ("differs", "unknown")
+        or not is_ignored(_finding(each, own, is_alike, False, 0.0), own.syntax)
+    ]
+
+
+def _finding(
+    cause: Variant, shown: Draft, is_alike: bool, is_settled: bool, risk: float
+) -> Finding:
+    is_alike = is_alike or _is_models(cause, shown)
+    hinge = Hinge(cause.perturbation, cause.deformation, cause.clean.draft, shown, is_alike)
+    if cause.witness:
+        return fragile_wording.find(hinge, cause.witness, is_settled, risk)
+    return deformed_anchor.find(hinge, risk)
+
+
+def _is_models(cause: Variant, shown: Draft) -> bool:
+    return shown is cause.clean.draft or is_same_code(cause.clean.draft, shown)
 
 
 def choose_causes(variants: Sequence[Variant], comparison: Comparison | None) -> list[Variant]:
@@ -89,16 +119,9 @@ def place_findings(
     risk = base.assessment.risk
     found: dict[Finding, Variant] = {}
     for cause, is_settled, own in zip(seen.causes, seen.settled, seen.own_results, strict=True):
-        clean = cause.clean.draft
-        is_same = shown is clean or is_same_code(clean, shown)
-        is_alike = is_same or seen.is_own_alike
-        hinge = Hinge(cause.perturbation, cause.deformation, clean, shown, is_alike)
-        if cause.witness:
-            finding = fragile_wording.find(hinge, cause.witness, is_settled, risk)
-        else:
-            finding = deformed_anchor.find(hinge, risk)
+        finding = _finding(cause, shown, seen.is_own_alike, is_settled, risk)
         notes = [*finding.evidence, _tally(seen.variants, cause)]
-        if not (is_same or shown.function.is_stub):
+        if not (_is_models(cause, shown) or shown.function.is_stub):
             yours = (" Yours ", *result(own), ".") if own else ()
             notes.append(("Both versions are the model's, and your code is neither.", *yours))
         fixes = answer_fixes(shown, seen.question) if seen.question and not found else []
