@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from falter_anchors.fitting import fit
+from falter_anchors.fitting import width as width
 from falter_anchors.syntax.nesting import Nesting, find_nesting
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import Task
 
 # Text that no code holds outside a string: fences, reasoning tags and spelled-out control tokens.
-_MARKER = re.compile(rb"```|</?think>|<\|\w+\|>|</s>|<end_of_turn>")
+_END = rb"<\|\w+\|>|<\xef\xbd\x9c[^<>\n]+>|<end_of_turn>|</s>|<(?:eos|EOT)>"
+_MARKER = re.compile(rb"```|</?think(?:ing)?>|" + _END)
+_LAST_MARKER = re.compile(rb"(?:%s)\s*\Z" % _END)
 _AFTER_EXPRESSION = re.compile(rb"[;,)}\]]|\n([ \t]*)(?=[\w/@`])")
 _REPEATS = 4  # copies of the same lines that count as endless
 _LONGEST_REPEAT = 8  # lines
@@ -20,10 +24,6 @@ _LONGEST_REPEAT = 8  # lines
 class Boundary:
     offset: int
     repeating: bool = False  # the block did not end: the model is stuck
-
-
-def width(line: bytes) -> int:
-    return len(line[: len(line) - len(line.lstrip(b" \t"))].expandtabs(4))
 
 
 class _Block:
@@ -49,7 +49,7 @@ def find_boundary(task: Task, text: bytes) -> Boundary | None:
     block = _Block(task, text)
     written = len(task.kept) + len(task.lead)
     markers = (match.start() for match in _MARKER.finditer(text, written))
-    marker = next((start for start in markers if not _is_text(block, start)), None)
+    marker = next((start for start in markers if not _is_code(block, start)), None)
     ends = [_repetition(text, written)]
     if task.is_expression:
         ends.insert(0, _expression_end(block, written))
@@ -62,8 +62,13 @@ def find_boundary(task: Task, text: bytes) -> Boundary | None:
     return min(filter(None, ends), key=lambda end: end.offset, default=None)
 
 
-def _is_text(block: _Block, offset: int) -> bool:
-    return block.nesting.in_string(offset) or block.statement_is("comment", offset)
+def _is_code(block: _Block, offset: int) -> bool:
+    """Whether what looks like a marker is a part of a string, of a comment or of JSX."""
+    if block.nesting.in_string(offset):
+        return True
+    if block.text.startswith(b"</s>", offset) and re.search(rb"<s[ >]", block.text[:offset]):
+        return True
+    return block.statement_is("comment", offset) and not _LAST_MARKER.match(block.text, offset)
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, int, bytes]]:
@@ -183,4 +188,4 @@ class StopRule:
             in_mid_line = before.rpartition(b"\n")[2].strip() and b"\n" not in text[len(before) :]
             if in_mid_line and not _MARKER.search(text.rpartition(b"\n")[2]):
                 return False
-        return find_boundary(self._task, text) is not None
+        return find_boundary(self._task, fit(self._task, text).text) is not None

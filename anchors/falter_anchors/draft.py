@@ -1,6 +1,6 @@
 """A trace, placed in the file: the new text, and where each token lies in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -15,6 +15,7 @@ from falter_anchors.endings import (
     last_whole_statement,
     with_tail,
 )
+from falter_anchors.fitting import fit
 from falter_anchors.layout import clean, lay_out
 from falter_anchors.positions import Span, is_inside_character
 from falter_anchors.signals import Signal, find_spikes, measure
@@ -150,7 +151,8 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     """With `tidy`, code that was cut off goes back to its last whole statement."""
     raw = raw_text(task, trace)
     opening = len(task.kept) + len(task.lead.rstrip())
-    raw = raw[:opening] + clean(raw[opening:])
+    fitted = fit(task, raw[:opening] + clean(raw[opening:]))
+    raw = fitted.text
     boundary = find_boundary(task, raw)
     ending: Ending = "complete"
     if boundary and boundary.repeating:
@@ -166,19 +168,28 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
 
     layout = lay_out(task, raw[:end] + closing)
     first = len(task.kept) + len(task.lead) - trace.overlap
-    edges = accumulate((len(step.chosen.text) for step in trace.steps), initial=first)
+    edges = list(accumulate((len(step.chosen.text) for step in trace.steps), initial=first))
+    # Doubt over words that were dropped says nothing about the code.
+    steps = [
+        _certain(step) if fitted.preamble_end and stop <= fitted.preamble_end else step
+        for step, stop in zip(trace.steps, edges[1:], strict=True)
+    ]
     tokens = []
-    for step, signal, (start, stop) in zip(
-        trace.steps, measure(trace.steps), pairwise(edges), strict=True
-    ):
+    for step, signal, (began, ended) in zip(steps, measure(steps), pairwise(edges), strict=True):
+        start, stop = fitted.place(began), fitted.place(ended)
         # The token just after the code chose to end it, so it counts.
         if start > end:
             break
         placed = layout.place(min(stop, end) if closing else stop)
         span = _whole_characters(layout.text, layout.place(start), placed)
         span = Span(task.span.start + span.start, task.span.start + span.end)
-        tokens.append(Token(step, span, signal, trace.text[start - first : stop - first + 80]))
+        tokens.append(Token(step, span, signal, trace.text[began - first : ended - first + 80]))
     return Draft(task, trace, with_tail(task, layout.text), tuple(tokens), ending)
+
+
+def _certain(step: Step) -> Step:
+    choice = step.chosen._replace(logprob=0.0)
+    return replace(step, chosen=choice, top=(choice,))
 
 
 def _whole_characters(text: bytes, start: int, end: int) -> Span:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from falter_anchors.boundary import width
+from falter_anchors.fitting import width
 from falter_anchors.syntax.nesting import find_nesting
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import Task
