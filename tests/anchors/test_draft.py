@@ -82,7 +82,7 @@ def test_two_space_files_stay_so():
         ("def f():\n    # how\n    pass\n", "def f():\n    # how\n    return 1\n"),
         ("def f():\n    # how\n\n# next\n", "def f():\n    # how\n    return 1\n\n# next\n"),
         ("def f():\n    pass\n    # end\n", "def f():\n    return 1\n    # end\n"),
-        ('def f():\n    raise NotImplementedError(\n  "x")\n', "def f():\n    return 1\n"),
+        ('def f():\n    raise NotImplementedError(\n  "TODO")\n', "def f():\n    return 1\n"),
         ("def f():\r    pass\rx = 1\r", "def f():\r    return 1\rx = 1\r"),
         ("\fdef f():\n    pass\n\f\n", "\fdef f():\n    return 1\n\f\n"),
         ("@a\nasync def f(\n  n,\n):\n  pass\n", "@a\nasync def f(\n  n,\n):\n  return 1\n"),

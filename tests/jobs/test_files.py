@@ -104,7 +104,7 @@ def test_reasoning_is_in_the_trace_and_not_in_the_file(fill, engine, monkeypatch
 
 
 def test_a_model_that_answers_with_a_placeholder_is_asked_again(fill):
-    result, _ = fill(b'def nothing():\n    """Do nothing. The body is just pass."""\n')
+    result, _ = fill(b'def nothing():\n    """Do nothing. The body is just pass."""\n', 1)
     assert not isinstance(ast.parse(result).body[0].body[-1], ast.Pass)
     assert len(ast.parse(result).body[0].body) > 1
 

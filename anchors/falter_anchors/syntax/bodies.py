@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from falter_anchors.positions import LINE_END, Span
-from falter_anchors.syntax.definitions import Definition, comment_spans, find_definitions
+from falter_anchors.syntax.definitions import Definition, comment_spans, find_definitions, nodes_in
+from falter_anchors.syntax.messages import plan_comments
 from falter_anchors.syntax.tree import Syntax, span_of
 
 _STEP = re.compile(rb"^([ \t]*)[^\s*/][^\n]*\{[ \t\r]*\n(?:[ \t\r]*\n)*\1([ \t]+)\S", re.MULTILINE)
@@ -43,6 +44,7 @@ def _braced_body(syntax: Syntax, function: Definition) -> Body:
     if lines.around(start).end < code and not source[start : lines.around(start).end].strip():
         start = lines.around(start).end
     moved = [note.of(source) for note in notes if function.is_stub and note.start >= start]
+    moved += plan_comments(syntax, function)
     lead = b"".join(b"\n" + indent + LINE_END.sub(b"\n", text) for text in [*moved, b""])
 
     if not _starts_line(syntax, inside.end):
@@ -96,8 +98,15 @@ def _indented_body(syntax: Syntax, function: Definition) -> Body:
     end = max(start, lines.around(function.code_end).end)
     if function.is_stub:
         moved += [note.of(source).rstrip() for note in notes if Span(start, end).holds(note.start)]
+        moved += plan_comments(syntax, function)
     lead = b"".join(b"\n" + indent + LINE_END.sub(b"\n", text) for text in [*moved, b""])
     return Body(Span(start, end), lead, indent)
+
+
+def comments_in(syntax: Syntax, function: Definition) -> list[Span]:
+    if not syntax.language.has_braces:
+        return _comments_after(syntax, function)
+    return [span_of(each) for each in nodes_in(syntax, "comment", function.inside or function.head)]
 
 
 def _comments_after(syntax: Syntax, function: Definition) -> list[Span]:
@@ -106,9 +115,9 @@ def _comments_after(syntax: Syntax, function: Definition) -> list[Span]:
     depth = len(lines.indent_at(function.head.start))
     end = lines.around(function.code_end).end
     notes = []
-    for note in map(span_of, syntax.roles("structure")["comment"]):
-        if note.start < function.head.end:
-            continue
+    for note in map(
+        span_of, nodes_in(syntax, "comment", Span(function.head.end, len(syntax.source)))
+    ):
         follows = not syntax.source[end : note.start].strip()
         if note.start >= end and not (follows and len(lines.indent_at(note.start)) > depth):
             break

@@ -1,5 +1,6 @@
 """The functions and classes of a file, and which functions are stubs."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -18,7 +19,7 @@ class Definition:
     head: Span  # from the keyword through the colon, opening brace or arrow
     docstring: Span | None
     statements: tuple[Span, ...]  # after the docstring
-    is_stub: bool
+    is_stub: bool  # may be filled when it is asked for; `intent` says whether it waits for that
     is_constructor: bool
     parents: tuple["Definition", ...]  # outermost first
     documentation: Span | None = None  # the comments right above, in a language with braces
@@ -107,7 +108,8 @@ def _with_braces(syntax: Syntax, match: dict[str, Node], notes: dict[int, Span])
         and not roles.has(node, "declaration"),
         is_constructor=roles.has(node, "constructor"),
         parents=(),
-        documentation=_above(syntax, start, notes) or _above(syntax, head[0].start_byte, notes),
+        documentation=comments_above(syntax, start, notes)
+        or comments_above(syntax, head[0].start_byte, notes),
         inside=inside,
     )
 
@@ -133,7 +135,14 @@ def comment_spans(syntax: Syntax, within: Span | None = None) -> list[Span]:
     return [Span(n.start_byte, n.start_byte + len(syntax.text(n).rstrip())) for n in nodes]
 
 
-def _above(syntax: Syntax, offset: int, notes: dict[int, Span]) -> Span | None:
+def nodes_in(syntax: Syntax, role: str, span: Span) -> list[Node]:
+    """Those of a role in the file's structure that start in `span`."""
+    nodes = syntax.roles("structure")[role]
+    first, last = (bisect_left(nodes, edge, key=lambda node: node.start_byte) for edge in span)
+    return nodes[first:last]
+
+
+def comments_above(syntax: Syntax, offset: int, notes: dict[int, Span]) -> Span | None:
     """The comments that have the lines right above `offset` to themselves."""
     lines, source = syntax.lines, syntax.source
     found = None

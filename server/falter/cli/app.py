@@ -62,7 +62,7 @@ def generate(
     hint: HintFlag = "",
     output: FormatFlag = "text",
 ) -> None:
-    """Fill the stub or comment at LINE; without LINE, every stub."""
+    """Fill the stub or comment at LINE; without LINE, every stub that is plainly a to-do."""
     path, line = split_target(target)
     with file_jobs(path, flags) as jobs:
         outcome = jobs.generate(path, line, write, hint)

@@ -15,7 +15,9 @@ from falter.cli.studies.brewing import brewing
 from falter.cli.studies.check import check
 from falter.cli.studies.mpd import mpd
 from falter.cli.studies.repair import repair
+from falter.cli.studies.server import server
 from falter.cli.studies.strategies import strategies
+from falter.cli.studies.stubs import stubs
 from falter.errors import FalterError
 from falter.settings import Settings, refuse, resolve_settings
 
@@ -208,5 +210,5 @@ def speed(
     publish("Speed", facts, body)
 
 
-for command in (repair, check, anchors, strategies, brewing, mpd):
+for command in (repair, check, anchors, strategies, brewing, mpd, server, stubs):
     study.command()(command)

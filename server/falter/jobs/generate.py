@@ -20,7 +20,7 @@ from falter.jobs.repair.healing import (
 from falter.jobs.repair.moves import Interventions
 from falter.jobs.repair.search import Search
 from falter.jobs.results import Edit, JobMonitor, Written
-from falter.jobs.targets import find_stubs
+from falter.jobs.targets import find_todos
 from falter.jobs.writer import Writer
 from falter.models.backend import Backend, Request
 from falter.settings import Settings
@@ -113,8 +113,8 @@ def complete(
 def read_ahead(
     backend: Backend, settings: Settings, monitor: JobMonitor, syntax: Syntax, offset: int
 ) -> None:
-    """Has a local model read the next stub after `offset`, which is likely to be asked for."""
-    stub = next((each for each in find_stubs(syntax) if each.head.start > offset), None)
+    """Has a local model read the next to-do after `offset`, which is likely to be asked for."""
+    stub = next((each for each in find_todos(syntax) if each.head.start > offset), None)
     if stub and settings.backend == "local" and settings.mode == "direct":
         with suppress(TaskTooLong):
             writer = Writer(backend, settings, monitor, syntax, body_task(syntax, stub))

@@ -26,8 +26,8 @@ NO_CANDIDATE = (
     "Regenerate from an earlier line, or give a hint."
 )
 NONE_BETTER = (
-    "No other version is better than this code, by what could be seen of them, so nothing was "
-    "changed. Choose one yourself, give a hint, or regenerate from an earlier line."
+    "No other version was seen to mend a failure of this code, so nothing was changed. "
+    "Choose one yourself, give a hint, or add an example that the code fails and have it run."
 )
 _SHOWN = 3
 
@@ -55,18 +55,24 @@ def regenerate(
         )
         tried = run_search(writer, search, f"Trying other branches of {task.name}")
         original, ranked = rank(with_free_repairs(writer, tried, examiner), examiner, judge.risk)
-        # Words from the user say what is wanted, which the risk knows nothing of.
-        verdicts = [
-            (each, each.is_no_worse_than(original) if hint else each.is_better_than(original))
-            for each in behaving_differently(original, ranked)
-        ]
-        shown = sorted(verdicts, key=lambda verdict: not verdict[1])[:_SHOWN]
-        grounds = [grounds_of(each, original, examiner) for each, _ in shown]
-    drafts = [traced(writer, each) for each, _ in shown]
+        shown = sorted(
+            behaving_differently(original, ranked),
+            key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),
+        )[:_SHOWN]
+        grounds = [grounds_of(each, original, examiner) for each in shown]
+    drafts = [traced(writer, each) for each in shown]
     results = judge.each_against_the_rest(drafts, [each.draft for each in tried[1:]])
     return [
-        replace(written, summary=_summary(present, each.draft), grounds=why, is_better=is_better)
-        for written, (each, is_better), why in zip(results, shown, grounds, strict=True)
+        replace(
+            written,
+            summary=_summary(present, each.draft),
+            grounds=why,
+            is_better=each.is_better_than(original),
+            follows_hint=bool(hint.strip())
+            and each.is_no_worse_than(original)
+            and not each.is_better_than(original),
+        )
+        for written, each, why in zip(results, shown, grounds, strict=True)
     ]
 
 

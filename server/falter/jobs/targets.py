@@ -5,6 +5,7 @@ import re
 from falter.errors import FalterError
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
+from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES
 from falter_anchors.syntax.python import PYTHON
@@ -17,9 +18,6 @@ _URI = re.compile(r"[a-z][a-z0-9+.-]+:/[^?#]*")
 
 def what_is_a_stub(language: Language) -> str:
     return f"A stub is a function whose body is {language.stub_bodies}."
-
-
-WHAT_IS_A_STUB = what_is_a_stub(PYTHON)
 
 
 def read(source: bytes, language: Language = PYTHON) -> Syntax:
@@ -47,6 +45,17 @@ def _path_in(name: str) -> str:
 
 def find_stubs(syntax: Syntax) -> list[Definition]:
     return [each for each in find_definitions(syntax) if each.is_stub]
+
+
+def find_todos(syntax: Syntax) -> list[Definition]:
+    """The stubs that plainly wait to be written. The others are filled only when pointed at."""
+    return [stub for stub, reason in reasons_to_leave(syntax).items() if reason is None]
+
+
+def why_left(syntax: Syntax, function: Definition) -> str | None:
+    """Why a job on the whole file passes over this function, if it is a stub but no to-do."""
+    reason = reasons_to_leave(syntax).get(function)
+    return reason and f"Left, since {reason}. To have it written, give its line."
 
 
 def find_task(syntax: Syntax, offset: int) -> Task | None:

@@ -35,6 +35,7 @@ def print_report(console: Console, report: Report) -> None:
                 _candidates(console, function)
             elif not function.skipped:
                 _listing(console, file, function)
+                _removed(console, function)
                 console.print()
                 if function.grounds:
                     console.print(Text(safe(" ".join(function.grounds)) + "\n"))
@@ -72,9 +73,19 @@ def _listing(console: Console, file: FileReport, function: FunctionReport) -> No
         console.print(Text.assemble((f" {number:>{width}} | ", _GUTTER), line))
 
 
+def _removed(console: Console, function: FunctionReport) -> None:
+    if function.removed:
+        console.print(Text("Removed:", "dim"))
+        gutter = f" {'-':>{len(str(function.end_line))}} | "
+        for line in _lines(function.removed):
+            console.print(Text.assemble((gutter, _GUTTER), (safe(line), "red")))
+
+
 def _candidates(console: Console, function: FunctionReport) -> None:
     for number, each in enumerate(function.candidates, 1):
         verdict = ("better", "bold green") if each.is_better else ("not shown to be better", "dim")
+        if each.follows_hint:
+            verdict = ("follows the hint; not shown to be better", "yellow")
         console.print(Text.assemble((f"\nCandidate {number}  ", "bold"), verdict))
         for line in each.diff.split("\n"):
             style = {"+": "green", "-": "red", "@": _GUTTER}.get(line[:1], "")

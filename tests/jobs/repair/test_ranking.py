@@ -8,6 +8,7 @@ from falter.jobs.repair.ranking import behaving_differently, rank
 from falter.jobs.repair.search import Tried
 from falter.jobs.trials import Bench
 from falter.sandbox.box import Sandbox
+from falter_anchors.draft import given_draft
 from falter_anchors.risk import Risk
 from tests.scripted import draft
 
@@ -61,10 +62,40 @@ def test_a_version_that_only_looks_safer_but_behaves_alike_is_not_better(bench):
     assert other.risk < original.risk - 0.1 and not other.is_better_than(original)
 
 
+def test_a_lower_risk_and_more_agreement_are_no_evidence(bench):
+    codes = ["return xs[-1]", "return xs[len(xs) - 1]", "return xs[::-1][0]"]
+    tried, examiner = versions(bench, "return sorted(xs)[len(xs) - 1]", *codes)
+    original, (best, *_) = rank(tried, examiner, by_length)
+    assert best.alike == 2 and best.risk < original.risk - 0.1
+    assert best.is_no_worse_than(original) and not best.is_better_than(original)
+
+
+def test_nothing_beats_code_that_does_not_parse(bench):
+    tried, examiner = versions(bench, "return max(xs) $ 1", "return max(xs)")
+    original, (other,) = rank(tried, examiner, by_length)
+    assert not (other.is_better_than(original) or other.is_no_worse_than(original))
+    assert "does not parse" in " ".join(grounds_of(other, original, examiner))
+
+
+def test_nothing_beats_code_that_the_model_could_not_score():
+    (scored, other), _ = versions(None, "return largest(xs)", "return xs[0]")
+    unscored = Tried("original", given_draft(scored.draft.task, scored.draft.text))
+    for first, is_better in ((scored, True), (unscored, False)):
+        original, (best,) = rank([first, other], Examiner(first.draft, None), by_length)
+        assert best.is_better_than(original) == is_better
+
+
+def test_a_version_that_breaks_a_passing_example_is_not_better(bench):
+    head = HEAD.replace("    7\n", "    7\n    >>> f([9, 1])\n    9\n")
+    tried = [Tried("sample", draft(f"return xs[{n}]\n", head)) for n in (0, -1)]
+    original, (other,) = rank(tried, Examiner(tried[0].draft, bench), by_length)
+    assert len(other.failed) < len(original.failed) and not other.is_better_than(original)
+
+
 def test_healing_keeps_code_that_shows_no_failure_or_has_no_sound_rival(bench):
     assert choose(*versions(bench, "return xs[-1]", "return max(xs)"), by_length) is None
     assert choose(*versions(bench, "return xs[0]", "return 5"), by_length) is None
-    assert choose(*versions(bench, "return xs[0]", "return max(xs)"), by_length).failed == 0
+    assert choose(*versions(bench, "return xs[0]", "return max(xs)"), by_length).will_do
 
 
 def test_code_that_tests_for_an_examples_argument_is_no_repair(bench):

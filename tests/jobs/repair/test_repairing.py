@@ -1,6 +1,7 @@
 """Regenerating and healing, with the real model and the real sandbox."""
 
 import pytest
+from rich.console import Console
 
 from falter.errors import Cancelled, FalterError
 from falter.jobs import targets
@@ -11,6 +12,7 @@ from falter.jobs.repair.moves import Interventions
 from falter.jobs.repair.search import Tried
 from falter.jobs.results import JobMonitor
 from falter.jobs.writer import Writer
+from falter.render.terminal import print_report
 from falter.settings import Settings
 from falter_anchors.draft import make_draft
 
@@ -74,6 +76,16 @@ def test_sound_code_is_left_as_it_is(jobs):
     assert not any(each.is_better for each in function.candidates)
     with pytest.raises(FalterError, match="There is no candidate 4"):
         job.regenerate(path, 11, will_write=False, choice=4)
+
+
+def test_a_hint_makes_no_candidate_better(jobs):
+    job, path = jobs(LOOP.format(">"), evidence="trace")
+    report = job.regenerate(path, 11, will_write=False, hint="banana").report
+    candidates = report.files[0].functions[0].candidates
+    assert candidates[0].follows_hint and not any(each.is_better for each in candidates)
+    with (console := Console()).capture() as shown:
+        print_report(console, report)
+    assert "Candidate 1  follows the hint; not shown to be better" in shown.get()
 
 
 def test_healing_replaces_a_first_answer_that_fails_its_examples(jobs):

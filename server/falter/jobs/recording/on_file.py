@@ -78,7 +78,7 @@ class _Done:
 
 
 def record_file(jobs: FileJobs, plan: Plan) -> RecordedFile:
-    """Stubs are filled from the top down, so each sees those before it."""
+    """To-dos are filled from the top down, so each sees those before it."""
     file, syntax = plan.file, plan.syntax
     done, edits, failures = [], [], []
     subject: Definition | Task | None = plan.only or _functions(syntax)[0]
@@ -116,6 +116,10 @@ def _work_on(jobs: FileJobs, plan: Plan, syntax: Syntax, subject: Definition | T
     if isinstance(subject, Task):
         written = generate(backend, settings, monitor, syntax, subject, path=path)
         return _Done(written, True, "Only a docstring is reworded." if plan.stresses else None)
+    if not plan.only and (reason := targets.why_left(syntax, subject)):
+        return _Done(
+            Skipped(subject.name, Span(subject.head.start, subject.code_end), reason), False
+        )
     why_not = None
     if plan.stresses:
         try:

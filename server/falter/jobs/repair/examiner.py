@@ -55,13 +55,14 @@ class Examiner:
         pairs = zip(self.calls.examples, seen.examples if seen else (), strict=False)
         return [(call, got) for call, got in pairs if _is_bad(got)]
 
-    def failed(self, draft: Draft) -> int:
-        """An example that the original fails counts until it is seen to pass."""
+    def failed(self, draft: Draft) -> frozenset[int]:
+        """The examples' numbers. One that the original fails counts until it is seen to pass."""
         first, own = (self.behaviour(each, with_inputs=False) for each in (self.original, draft))
         bad = {n for n, each in enumerate(first.examples if first else ()) if _is_bad(each)}
         if own is None:
-            return len(bad)
-        return sum(_is_bad(e) or (n in bad and not e.meets) for n, e in enumerate(own.examples))
+            return frozenset(bad)
+        outcomes = enumerate(own.examples)
+        return frozenset(n for n, e in outcomes if _is_bad(e) or (n in bad and not e.meets))
 
     def will_do(self, draft: Draft) -> bool:
         """Whether it shows no failure."""

@@ -22,6 +22,10 @@ def grounds_of(
     found = [_WAYS[candidate.tried.way]]
     if not candidate.is_sound:
         found.append("It uses a name that is defined nowhere.")
+    if original and not original.draft.is_whole:
+        found.append("The present code does not parse, so nothing could be compared with it.")
+    elif original and candidate.is_sound and not original.is_sound:
+        found.append("The present code uses a name that is defined nowhere, and this does not.")
     own, count = candidate.behaviour, len(examiner.calls.examples)
     if own and count:
         before = f" (now: {original.behaviour.passed})" if original and original.behaviour else ""

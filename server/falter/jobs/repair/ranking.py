@@ -10,16 +10,13 @@ from falter_anchors.draft import Draft
 from falter_anchors.evidence import Behaviour
 from falter_anchors.risk import Risk
 
-_CLEARLY_LOWER = 0.05  # of risk
-_CLEARLY_MORE = 2  # versions that agree
-
 
 @dataclass(frozen=True)
 class Candidate:
     tried: Tried
     behaviour: Behaviour | None
     is_sound: bool
-    failed: int  # examples
+    failed: frozenset[int]  # the numbers of examples
     alike: int  # other versions that are written differently, and behave the same
     risk: float
 
@@ -34,20 +31,23 @@ class Candidate:
     @property
     def rank(self) -> tuple[bool, int, int, float]:
         """Lowest is best."""
-        return not self.is_sound, self.failed, -self.alike, self.risk
+        return not self.is_sound, len(self.failed), -self.alike, self.risk
 
     def is_no_worse_than(self, other: "Candidate") -> bool:
-        return self.rank[:2] <= other.rank[:2]
+        """Nothing can be compared with code that does not parse."""
+        is_as_sound = self.is_sound or not other.is_sound
+        return other.draft.is_whole and is_as_sound and self.failed <= other.failed
 
     def is_better_than(self, other: "Candidate") -> bool:
-        """A slight edge in agreement or risk is noise."""
-        if self.rank[:2] != other.rank[:2]:
-            return self.rank < other.rank
-        if self.behaves_like(other):
-            return False
-        if abs(self.alike - other.alike) >= _CLEARLY_MORE:
-            return self.alike > other.alike
-        return self.risk <= other.risk - _CLEARLY_LOWER
+        """Only by mending a seen failure.
+
+        A model finds its own code less risky than another's, and its versions agree on their
+        mistakes too. So risk and agreement order the candidates, and prove nothing.
+        """
+        # Where the file does not parse, the name may be defined in the part that was not read.
+        was_read = bool(other.draft.tokens) and other.draft.task.is_sound
+        mends_a_name = was_read and self.is_sound and not other.is_sound
+        return self.is_no_worse_than(other) and (mends_a_name or self.failed < other.failed)
 
     def behaves_like(self, other: "Candidate") -> bool:
         return bool(self.behaviour and other.behaviour and self.behaviour.is_like(other.behaviour))

@@ -59,14 +59,17 @@ def stress_file(
     function: Definition | None = first
     while function:
         common = (jobs.backend(), jobs.settings, jobs.monitor)
+        whole = Span(function.head.start, function.code_end)
+        result: Stressed | Skipped
         try:
-            result = stress(*common, syntax, function, path.absolute(), count)
+            if line is None and (reason := targets.why_left(syntax, function)):
+                result = Skipped(function.name, whole, reason)
+            else:
+                result = stress(*common, syntax, function, path.absolute(), count)
         except (NothingWritten, TaskTooLong) as error:
             if line is not None:
                 raise
-            result = Skipped(
-                function.name, Span(function.head.start, function.code_end), str(error)
-            )
+            result = Skipped(function.name, whole, str(error))
         results.append(result)
         done = function.code_end
         if isinstance(result, Stressed):

@@ -31,8 +31,8 @@ _SUBJECT = (
     rb" (?:is|was|has been) (?:an? )?|\b(?:this|it) (?:is|was) (?:an? )?|\bit's )"
 )
 _CLAIM = re.compile(
-    rb"%s(?:%s|generated)(?= (?:by|from|with|using|via|on|file|code|source|content)\b| *(?:[.!:;,(-]|$))"
-    % (_SUBJECT, _BY_TOOL),
+    rb"%s(?:%s|generated)(?= (?:by|from|with|using|via|on|file|code|source|content)\b"
+    rb"| *(?:[.!:;,(-]|$))" % (_SUBJECT, _BY_TOOL),
     re.MULTILINE,
 )
 # A warning about something else, as in "do not modify the list", is none.

@@ -1,0 +1,15 @@
+; What shows whether a stub waits to be written.
+
+(expression_statement) @raises
+
+(_ result: (_) body: (_)) @returns
+
+; Any method may be there only for an interface.
+(method_declaration) @method @derived
+
+; The other platforms have the function's code.
+((source_file (comment) @_constraint) @conditional
+  (#match? @_constraint "^//(go:build| \\+build) "))
+
+; An empty function that gives nothing is complete, and the language has a way to say "to do".
+(function_declaration) @idle

@@ -1,0 +1,2 @@
+[(method_definition (decorator)) (field_definition (decorator))] @registered
+(field_definition) @method @inheritable @derived
