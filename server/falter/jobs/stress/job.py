@@ -49,7 +49,7 @@ class Stressed:
 
 def stressable(syntax: Syntax) -> list[Definition]:
     """Stubs, and functions with code. One inside another is a part of that."""
-    if syntax.language is not PYTHON:
+    if syntax.language.name != PYTHON.name:
         raise FalterError(
             f"Stress rewords Python docstrings, and this is {syntax.language.title}. "
             "Use check to find the doubtful lines of this file."
