@@ -155,7 +155,7 @@ def _explain_status(status: int, host: str | None) -> str:
     if status == 429:
         return f"{host} is limiting your requests. Wait a few minutes, or set HF_TOKEN."
     if status in (401, 403):
-        return f"{host} refuses access (HTTP {status}). Check HF_TOKEN, and your firewall."
+        return f"{host} refuses access (HTTP {status}). Check the name, HF_TOKEN and any firewall."
     if status == 407:
         return "the proxy wants a password. Give it in HTTPS_PROXY, as http://USER:PASSWORD@HOST."
     return f"{host} answers with HTTP {status}. Try again later."

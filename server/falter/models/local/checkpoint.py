@@ -96,7 +96,8 @@ class GgufCheckpoint:
             head = count // heads
             first = start - start % head
             whole = torch.from_numpy(self._file.read(stored, first, stop + -stop % head))
-            halves = whole.unflatten(0, (-1, head // 2, 2)).transpose(1, 2).flatten(0, 2)
+            pairs = torch.unflatten(whole, 0, (-1, head // 2, 2))
+            halves = pairs.transpose(1, 2).flatten(0, 2)
             return halves[start - first : stop - first : step]
         values = torch.from_numpy(self._file.read(stored, start, stop))[::step]
         return values - self._architecture.norm_offset if name.endswith("norm.weight") else values
