@@ -9,7 +9,8 @@ from falter.errors import FalterError
 from falter.jobs.survey.storing import digest, falter_digest
 from falter.models.backend import Backend, Monitor
 from falter.models.cache import data_folder
-from falter.models.files import DEFAULT_MODEL, fingerprint, locate
+from falter.models.files import DEFAULT_MODEL, fingerprint
+from falter.models.local.load import obtain
 from falter.settings import Settings
 
 # Every other setting counts, so that a new one cannot be forgotten. `model` and `profile` are
@@ -35,7 +36,7 @@ def identify(
 ) -> Identity:
     if settings.backend == "local" and not settings.url:
         name = settings.model or DEFAULT_MODEL
-        weights = _local_weights(name, monitor)
+        weights = _local_weights(name, settings, monitor)
     else:
         served = backend(settings)
         name, weights = served.name, f"{served.weights} {served.quantisation}"
@@ -43,9 +44,9 @@ def identify(
     return Identity(name, digest(falter_digest(), weights, chosen, *_profiles(settings.profile)))
 
 
-def _local_weights(name: str, monitor: Monitor) -> str:
+def _local_weights(name: str, settings: Settings, monitor: Monitor) -> str:
     try:
-        path = locate(name, monitor)
+        path = obtain(name, settings, monitor)
         return digest(fingerprint(path), *(_content(path / file) for file in _BESIDE_WEIGHTS))
     except OSError as error:
         raise FalterError(
