@@ -43,6 +43,7 @@ _MEANT = _phrases(
     r"|compatib\w+|(?:called|invoked) (?:when\w*|after|before|by|on|once|at|for|if)|placeholder"
     r"|(?:only|just) (?:for|used|here|exists)|default (?:semantics|behaviou?r)"
 )
+_SURELY_MEANT = _phrases(r"(?:this|the) hook|intentionally|deliberately|no-?op|stub for")
 # In a body or a message, these explain why there is no code. A description may well hold them.
 _EXPLAINS = _phrases(
     r"no|not|nothing|never|cannot|\w+n't|already|only|empty|ignor\w+|unused|skip\w*|instead"
@@ -128,17 +129,15 @@ class _Stub:
         )
 
     def _from_words(self) -> str | None:
-        if self._promises_a_result and not (
-            self._comments or self._roles.has(self._node, "method")
-        ):
-            return None
         message = "" if _BARE_REFUSAL.fullmatch(self._message) else self._message
         for part, text in (("comment", self._comments), ("message", message)):
             if _MEANT.search(text) or (_EXPLAINS.search(text) and not _PLAN.search(text)):
                 return f"its {part} explains why it has no code"
-        if _MEANT.search(f"{self._description}\n{self._above}"):
+        # A function that owes a result may well speak of callbacks or subclasses.
+        is_owing = self._promises_a_result and not self._roles.has(self._node, "method")
+        if (_SURELY_MEANT if is_owing else _MEANT).search(f"{self._description}\n{self._above}"):
             return "it is described as a hook, or as doing nothing"
-        if _IDLE_NAME.search(_spaced(self._stub.name)):
+        if not is_owing and _IDLE_NAME.search(_spaced(self._stub.name)):
             return "its name says that it does nothing"
         return None
 
