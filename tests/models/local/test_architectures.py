@@ -18,6 +18,7 @@ from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
 from tests.models.local import tiny
+from tests.models.local.agreement import disagreement
 from tests.scripted import task_of
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -39,7 +40,7 @@ def load(folder, **settings):
     [
         ("llama", "int8"),
         ("qwen2", "int8"),
-        ("mistral", "transformers"),
+        ("mistral", "int8"),
         ("gpt2", "transformers"),
         ("mamba", "transformers"),
     ],
@@ -62,25 +63,6 @@ def test_each_architecture_gives_its_own_log_probabilities(
         found = [step.chosen.logprob for step in trace.steps]
         assert len(found) > 3
         assert found == pytest.approx(truth.tolist(), abs=0.08 if runner == "int8" else 1e-3)
-
-
-def disagreement(runner, model):
-    """Over shared prefixes, every size of tile, and a cache that has to grow."""
-    random = np.random.default_rng(0)
-    prefix, worst = random.integers(3, 600, 40), 0.0
-    for key, length in enumerate([1, 2, 3, 4, 5, 6, 7, 13, 29, *[400] * 6]):
-        tokens = np.append(prefix, random.integers(3, 600, length))
-        feeds = [Feed(key, tokens, length), Feed(99, tokens[:-1], 1)][: 1 + (length > 6)]
-        truth = model(torch.tensor(tokens)[None]).logits[0].numpy()
-        wanted = np.concatenate([truth[-length:], truth[-2:-1]][: len(feeds)])
-        worst = max(worst, np.linalg.norm(runner.forward(feeds) - wanted) / np.linalg.norm(wanted))
-    return worst
-
-
-@pytest.mark.parametrize("architecture", ["llama", "qwen2"])
-def test_the_int8_kernels_match_float32(tmp_path, tokenizer, architecture):
-    folder = tiny.save_model(tmp_path / "model", architecture, tokenizer)
-    assert disagreement(load(folder, threads=3).runner, read_model(folder, torch.float32)) < 0.03
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -1,15 +1,13 @@
-"""A whole forward pass of a Llama-shaped model, which several threads enter at once."""
+"""Runs the phases of a forward pass. Several threads enter at once."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, NamedTuple
 
 from falter.models.local.int8 import BLOCK
-from falter.models.local.int8.matmul import multiply
+from falter.models.local.int8.attention import Cache, attend, tiles
+from falter.models.local.int8.matmul import Lanes, Quantised, multiply, quantise
+from falter.models.local.int8.program import ABSENT, Kind, Shape, Weights
 from falter.models.local.int8.sharing import take, take_next
-from falter.models.local.int8.store import Shape, Weights
 from falter.models.local.int8.vectors import (
     WIDTH,
     exp,
@@ -17,7 +15,6 @@ from falter.models.local.int8.vectors import (
     inlined,
     kernel,
     load,
-    prefetch,
     splat,
     store,
     total,
@@ -25,28 +22,24 @@ from falter.models.local.int8.vectors import (
 from falter.models.local.runner import Floats, Integers
 from falter.models.local.slots import Batch
 
-PHASES_PER_LAYER = 7
-Cache = NDArray[np.uint16]  # float16: [layer, key or value head, slot * head size]
+# GELU's tanh form is x * sigmoid(a x + b x^3), as SiLU is with a = 1 and b = 0.
+_GELU_A = 2 * math.sqrt(2 / math.pi)
+_GELU_B = 0.044715 * _GELU_A
 
 
 class Work(NamedTuple):
     """The activations of one step, each as [block, row, 64]."""
 
     residual: Floats
-    normal: Floats
+    update: Floats  # what attention or the MLP adds to it
     projected: Floats  # queries, keys and values
-    attended: Floats
-    inner: Floats
     logits: Floats
-    cosines: Floats  # [row, half a head]
+    normal: Quantised
+    inner: Quantised  # within attention or the MLP
+    cosines: Floats  # [rotation, row, frequency]
     sines: Floats
     scratch: Floats  # [thread, room]
-
-
-@inlined
-def _fill(array: Floats, start: int, length: int) -> None:
-    for index in range(start, start + length, WIDTH):
-        store(array, index, splat(0.0))
+    wide: Lanes  # [thread, one block of weights]
 
 
 @inlined
@@ -56,81 +49,132 @@ def _at(feature: int, row: int, rows: int) -> int:
 
 @kernel
 def _normalise(
-    shape: Shape, gains: Floats, source: Floats, row: int, rows: int, out: Floats, to: int, of: int
+    shape: Shape, gains: Floats, source: Floats, size: int, row: int, rows: int, out: Floats
 ) -> None:
-    size = shape.hidden * BLOCK
+    """RMS norm of one row's first `size` features, which `out` gets side by side."""
     squares = splat(0.0)
     for feature in range(0, size, WIDTH):
         value = load(source, _at(feature, row, rows))
         squares = fma(value, value, squares)
     factor = splat(1 / math.sqrt(total(squares) / size + shape.epsilon))
     for feature in range(0, size, WIDTH):
-        value = load(source, _at(feature, row, rows))
-        store(out, _at(feature, to, of), value * factor * load(gains, feature))
+        store(out, feature, load(source, _at(feature, row, rows)) * factor * load(gains, feature))
 
 
 @kernel
 def _finish_head(
-    shape: Shape, batch: Batch, work: Work, biases: Floats, head: int, cache: NDArray[np.uint16]
+    shape: Shape,
+    weights: Weights,
+    phase: Any,
+    batch: Batch,
+    work: Work,
+    head: int,
+    cache: Cache,
+    own: Floats,
 ) -> None:
-    """Adds the bias, rotates queries and keys by position, and caches keys and values."""
+    """Normalises and rotates queries and keys, and caches keys and values."""
     rows, size = len(batch.tokens), shape.head * BLOCK
-    half, first, values = size // 2, head * size, work.projected
+    values, half = work.projected[head * size * rows :], work.cosines.shape[2]
+    is_query, is_value = head < shape.heads, head >= shape.heads + shape.key_heads
     for row in range(rows):
-        for feature in range(first, first + size, WIDTH):
-            at = _at(feature, row, rows)
-            store(values, at, load(values, at) + load(biases, feature))
-        if head < shape.heads + shape.key_heads:
+        if phase.gains != ABSENT and not is_value:
+            gains = weights.floats[phase.gains + (0 if is_query else size) :]
+            _normalise(shape, gains, values, size, row, rows, own)
+        else:
+            for feature in range(0, size, WIDTH):
+                store(own, feature, load(values, _at(feature, row, rows)))
+        if phase.rotation != ABSENT and not is_value:
+            cosines, sines = work.cosines[phase.rotation, row], work.sines[phase.rotation, row]
             for index in range(half):
-                low, high = _at(first + index, row, rows), _at(first + half + index, row, rows)
-                cosine, sine = work.cosines[row * half + index], work.sines[row * half + index]
-                a, b = values[low], values[high]
-                values[low], values[high] = a * cosine - b * sine, b * cosine + a * sine
-        if head >= shape.heads:
+                a, b, cosine, sine = own[index], own[half + index], cosines[index], sines[index]
+                own[index], own[half + index] = a * cosine - b * sine, b * cosine + a * sine
+        if is_query:
+            for feature in range(0, size, WIDTH):
+                store(values, _at(feature, row, rows), load(own, feature))
+        else:
+            both = cache[(head - shape.heads) % shape.key_heads]
             slot = batch.slots[batch.starts[row] + batch.positions[row]]
             for feature in range(0, size, WIDTH):
-                value = load(values, _at(first + feature, row, rows))
-                store(cache[head - shape.heads], slot * size + feature, value)
+                store(both, is_value * len(both) // 2 + slot * size + feature, load(own, feature))
 
 
-@kernel
-def _attend(
-    shape: Shape, batch: Batch, work: Work, head: int, row: int, cache: Cache, scores: Floats
-) -> None:
-    rows, size = len(batch.tokens), shape.head * BLOCK
-    group = head // (shape.heads // shape.key_heads)
-    keys, values = cache[group], cache[shape.key_heads + group]
-    seen = batch.slots[batch.starts[row] : batch.starts[row] + batch.positions[row] + 1]
-    scale = np.float32(1 / math.sqrt(size))
-    highest = np.float32(-np.inf)
-    for index, slot in enumerate(seen):
-        products = splat(0.0)
-        for feature in range(0, size, WIDTH):
-            query = load(work.projected, _at(head * size + feature, row, rows))
-            products = fma(query, load(keys, slot * size + feature), products)
-        for line in range(0, size, 32):
-            prefetch(values, slot * size + line)
-        scores[index] = total(products) * scale
-        highest = max(highest, scores[index])
-    store(scores, len(seen), splat(-np.inf))
-    weights = splat(0.0)
-    for index in range(0, len(seen), WIDTH):
-        weight = exp(load(scores, index) - splat(highest))
-        store(scores, index, weight)
-        weights = weights + weight
-    for feature in range(0, size, WIDTH):
-        mixed = splat(0.0)
-        for index, slot in enumerate(seen):
-            mixed = fma(splat(scores[index]), load(values, slot * size + feature), mixed)
-        store(work.attended, _at(head * size + feature, row, rows), mixed / splat(total(weights)))
-
-
-@kernel
-def _gate(gate: Floats, inner: Floats, at: int, length: int) -> None:
+@inlined
+def _gate(shape: Shape, own: Floats, length: int) -> None:
+    """`own` holds the gates, and then what they let through. The result replaces the gates."""
+    a, b = (_GELU_A, _GELU_B) if shape.has_gelu else (1.0, 0.0)
     for index in range(0, length, WIDTH):
-        value = load(gate, index)
-        silu = value / (splat(1.0) + exp(splat(0.0) - value))
-        store(inner, at + index, silu * load(inner, at + index))
+        x = load(own, index)
+        activated = x / (splat(1.0) + exp(x * fma(splat(-b) * x, x, splat(-a))))
+        store(own, index, activated * load(own, length + index))
+
+
+@inlined
+def _merge(
+    shape: Shape, weights: Weights, phase: Any, work: Work, row: int, rows: int, own: Floats
+) -> None:
+    size, is_normalised = shape.hidden * BLOCK, phase.gains != ABSENT
+    if is_normalised:
+        _normalise(shape, weights.floats[phase.gains :], work.update, size, row, rows, own)
+    for feature in range(0, size, WIDTH):
+        at = _at(feature, row, rows)
+        update = load(own, feature) if is_normalised else load(work.update, at)
+        store(work.residual, at, load(work.residual, at) + update)
+
+
+@inlined
+def _count_items(shape: Shape, phase: Any, batch: Batch) -> int:
+    items = len(batch.tokens)
+    if phase.kind == Kind.PROJECT:
+        items = shape.heads + 2 * shape.key_heads
+    elif phase.kind == Kind.ATTEND:
+        items = shape.key_heads * tiles(shape, items)
+    elif phase.kind == Kind.GATE:
+        items = shape.inner
+    elif phase.kind == Kind.OUTPUT or phase.kind == Kind.UNEMBED:
+        items = phase.panels
+    elif phase.kind == Kind.NORMALISE_WANTED:
+        items = len(batch.wanted)
+    return items
+
+
+@inlined
+def _do_item(
+    shape: Shape,
+    weights: Weights,
+    phase: Any,
+    n: int,
+    cache: Cache,
+    batch: Batch,
+    work: Work,
+    thread: int,
+) -> None:
+    rows, wanted, kind = len(batch.tokens), len(batch.wanted), phase.kind
+    own, wide, panel = work.scratch[thread], work.wide[thread], rows * BLOCK
+    if kind == Kind.NORMALISE or kind == Kind.NORMALISE_WANTED:
+        row, count = (n, rows) if kind == Kind.NORMALISE else (batch.wanted[n], wanted)
+        gains = weights.floats[phase.gains :]
+        _normalise(shape, gains, work.residual, shape.hidden * BLOCK, row, rows, own)
+        for block in range(shape.hidden):
+            quantise(own, block * BLOCK, work.normal, block * count + n)
+    elif kind == Kind.PROJECT:
+        for part in range(n * shape.head, (n + 1) * shape.head):
+            multiply(weights, phase, part, work.normal, rows, work.projected, part * panel, wide)
+        _finish_head(shape, weights, phase, batch, work, n, cache[phase.layer], own)
+    elif kind == Kind.ATTEND:
+        attend(shape, phase.window, batch, work.projected, n, cache[phase.layer], work.inner, own)
+    elif kind == Kind.GATE:
+        for side in range(2):
+            part = side * shape.inner + n
+            multiply(weights, phase, part, work.normal, rows, own, side * panel, wide)
+        _gate(shape, own, panel)
+        for row in range(rows):
+            quantise(own, row * BLOCK, work.inner, n * rows + row)
+    elif kind == Kind.OUTPUT:
+        multiply(weights, phase, n, work.inner, rows, work.update, n * panel, wide)
+    elif kind == Kind.MERGE:
+        _merge(shape, weights, phase, work, n, rows, own)
+    else:
+        multiply(weights, phase, n, work.normal, wanted, work.logits, n * wanted * BLOCK, wide)
 
 
 def _forward(
@@ -142,90 +186,15 @@ def _forward(
     batch: Batch,
     work: Work,
     start: int,
-    layers: int,
 ) -> None:
-    """Runs the blocks from `start` to `layers`, and after the last, the wanted rows' logits."""
-    rows, hidden, size = len(batch.tokens), shape.hidden, shape.hidden * BLOCK
-    panel = rows * BLOCK
-    heads, attended = shape.heads + 2 * shape.key_heads, shape.heads * shape.head
-    wide, own = work.scratch[thread, : BLOCK * BLOCK], work.scratch[thread, BLOCK * BLOCK :]
-    block = start * hidden * (heads * shape.head + attended + 3 * shape.inner)
-    for layer in range(start, layers):
-        phases = counters[layer * PHASES_PER_LAYER :]
-        gains = weights.norms[2 * layer * size :]
-        row = take(phases[0], thread, rows)
-        while row >= 0:
-            _normalise(shape, gains, work.residual, row, rows, work.normal, row, rows)
-            row = take_next(phases[0], thread, rows)
-
-        head = take(phases[1], thread, heads)
-        while head >= 0:
-            for part in range(head * shape.head, (head + 1) * shape.head):
-                _fill(work.projected, part * panel, panel)
-                first = block + part * hidden
-                multiply(
-                    weights, first, hidden, work.normal, rows, work.projected, part * panel, wide
-                )
-            biases = weights.biases[layer * heads * shape.head * BLOCK :]
-            _finish_head(shape, batch, work, biases, head, cache[layer])
-            head = take_next(phases[1], thread, heads)
-        block += heads * shape.head * hidden
-
-        item = take(phases[2], thread, shape.heads * rows)
-        while item >= 0:
-            _attend(shape, batch, work, item // rows, item % rows, cache[layer], own)
-            item = take_next(phases[2], thread, shape.heads * rows)
-
-        part = take(phases[3], thread, hidden)
-        while part >= 0:
-            first = block + part * attended
-            multiply(
-                weights, first, attended, work.attended, rows, work.residual, part * panel, wide
-            )
-            part = take_next(phases[3], thread, hidden)
-        block += hidden * attended
-
-        row = take(phases[4], thread, rows)
-        while row >= 0:
-            _normalise(shape, gains[size:], work.residual, row, rows, work.normal, row, rows)
-            row = take_next(phases[4], thread, rows)
-
-        part = take(phases[5], thread, shape.inner)
-        while part >= 0:
-            first = block + 2 * part * hidden
-            _fill(own, 0, panel)
-            _fill(work.inner, part * panel, panel)
-            multiply(weights, first, hidden, work.normal, rows, own, 0, wide)
-            multiply(
-                weights, first + hidden, hidden, work.normal, rows, work.inner, part * panel, wide
-            )
-            _gate(own, work.inner, part * panel, panel)
-            part = take_next(phases[5], thread, shape.inner)
-        block += 2 * shape.inner * hidden
-
-        part = take(phases[6], thread, hidden)
-        while part >= 0:
-            first = block + part * shape.inner
-            multiply(
-                weights, first, shape.inner, work.inner, rows, work.residual, part * panel, wide
-            )
-            part = take_next(phases[6], thread, hidden)
-        block += hidden * shape.inner
-
-    wanted = len(batch.wanted)
-    if layers < shape.layers or not wanted:
-        return
-    phases, gains = counters[layers * PHASES_PER_LAYER :], weights.norms[2 * layers * size :]
-    row = take(phases[0], thread, wanted)
-    while row >= 0:
-        _normalise(shape, gains, work.residual, batch.wanted[row], rows, work.normal, row, wanted)
-        row = take_next(phases[0], thread, wanted)
-    part = take(phases[1], thread, shape.vocabulary)
-    while part >= 0:
-        at = part * wanted * BLOCK
-        _fill(work.logits, at, wanted * BLOCK)
-        multiply(weights, block + part * hidden, hidden, work.normal, wanted, work.logits, at, wide)
-        part = take_next(phases[1], thread, shape.vocabulary)
+    """Runs one phase for each row of `counters`, from number `start` on."""
+    for step in range(len(counters)):
+        phase = weights.program[start + step]
+        items = _count_items(shape, phase, batch)
+        n = take(counters[step], thread, items)
+        while n >= 0:
+            _do_item(shape, weights, phase, n, cache, batch, work, thread)
+            n = take_next(counters[step], thread, items)
 
 
 forward = kernel(_forward, cache=True)

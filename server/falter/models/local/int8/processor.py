@@ -2,32 +2,81 @@
 
 import os
 import platform
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import xxhash
 
 from falter.models.cache import cache_folder
 
 
-@cache
-def instruction_set() -> str | None:
-    """None for a processor too old for the kernels. PyTorch's override is honoured."""
+@dataclass(frozen=True)
+class InstructionSet:
+    name: str
+    features: tuple[str, ...]  # as LLVM spells them
+    register: int  # lanes of 32 bits
+    bits: int  # of an activation
+    product: str = ""  # the intrinsic that multiplies small integers and adds them within a lane
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def group(self) -> int:
+        """Activations in one lane."""
+        return 32 // self.bits
+
+
+_X86 = ("avx2", "fma", "f16c")
+_WIDE = (*_X86, "avx512f", "avx512bw")
+# The best first. Without an instruction for 8 bits, 16 are as fast and more exact.
+INSTRUCTION_SETS = (
+    InstructionSet("AVX-512 VNNI", (*_WIDE, "avx512vnni"), 16, 8, "x86.avx512.vpdpbusd.512"),
+    InstructionSet("AVX-512", _WIDE, 16, 16, "x86.avx512.pmaddw.d.512"),
+    InstructionSet("AVX-VNNI", (*_X86, "avxvnni"), 8, 8, "x86.avx512.vpdpbusd.256"),
+    InstructionSet("AVX2", _X86, 8, 16, "x86.avx2.pmadd.wd"),
+    InstructionSet("NEON dot product", ("neon", "dotprod"), 4, 8, "aarch64.neon.sdot.v4i32.v16i8"),
+    InstructionSet("NEON", ("neon",), 4, 16),
+)
+
+
+def _is_forced_to_avx2() -> bool:
+    return os.environ.get("ATEN_CPU_CAPABILITY", "").lower() == "avx2"
+
+
+def _host_features() -> set[str]:
+    if platform.machine().lower() in ("arm64", "aarch64"):
+        # LLVM does not report Arm's extensions on every system. numpy does.
+        extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+        found = [*extensions["baseline"], *extensions.get("found", ())]
+        return {"neon", "dotprod"} if "ASIMDDP" in found else {"neon"}
     from llvmlite import binding
 
-    if platform.machine().lower() in ("arm64", "aarch64"):
-        return "NEON"
-    features = binding.get_host_cpu_features()
-    if not all(features.get(name) for name in ("avx2", "fma", "f16c")):
-        return None
-    forced = os.environ.get("ATEN_CPU_CAPABILITY", "").lower() == "avx2"
-    return "AVX-512" if features.get("avx512bw") and not forced else "AVX2"
+    features = {name for name, has in binding.get_host_cpu_features().items() if has}
+    return features & set(_X86) if _is_forced_to_avx2() else features
+
+
+@cache
+def instruction_set() -> InstructionSet | None:
+    """None for a processor too old for the kernels. PyTorch's override is honoured."""
+    features = _host_features()
+    return next((each for each in INSTRUCTION_SETS if features.issuperset(each.features)), None)
+
+
+def target() -> InstructionSet:
+    """For code that runs only once `configure_compiler` has succeeded."""
+    chosen = instruction_set()
+    assert chosen
+    return chosen
 
 
 def kernel_folder() -> Path:
     # numba notices a change only in the file of the function that it caches.
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    return cache_folder() / "kernels" / f"{instruction_set()}-{xxhash.xxh3_64_hexdigest(sources)}"
+    name = target().name.replace(" ", "-")
+    return cache_folder() / "kernels" / f"{name}-{xxhash.xxh3_64_hexdigest(sources)}"
 
 
 @cache
@@ -35,10 +84,13 @@ def configure_compiler() -> bool:
     """Call before the kernels are imported. False if they cannot run here."""
     from numba.core import config
 
-    if instruction_set() is None:
+    if (chosen := instruction_set()) is None:
         return False
     os.environ["NUMBA_CACHE_DIR"] = str(kernel_folder())
-    if instruction_set() == "AVX2" and "ATEN_CPU_CAPABILITY" in os.environ:
-        os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma,+f16c")
+    is_arm = "neon" in chosen.features
+    if is_arm or _is_forced_to_avx2():
+        os.environ["NUMBA_CPU_FEATURES"] = ",".join(f"+{each}" for each in chosen.features)
+        if not is_arm:
+            os.environ["NUMBA_CPU_NAME"] = "haswell"
     config.reload_config()
     return True

@@ -8,16 +8,17 @@ import numpy as np
 
 from falter.models.backend import Monitor
 from falter.models.local.int8 import BLOCK
-from falter.models.local.int8.forward import PHASES_PER_LAYER, Cache, Work, forward
-from falter.models.local.int8.processor import instruction_set, kernel_folder
+from falter.models.local.int8.attention import QUERIES, Cache
+from falter.models.local.int8.forward import Work, forward
+from falter.models.local.int8.matmul import AREA, STEPS, Quantised
+from falter.models.local.int8.processor import kernel_folder, target
+from falter.models.local.int8.program import Kind
 from falter.models.local.int8.sharing import new_counters
 from falter.models.local.int8.store import Packed
 from falter.models.local.runner import Feed, Floats, Integers
 from falter.models.local.slots import Batch, SlotTable
 
 _ALIGNMENT = 16  # floats in a cache line
-_ATTENTION_PHASES = 4  # of a layer; the rest are the MLP's
-_ALL_DONE = 1 << 40  # a phase whose counters start here has no item left
 
 
 class Int8Runner:
@@ -27,16 +28,29 @@ class Int8Runner:
 
     def __init__(self, packed: Packed, threads: int, monitor: Monitor) -> None:
         self._packed, self._shape = packed, packed.facts.shape
-        self._frequencies = np.array(packed.facts.frequencies, np.float32)
+        rotations = packed.facts.rotations
+        self._frequencies = np.array([[each.frequencies] for each in rotations], np.float32)
+        self._rotation_scales = np.array([[[each.scale]] for each in rotations], np.float32)
+        kinds = packed.weights.program["kind"]
+        # The phase at which each half of each block starts, and then the final normalisation.
+        self._halves = [0, *(np.flatnonzero(kinds == Kind.MERGE) + 1).tolist()]
+        self._last_cached = int(np.flatnonzero(kinds == Kind.PROJECT)[-1]) + 1
+        self._end = len(kinds)
         self._threads = threads
         self.blocks = self._shape.layers
+        # With fewer bits, this processor gives the numbers of one that has no more.
+        self.activation_bits = target().bits
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "falter-int8")
         self._table = SlotTable()
         self._cache = self._new_cache()
         self._arena = np.zeros(0, np.float32)
         self.weight_bytes = packed.weights.blocks.nbytes + packed.weights.scales.nbytes
-        self.description = f"int8, {instruction_set()}, {threads} threads"
         self._compile(monitor)
+
+    @property
+    def description(self) -> str:
+        activations = f"{self.activation_bits}-bit activations"
+        return f"int8, {activations}, {target()}, {self._threads} threads"
 
     def _compile(self, monitor: Monitor) -> None:
         if forward.signatures:  # type: ignore[attr-defined]
@@ -45,10 +59,10 @@ class Int8Runner:
             monitor.status("loading", "Compiling kernels for this processor (once)")
         nothing = Batch(*(np.zeros(1, np.int64) for _ in Batch._fields))
         try:
-            self._run(nothing, self._prepare(nothing), range(0), threads=1)
+            self._run(nothing, self._prepare(nothing), 0, 0)
         except Exception:  # a damaged cache of kernels can raise anything
             shutil.rmtree(kernel_folder(), ignore_errors=True)
-            self._run(nothing, self._prepare(nothing), range(0), threads=1)
+            self._run(nothing, self._prepare(nothing), 0, 0)
 
     def cached(self, tokens: Integers) -> int:
         return len(self._table.longest_prefix(tokens))
@@ -65,13 +79,13 @@ class Int8Runner:
             shape = (len(batch.wanted), len(layers), self._shape.hidden * BLOCK)
             states, done = np.empty(shape, np.float32), 0
             for index, layer in enumerate(layers):
-                self._run(batch, work, range(done, layer + 1), self._threads)
+                start, done = done, self._halves[2 * layer + 2]
+                self._run(batch, work, start, done)
                 states[:, index] = _by_row(work.residual, self._shape.hidden)[batch.wanted]
-                done = layer + 1
-            if done < self.blocks:
-                self._run(batch, work, range(done, self.blocks), self._threads)
-        logits = _by_row(work.logits, self._shape.vocabulary)
-        return logits[:, : self._packed.facts.vocabulary_size], states
+            # Of a prompt's early tokens, nothing is read after the last keys and values.
+            end = self._end if len(batch.wanted) else max(self._last_cached, done)
+            self._run(batch, work, done, end)
+        return self._logits(work), states
 
     def slots(self, tokens: Integers, more: int) -> tuple[Integers, Integers]:
         """Those of a running sequence, and free ones to use until the next `forward`."""
@@ -79,20 +93,19 @@ class Int8Runner:
         self._make_room()
         return own, free
 
-    def copy_slot(self, source: int, target: int, layers: int) -> None:
+    def copy_slot(self, source: int, to: int, layers: int) -> None:
         """One token's keys and values, in the first `layers` blocks."""
-        by_slot = self._cache.reshape(*self._cache.shape[:2], -1, self._shape.head * BLOCK)
-        by_slot[:layers, :, target] = by_slot[:layers, :, source]
+        by_slot = self._by_slot(self._cache)
+        by_slot[:layers, :, to] = by_slot[:layers, :, source]
 
     def embed(self, tokens: Integers) -> Floats:
-        return self._packed.embeddings[tokens].astype(np.float32)
+        scale = np.float32(self._packed.facts.embedding_scale)
+        return self._packed.embeddings[tokens].astype(np.float32) * scale
 
     def sublayer(self, batch: Batch, residual: Floats, layer: int, is_attention: bool) -> Floats:
         """The residual stream, as [row, feature], after one half of a block."""
-        phases = range(layer * PHASES_PER_LAYER, (layer + 1) * PHASES_PER_LAYER)
-        skipped = phases[_ATTENTION_PHASES:] if is_attention else phases[:_ATTENTION_PHASES]
-        work = self._prepare(batch, residual)
-        self._run(batch, work, range(layer, layer + 1), self._threads, skipped)
+        work, half = self._prepare(batch, residual), 2 * layer + (not is_attention)
+        self._run(batch, work, self._halves[half], self._halves[half + 1])
         return _by_row(work.residual, self._shape.hidden)
 
     def unembed(self, residual: Floats) -> Floats:
@@ -100,8 +113,8 @@ class Int8Runner:
         zeros = np.zeros(len(residual), np.int64)
         batch = Batch(zeros, zeros, zeros, zeros, np.arange(len(residual)))
         work = self._prepare(batch, residual)
-        self._run(batch, work, range(self.blocks, self.blocks), self._threads)
-        return _by_row(work.logits, self._shape.vocabulary)[:, : self._packed.facts.vocabulary_size]
+        self._run(batch, work, self._halves[-1], self._end)
+        return self._logits(work)
 
     def release(self, key: int) -> None:
         self._table.release(key)
@@ -112,51 +125,78 @@ class Int8Runner:
     def close(self) -> None:
         self._helpers.shutdown()
 
+    def _logits(self, work: Work) -> Floats:
+        return _by_row(work.logits, self._shape.vocabulary)[:, : self._packed.facts.vocabulary_size]
+
     def _new_cache(self) -> Cache:
         shape = self._shape
-        size = (shape.layers, 2 * shape.key_heads, self._table.capacity * shape.head * BLOCK)
+        size = (shape.layers, shape.key_heads, 2 * self._table.capacity * shape.head * BLOCK)
         memory = np.full(np.prod(size) + BLOCK, 0, np.uint16)  # touched now, so that use adds none
         skip = -memory.ctypes.data % BLOCK // 2
         return memory[skip : skip + np.prod(size)].reshape(size)
 
-    def _make_room(self) -> None:
-        if self._cache.shape[2] < self._table.capacity * self._shape.head * BLOCK:
-            old, self._cache = self._cache, self._new_cache()
-            self._cache[:, :, : old.shape[2]] = old
+    def _by_slot(self, cache: Cache) -> Cache:
+        """A view, as [layer, keys or values of a head, slot, feature]."""
+        return cache.reshape(self.blocks, 2 * self._shape.key_heads, -1, self._shape.head * BLOCK)
 
-    def _run(
-        self, batch: Batch, work: Work, layers: range, threads: int, skipped: range = range(0)
-    ) -> None:
+    def _make_room(self) -> None:
+        old = self._by_slot(self._cache)
+        if old.shape[2] < self._table.capacity:
+            self._cache = self._new_cache()
+            self._by_slot(self._cache)[:, :, : old.shape[2]] = old
+
+    def _run(self, batch: Batch, work: Work, start: int, end: int) -> None:
+        """The phases from `start` to `end`."""
         if not len(batch.tokens):
             return
         # Fresh counters let a helper that wakes late find every phase done, and touch nothing.
-        counters = new_counters((layers.stop + 1) * PHASES_PER_LAYER, threads)
-        counters[skipped.start : skipped.stop] = _ALL_DONE
-        shared = (counters, self._shape, self._packed.weights, self._cache, batch, work)
-        for thread in range(1, threads):
-            self._helpers.submit(forward, thread, *shared, layers.start, layers.stop)
-        forward(0, *shared, layers.start, layers.stop)
+        counters = new_counters(end - start, self._threads)
+        shared = (counters, self._shape, self._packed.weights, self._cache, batch, work, start)
+        for thread in range(1, self._threads if end > start else 1):
+            self._helpers.submit(forward, thread, *shared)
+        forward(0, *shared)
 
     def _prepare(self, batch: Batch, residual: Floats | None = None) -> Work:
-        shape, rows = self._shape, len(batch.tokens)
-        attended = shape.heads * shape.head
-        projected = attended + 2 * shape.key_heads * shape.head
-        sizes = [n * rows for n in (shape.hidden, shape.hidden, projected, attended, shape.inner)]
-        room = BLOCK + max(rows, len(batch.slots) // BLOCK + 2)
-        sizes += [shape.vocabulary * len(batch.wanted), self._threads * room]
-        ends = np.cumsum([0, *sizes]) * BLOCK
-        if len(self._arena) < ends[-1]:
-            memory = np.empty(ends[-1] + _ALIGNMENT, np.float32)
-            self._arena = memory[-memory.ctypes.data // 4 % _ALIGNMENT :]
-        *buffers, scratch = (self._arena[ends[n] : ends[n + 1]] for n in range(len(sizes)))
+        shape, rows, threads = self._shape, len(batch.tokens), self._threads
+        inner = max(shape.heads * shape.head, shape.inner)
+        projected = (shape.heads + 2 * shape.key_heads) * shape.head
+        attending = QUERIES * (shape.head + int(batch.positions.max(initial=0)) // BLOCK + 3)
+        blocks = [n * rows for n in (shape.hidden, shape.hidden, projected)]
+        blocks.append(shape.vocabulary * len(batch.wanted))
+        blocks.append(threads * max(shape.hidden, 2 * rows, attending))
+        sizes = [*(n * BLOCK for n in blocks), threads * AREA]
+        sizes += [n * rows * each for n in (shape.hidden, inner) for each in (STEPS, 1, 1)]
+        stream, update, heads, logits, scratch, wide, *parts = self._buffers(sizes)
+        levels = float(2 ** (self.activation_bits - 1) - 1)
+        normal, inside = (
+            Quantised(lanes.view(np.int32), scales, starts.view(np.int32), levels)
+            for lanes, scales, starts in (parts[:3], parts[3:])
+        )
 
-        entering = self._packed.embeddings[batch.tokens] if residual is None else residual
+        entering = self.embed(batch.tokens) if residual is None else residual
         by_block = entering.reshape(rows, shape.hidden, BLOCK).swapaxes(0, 1)
-        buffers[0].reshape(shape.hidden, rows, BLOCK)[:] = by_block
-        angles = np.outer(batch.positions.astype(np.float32), self._frequencies).ravel()
-        scale = np.float32(self._packed.facts.rotation_scale)
-        rotation = (np.cos(angles) * scale, np.sin(angles) * scale)
-        return Work._make([*buffers, *rotation, scratch.reshape(self._threads, -1)])
+        stream.reshape(shape.hidden, rows, BLOCK)[:] = by_block
+        angles = batch.positions.astype(np.float32)[:, None] * self._frequencies
+        return Work(
+            residual=stream,
+            update=update,
+            projected=heads,
+            logits=logits,
+            normal=normal,
+            inner=inside,
+            cosines=np.cos(angles) * self._rotation_scales,
+            sines=np.sin(angles) * self._rotation_scales,
+            scratch=scratch.reshape(threads, -1),
+            wide=wide.view(np.int32).reshape(threads, -1),
+        )
+
+    def _buffers(self, sizes: Sequence[int]) -> list[Floats]:
+        """Each starts a cache line. The next step uses the same memory."""
+        starts = np.cumsum([0, *(size + -size % _ALIGNMENT for size in sizes)]).tolist()
+        if len(self._arena) < starts[-1]:
+            memory = np.empty(starts[-1] + _ALIGNMENT, np.float32)
+            self._arena = memory[-memory.ctypes.data // 4 % _ALIGNMENT :]
+        return [self._arena[start : start + n] for start, n in zip(starts, sizes, strict=False)]
 
 
 def _by_row(blocked: Floats, blocks: int) -> Floats:

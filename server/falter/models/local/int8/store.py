@@ -4,7 +4,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -16,24 +16,20 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.models.files import weight_files
-from falter.models.local.runner import Floats
+from falter.models.local.int8.processor import target
+from falter.models.local.int8.program import Shape, Weights
 from falter.models.local.vocabulary import VocabularySpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FACTS, _CHECKSUMS = "facts.json", "checksums.json"
 
 
-class Shape(NamedTuple):
-    """Sizes are counted in blocks of 64."""
+@dataclass(frozen=True)
+class Rotation:
+    """One table of the rotary embedding."""
 
-    layers: int
-    hidden: int
-    inner: int
-    heads: int
-    key_heads: int
-    head: int
-    vocabulary: int
-    epsilon: float
+    frequencies: tuple[float, ...]
+    scale: float
 
 
 @dataclass(frozen=True)
@@ -41,18 +37,9 @@ class Facts:
     shape: Shape
     vocabulary_size: int
     window: int
-    frequencies: tuple[float, ...]  # of the rotary embedding
-    rotation_scale: float
+    rotations: tuple[Rotation, ...]
+    embedding_scale: float
     vocabulary: VocabularySpec
-
-
-class Weights(NamedTuple):
-    """Flat arrays, in the order in which a forward pass reads them."""
-
-    blocks: NDArray[np.int8]
-    scales: NDArray[np.uint16]  # float16
-    norms: Floats
-    biases: Floats  # of queries, keys and values
 
 
 @dataclass(frozen=True)
@@ -67,7 +54,7 @@ def packed_folder(path: Path) -> Path:
     files = weight_files(path) + (sorted(path.glob("*.j*")) if path.is_dir() else [])
     stamps = [(str(each.resolve()), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     key = xxhash.xxh3_64_hexdigest(json.dumps(stamps).encode())
-    return cache_folder() / "weights" / f"v{FORMAT_VERSION}-{key}"
+    return cache_folder() / "weights" / f"v{FORMAT_VERSION}-{target().bits}-{key}"
 
 
 def load_packed(name: str, path: Path, monitor: Monitor) -> Packed | None:

@@ -4,7 +4,7 @@ Loads and stores take a flat array and an index, and check no bounds.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -12,21 +12,17 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from falter.models.local.int8.processor import instruction_set
+from falter.models.local.int8.processor import target
 
 # Six sums, the weights and an input must fit the registers: 32 of 16 lanes, or 16 of 8, or 32 of 4.
-WIDTH = 64 if instruction_set() == "AVX-512" else 16
+WIDTH = 64 if target().register == 16 else 16
 
 Kernel = Callable[..., Any]
 _INDEX = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _WHOLES = ir.VectorType(_INDEX, WIDTH)
 _HALVES = ir.VectorType(ir.HalfType(), WIDTH)
-_STORED = {
-    types.float32: _FLOATS,
-    types.uint16: _HALVES,
-    types.int8: ir.VectorType(ir.IntType(8), WIDTH),
-}
+_STORED = {types.float32: _FLOATS, types.uint16: _HALVES}
 
 
 def kernel(function: Kernel, **options: Any) -> Kernel:
@@ -50,12 +46,35 @@ class _VectorType(types.Type):  # type: ignore[misc]
     pass
 
 
-_VECTOR = _VectorType("FalterVector")
-register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_VECTOR, LANES = _VectorType("FalterVector"), _VectorType("FalterLanes")
+register_model(_VectorType)(
+    lambda manager, kind: models.PrimitiveModel(
+        manager, kind, _WHOLES if kind == LANES else _FLOATS
+    )
+)
 
 
 def address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def read(builder: Any, pointer: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=1, typ=kind)
+
+
+def write(builder: Any, pointer: Any, value: Any) -> None:
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=1)
+
+
+def pick(builder: Any, first: Any, second: Any, indexes: Iterable[int]) -> Any:
+    """These elements of the two vectors, laid end to end."""
+    wanted = list(indexes)
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(wanted))(wanted))
+
+
+def repeat(builder: Any, value: Any, count: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, _INDEX(0))
+    return pick(builder, first, first, [0] * count)
 
 
 def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
@@ -66,15 +85,12 @@ def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) 
 
 @primitive
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """From float32, int8, or float16 held as uint16."""
+    """From float32, or float16 held as uint16."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = _STORED[array.dtype]
-        pointer = builder.bitcast(address(context, builder, array, *arguments), stored.as_pointer())
-        value = builder.load(pointer, align=1, typ=stored)
-        if stored is _FLOATS:
-            return value
-        return (builder.fpext if stored is _HALVES else builder.sitofp)(value, _FLOATS)
+        value = read(builder, address(context, builder, array, *arguments), stored)
+        return value if stored is _FLOATS else builder.fpext(value, _FLOATS)
 
     return _VECTOR(array, types.intp), generate
 
@@ -85,7 +101,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         stored = _STORED[array.dtype]
         pointer = address(context, builder, array, *arguments[:2])
         vector = arguments[2] if stored is _FLOATS else builder.fptrunc(arguments[2], stored)
-        builder.store(vector, builder.bitcast(pointer, stored.as_pointer()), align=1)
+        write(builder, pointer, vector)
 
     return types.void(array, types.intp, _VECTOR), generate
 
@@ -104,8 +120,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 @primitive
 def splat(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_FLOATS(ir.Undefined), arguments[0], _INDEX(0))
-        return builder.shuffle_vector(first, first, _WHOLES([0] * WIDTH))
+        return repeat(builder, arguments[0], WIDTH)
 
     return _VECTOR(types.float32), generate
 
@@ -118,6 +133,14 @@ def item(typing: Any, array: Any, index: Any) -> Any:
         return builder.load(address(context, builder, array, *arguments))
 
     return array.dtype(array, types.intp), generate
+
+
+@primitive
+def to_floats(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(arguments[0], _FLOATS)
+
+    return _VECTOR(LANES), generate
 
 
 @primitive
