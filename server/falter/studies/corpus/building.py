@@ -10,7 +10,7 @@ from falter.studies.corpus.behaviours import Behaviours, observe
 from falter.studies.corpus.cases import Case, cases_of, planted_case
 from falter.studies.corpus.labels import MOST_CHANGED, Labels, Solved, label
 from falter.studies.corpus.planting import plant
-from falter.studies.corpus.solving import BRANCH, GREEDY, solve
+from falter.studies.corpus.solving import BRANCH, GREEDY, solve, solve_once
 from falter.studies.data import Problem, SetName
 from falter.studies.spread import Spread
 from falter.studies.tables import share, table
@@ -22,12 +22,18 @@ _PLANTED_EVERY = 3  # problems; reading costs about as much as writing
 
 
 class Corpus:
-    def __init__(self, spread: Spread, name: SetName, problems: Sequence[Problem]) -> None:
+    def __init__(
+        self, spread: Spread, name: SetName, problems: Sequence[Problem], first_only: bool = False
+    ) -> None:
+        """First answers alone, without samples and branches, take about a third of the time."""
         if reason := why_unavailable():
             raise FalterError(f"The corpus is labelled by running its tests. {reason}")
         self.name, self.problems, self._spread = name, problems, spread
+        self._solve = solve_once if first_only else solve
         self._shelves = {
-            stage: spread.shelf("corpus", name, f"{stage}-{version}")
+            stage: spread.shelf(
+                "first-answers" if first_only else "corpus", name, f"{stage}-{version}"
+            )
             for stage, version in _VERSIONS.items()
         }
 
@@ -37,7 +43,7 @@ class Corpus:
             if problem.id not in shelves["traces"]:
                 for shelf in shelves.values():
                     shelf.discard(problem.id)  # it is about answers that are gone
-        run(f"Solving {self.name}", solve, self.problems, shelves["traces"])
+        run(f"Solving {self.name}", self._solve, self.problems, shelves["traces"])
         run("Running the tests", label, self._lacking("labels"), shelves["labels"])
         if observes:
             run("Trying inputs", observe, self._lacking("behaviours"), shelves["behaviours"])

@@ -26,20 +26,26 @@ class _Attempt:
     writer: Writer
     traces: dict[str, Trace | None] = field(default_factory=dict)  # none while it is running
 
-    def follow_ups(self, first: Trace) -> dict[str, Request]:
+    def follow_ups(self, first: Trace, first_only: bool) -> dict[str, Request]:
         try:
             draft = with_code(self.writer, make_draft(self.writer.task, first))
         except NothingWritten:
             return {}
         self.traces[GREEDY] = draft.trace
-        if not draft.is_whole:
+        if first_only or not draft.is_whole:
             return {}
         plan = plan_alternatives(self.writer, draft)
         kinds = {SAMPLE: plan.samples, BRANCH: plan.branches}
         return {f"{kind} {n}": each for kind in kinds for n, each in enumerate(kinds[kind])}
 
 
-def solve(station: Station, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+def solve_once(station: Station, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+    return solve(station, problems, first_only=True)
+
+
+def solve(
+    station: Station, problems: Sequence[Problem], first_only: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """Each problem's id and its packed traces, in the order in which they end."""
     backend, settings = station.backend, station.settings
     quiet, numbers, unstarted = JobMonitor(), count(), deque(problems)
@@ -62,7 +68,7 @@ def solve(station: Station, problems: Sequence[Problem]) -> Iterator[tuple[str, 
         attempt, name = running.pop(number)
         attempt.traces[name] = trace
         if name == GREEDY:
-            for other, request in attempt.follow_ups(trace).items():
+            for other, request in attempt.follow_ups(trace, first_only).items():
                 attempt.traces[other] = None
                 waiting.append((attempt, other, request))
         done = {name: each for name, each in attempt.traces.items() if each is not None}
