@@ -6,12 +6,14 @@ from textwrap import indent
 
 import pytest
 
-from falter.jobs import targets
 from falter.jobs.trials import Bench
 from falter.sandbox.box import Sandbox
 from falter_anchors.draft import given_draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.task import body_task
 from tests.sandbox.running import write
 
@@ -27,8 +29,8 @@ def module(examples, code, before="", after="", head="x"):
     return f"{before}\ndef f({head}):\n{body}\n{after}\n"
 
 
-def evidence_of(box, source, path=None):
-    syntax = targets.read(source.encode())
+def evidence_of(box, source, path=None, language=PYTHON):
+    syntax = parse(source.encode(), language)
     (function,) = (each for each in find_definitions(syntax) if each.name == "f")
     task = body_task(syntax, function)
     return Bench(box).try_out(given_draft(task, task.span.of(task.source)), Evidence(), 0, path)
@@ -113,6 +115,25 @@ def test_a_file_that_a_helper_misses_is_no_failure(box):
     assert not fails(box, module(">>> f('data')\n1", "return load(x)", helper))
 
 
+@pytest.mark.parametrize(
+    ("name", "after", "is_failure"),
+    [
+        ("shown", "", True),
+        ("shown", "from typing import *", True),
+        ("shown", "from typing import *\nif 0: from _ import *", False),
+        ("WindowsError", "from typing import *", False),
+    ],
+)
+def test_a_name_that_is_given_elsewhere_is_no_failure(box, name, after, is_failure):
+    assert fails(box, module(">>> f(1)\n1", f"{name}(x)\nreturn x", after=after)) == is_failure
+
+
+def test_a_notebook_has_ipythons_names(box):
+    source = module(">>> f(1)\n1", "display(x)\nreturn x")
+    assert "it needs `display`" in evidence_of(box, source, language=NOTEBOOK).not_run
+    assert fails(box, source)
+
+
 def test_a_file_that_is_broken_elsewhere_says_so(box):
     source = module(">>> f(1)\n2", "return x", after="def g():\n    return )")
     assert evidence_of(box, source).not_run == "another part of its file does not parse"
@@ -131,7 +152,8 @@ def test_a_crash_that_only_the_slice_has_is_dropped(box):
         (">>> # xdoctest: +SKIP\n>>> f(1)\n9", False),
         (">>> # doctest: +SKIP\n>>> f(0)\n0\n>>> f(1)\n9", False),
         (">>> # xdoc: +SKIP('slow')\n>>> # xdoc: -SKIP\n>>> f(1)\n9", True),
-        (">>> # xdoctest: +SKIP\n>>> f(1)\n9\n\nExample:\n>>> f(2)\n9", True),
+        (">>> # xdoctest: +SKIP\n>>> f(1)\n9\n\nExample:\n>>> f(2)\n9", False),
+        ("Ignore:\n>>> f(1)\n9\n\nExample:\n>>> f(2)\n9", True),
         (">>> f(1)  # doctest: +SKIP\n9\n>>> f(2)\n9", True),
         (">>> # DISABLE_DOCTEST\n>>> f(1)\n9", False),
         ("Ignore:\n    >>> f(1)\n    9", False),

@@ -41,20 +41,20 @@ class Directions:
 
 
 def directions(found: Sequence[Entry], runner: Runner) -> Iterator[Directions]:
-    """A directive on a line of its own lasts until it is undone, or its section ends."""
-    usual = Directions(runner.flags, frozenset(f"module:{each}" for each in runner.required))
-    lasting = usual
+    """A directive on a line of its own lasts until it is undone, and a heading to the next."""
+    lasting = Directions(runner.flags, frozenset(f"module:{each}" for each in runner.required))
+    is_off = False
     for entry in found:
         if _NOT_RUN.search(entry.heading) or _SPHINX.search(entry.heading):
-            lasting = _with(usual, "+SKIP")
+            is_off = True
         elif re.search(r"(?m)^\s*((Example|Doctest)\w*:|\.\. doctest::)\s*$", entry.heading):
-            lasting = usual
+            is_off = False
         own = lasting
         for directive in _DIRECTIVE.findall(entry.source):
             own = _with(own, directive)
         if entry.source.startswith("#"):
             lasting = own = _with(own, "+SKIP") if _DISABLED.match(entry.source) else own
-        yield own
+        yield _with(own, "+SKIP") if is_off else own
 
 
 def _with(before: Directions, directive: str) -> Directions:

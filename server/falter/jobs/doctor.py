@@ -20,8 +20,9 @@ from falter.models.files import (
     locate,
     weight_files,
 )
-from falter.models.local.load import choose_device, thread_count
-from falter.models.local.memory import available_memory
+from falter.models.local.devices import choose_device, place
+from falter.models.local.load import thread_count
+from falter.models.local.memory import available_memory, count_weights
 from falter.profiles import SHIPPED, choose_profile, prompt_of, subject_of
 from falter.sandbox.box import isolation_name, why_unavailable
 from falter.settings import Settings
@@ -103,9 +104,12 @@ def _local(settings: Settings) -> Iterator[Check]:
     path = locate(name, Monitor())
     size = sum(file.stat().st_size for file in weight_files(path))
     detail = f"{name}, {size / 1e9:.1f} GB on disk"
-    if size > free:
-        yield Check(name="model", state="note", detail=f"{detail}, which may not fit in memory")
+    try:
+        placement = place(name, path, count_weights(path), settings)
+    except FalterError as error:  # it names a smaller model that fits
+        yield Check(name="model", state="problem", detail=str(error))
     else:
+        detail += f", runs in {placement.precision} on {placement.device}"
         yield Check(name="model", state="ok", detail=detail)
     styles = get_args(Style) if settings.prompt_style == "auto" else [settings.prompt_style]
     yield _risk(

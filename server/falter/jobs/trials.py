@@ -1,5 +1,6 @@
 """The execution tier: runs a draft and its other versions on the same calls."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from falter.git import GitError
 from falter.sandbox.box import Loading, Sandbox
 from falter.sandbox.ignored import Ignored
-from falter.sandbox.replies import KEPT_OUT
+from falter.sandbox.replies import KEPT_OUT, without_result
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs
@@ -25,9 +26,12 @@ from falter_anchors.evidence import (
     differ,
     fails,
 )
+from falter_anchors.positions import Span
 from falter_anchors.risk.from_execution import ordinary_inputs
 
 _SHRINKING_ROUNDS = 6
+_NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
+_STAR_IMPORT = re.compile(rb"(?m)^(if 0: )?from \S+ import \*")  # `if 0` stands for a `%run`
 _Test = Callable[[Call], bool]
 
 
@@ -90,7 +94,8 @@ class Bench:
         if draft.function is None:
             return CouldNotRun("it is not in a function")
         offset = draft.function.head.start
-        return self.sandbox.run(draft.source, offset, calls, self.checkpoint, loading)
+        seen = self.sandbox.run(draft.source, offset, calls, self.checkpoint, loading)
+        return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
 
     def _confirmed(
         self, draft: Draft, examples: Sequence[Call], seen: Sequence[Outcome]
@@ -181,6 +186,20 @@ class Bench:
                 break
             witness = min(found, key=lambda each: size(each.call))
         return witness
+
+
+def _excused(draft: Draft, outcome: Outcome) -> Outcome:
+    """IPython, gettext or a host gives code names that the sandbox cannot."""
+    missing = _NO_NAME.match(outcome.text) if outcome.kind == "raised" else None
+    if missing is None or outcome.meets:
+        return outcome
+    name, stars = missing[1].encode(), _STAR_IMPORT.findall(draft.source)
+    undefined = map(draft.syntax.text, draft.names.undefined(Span(0, len(draft.source))))
+    # A star import hides every undefined name from a reader, but the sandbox has run it.
+    is_shown_missing = stars and not any(stars) and name not in draft.task.language.builtins
+    if is_shown_missing or name in undefined:
+        return outcome
+    return without_result("blocked", f"it needs `{missing[1]}`, which is defined outside its file")
 
 
 def _shows_the_same(new: Witness, old: Witness) -> bool:
