@@ -20,7 +20,7 @@ _MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
 _OPERATOR = rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-+/%]|(?<= )\*(?= ))"
 _LITERAL = rb'(?:(?<![\w$.#\x80-\xff])\d[\w.]*+|"_*")'
 _NO_OPERAND = re.compile(rb"(%s)(?:\s*[;,)\]}]|\s+(?:===?|=|&&(?= )|[/%%])(?![>=]))" % _OPERATOR)
-_NO_ITEM = re.compile(rb"[({]\s*,|(?<![.\d])\.\s*[;,)\]}]")
+_NO_ITEM = re.compile(rb"(?<!\$)[({]\s*,|(?<![.\d])\.\s*[;,)\]}]")
 _NO_OPERATOR = re.compile(rb"%s[ \t]+(?:%s|([A-Za-z_]\w*))" % (_LITERAL, _LITERAL))
 _LINE_END = re.compile(rb"""[\w)\]"?](?=[ \t]*\n)""")
 _MOST_TRIES = 4
@@ -102,6 +102,6 @@ def _unended(syntax: Syntax, bare: bytes, errors: list[Node]) -> Iterator[ParseE
         return
     ends = [match.end() for match in _LINE_END.finditer(bare, *_lines_of(syntax, errors[0]))]
     for end in ends[:_MOST_TRIES]:
-        mended = language.parse(text[:end] + b";" + text[end:])
-        if len(list(innermost_errors(mended))) < len(errors):
+        is_attribute = b"#[" in syntax.lines.around(end).of(bare)
+        if not is_attribute and not language.parse(text[:end] + b";" + text[end:]).has_error:
             yield ParseError(end - 1, "the statement does not end with ;")

@@ -1,23 +1,28 @@
 """Which names are bound where."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
 from falter_anchors.positions import Span
+from falter_anchors.syntax.injections import WORD as WORD
+from falter_anchors.syntax.injections import Injections
+from falter_anchors.syntax.scopes import Scopes
 from falter_anchors.syntax.tree import Syntax, lineage, span_of
-
-WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 
 
 class Names:
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
-        self._roles = roles = syntax.roles("names")
-        self._bound: dict[int, dict[bytes, Node]] = {}  # by scope: each name's first binding
+        self._roles = syntax.roles("names")
+
+    @cached_property
+    def _bound(self) -> dict[int, dict[bytes, Node]]:
+        """By scope: each name's first binding."""
+        syntax, roles = self._syntax, self._roles
+        bound: dict[int, dict[bytes, Node]] = {}
         bindings = [
             (name, role)
             for role in ("target", "outer_target", "global_target")
@@ -27,7 +32,16 @@ class Names:
         for name, role in sorted(bindings, key=lambda binding: binding[0].start_byte):
             scopes = [each for each in lineage(name) if roles.has(each, "scope")] + [syntax.root]
             scope = scopes[{"target": 0, "outer_target": 1, "global_target": -1}[role]]
-            self._bound.setdefault(scope.id, {}).setdefault(syntax.text(name), name)
+            bound.setdefault(scope.id, {}).setdefault(syntax.text(name), name)
+        return bound
+
+    @cached_property
+    def _exact(self) -> Scopes:
+        return Scopes(self._syntax, self._names_in)
+
+    @cached_property
+    def _injections(self) -> Injections:
+        return Injections(self._syntax)
 
     def _names_in(self, target: Node) -> Iterator[Node]:
         if self._roles.has(target, "opaque"):
@@ -73,19 +87,13 @@ class Names:
     def undefined(self, span: Span) -> list[Node]:
         """Names used in `span` that nothing in the file can have bound."""
         syntax = self._syntax
-        if self._roles["wildcard"] or not syntax.language.shows_all_names:
+        if not syntax.language.shows_all_names:
             return []
-        possible = set(syntax.language.builtins)
-        if syntax.parsed != syntax.source:
-            # A part that was blanked out as broken may bind any name that it mentions.
-            words = WORD.finditer(syntax.source)
-            possible |= {
-                word[0] for word in words if not syntax.parsed.startswith(word[0], word.start())
-            }
         return [
             name
             for name in self.uses(span)
-            if syntax.text(name) not in possible and self.binding_of(name) is None
+            if syntax.text(name) not in syntax.language.builtins
+            and not (self._exact.is_bound(name) or self._injections.explain(name))
         ]
 
 
