@@ -17,7 +17,7 @@ from falter_anchors.syntax.scanning import scan
 from falter_anchors.syntax.tree import Syntax
 
 _MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
-_OPERATOR = rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-+/%]|(?<= )\*(?= ))"
+_OPERATOR = rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-/%]|(?<!\))\+|(?<= )\*(?= ))"
 _LITERAL = rb'(?:(?<![\w$.#\x80-\xff])\d[\w.]*+|"_*")'
 _NO_OPERAND = re.compile(rb"(%s)(?:\s*[;,)\]}]|\s+(?:===?|=|&&(?= )|[/%%])(?![>=]))" % _OPERATOR)
 _NO_ITEM = re.compile(rb"(?<!\$)[({]\s*,|(?<![.\d])\.\s*[;,)\]}]")

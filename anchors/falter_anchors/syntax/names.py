@@ -87,7 +87,8 @@ class Names:
     def undefined(self, span: Span) -> list[Node]:
         """Names used in `span` that nothing in the file can have bound."""
         syntax = self._syntax
-        if not syntax.language.shows_all_names:
+        # A tree with an error may lack a binding, or have it in the wrong scope.
+        if not syntax.language.shows_all_names or syntax.root.has_error:
             return []
         return [
             name

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from falter_anchors.syntax.language import Language, Quote
+from falter_anchors.syntax.respelling import respelling
 
 GO = Language(
     name="go",
@@ -21,5 +22,9 @@ GO = Language(
     ),
     placeholder=b"var _ int",
     has_optional_semicolons=True,
+    respell=respelling(
+        (rb"\b(new|make)\((?!\[|\*|map\[|chan\b|<-|struct\b|interface\b|func\b)", b"_"),
+        (rb"^func \([^)\n]*\) *\w+(\[[^(\n]*\])\(", b""),  # a method's type parameters
+    ),
     frame=(b"func f() {\n", b"\n}\n"),
 )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from falter_anchors.syntax.language import Language, Quote
+from falter_anchors.syntax.respelling import respelling
 
 JAVA = Language(
     name="java",
@@ -15,5 +16,13 @@ JAVA = Language(
     "abstract methods and an interface's methods are not",
     code_openers=rb"public|private|import|class",
     quotes=(Quote(b'"""', b'"""', is_multiline=True), Quote(b'"', b'"'), Quote(b"'", b"'")),
+    respell=respelling(
+        (rb"^import +(module) +\w", b""),
+        (rb"\bcase +(final) ", b""),
+        (rb"\b(?:case|instanceof) +((?:\w+\.)+)\w+(?:<[^(\n]*>)?\(", b""),  # a record's package
+        (rb"\bcase +[\w.]+ +_((?: *, *[\w.]+ +_)+)", b""),
+        (rb"[\w>\]] +(@\w+) *\.\.\.", b""),
+        (rb";\s*(super|this)\(", b"x"),  # after other statements of a constructor
+    ),
     frame=(b"class A { A() {\n", b"\n}}"),
 )

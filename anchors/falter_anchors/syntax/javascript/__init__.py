@@ -2,11 +2,20 @@
 
 from pathlib import Path
 
-from falter_anchors.syntax.javascript.spelling import for_grammar
 from falter_anchors.syntax.language import Language, Quote
+from falter_anchors.syntax.respelling import respelling
 
 SHARED = Path(__file__).parent
 JSX = SHARED / "jsx"
+GAPS = (
+    # In JSX the grammars take `&` for the start of an entity. Elsewhere, `|` fits where it does.
+    (rb"(&)", b"|"),
+    (rb"\bimport +(defer|source) +(?=\*|\w+ +from\b)", b""),
+    (rb"^export\b.*\bfrom *[\"'].*[\"'] *((?:with|assert) *\{.*\})", b""),
+    (rb"^import\b.*[\"'] *(assert) *\{", b"with"),
+    (rb"^[ \t]*(?:static +)?(accessor) +(?=[\w#])", b""),
+    (rb"\b(?:export +)?(await +using|using) +(?=\w+ *(?::|=|of\b))", b"const"),
+)
 
 JAVASCRIPT = Language(
     name="javascript",
@@ -20,7 +29,7 @@ JAVASCRIPT = Language(
     unit=b"  ",
     quotes=(Quote(b'"', b'"'), Quote(b"'", b"'"), Quote(b"`", b"`", is_multiline=True)),
     placeholder=b"undefined",
-    respell=for_grammar,
+    respell=respelling(*GAPS),
     infix_words=frozenset((b"as", b"satisfies", b"extends", b"with", b"assert")),
     has_optional_semicolons=True,
     frame=(b"async function* f() {\n", b"\n}"),

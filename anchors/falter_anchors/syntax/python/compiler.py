@@ -4,6 +4,8 @@ Ruff's parser knows all the syntax. CPython finds more errors while it compiles,
 outside a function. Those rules are the same in every version, so the one at hand applies them.
 """
 
+import __future__
+
 import ast
 import re
 import warnings
@@ -11,13 +13,13 @@ import warnings
 import ast_serialize
 
 from falter_anchors.positions import Lines, encode, readable
-from falter_anchors.syntax.errors import ParseError, with_line_feeds
+from falter_anchors.syntax.errors import ParseError
 from falter_anchors.syntax.python.spelling import for_compiler
 
 _NEWEST = (3, 15)
 _BOM = b"\xef\xbb\xbf"
 _FIRST_CODE = re.compile(rb"(?m)^\f*([ \t]*)[^\s#]")
-# What only some versions refuse.
+# What only some versions refuse. With postponed annotations, all say so in the same words.
 _DISPUTED = re.compile(r"too many|within an annotation")
 # Line numbers in a message count from the fragment, and would mislead.
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
@@ -25,18 +27,18 @@ _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
 
 def first_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None:
     """`flags` are those of `compile`, for a whole file."""
+    if b"\0" in code:
+        return ParseError(code.index(b"\0"), "code cannot hold a null byte")
     first = _FIRST_CODE.search(code)
     opening = b"if 1:\n" if first and first[1] and not is_file else b"\n"
     text = opening + encode(readable(code.removeprefix(_BOM)))
     # Only in a whole file can `await`, `break` and the like be out of place.
-    flags = flags if is_file else ast.PyCF_ONLY_AST
+    flags = flags | __future__.annotations.compiler_flag if is_file else ast.PyCF_ONLY_AST
     parsed, compiled = _parse(text), _compile(text, flags)
-    if compiled:
-        # It may only be too new. In the older spelling, the reason is that of every version.
-        older = for_compiler(with_line_feeds(text))
-        compiled = _compile(older, flags)
-        if compiled and parsed is None and _DISPUTED.search(compiled.reason):
-            return None
+    if compiled and _compile(text, ast.PyCF_ONLY_AST):  # it may be too new
+        compiled = _compile(for_compiler(text), flags)
+    if compiled and _DISPUTED.search(compiled.reason):
+        compiled = None
     error = _clearer(parsed, compiled)
     if error is None:
         return None
@@ -68,8 +70,6 @@ def _compile(text: bytes, flags: int) -> ParseError | None:
     except SyntaxError as error:
         offset = Lines(text).offset((error.lineno or 1) - 1, (error.offset or 1) - 1)
         return ParseError(offset, _LINE_NUMBER.sub("", error.msg))
-    except ValueError:
-        return ParseError(max(text.find(b"\0"), 0), "it holds a null byte")
-    except (RecursionError, MemoryError):  # the limit differs between versions
+    except (ValueError, RecursionError, MemoryError):  # limits that differ between versions
         return None
     return None

@@ -15,6 +15,7 @@ _ALIAS = re.compile(rb"(?m)%s(type%s+)(%s)(?=%s*[=\[])" % (_STATEMENT, _GAP, _NA
 _LAZY = re.compile(rb"(?m)%s(lazy%s+)(import|from)\b" % (_STATEMENT, _GAP))
 _EXCEPT = re.compile(rb"\bexcept\b")
 _UNPACKING = re.compile(rb"[(\[{]\s*(\*\*?)")
+_STARRED = re.compile(rb"""(?:[,=]|\b(?:return|yield|in))[ \t]*(\*)[ \t]*(?=[(\[{"'\d])""")
 _PUNCTUATION = re.compile(rb"[][(){},:]|[=!<>]?=|\bfor\b")
 _AFTER_TEMPLATE = re.compile(rb"\)(?:\s|\\\n)*([rRuU]?)\Z")
 _INDENT = re.compile(rb"[ \t]*")
@@ -25,6 +26,8 @@ def for_grammar(code: bytes) -> bytes:
     lexed, text = lex(code), bytearray(code)
     _join_dedented_lines(text, lexed)
     _drop_lazy(text, lexed.bare)
+    for star in _STARRED.finditer(lexed.bare):  # outside brackets, it unpacks only names
+        text[star.start(1)] = ord(" ")
     for generic in _GENERIC.finditer(lexed.bare):
         default = None
         for mark in _marks(lexed.bare, generic.end()):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from falter_anchors.syntax.language import Language, Quote
+from falter_anchors.syntax.respelling import respelling
 
 _RAW = (
     Quote(b'r%s"' % marks, b'"%s' % marks, is_multiline=True, has_escapes=False)
@@ -21,5 +22,15 @@ RUST = Language(
     code_openers=rb"fn|pub|use|impl",
     # A lone `'` starts a lifetime, so characters are left to the grammar.
     quotes=(Quote(b'"', b'"', is_multiline=True), *_RAW),
+    respell=respelling(
+        (rb"\b(safe) +(?:fn|static)\b", b""),
+        (rb"\b(unsafe) +(?:static\b|extern *(?:\"\w+\" *)?\{)", b""),
+        (rb"(\[const\]|~const\b)", b""),
+        (rb"\b(const) +(?:unsafe +)?(?:trait|impl)\b", b""),
+        (rb"\bimpl(?:<[^{;\n]*>)? +(const) +", b""),
+        (rb"\b(auto) +trait\b", b""),
+        (rb"(?:[=({,]|\bwhere\b|\.\.)\s*(#\[[^\]\n]*\])", b""),  # on a value, a field or a bound
+        (rb"\b(?:let +(?:mut +)?|[(,] *&?)(raw|default|union|gen)\b(?! +(?:const|mut)\b)", b"x"),
+    ),
     frame=(b"fn f() {\n", b"\n}"),
 )
