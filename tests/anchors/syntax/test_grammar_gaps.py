@@ -42,7 +42,9 @@ GAPS = [
     ("rust", 'unsafe extern "C" { pub safe fn h(); pub unsafe static B: u8; }', "h();"),
     ("rust", "pub const trait B: [const] C {}\nimpl<T> const B for T {}", "h();"),
     ("rust", "", "let b = #[inline] || 1;"),
-    ("rust", "", "let B { #[cfg(unix)] c, .. } = h(&raw);"),
+    ("rust", "", "let B { #[cfg(unix)] c, .. } = h();"),
+    ("typescript", "interface B {\n  abstract: 1\n  declare?: 2\n}", "a++;"),
+    ("java", "class B { B(int @C ... c) { int d = 1; super(); } }", "h();"),
     ("java", "import module java.base;", "if (a instanceof b.B(var c)) {}"),
     ("java", "", "switch (a) { case final B b -> {} case C _, D _ -> {} }"),
 ]

@@ -30,7 +30,6 @@ RUST = Language(
         (rb"\bimpl(?:<[^{;\n]*>)? +(const) +", b""),
         (rb"\b(auto) +trait\b", b""),
         (rb"(?:[=({,]|\bwhere\b|\.\.)\s*(#\[[^\]\n]*\])", b""),  # on a value, a field or a bound
-        (rb"\b(?:let +(?:mut +)?|[(,] *&?)(raw|default|union|gen)\b(?! +(?:const|mut)\b)", b"x"),
     ),
     frame=(b"fn f() {\n", b"\n}"),
 )
