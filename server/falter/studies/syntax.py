@@ -1,0 +1,68 @@
+"""How often the verdict on syntax is wrong, on files that are known to be valid."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from falter.studies.tables import share, table
+from falter_anchors.positions import Span
+from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.languages import LANGUAGES
+from falter_anchors.syntax.tree import Syntax
+
+LARGEST = 60_000  # bytes
+_MARKERS = b"<<<<<<< HEAD\n=======\n>>>>>>> other\n"
+_FAULTS = ("Bracket lost", "Merge markers", "Any token lost")
+
+
+def measure_syntax(folders: Sequence[Path], files: int) -> str:
+    paths = sorted(each for folder in folders for each in folder.rglob("*") if each.is_file())
+    rows = []
+    for language in LANGUAGES:
+        own = [e for e in paths if e.suffix in language.suffixes and e.stat().st_size <= LARGEST]
+        chance = random.Random(0)
+        chosen = chance.sample(own, min(files, len(own)))
+        tried, hit = Counter[str](), Counter[str]()
+        for path in chosen:
+            for kind, is_hit in _outcomes(Syntax(path.read_bytes(), language), chance):
+                tried[kind] += 1
+                hit[kind] += is_hit
+        if chosen:
+            counts = (
+                f"{hit[kind]} of {tried[kind]}: {share(hit[kind], tried[kind])}"
+                for kind in ("error", "gap", *_FAULTS)
+            )
+            rows.append([language.name, *counts])
+    missed = (f"Missed: {each.lower()}" for each in _FAULTS)
+    return table(["Language", "False errors", "Beyond the grammar", *missed], rows)
+
+
+def _outcomes(syntax: Syntax, chance: random.Random) -> Iterator[tuple[str, bool]]:
+    language = syntax.language
+    is_accused = language.first_error(syntax.source, True) is not None
+    yield "error", is_accused
+    yield "gap", syntax.root.has_error
+    if not is_accused and not syntax.root.has_error:
+        for kind, broken in zip(_FAULTS, _broken_copies(syntax, chance), strict=False):
+            if _is_rejected(broken, language):
+                yield kind, language.first_error(broken, True) is None
+
+
+def _broken_copies(syntax: Syntax, chance: random.Random) -> Iterator[bytes]:
+    source, roles = syntax.source, syntax.roles("structure")
+    tokens = list(syntax.leaves(Span(0, len(source))))
+    brackets = [each for each in tokens if not each.is_named and syntax.text(each) in b")]}"]
+    if not brackets:
+        return
+    bracket, token = chance.choice(brackets), chance.choice(tokens)
+    yield source[: bracket.start_byte] + source[bracket.end_byte :]
+    row = 0 if roles.nearest(token, "string", "comment") else syntax.lines.line_of(token.start_byte)
+    start = syntax.lines.span(row).start
+    yield source[:start] + _MARKERS + source[start:]
+    yield source[: token.start_byte] + source[token.end_byte :]
+
+
+def _is_rejected(source: bytes, language: Language) -> bool:
+    """A change may leave a file valid, so only those count that the grammar rejects."""
+    return language.parser.parse(source).root_node.has_error
