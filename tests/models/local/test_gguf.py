@@ -99,7 +99,9 @@ def case(request, tmp_path_factory):
     return path, model(torch.tensor(TOKENS)[None]).logits[0]
 
 
-@pytest.mark.parametrize(("exact", "runner", "error"), [(1, "transformers", 1e-4)])
+@pytest.mark.parametrize(
+    ("exact", "runner", "error"), [(1, "transformers", 1e-4), (0, "int8", 0.06)]
+)
 def test_every_runner_gives_the_models_own_logits(case, own_cache, exact, runner, error):
     path, truth = case
     engine = load_engine(Settings(model=str(path), device="cpu", exact=exact), Monitor())

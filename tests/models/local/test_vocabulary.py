@@ -1,6 +1,7 @@
 """Which prompts a model gets, from its chat template."""
 
 import pytest
+from tokenizers import Tokenizer
 
 from falter.models.local.pretrained import read_vocabulary
 from falter.models.local.vocabulary import Vocabulary
@@ -48,3 +49,10 @@ def test_the_frame_that_the_shipped_profiles_were_fitted_on_is_kept():
         "<|im_end|>\n<|im_start|>user\n",
         "<|im_end|>\n<|im_start|>assistant\n",
     )
+
+
+def test_text_is_cut_as_the_models_own_tokenizer_file_cuts_it():
+    text = "sizes = [\n    1,\n    25,\n]\n"
+    trained = Tokenizer.from_file(str(model_folder() / "tokenizer.json"))
+    found = Vocabulary(read_vocabulary(model_folder())).encode_plain(text)
+    assert found == trained.encode(text, add_special_tokens=False).ids

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from falter.models.local.families import head_size
 from falter.models.local.plain import block_outputs, cache_argument
-from falter.models.local.pretrained import head_size, rope_kinds
 from falter.models.local.runner import Feed, Floats, Integers
 from falter.models.local.slots import SlotTable
 
@@ -25,7 +25,7 @@ def can_pool(config: Any) -> bool:
     """All layers get one mask, and nothing in a graph may depend on the length of the text."""
     return (
         config.model_type in _FAMILIES
-        and "dynamic" not in rope_kinds(config)
+        and config.rope_parameters.get("rope_type") != "dynamic"
         and not getattr(config, "sliding_window", None)
         and not getattr(config, "quantization_config", None)
     )

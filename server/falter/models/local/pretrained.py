@@ -8,14 +8,16 @@ from unittest.mock import patch
 import torch
 import transformers
 from jinja2 import TemplateError
+from tokenizers import Tokenizer
 
 from falter.errors import FalterError
 from falter.models.chat import Messages, chat_frame
 from falter.models.local import gguf_config, gguf_tokenizer
 from falter.models.local.checkpoint import GgufCheckpoint, missing_tensor, open_checkpoint
+from falter.models.local.families import steady_window
 from falter.models.local.gguf_file import GgufFile
 from falter.models.local.gguf_rope import ROPE_TENSORS
-from falter.models.local.vocabulary import VocabularySpec
+from falter.models.local.vocabulary import VocabularySpec, is_byte_level
 
 _ANSWER = "FalterAnswerWords"
 _DEFAULT_WINDOW = 2048
@@ -111,6 +113,7 @@ def read_vocabulary(path: Path) -> VocabularySpec:
         others = gguf_tokenizer.turn_ends(tokenizer)
     else:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+        _restore_splits(tokenizer.backend_tokenizer, path / "tokenizer.json")
         others = []
     ends = {*_end_tokens(path), *others, tokenizer.eos_token_id} - {None}
     return VocabularySpec(
@@ -119,6 +122,14 @@ def read_vocabulary(path: Path) -> VocabularySpec:
         end_tokens=tuple(sorted(ends)),
         ends_answers=not ends.isdisjoint(_after_an_answer(tokenizer)),
     )
+
+
+def _restore_splits(built: Any, file: Path) -> None:
+    """transformers' byte-level classes put their own splits in place of those of training."""
+    if file.exists() and is_byte_level(built):
+        stated = Tokenizer.from_file(str(file))
+        if is_byte_level(stated):
+            built.pre_tokenizer = stated.pre_tokenizer
 
 
 def _end_tokens(path: Path) -> list[int]:
@@ -166,40 +177,9 @@ def check_quantisation(config: Any) -> None:
             ) from error
 
 
-def _rope_settings(config: Any) -> list[dict[str, Any]]:
-    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
-    return [each for each in rope.values() if isinstance(each, dict)] or [rope]
-
-
-def rope_kinds(config: Any) -> set[str]:
-    return {each.get("rope_type", "default") for each in _rope_settings(config)}
-
-
-def window_of(config: Any) -> int:
-    """LongRoPE changes its frequencies past a length, which would spoil the cached keys."""
-    longest = getattr(config.get_text_config(), "max_position_embeddings", _DEFAULT_WINDOW)
-    switches = [
-        each["original_max_position_embeddings"]
-        for each in _rope_settings(config)
-        if each.get("rope_type") == "longrope"
-    ]
-    return int(min([longest, *switches]))
-
-
-def is_plain_llama(config: Any) -> bool:
-    """Whether the model is one of the Llama-shaped ones that the fast runners know."""
-    if config.model_type not in ("llama", "mistral", "qwen2"):
-        return False
-    rope = (config.rope_parameters or {}).get("rope_type", "default")
-    return (
-        config.hidden_act == "silu"
-        and rope in ("default", "linear", "llama3", "yarn")  # others vary with the length
-        and not getattr(config, "sliding_window", None)
-        and not getattr(config, "quantization_config", None)
-        and not getattr(config, "attention_bias", False)
-        and not getattr(config, "mlp_bias", False)
-    )
-
-
-def head_size(config: Any) -> int:
-    return int(getattr(config, "head_dim", 0) or config.hidden_size // config.num_attention_heads)
+def window_of(whole: Any) -> int:
+    config = whole.get_text_config()
+    longest = getattr(config, "max_position_embeddings", None)
+    if longest and getattr(config, "rope_parameters", None):
+        return steady_window(config)
+    return int(longest or _DEFAULT_WINDOW)

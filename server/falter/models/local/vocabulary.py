@@ -48,9 +48,7 @@ class Vocabulary:
         control = {*spec.end_tokens, *self._infill, *(i for i in added if added[i].special)}
         self._control_texts = [added[token].content for token in control if token in added]
 
-        decoder = self._tokenizer.decoder
-        is_byte_level = decoder is not None and b"ByteLevel" in decoder.__getstate__()
-        spell = _byte_level if is_byte_level else _sentence_piece
+        spell = _byte_level if is_byte_level(self._tokenizer) else _sentence_piece
         self._texts = {
             token: name.encode()
             if token in added and not _BYTE_TOKEN.fullmatch(name)
@@ -120,6 +118,11 @@ class Vocabulary:
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def is_byte_level(tokenizer: Tokenizer) -> bool:
+    decoder = tokenizer.decoder
+    return decoder is not None and b"ByteLevel" in decoder.__getstate__()
 
 
 def _lacks(what: str) -> FalterError:

@@ -9,7 +9,8 @@ import xxhash
 from pydantic import TypeAdapter
 
 from falter.models.files import locate
-from falter.models.local.load import choose_device, thread_count
+from falter.models.local.devices import choose_device
+from falter.models.local.load import thread_count
 from falter.models.local.scope import Scope
 from falter.studies.mpd.diagnoses import Diagnosis
 from falter.studies.mpd.twins import Twins
