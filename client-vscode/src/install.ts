@@ -3,11 +3,17 @@
 import { readdir, rm } from "node:fs/promises";
 import path from "node:path";
 import { environmentFolder, environmentProgram, type Host, onPath, run } from "./programs";
+import { type Python, whyPipFailed } from "./failures";
 import { messageOf } from "./text";
 
 // Named versions come first, because PyTorch lags behind the newest Python.
 const PYTHONS = ["python3.13", "python3.12", "python3.11", "python3", "python", "py"];
-const PRINT_VERSION = "import sys; print(*sys.version_info[:2], sep='.')";
+// The processor is that of the Python build, which may run under emulation.
+const DESCRIBE = [
+  "import platform, sys, sysconfig",
+  "print(*sys.version_info[:2], sep='.')",
+  "print(f'darwin-{platform.machine()}' if sys.platform == 'darwin' else sysconfig.get_platform())",
+].join("; ");
 
 export async function installServer(
   host: Host,
@@ -20,11 +26,13 @@ export async function installServer(
   signal.throwIfAborted();
   const folder = environmentFolder(host);
 
-  const step = async (failure: string, program: string, args: string[]) => {
+  const step = async (failure: (output: string) => string, program: string, args: string[]) => {
+    const output: string[] = [];
     host.log(`Running ${program} ${args.join(" ")}`);
     try {
       await run(host, program, ["-I", "-m", ...args], signal, (line) => {
         host.log(line);
+        output.push(line);
         const progress = /^(Collecting [\w.-]+|Downloading .*|Installing collected packages)/;
         const match = progress.exec(line);
         if (match) report(match[0]);
@@ -32,18 +40,19 @@ export async function installServer(
     } catch (error) {
       await rm(folder, { recursive: true, force: true, maxRetries: 3 });
       signal.throwIfAborted();
-      throw new Error(`${failure} The cause: ${messageOf(error)}`, { cause: error });
+      const reason = failure(output.join("\n"));
+      throw new Error(`${reason} The last output: ${messageOf(error)}`, { cause: error });
     }
   };
 
   report("Creating a Python environment");
   await step(
-    "Could not create a Python environment. On Debian and Ubuntu, install python3-venv.",
-    python,
+    () => "Could not create a Python environment. On Debian and Ubuntu, install python3-venv.",
+    python.program,
     ["venv", "--clear", folder],
   );
   await step(
-    "Could not install Falter's server. Check the network and the free disk space.",
+    (output) => `Could not install Falter's server. ${whyPipFailed(output, python)}`,
     environmentProgram(host, "python"),
     // By path, never by name: on a package index, that name is not this project.
     ["pip", "install", "--no-input", "--disable-pip-version-check", "--progress-bar=off", wheel],
@@ -57,16 +66,17 @@ async function findWheel(folder: string): Promise<string> {
   throw new Error("This build of the extension has no server in it. Run npm run package.");
 }
 
-async function findPython(host: Host): Promise<string> {
+async function findPython(host: Host): Promise<Python> {
   for (const name of PYTHONS) {
     const python = await onPath(host, name);
     if (!python) continue;
     try {
-      const args = ["-I", "-c", PRINT_VERSION];
-      const [found = ""] = await run(host, python, args, AbortSignal.timeout(15_000));
-      host.log(`${python} is Python ${found}`);
-      const [major, minor = 0] = found.split(".").map(Number);
-      if (major === 3 && minor >= 11) return python;
+      const args = ["-I", "-c", DESCRIBE];
+      const signal = AbortSignal.timeout(15_000);
+      const [version = "", platform = ""] = await run(host, python, args, signal);
+      host.log(`${python} is Python ${version} for ${platform}`);
+      const [major, minor = 0] = version.split(".").map(Number);
+      if (major === 3 && minor >= 11) return { program: python, version, platform };
     } catch (error) {
       host.log(`${python} does not run (${messageOf(error)})`);
     }

@@ -7,7 +7,7 @@ import { environmentFolder } from "../../src/programs";
 import { makeHost, script } from "./host";
 
 /** A Python that answers the version query, makes an environment of itself, and runs `pip`. */
-function setUp(t: TestContext, version: string, pip: string) {
+function setUp(t: TestContext, version: string, pip: string, platform = "linux-x86_64") {
   const host = makeHost(t);
   const wheel = path.join(host.storage, "falter.whl");
   writeFileSync(wheel, "");
@@ -16,7 +16,7 @@ function setUp(t: TestContext, version: string, pip: string) {
     `case "$3" in
       venv) mkdir -p "$5/bin" && cp "$0" "$5/bin/python" ;;
       pip) ${pip} ;;
-      *) echo ${version} ;;
+      *) echo ${version}; echo ${platform} ;;
     esac`,
   );
   const install = (report: (step: string) => void = () => {}, stop = new AbortController()) =>
@@ -39,8 +39,30 @@ test("an old Python is refused", async (t) => {
 
 test("a failure gives pip's reason and leaves no environment", async (t) => {
   const { host, install } = setUp(t, "3.11", "echo No space left on device >&2; exit 1");
-  await assert.rejects(install(), /Could not install.*No space left on device/);
+  await assert.rejects(install(), /disk is full.*No space left on device/);
   assert.equal(existsSync(environmentFolder(host)), false);
+});
+
+const NO_TORCH = 'echo "ERROR: No matching distribution found for torch>=2.6" >&2; exit 1';
+
+for (const [platform, remedy] of [
+  ["darwin-x86_64", /Intel Mac/],
+  ["win-arm64", /WSL/],
+  ["linux-riscv64", /dev container/],
+] as const) {
+  test(`a platform without PyTorch is named: ${platform}`, async (t) => {
+    await assert.rejects(setUp(t, "3.12", NO_TORCH, platform).install(), ({ message }: Error) => {
+      assert.ok(message.includes(`no suitable build of torch for Python 3.12 on ${platform}`));
+      assert.match(message, remedy);
+      assert.doesNotMatch(message, /network|disk/);
+      return true;
+    });
+  });
+}
+
+test("a lost network is not blamed on the platform", async (t) => {
+  const pip = `echo "WARNING: Retrying (Retry(total=0)) after ProxyError" >&2; ${NO_TORCH}`;
+  await assert.rejects(setUp(t, "3.12", pip, "win-arm64").install(), /cannot reach the package/);
 });
 
 test("cancelling ends pip and leaves no environment", { timeout: 20_000 }, async (t) => {
