@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 # Only these end a line. str.splitlines would also split at form feeds and U+2028.
@@ -66,6 +67,20 @@ class Lines:
         self._starts = [0, *(match.end() for match in breaks)]
         self._ends = [*(match.start() for match in breaks), len(source)]
 
+    def after(self, span: Span, text: bytes) -> "Lines":
+        """Once `text` has replaced `span`. Only the lines near it are read again."""
+        new, growth = copy(self), len(text) - (span.end - span.start)
+        new.source = b"".join((self.source[: span.start], text, self.source[span.end :]))
+        # A line more on each side, since an edit can join a CR and an LF.
+        first = max(self.line_of(span.start) - 1, 0)
+        last = min(self.line_of(span.end) + 1, len(self) - 1)
+        breaks = [*LINE_END.finditer(new.source, self._starts[first], self._ends[last] + growth)]
+        new._starts = self._starts[: first + 1] + [match.end() for match in breaks]
+        new._starts += [each + growth for each in self._starts[last + 1 :]]
+        new._ends = self._ends[:first] + [match.start() for match in breaks]
+        new._ends += [each + growth for each in self._ends[last:]]
+        return new
+
     def __len__(self) -> int:
         return len(self._starts)
 
@@ -88,6 +103,8 @@ class Lines:
         """An offset inside a character or a line end counts as its start."""
         line = self.line_of(offset)
         offset = min(offset, self._ends[line])
+        if self.source[self._starts[line] : offset].isascii():
+            return line, offset - self._starts[line]
         while is_inside_character(self.source, offset):
             offset -= 1
         return line, self._width(decode(self.source[self._starts[line] : offset]))

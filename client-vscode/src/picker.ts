@@ -10,8 +10,9 @@ interface Item extends vscode.QuickPickItem {
   index?: number;
 }
 
-export function verdictOf({ isBetter }: Candidate): string {
-  return isBetter ? "Better" : "Not known to be better";
+export function verdictOf({ isBetter, followsHint }: Candidate): string {
+  if (isBetter) return "Better";
+  return followsHint ? "Follows your hint" : "Not known to be better";
 }
 
 export class Picker {
@@ -22,7 +23,7 @@ export class Picker {
   constructor(candidates: Candidate[], index: number, onActive: (index: number) => void) {
     const { list } = this;
     const items = candidates.map(itemOf);
-    list.title = candidates.some(({ isBetter }) => isBetter)
+    list.title = candidates.some(({ isBetter, followsHint }) => isBetter || followsHint)
       ? "Falter: other versions"
       : "Falter: no other version is known to be better than yours";
     list.placeholder = "Choose a version to review, or type a hint to try again";

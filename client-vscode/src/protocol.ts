@@ -22,6 +22,8 @@ export interface Candidate {
   /** The evidence for it and against it, as sentences. */
   grounds: string[];
   isBetter: boolean;
+  /** It was written for the hint, and fails no more than the present code. */
+  followsHint: boolean;
 }
 
 export interface Preview {

@@ -61,7 +61,7 @@ async def test_a_selection_a_file_and_a_dismissal_that_lasts(editor, uri):
 
     editor.extras.clear()
     await editor.choose((await editor.actions(uri, "def f"))["Check this file"])
-    found = await editor.settled(uri)
+    found = [each for each in await editor.settled(uri) if each.code == "undefined-name"]
     assert len(found) == 2 and found[0] == second
     news = [getattr(params, "message", name) for name, params in editor.extras]
     assert news.index("heat") < news.index("Reading h (3 of 3) 67%")  # function by function
@@ -79,6 +79,32 @@ async def test_what_is_not_worth_reading_is_named(editor, uri):
         assert (await editor.command("check", uri + name, TOP))["functions"] == 0
         assert words in editor.messages[-1].message
     assert read(editor) == []
+
+
+async def test_code_that_does_not_parse_is_no_all_clear(editor, uri):
+    for name, text, line in [
+        ("a.py", "def f(n)\n    return n\n", 0),
+        ("b.py", "def f(n):\n    return n\nprint(end='t', f)\n", 2),
+        ("c.js", "<<<<<<< HEAD\nlet a = 1;\n=======\nlet a = 2;\n>>>>>>> b\n", 0),
+    ]:
+        editor.open(own := uri + name, text, "plaintext")
+        answer = await editor.command("check", own)
+        assert (
+            answer["findings"] and f"Line {line + 1} does not parse" in editor.messages[-1].message
+        )
+        (found,) = (each for each in await editor.settled(own) if each.code == "syntax-error")
+        assert (found.severity, found.range.start.line) == (types.DiagnosticSeverity.Error, line)
+    editor.edit(own, None, "let a = 1;\n")
+    assert await editor.settled(own) == []
+
+
+async def test_a_dismissed_finding_hides_no_other(editor, uri):
+    editor.open(uri, "def f():\n    return [one, two, three, four]\n")
+    await editor.command("check", uri)
+    first, *_ = found = await editor.settled(uri)
+    await editor.command("dismiss", uri, first.range.start)
+    names = [editor.text_in(uri, each.range) for each in await editor.settled(uri)]
+    assert len(found) == 3 and names == ["two", "three", "four"]
 
 
 async def test_saving_reads_only_what_has_changed_and_gives_way(editor, uri):
@@ -99,6 +125,7 @@ async def test_saving_reads_only_what_has_changed_and_gives_way(editor, uri):
     assert read(editor)[-1] == "h" and "asked" in read(editor)
 
     editor.extras.clear()
+    editor.configure(checkOnSave=True, codeLens=False)  # which changes no result
     editor.type(uri, TOP, "import os\n")
     editor.edit(uri, editor.range_of(uri, function("g").strip()), function("g", "return lost"))
     editor.save(uri)

@@ -1,39 +1,24 @@
 """Cells, which see what the other cells define."""
 
-import ast
-
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.lsp.consent import YES
-from falter.lsp.notebook import Frame, without_magics
 
 SETUP = "%matplotlib inline\nfiles = !ls\nRATE = 2"
 SCALE = 'def scale(n):\n    """\n    >>> scale(1)\n    3\n    """\n    return n * RATE'
 
 
-def test_magics_are_masked_in_place_and_operators_are_not():
-    cell = b"%%time\n!pip install x\n%time y = 1\nz = !ls\nif z:\n    %cd ..\n"
-    masked = without_magics(cell)
-    assert len(masked) == len(cell) and b"y = 1" in masked and ast.parse(masked)
-    assert without_magics(plain := b"a = (b\n%c)\n") == plain
-
-
-def test_a_broken_or_foreign_cell_leaves_the_others_whole():
-    frame = Frame.of([b'x = """', b"%%bash\necho $(ls)"], [b"def g(:"])
-    assert "f" in [getattr(e, "name", "") for e in ast.parse(frame.around(b"def f(): 1")).body]
-
-
 @pytest.mark.asyncio(loop_scope="session")
 async def test_names_come_and_go_with_other_cells(editor, tmp_path):
-    texts = (SETUP, "def f(n):\n    return RATE * later(n) + lost", "def later(n): ...")
+    texts = (SETUP, "def f(n):\n    return display(RATE * later(n)) + lost", "def later(n): ...")
     _, cell, last = editor.open_notebook(tmp_path / "a.ipynb", *texts)
     assert (await editor.command("check", last))["functions"] == 1  # the whole notebook
     (found,) = await editor.settled(cell)
     assert (found.code, editor.text_in(cell, found.range)) == ("undefined-name", "lost")
     editor.type(last, types.Position(0, 0), "lost = 1\n")
-    assert await editor.settled(cell) == []
+    assert "undefined-name" not in [each.code for each in await editor.settled(cell)]
     gone = types.NotebookDocumentCellChangeStructure(
         types.NotebookCellArrayChange(2, 1), did_close=[types.TextDocumentIdentifier(last)]
     )

@@ -17,17 +17,14 @@ from falter_anchors.findings import (
     undefined_name,
     unexpected_code,
 )
-from falter_anchors.findings.choosing import MOST_FINDINGS as MOST_FINDINGS
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, counted_most
-from falter_anchors.positions import Lines
 from falter_anchors.risk import LineRisk, Risk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.tree import span_of
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
-_IGNORE = re.compile(rb"falter:\s*ignore(?:\[([^\]]*)\])?")
 
 
 def collect(draft: Draft, evidence: Evidence, risk: Risk) -> list[Candidate[Finding]]:
@@ -100,13 +97,3 @@ def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Fin
         else:
             continue
         least = FURTHER_BLAME
-
-
-def is_ignored(code: str, lines: Lines, *offsets: int | None) -> bool:
-    """Whether a line at one of the offsets has `# falter: ignore`, bare or with this code."""
-    texts = (lines.around(offset).of(lines.source) for offset in offsets if offset is not None)
-    return any(
-        match[1] is None or code.encode() in re.split(rb"[\s,]+", match[1])
-        for text in texts
-        for match in _IGNORE.finditer(text)
-    )

@@ -34,7 +34,7 @@ def find_place(syntax: Syntax, offset: int) -> Place:
     """The variable or call at `offset`, or else what its statement binds or returns."""
     line = syntax.lines.line_of(offset) + 1
     cursor = (line, offset - syntax.lines.around(offset).start)
-    if syntax.language is not PYTHON:
+    if syntax.language.name != PYTHON.name:
         raise cannot_ask(line, "its probes know only Python", "Choose a Python file")
     module = parse(readable(syntax.source).removeprefix("\ufeff"))
     if module is None:

@@ -43,7 +43,8 @@ class Reader(Writer):
         if not backend.capabilities.scores_text:
             raise CannotRead(
                 f"The server for {backend.name} cannot score text that it did not write, which "
-                "checking needs. Use the local backend, or vLLM."
+                "checking needs. Use a llama.cpp server with --backend llamacpp, vLLM, or "
+                "--backend local."
             )
         task = body_task(syntax, function)
         # The text after a gap would give away what is being read.

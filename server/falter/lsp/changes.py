@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import accumulate
 
 from falter_anchors.findings.finding import Finding
@@ -19,10 +20,11 @@ class Change:
 
         Typing at either end counts as touching, unless a line end stays between.
         """
-        if self.span.start > span.end or (self.span.start == span.end and self._opens_line):
+        (start, end), (first, last) = self.span, span
+        if start > last or (start == last and self._opens_line):
             return span
-        if self.span.end < span.start or (self.span.end == span.start and self._is_lines):
-            return shifted(span, self._growth)
+        if end < first or (end == first and self._is_lines):
+            return Span(first + self._growth, last + self._growth)
         return None
 
     def stretch(self, span: Span) -> Span:
@@ -30,7 +32,7 @@ class Change:
         end = max(span.end, self.span.end) + self._growth
         return self.move(span) or Span(min(span.start, self.span.start), end)
 
-    @property
+    @cached_property
     def _growth(self) -> int:
         return len(self.text) - (self.span.end - self.span.start)
 
@@ -54,6 +56,8 @@ def moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Find
         return None
     related = tuple(replace(e, span=new) for e in finding.related if (new := move(e.span)))
     fixes = tuple(replace(e, span=new) for e in finding.fixes if (new := move(e.span)))
+    if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
+        return finding
     return replace(finding, span=span, related=related, fixes=fixes)
 
 
@@ -73,7 +77,8 @@ def narrow(source: bytes, span: Span, text: bytes) -> list[Change]:
         return [] if old == new else [Change(span, text)]
     same = shared_start(old, new)
     starts = list(accumulate(map(len, old), initial=span.start))
-    steps = SequenceMatcher(None, old[same:], new[same:]).get_opcodes()
+    end = -shared_start(old[same:][::-1], new[same:][::-1]) or None
+    steps = SequenceMatcher(None, old[same:end], new[same:end]).get_opcodes()
     return [
         Change(Span(starts[same + a], starts[same + b]), b"".join(new[same + c : same + d]))
         for tag, a, b, c, d in reversed(steps)

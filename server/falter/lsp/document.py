@@ -1,23 +1,23 @@
 """An open document. pygls's own copy splits lines at form feeds, so Falter keeps this one."""
 
 from collections import OrderedDict, deque
-from functools import lru_cache, reduce
+from functools import reduce
+from itertools import islice
 
 from lsprotocol import types
 
-from falter.jobs import targets
-from falter.jobs.survey.skipping import reason_to_skip, too_deep
-from falter.lsp.changes import Change, follow, narrow, shifted
+from falter.jobs.notebook import Frame, opening, without_magics
+from falter.jobs.survey.skipping import reason_to_skip
+from falter.lsp import showing
+from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.marks import Mark, Marks, Passage, new_id
-from falter.lsp.notebook import Frame, without_magics
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Proposal
-from falter_anchors.findings import MOST_FINDINGS, is_ignored
-from falter_anchors.positions import Span, encode
+from falter_anchors.positions import Lines, Span, encode
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.names import Names
 from falter_anchors.syntax.python import PYTHON
 
+REMEMBERED_CHANGES = 10_000  # code from before these counts as edited
 _REMEMBERED_TEXTS = 100
 _FAMILIAR_TEXTS = 10_000
 _LARGE_BLOCK = 3  # lines with text, which no keystroke brings
@@ -30,9 +30,9 @@ class Document:
         self.uri, self.version, self.language = uri, version, language
         self.home = uri  # of the file that holds it, which for a cell is the notebook
         self.cells: list[Document] = []  # of its notebook, in order
-        self.now = Snapshot(encode(text), language, encoding, 0)
+        self.now = Snapshot(Lines(encode(text), encoding), language)
         self.marks = Marks()
-        self._changes: list[Change] = []
+        self._changes: deque[Change] = deque(maxlen=REMEMBERED_CHANGES)
         self._dismissed: set[int] = set()
         # Marks by text. So they arrive with the client's echo of an edit, and return on undo.
         self._remembered: OrderedDict[tuple[int, int], Marks] = OrderedDict()
@@ -46,12 +46,11 @@ class Document:
         self.foresee(old.source)
         if self.marks != Marks():
             self.expect(old.source, self.marks)
-        for change in narrow(old.source, span, encode(text)):
-            self._changes.append(change)
-            self.marks = self.marks.after(change)
-        source = old.source[: span.start] + encode(text) + old.source[span.end :]
-        self.now = Snapshot(source, self.language, old.encoding, len(self._changes))
-        if remembered := self._remembered.get(_key(source)):
+        changes = narrow(old.source, span, encode(text))
+        self._changes += changes
+        self.marks = reduce(Marks.after, changes, self.marks)
+        self.now = old.after(span, encode(text), changes)
+        if remembered := self._remembered.get(_key(self.now.source)):
             self.marks = self.marks.restored(remembered)
 
     def foresee(self, source: bytes) -> None:
@@ -68,7 +67,7 @@ class Document:
 
     def pasted(self, since: Snapshot) -> list[Span]:
         """Where a large block has arrived, unless by undo, redo or an edit of Falter's."""
-        changes = self._changes[since.revision :]
+        changes = self._changes_since(since)
         if not is_large([each.text for each in changes]) or _key(self.now.source) in self._familiar:
             return []
         spans: list[Span] = []
@@ -96,18 +95,25 @@ class Document:
         """Where a span of an earlier snapshot is now, or None if its text was edited."""
         if since.source == self.now.source:
             return span
-        return follow(span, self._changes[since.revision :])
+        return follow(span, self._changes_since(since))
 
     def stretch(self, span: Span, since: Snapshot) -> Span:
         """Where it is now, with whatever was typed in it."""
-        later = self._changes[since.revision :]
+        later = self._changes_since(since)
         return self.follow(span, since) or reduce(lambda at, each: each.stretch(at), later, span)
+
+    def _changes_since(self, since: Snapshot) -> list[Change]:
+        count = self.now.revision - since.revision
+        if count > len(self._changes):
+            return [Change(since.whole, self.now.source)]
+        return [*islice(reversed(self._changes), count)][::-1]
 
     def frame(self) -> Frame:
         if self not in self.cells:
             return Frame()
         texts, own = [each.now.source for each in self.cells], self.cells.index(self)
-        return Frame.of(texts[:own], texts[own + 1 :])
+        frame = Frame.of(texts[:own], texts[own + 1 :])
+        return Frame(frame.before + opening(self.now.source), frame.after)
 
     def code(self, snapshot: Snapshot) -> bytes:
         """What jobs get to see of a snapshot."""
@@ -115,8 +121,7 @@ class Document:
 
     def reason_to_skip(self) -> str | None:
         if self._skipped is None or self._skipped[0] is not self.now:
-            source = self.now.source
-            reason = reason_to_skip(self.home, source) or too_deep(source, self.language)
+            reason = reason_to_skip(self.home, self.now.source) or self.now.parts.reason
             self._skipped = (self.now, reason)
         return self._skipped[1]
 
@@ -125,34 +130,18 @@ class Document:
 
     def shown(self) -> list[Mark]:
         """The findings that still hold, at most three for each function."""
-        state = (self.now, self.marks, len(self._dismissed), [each.now for each in self.cells])
+        now, cells = self.now, [each.now for each in self.cells]
+        state = (now, self.marks, len(self._dismissed), cells)
         if self._shown is None or self._shown[0] != state:
-            by_function: dict[Span | None, dict[tuple[str, Span], Mark]] = {}
-            for mark in sorted(self.marks.findings, key=lambda e: (not e.cause, -e.finding.risk)):
-                function = self.now.function_at(mark.finding.span.start)
-                head = function.head if function else None
-                if self._holds(mark, head):
-                    own = by_function.setdefault(head, {})
-                    own.setdefault((mark.finding.code, mark.finding.span), mark)
-            marks = [e for own in by_function.values() for e in [*own.values()][:MOST_FINDINGS]]
+            holding = [
+                mark
+                for mark in self.marks.findings
+                if mark.id not in self._dismissed and not now.parts.reason
+                if showing.still_holds(mark, now, cells)
+            ]
+            marks = showing.chosen(holding, now)
             self._shown = (state, sorted(marks, key=lambda each: each.finding.span))
         return self._shown[1]
-
-    def _holds(self, mark: Mark, head: Span | None) -> bool:
-        finding = mark.finding
-        if finding.code == "undefined-name" and not self._is_undefined(finding.span):
-            return False
-        places = (finding.span.start, head.end if head else None)
-        return mark.id not in self._dismissed and not is_ignored(
-            finding.code, self.now.lines, *places
-        )
-
-    def _is_undefined(self, span: Span) -> bool:
-        if not self.cells:
-            return bool(self.now.names.undefined(span))
-        frame = self.frame()
-        names = _names_in(frame.around(self.code(self.now)))
-        return bool(names.undefined(shifted(span, len(frame.before))))
 
 
 def is_large(texts: list[bytes]) -> bool:
@@ -163,8 +152,3 @@ def is_large(texts: list[bytes]) -> bool:
 
 def _key(source: bytes) -> tuple[int, int]:
     return len(source), hash(source)
-
-
-@lru_cache(maxsize=1)
-def _names_in(notebook: bytes) -> Names:
-    return Names(targets.read(notebook))

@@ -8,6 +8,7 @@ from falter.errors import FalterError
 from falter.jobs import targets
 from falter.lsp.document import Document
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 
 
 class Documents:
@@ -28,9 +29,10 @@ class Documents:
         """False once it is closed, even if its file has been opened again."""
         return self._open.get(document.uri) is document
 
-    def open(self, item: types.TextDocumentItem) -> Document:
+    def open(self, item: types.TextDocumentItem, is_cell: bool = False) -> Document:
         editor_id = str(getattr(item.language_id, "value", item.language_id))
         language = targets.language_named(editor_id) or targets.language_of(item.uri) or PYTHON
+        language = NOTEBOOK if is_cell and language is PYTHON else language
         document = Document(item.uri, item.version, item.text, self._encoding, language)
         self._open[item.uri] = document
         return document

@@ -1,9 +1,10 @@
 """What Falter has put on a document, as a value that moves with edits."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from falter.jobs.results import Edit
 from falter.lsp.changes import Change, moved_finding, shifted
@@ -15,21 +16,26 @@ from falter_anchors.positions import Span
 # These are about all of the new code, and an edit anywhere in it may settle them.
 _ABOUT_THE_CODE = ("uncertain-approach", "syntax-error", "cut-off")
 # So may an edit of the signature or the docstring.
-_ABOUT_THE_TASK = ("failed-example", "crash", "fragile-wording", "deformed-anchor")
+_ABOUT_THE_TASK = (
+    "failed-example",
+    "crash",
+    "fragile-wording",
+    "deformed-anchor",
+    "second-opinion",
+)
 _ids: Iterator[int] = count(1)
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     id: int
     finding: Finding
     subject: Span  # the finding goes when this text is edited
     passage: "Passage"  # as it was when the finding was made
+    rank: int  # among its proposal's findings
     cause: tuple[Edit, ...] = ()  # for a finding of stress: the rewording, in its order's text
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """Code that the model wrote, read or stressed, and that is still as it was then."""
 
     id: int
@@ -51,7 +57,8 @@ class Passage:
     def supersedes(self, other: "Passage", where: Span) -> bool:
         """Stress asks another question than reading and writing do, so their marks stand apart."""
         stressed = {each.proposal.origin == "stressed" for each in (self, other)}
-        return len(stressed) == 1 and (self.whole or self.span).touches(where.start)
+        is_alike = len(stressed) == 1 and other.proposal.origin != "parsed"
+        return is_alike and (self.whole or self.span).touches(where.start)
 
 
 def new_id() -> int:
@@ -70,10 +77,12 @@ class Marks:
         for mark in self.findings:
             finding, subject = moved_finding(mark.finding, change.move), change.move(mark.subject)
             if finding and subject:
-                findings.append(replace(mark, finding=finding, subject=subject))
+                findings.append(mark._replace(finding=finding, subject=subject))
         tokens = [_at(each, span) for each in self.tokens if (span := change.move(each.span))]
         passages = [
-            replace(each, span=span, whole=each.whole and change.move(each.whole))
+            each
+            if span is each.span
+            else Passage(each.id, span, each.whole and change.move(each.whole), each.proposal)
             for each in self.passages
             if (span := change.move(each.span))
         ]
@@ -99,6 +108,12 @@ class Marks:
             passage, [*new, *(e for e in earlier if e.id in dismissed and e.id not in taken)]
         )
 
+    def with_syntax_error(self, passage: Passage | None) -> "Marks":
+        """Of the document as a whole. No model has seen it, so it is not among the passages."""
+        others = [each for each in self.findings if each.passage.proposal.origin != "parsed"]
+        own = _marks(passage, self.findings) if passage else ()
+        return Marks((*others, *own), self.tokens, self.passages)
+
     def restored(self, remembered: "Marks") -> "Marks":
         """The marks that a text once had, and the results for its functions that came since."""
         marks, old = remembered, {each.id for each in remembered.passages}
@@ -114,7 +129,7 @@ class Marks:
         old = next((each for each in self.passages if each.id == number and each.whole), None)
         if old is None:
             return self
-        new = replace(old, proposal=proposal)
+        new = old._replace(proposal=proposal)
         others = [mark for mark in self.findings if mark.passage.id != number]
         passages = [new if each is old else each for each in self.passages]
         return Marks((*others, *_marks(new, self.findings)), self.tokens, tuple(passages))
@@ -137,17 +152,18 @@ def _marks(passage: Passage, earlier: Sequence[Mark]) -> Iterator[Mark]:
         finding = moved_finding(made, partial(shifted, shift=passage.shift))
         assert finding
         span = subject = finding.span
-        if finding.code in _ABOUT_THE_CODE:
-            subject = passage.span
-        elif finding.code in _ABOUT_THE_TASK:
+        # One in reserve takes the place of a dismissed finding, and not of a mended one.
+        if finding.code in _ABOUT_THE_TASK or index in proposal.behind:
             subject = passage.whole or passage.span
+        elif finding.code in _ABOUT_THE_CODE:
+            subject = passage.span
         same = (
             each.id
             for each in earlier
             if each.finding.severity == finding.severity and each.finding.span.overlaps(span)
         )
         cause = proposal.rewordings.get(index, ())
-        yield Mark(next(same, new_id()), finding, subject, passage, cause)
+        yield Mark(next(same, new_id()), finding, subject, passage, index, cause)
 
 
 def _at(token: ScoredToken, span: Span) -> ScoredToken:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from falter.errors import FalterError
 from falter.jobs import targets
@@ -128,16 +129,30 @@ def _require_unmasked(document: Document, name: str, span: Span) -> None:
         )
 
 
+def require_edits(session: Session) -> None:
+    if not session.client.applies_edits:
+        raise FalterError(
+            "This editor takes no edits from a language server (workspace.applyEdit). "
+            "Use `falter generate --write` in a terminal."
+        )
+
+
 async def _send(
     session: Session, document: Document, name: str, label: str, place: Callable[[], Edit]
 ) -> None:
     """As one edit, and so as one undo step."""
+    require_edits(session)
     for _ in range(_ATTEMPTS):
         edit, version = place(), document.version
-        answer = await session.server.workspace_apply_edit_async(
-            types.ApplyWorkspaceEditParams(views.versioned(document, edit), f"Falter: {label}")
+        params = types.ApplyWorkspaceEditParams(
+            views.workspace_edit(session.client, document, edit), f"Falter: {label}"
         )
-        if answer.applied:
+        try:
+            answer = await session.server.workspace_apply_edit_async(params)
+        except JsonRpcException as error:
+            answer = types.ApplyWorkspaceEditResult(False, error.message)
+            break
+        if answer is None or answer.applied:  # some clients only acknowledge
             return
         if document.version == version:
             break

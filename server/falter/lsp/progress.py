@@ -21,7 +21,7 @@ async def report_progress(
 ) -> AsyncIterator[Callable[[Status], None]]:
     """The client's cancel button cancels the current task."""
     progress = session.server.work_done_progress
-    if token is None and session.supports("window.work_done_progress"):
+    if token is None and session.client.shows_progress:
         with suppress(TimeoutError, JsonRpcException):
             await asyncio.wait_for(progress.create_async(created := str(uuid.uuid4())), _PATIENCE)
             token = created

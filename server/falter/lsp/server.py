@@ -1,19 +1,24 @@
 """The handlers. Whatever `initialize` does not need is imported after it has been answered."""
 
+import asyncio
+import json
 import logging
+import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcParseError
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.language_server import lsp_method
 
 from falter import __version__
 from falter.errors import FalterError
-from falter.stdio import claim_stdout
+from falter.lsp.transport import Json, Transport
+from falter.stdio import claim_streams, incoming
 
 if TYPE_CHECKING:
     from falter.lsp.commands.dispatch import Commands
@@ -22,7 +27,7 @@ if TYPE_CHECKING:
 
 COMMANDS = (
     *("generate", "regenerate", "apply", "check", "finishLine", "stress", "inspect"),
-    *("report", "locate", "dismiss", "cancel"),
+    *("report", "locate", "fix", "dismiss", "cancel"),
 )
 
 
@@ -32,8 +37,15 @@ class Refusal(JsonRpcException):
     CODE = types.LSPErrorCodes.RequestFailed.value
 
 
-class _Protocol(LanguageServerProtocol):
+class _Protocol(Transport):
     _server: "Server"
+
+    def unreadable(self, method: str, params: Any) -> None:
+        with suppress(LookupError, TypeError):
+            if method == types.TEXT_DOCUMENT_DID_CHANGE:
+                self._server.syncing.lose(params["textDocument"]["uri"])
+            elif method == types.NOTEBOOK_DOCUMENT_DID_CHANGE:
+                self._server.syncing.lose(params["notebookDocument"]["uri"])
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -60,6 +72,8 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Server(LanguageServer):
+    protocol: _Protocol
+
     def __init__(self, flags: Mapping[str, Any]) -> None:
         cells = types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")], "*")
         notebooks = types.NotebookDocumentSyncOptions([cells], save=True)
@@ -138,31 +152,27 @@ def _register(server: Server) -> None:
         from falter.lsp import views
 
         document = server.session.documents.get(params.text_document.uri)
-        formats = server.session.supports("text_document.hover.content_format")
-        as_markdown = not formats or types.MarkupKind.Markdown in formats
+        as_markdown = server.session.client.prefers_markdown
         # VS Code puts the diagnostic's message in the same box already.
-        with_message = not server.session.takes_extras
+        with_message = not server.session.client.takes_extras
         return (
             views.hover(document, params.position, as_markdown, with_message) if document else None
         )
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
-    async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
-        from falter.lsp.actions import lenses
-
+    async def code_lens(params: types.CodeLensParams) -> Json:
         settings = await server.session.settings(params.text_document.uri)
         document = server.session.documents.get(params.text_document.uri)
-        return lenses(document) if document and settings.code_lens else []
+        return server.session.lenses(document) if document and settings.code_lens else Json("[]")
 
     kinds = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))
-    def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
-        from falter.lsp.actions import actions
+    def code_action(params: types.CodeActionParams) -> list[object]:
+        from falter.lsp.actions import offered
 
         document = server.session.documents.get(params.text_document.uri)
-        is_asked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
-        return actions(document, params.range, is_asked) if document else []
+        return offered(server.session.client, document, params) if document else []
 
     @server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())
     async def complete(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
@@ -171,13 +181,27 @@ def _register(server: Server) -> None:
 
 
 def _is_unexpected(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and isinstance(record.exc_info[1], Refusal))
+    expected = Refusal | BrokenPipeError | json.JSONDecodeError
+    return not (record.exc_info and isinstance(record.exc_info[1], expected))
+
+
+async def _converse(server: Server) -> None:
+    def complain(error: Exception, _: object) -> None:
+        if isinstance(error, json.JSONDecodeError | UnicodeError | RecursionError):
+            server.protocol.refuse(None, JsonRpcParseError("The message is not JSON."))
+
+    server.protocol.set_writer(StdoutWriter(claim_streams()[1]))
+    try:
+        with suppress(asyncio.IncompleteReadError):
+            await run_async(threading.Event(), incoming(), server.protocol, error_handler=complain)
+    finally:
+        if "commands" in vars(server):
+            server.commands.close()
 
 
 def serve(flags: Mapping[str, Any]) -> None:
-    output = claim_stdout()
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger().handlers[0].addFilter(_is_unexpected)
     server = Server(flags)
     _register(server)
-    server.start_io(stdout=output)
+    asyncio.run(_converse(server))

@@ -11,11 +11,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from falter.lsp import views
+from falter.lsp.client import Client
 from falter.lsp.consent import Consent
+from falter.lsp.display import Display
 from falter.lsp.document import Document
 from falter.lsp.documents import Documents
 from falter.lsp.supervisor import Supervisor
+from falter.lsp.transport import Json, Transport
 from falter.render.markdown import inert
 from falter.settings import Settings, resolve_settings
 
@@ -25,7 +27,8 @@ _PATIENCE = 5  # seconds, for a client's answer about its settings
 
 class Session:
     def __init__(self, server: LanguageServer, flags: Mapping[str, Any], options: object) -> None:
-        self.server = server
+        assert isinstance(server.protocol, Transport)
+        self.server, self._transport = server, server.protocol
         encoding = server.workspace.position_encoding
         self.documents = Documents(str(getattr(encoding, "value", encoding) or "utf-16"))
         self.supervisor = Supervisor(on_death=self.fail)
@@ -36,19 +39,12 @@ class Session:
         self._fetching: asyncio.Task[None] | None = None
         self._complaints: set[str] = set()
         self._status: tuple[State, str] | None = None
-        experimental = server.client_capabilities.experimental
-        self.takes_extras = isinstance(experimental, dict) and bool(experimental.get("falter"))
-
-    def supports(self, path: str) -> Any:
-        """The client's capability at a dotted path, or None."""
-        value: Any = self.server.client_capabilities
-        for name in path.split("."):
-            value = getattr(value, name, None)
-        return value
+        self._displays: dict[Document, Display] = {}
+        self.client = Client.of(server.client_capabilities)
 
     def configure(self, pushed: object = None) -> None:
         self._complaints.clear()
-        if self.supports("workspace.configuration"):
+        if self.client.answers_configuration:
             self._fetching = asyncio.create_task(self._fetch_configuration(pushed))
         else:
             self._adopt(_section(pushed))
@@ -109,23 +105,37 @@ class Session:
     def publish(self, document: Document) -> None:
         if not self.documents.holds(document):
             return
-        diagnostics = [views.diagnostic(document, mark) for mark in document.shown()]
-        self.server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
+        display, version = self._display(document), {"version": document.version}
+        self._transport.notify_with(
+            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS,
+            uri=document.uri,
+            diagnostics=display.diagnostics(),
+            **(version if self.client.takes_diagnostic_versions else {}),
         )
-        if self.takes_extras:
-            self.notify(
-                "heat", uri=document.uri, version=document.version, tokens=views.heat(document)
-            )
+        if self.client.takes_extras and (heat := display.new_heat()):
+            self.notify("heat", uri=document.uri, tokens=heat, **version)
+
+    def lenses(self, document: Document) -> Json:
+        return self._display(document).lenses()
+
+    def _display(self, document: Document) -> Display:
+        if document not in self._displays:
+            self._displays[document] = Display(document, self.client, self._transport.encode)
+        return self._displays[document]
+
+    def close(self, uri: str) -> None:
+        if document := self.documents.close(uri):
+            self._displays.pop(document, None)
+            self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
     def refresh_lenses(self) -> None:
-        if self.supports("workspace.code_lens.refresh_support"):
+        if self.client.refreshes_lenses:
             self.server.workspace_code_lens_refresh(None)
 
     def notify(self, name: str, **params: object) -> None:
         """A notification of Falter's own, for clients that asked for them."""
-        if self.takes_extras:
-            self.server.protocol.notify(f"falter/{name}", params)
+        if self.client.takes_extras:
+            self._transport.notify_with(f"falter/{name}", **params)
 
     def set_status(self, state: State, message: str) -> None:
         if (state, message) != self._status:
@@ -144,12 +154,15 @@ class Session:
 
 
 def path_of(uri: str) -> Path | None:
-    path = to_fs_path(uri) if uri.startswith("file:") else None
-    return Path(path) if path else None
+    with suppress(ValueError):
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+        return Path(path) if path and "\0" not in path else None
+    return None
 
 
 def _section(options: object) -> dict[str, Any]:
-    """Editors send the settings bare, or under the key `falter`."""
-    if isinstance(options, dict):
-        options = options.get("falter", options)
-    return dict(options) if isinstance(options, dict) else {}
+    """Editors send the settings bare, or under the key `falter` beside other servers' tables."""
+    if isinstance(options, dict) and "falter" not in options:
+        return {name: each for name, each in options.items() if not isinstance(each, dict)}
+    own = options["falter"] if isinstance(options, dict) else None
+    return dict(own) if isinstance(own, dict) else {}

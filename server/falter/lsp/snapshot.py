@@ -1,48 +1,91 @@
 """One version of a document's text. Each view of it is worked out once, when first needed."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from lsprotocol import types
 
 from falter.jobs import targets
+from falter.jobs.survey.skipping import past_limit
+from falter.lsp.changes import Change, shifted
+from falter.lsp.parts import Damage, Parts
 from falter_anchors.positions import Lines, Span
-from falter_anchors.syntax.definitions import Definition, around, find_definitions
+from falter_anchors.syntax.definitions import Definition, around
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.names import Names
 from falter_anchors.syntax.tree import Syntax
 
 
-class Snapshot:
-    def __init__(self, source: bytes, language: Language, encoding: str, revision: int) -> None:
-        self.source, self.language = source, language
-        self.encoding, self.revision = encoding, revision
+class Function(NamedTuple):
+    name: str
+    span: Span
+    name_span: Span
+    head: Span
+    is_stub: bool
 
-    @cached_property
-    def lines(self) -> Lines:
-        return Lines(self.source, self.encoding)
+    @classmethod
+    def of(cls, found: Definition, shift: int) -> "Function":
+        span, name, head = (shifted(e, shift) for e in (found.span, found.name_span, found.head))
+        return cls(found.name, span, name, head, found.is_stub)
+
+
+class Snapshot:
+    def __init__(self, lines: Lines, language: Language, revision: int = 0) -> None:
+        self.lines, self.source = lines, lines.source
+        self.language, self.revision = language, revision
+        self._parts: Parts | None = None
+        self._damage: Damage | None = None  # then the parts are those of an earlier text
+
+    def after(self, span: Span, text: bytes, changes: Sequence[Change]) -> "Snapshot":
+        """`changes` are what the replacement really changes, last first."""
+        new = Snapshot(self.lines.after(span, text), self.language, self.revision + len(changes))
+        new._parts, new._damage = self._parts, self._damage
+        if changes:
+            own = Damage(changes[-1].span.start, len(self.source) - changes[0].span.end)
+            new._damage = Damage(*map(min, own, self._damage or own))
+        return new
+
+    @property
+    def parts(self) -> Parts:
+        if self._parts is None:
+            self._parts = Parts.of(self.source, self.language)
+        elif self._damage:
+            self._parts = self._parts.after(self.source, self._damage)
+        self._damage = None
+        return self._parts
 
     @cached_property
     def syntax(self) -> Syntax:
+        """Of the whole text, so it is for commands. What a keystroke causes uses the parts."""
+        self.require_within_limits()
         return targets.read(self.source, self.language)
 
-    @cached_property
-    def functions(self) -> list[Definition]:
-        return [each for each in find_definitions(self.syntax) if each.is_function]
+    def require_within_limits(self) -> None:
+        if self.parts.reason:
+            raise past_limit("This file", self.parts.reason)
 
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.syntax)
+    def functions(self) -> Iterator[Function]:
+        return (Function.of(each, shift) for part, shift in self.parts for each in part.functions)
+
+    def has_code(self) -> bool:
+        """Whether any function does."""
+        return any(not each.is_stub for part, _ in self.parts for each in part.functions)
 
     @property
     def whole(self) -> Span:
         return Span(0, len(self.source))
 
-    def function_at(self, offset: int) -> Definition | None:
-        return next(reversed(around(self.functions, self.syntax, offset)), None)
+    def function_at(self, offset: int) -> Function | None:
+        return self._around(offset, -1)
 
-    def outermost_at(self, offset: int) -> Definition | None:
+    def outermost_at(self, offset: int) -> Function | None:
         """Checking and stress take a function inside another as a part of that."""
-        return next(iter(around(self.functions, self.syntax, offset)), None)
+        return self._around(offset, 0)
+
+    def _around(self, offset: int, index: int) -> Function | None:
+        part, shift = self.parts.at(offset)
+        found = around(part.functions, part.syntax, offset - shift)
+        return Function.of(found[index], shift) if found else None
 
     def trimmed(self, span: Span) -> Span:
         """Without the white space at its ends, which may reach a neighbour's line."""
@@ -61,3 +104,11 @@ class Snapshot:
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.start), self.position(span.end))
+
+    def plain_position(self, offset: int) -> dict[str, int]:
+        """As JSON has it. The protocol's types cost too much for a long list."""
+        line, character = self.lines.position(offset)
+        return {"line": line, "character": character}
+
+    def plain_range(self, span: Span) -> dict[str, dict[str, int]]:
+        return {"start": self.plain_position(span.start), "end": self.plain_position(span.end)}

@@ -1,12 +1,17 @@
 """Starts, watches and stops the worker that holds the model."""
 
 import asyncio
+import logging
+import subprocess
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from itertools import count
 
 from falter.errors import FalterError
 from falter.lsp.worker.messages import (
+    BAD_ORDER,
+    OPENING,
     REPLIES,
     Cancel,
     Done,
@@ -18,8 +23,14 @@ from falter.lsp.worker.messages import (
     Status,
     Stream,
 )
+from falter.stdio import LONGEST_LINE
+from falter_anchors.positions import readable
 
-_LONGEST_LINE = 1 << 28
+_log = logging.getLogger(__name__)
+_GARBLED = (
+    "Falter and the model's process do not understand each other. If Falter was updated "
+    "meanwhile, restart it. The log has details."
+)
 
 
 class Overtaken(Exception):
@@ -98,7 +109,10 @@ class Supervisor:
                 *(sys.executable, "-P", "-m", "falter.lsp.worker"),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
-                limit=_LONGEST_LINE,
+                limit=LONGEST_LINE,
+                # Ctrl-C is for the server, and the worker ends with that.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
             raise FalterError(
@@ -110,21 +124,34 @@ class Supervisor:
 
     async def _read(self, worker: asyncio.subprocess.Process) -> None:
         assert worker.stdout
-        while (line := await worker.stdout.readline()).endswith(b"\n"):
-            if self._replies:
-                self._replies.put_nowait(REPLIES.validate_json(line))
-        status = await worker.wait()
+        try:
+            while (line := await worker.stdout.readline()).endswith(b"\n"):
+                if not line.startswith(OPENING):
+                    if line.strip():
+                        _log.warning("The model's process printed: %s", readable(line).strip())
+                elif self._replies and self._worker is worker:
+                    self._replies.put_nowait(REPLIES.validate_json(line))
+        except ValueError as error:  # too long, or not valid
+            _log.error("Cannot read a reply of the model's process: %s", error)
+            with suppress(ProcessLookupError):
+                worker.kill()
+            message = _GARBLED
+        else:
+            message = _why_it_ended(await worker.wait())
         if self._worker is not worker:
             return
-        self._worker = None
-        cause = (
-            "was killed, perhaps for lack of memory" if status == -9 else f"died (status {status})"
-        )
-        message = (
-            f"The model's process {cause}. The next request starts it "
-            "again. If this repeats, choose a smaller model."
-        )
+        self.stop()
         if self._replies:
             self._replies.put_nowait(FalterError(message))
         else:
             self._on_death(message)
+
+
+def _why_it_ended(status: int) -> str:
+    if status == BAD_ORDER:
+        return _GARBLED
+    cause = "was killed, perhaps for lack of memory" if status == -9 else f"died (status {status})"
+    remedy = "choose a smaller model" if status == -9 else "look for the cause in the log"
+    return (
+        f"The model's process {cause}. The next request starts it again. If this repeats, {remedy}."
+    )

@@ -15,8 +15,9 @@ class Syncing:
         self._session, self._documents, self._background = session, session.documents, background
         self._gone: set[int] = set()  # the texts of deleted cells, which undo may bring back
 
-    def open(self, item: types.TextDocumentItem) -> None:
-        self._documents.open(item)
+    def open(self, item: types.TextDocumentItem, is_cell: bool = False) -> Document:
+        self.close(item.uri)  # some clients open a document again without closing it
+        return self._documents.open(item, is_cell)
 
     def change(
         self,
@@ -42,13 +43,22 @@ class Syncing:
             self._background.saved(each)
 
     def close(self, uri: str) -> None:
-        if self._documents.close(uri):
-            empty = types.PublishDiagnosticsParams(uri, [])
-            self._session.server.text_document_publish_diagnostics(empty)
+        self._session.close(uri)
+
+    def lose(self, uri: str) -> None:
+        """After a missed change, an edit of Falter's would land in the wrong place."""
+        lost = [*filter(None, [self._documents.get(uri)]), *self._documents.cells_of(uri)]
+        for each in lost:
+            self.close(each.uri)
+        if lost:
+            self._session.show(
+                f"Falter could not follow a change of {uri}. Close the file, and open it again.",
+                types.MessageType.Warning,
+            )
 
     def open_notebook(self, params: types.DidOpenNotebookDocumentParams) -> None:
         for item in params.cell_text_documents:
-            self.open(item)
+            self.open(item, is_cell=True)
         self._documents.forget(params.notebook_document.uri)
         self._documents.arrange(params.notebook_document.uri, params.notebook_document.cells)
 
@@ -59,7 +69,7 @@ class Syncing:
                 if cell := self._documents.get(name.uri):
                     self._gone.add(hash(cell.now.source))
                 self.close(name.uri)
-            added = [self._documents.open(each) for each in structure.did_open or ()]
+            added = [self.open(each, is_cell=True) for each in structure.did_open or ()]
             array = structure.array
             self._documents.arrange(uri, array.cells or (), array.start, array.delete_count)
             self._review_names(self._documents.cells_of(uri))

@@ -1,47 +1,55 @@
 """A document, as diagnostics, hovers and heat. Nothing here waits for a model."""
 
+from collections.abc import Sequence
 from heapq import nsmallest
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 
 import falter_anchors.findings
 from falter.jobs.results import Edit
 from falter.lsp.changes import shifted
+from falter.lsp.client import Client
 from falter.lsp.document import Document
-from falter.lsp.marks import Mark
+from falter.lsp.marks import Mark, Passage
+from falter.lsp.worker.messages import Proposal
 from falter.render import markdown
 from falter.render.gaps import gaps
+from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import decode
 
-_PAGES = Path(falter_anchors.findings.__file__).parent
+_PAGES = Path(falter_anchors.findings.__file__).parent.as_uri()
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
     "information": types.DiagnosticSeverity.Information,
 }
-_MOST_READ_TOKENS = 500  # in the heat map, which is sent again at each keystroke
+_MOST_READ_TOKENS = 500  # in the heat map
 
 
-def diagnostic(document: Document, mark: Mark) -> types.Diagnostic:
-    finding = mark.finding
-    page = _PAGES / f"{finding.code.replace('-', '_')}.md"
-    related = [
-        types.DiagnosticRelatedInformation(
-            types.Location(document.uri, document.now.range(each.span)), plain(each.words)
-        )
-        for each in finding.related
-    ]
-    return types.Diagnostic(
-        range=document.now.range(finding.span),
-        message=finding.message,
-        severity=_SEVERITIES[finding.severity],
-        code=finding.code,
-        code_description=types.CodeDescription(page.as_uri()),
-        source="falter",
-        related_information=related or None,
-    )
+def diagnostic(client: Client, document: Document, mark: Mark) -> dict[str, object]:
+    finding, now = mark.finding, document.now
+    found: dict[str, object] = {
+        "range": now.plain_range(finding.span),
+        "message": finding.message,
+        "severity": _SEVERITIES[finding.severity].value,
+        "code": finding.code,
+        "source": "falter",
+    }
+    if client.takes_code_links:
+        found["codeDescription"] = {"href": f"{_PAGES}/{finding.code.replace('-', '_')}.md"}
+    if client.takes_related_places and finding.related:
+        found["relatedInformation"] = [
+            {
+                "location": {"uri": document.uri, "range": now.plain_range(each.span)},
+                "message": plain(each.words),
+            }
+            for each in finding.related
+        ]
+    return found
 
 
 def hover(
@@ -76,26 +84,39 @@ def hover(
     return types.Hover(types.MarkupContent(kind, text), now.range(spans[0])) if text else None
 
 
-def versioned(document: Document, edit: Edit) -> types.WorkspaceEdit:
-    """A client refuses this edit if the document has changed since."""
+def workspace_edit(client: Client, document: Document, edit: Edit) -> types.WorkspaceEdit:
+    """A client refuses a versioned edit if the document has changed since."""
     document.foresee(edit.apply(document.now.source))
-    name = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
     change = types.TextEdit(document.now.range(edit.span), decode(edit.text))
+    if not client.takes_versioned_edits:
+        return types.WorkspaceEdit(changes={document.uri: [change]})
+    name = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
     return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(name, [change])])
 
 
-def heat(document: Document) -> list[dict[str, object]]:
-    """Every token that the model wrote, and the least likely of those that it read."""
-    read = (
-        (token.probability, token.span, passage)
-        for passage in document.marks.passages
-        if passage.proposal.origin == "read"
-        for token in passage.proposal.tokens
+class Hot(NamedTuple):
+    proposal: int  # its index
+    token: ScoredToken
+
+
+def hottest(read: Sequence[Proposal]) -> list[Hot]:
+    """The least likely tokens."""
+    tokens = (
+        (token.probability, number, token)
+        for number, each in enumerate(read)
+        for token in each.tokens
         if token.span.start < token.span.end
     )
-    hottest = nsmallest(_MOST_READ_TOKENS, read, key=lambda each: each[0])
+    return [Hot(*each[1:]) for each in nsmallest(_MOST_READ_TOKENS, tokens, key=itemgetter(0))]
+
+
+def heat(
+    document: Document, read: Sequence[Passage], hot: Sequence[Hot]
+) -> list[dict[str, object]]:
+    """Every token that the model wrote, and the least likely of those that it read."""
     tokens = [(each.probability, each.span) for each in document.marks.tokens]
-    tokens += [(chance, shifted(span, passage.shift)) for chance, span, passage in hottest]
+    tokens += [(each.probability, shifted(each.span, read[n].shift)) for n, each in hot]
     return [
-        {"range": document.now.range(span), "heat": round(1 - chance, 3)} for chance, span in tokens
+        {"range": document.now.plain_range(span), "heat": round(1 - chance, 3)}
+        for chance, span in tokens
     ]

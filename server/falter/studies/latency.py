@@ -1,7 +1,6 @@
 """How soon the language server answers, and what signals and anchors cost."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 from lsprotocol import types
-from pygls.lsp.client import LanguageClient
 
 from falter.jobs.judge import Judge
 from falter.jobs.results import JobMonitor
@@ -17,6 +15,7 @@ from falter.jobs.writer import Writer
 from falter.models.local.load import load_engine
 from falter.settings import Settings
 from falter.studies.data import Problem
+from falter.studies.editing import Editor
 from falter.studies.tables import estimate, ratio_of_pairs, table
 from falter_anchors.draft import make_draft
 from falter_anchors.evidence import Evidence
@@ -70,34 +69,17 @@ def _cost(writer: Writer) -> tuple[float, float]:
     return sum(analysis) + end - written, end - start
 
 
-async def _start(client: LanguageClient, settings: Settings) -> None:
-    await client.start_io(sys.executable, "-P", "-m", "falter", "serve")
-    options = settings.model_dump(exclude_defaults=True)
-    await client.initialize_async(
-        types.InitializeParams(types.ClientCapabilities(), initialization_options=options)
-    )
-
-
-async def _stop(client: LanguageClient) -> None:
-    await client.shutdown_async(None)
-    client.exit(None)
-    await client.stop()
-
-
 async def _launch(settings: Settings) -> float:
-    client = LanguageClient("falter-study", "1")
     start = time.perf_counter()
-    await _start(client, settings)
-    seconds = time.perf_counter() - start
-    await _stop(client)
-    return seconds
+    async with Editor().connected(settings):
+        return time.perf_counter() - start
 
 
 async def _hover_while_writing(
     settings: Settings, problems: Sequence[Problem]
 ) -> tuple[list[float], int]:
     """Hovers over the latest finding while the next function is written."""
-    client = LanguageClient("falter-study", "1")
+    client = Editor()
     spot = types.HoverParams(types.TextDocumentIdentifier("untitled:0"), types.Position(0, 0))
 
     @client.feature(types.WORKSPACE_APPLY_EDIT)
@@ -116,23 +98,22 @@ async def _hover_while_writing(
         if params.diagnostics:
             spot.text_document.uri, spot.position = params.uri, params.diagnostics[0].range.start
 
-    await _start(client, settings)
-    client.initialized(types.InitializedParams())
-    times, answered = [], 0
-    # The first function is not timed: the model loads during it.
-    for number, problem in enumerate([problems[-1], *problems]):
-        uri = f"untitled:{number}"
-        item = types.TextDocumentItem(uri, "python", 1, problem.stub)
-        client.text_document_did_open(types.DidOpenTextDocumentParams(item))
-        line = Lines(problem.stub.encode()).line_of(problem.task()[1].start)
-        argument = {"uri": uri, "position": {"line": line, "character": 0}}
-        command = types.ExecuteCommandParams("falter.generate", [argument])
-        job = asyncio.ensure_future(client.workspace_execute_command_async(command))
-        while number and not job.done():
-            start = time.perf_counter()
-            answered += await client.text_document_hover_async(spot) is not None
-            times.append(time.perf_counter() - start)
-            await asyncio.sleep(_BETWEEN_HOVERS)
-        await job
-    await _stop(client)
+    async with client.connected(settings):
+        client.initialized(types.InitializedParams())
+        times, answered = [], 0
+        # The first function is not timed: the model loads during it.
+        for number, problem in enumerate([problems[-1], *problems]):
+            uri = f"untitled:{number}"
+            item = types.TextDocumentItem(uri, "python", 1, problem.stub)
+            client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+            line = Lines(problem.stub.encode()).line_of(problem.task()[1].start)
+            argument = {"uri": uri, "position": {"line": line, "character": 0}}
+            command = types.ExecuteCommandParams("falter.generate", [argument])
+            job = asyncio.ensure_future(client.workspace_execute_command_async(command))
+            while number and not job.done():
+                start = time.perf_counter()
+                answered += await client.text_document_hover_async(spot) is not None
+                times.append(time.perf_counter() - start)
+                await asyncio.sleep(_BETWEEN_HOVERS)
+            await job
     return times, answered

@@ -11,8 +11,8 @@ _USAGE = 'The argument must be {"uri": ..., "position": {"line": ..., "character
 
 
 class _Position(BaseModel):
-    line: int = Field(ge=0, lt=2**31)
-    character: int = Field(ge=0, lt=2**31)
+    line: int = Field(ge=0)
+    character: int = Field(ge=0)
 
     def offset_in(self, lines: Lines) -> int:
         return lines.offset(self.line, self.character)
@@ -31,6 +31,7 @@ class Argument(BaseModel):
     preview: bool = False
     id: int | None = None
     code: str | None = None
+    title: str | None = None
 
     @classmethod
     def of(cls, params: types.ExecuteCommandParams) -> "Argument":

@@ -8,6 +8,7 @@ from falter.errors import FalterError
 from falter.lsp.commands.reading import Closed, Reading
 from falter.lsp.commands.runner import Runner
 from falter.lsp.document import Document
+from falter.lsp.faults import mark_syntax_error
 from falter_anchors.positions import Span
 
 
@@ -56,7 +57,11 @@ class Background:
             return
         if reason := document.reason_to_skip():
             session.log(f"Skipped {document.uri}: it is {reason}.")
-        elif any(not each.is_stub for each in document.now.functions):
+            return
+        if reading.spans is None:
+            mark_syntax_error(document)
+            session.publish(document)
+        if document.now.has_code():
             await reading.run(settings)
             for each in reading.skipped:
                 session.log(f"Skipped {each.name}: {each.reason}")

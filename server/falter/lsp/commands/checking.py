@@ -7,11 +7,14 @@ from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.reading import Closed, Reading
 from falter.lsp.commands.runner import Runner, Token, order_for
 from falter.lsp.document import Document
+from falter.lsp.faults import first_lost_line, mark_syntax_error
 from falter.lsp.offers import apply_in
 from falter.lsp.progress import report_progress
+from falter.lsp.session import Session
 from falter_anchors.positions import Span
 
 _MOST_NAMED = 3  # of the skipped functions; the log has all
+_UNREAD = "<unread>"  # the name of code that does not parse
 
 
 async def check(runner: Runner, argument: Argument, token: Token) -> object:
@@ -26,7 +29,7 @@ async def check(runner: Runner, argument: Argument, token: Token) -> object:
     readings = [
         Reading(runner, each, each.now, _spans(each, argument), is_asked_for=True)
         for each in documents
-        if not reasons[each] and each.now.functions
+        if not reasons[each] and any(each.now.functions())
     ]
     if readings:
         settings = await session.settings_for_job(document.uri)
@@ -35,13 +38,32 @@ async def check(runner: Runner, argument: Argument, token: Token) -> object:
                 with suppress(Closed):
                     await reading.run(settings, report)
     functions = sum(len(each.passages) for each in readings)
-    findings = sum(m.passage.id in e.passages for e in readings for m in e.document.shown())
+    for each in documents:
+        if not reasons[each] and (reason := _why_not_all(session, each)):
+            skipped.append((_UNREAD, reason))
+    read = {number for each in readings for number in each.passages}
+    findings = sum(
+        mark.passage.id in read or mark.passage.proposal.origin == "parsed"
+        for each in documents
+        for mark in each.shown()
+    )
     skipped += [(each.name, each.reason) for reading in readings for each in reading.skipped]
     for name, reason in skipped:
         session.log(f"Skipped {name}: {reason}")
     if session.documents.holds(document):
         session.show(_in_words(functions, findings, skipped))
     return _answer(functions, findings, skipped)
+
+
+def _why_not_all(session: Session, document: Document) -> str | None:
+    mark_syntax_error(document)
+    session.publish(document)
+    for mark in document.marks.findings:
+        if mark.passage.proposal.origin == "parsed":
+            line = document.now.lines.line_of(mark.finding.span.start) + 1
+            return f"Line {line} does not parse, so some code may be unread. Correct it first."
+    lost = first_lost_line(document)
+    return f"Falter cannot parse line {lost}, so a function may be left out." if lost else None
 
 
 def _spans(document: Document, argument: Argument) -> list[Span] | None:
@@ -66,7 +88,10 @@ def _in_words(functions: int, findings: int, skipped: list[tuple[str, str]]) -> 
     found = f"{findings or 'no'} finding{'s' * (findings != 1)}"
     checked = f"Checked {functions} function{'s' * (functions != 1)}: {found}."
     sentences = [checked] if functions else []
-    sentences += [f"Skipped {name}: {reason}" for name, reason in skipped[:_MOST_NAMED]]
+    sentences += [
+        reason if name == _UNREAD else f"Skipped {name}: {reason}"
+        for name, reason in skipped[:_MOST_NAMED]
+    ]
     more = len(skipped) - _MOST_NAMED
     return " ".join([*sentences, f"The log names {more} more."] if more > 0 else sentences)
 

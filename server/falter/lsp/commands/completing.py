@@ -21,6 +21,8 @@ async def complete(
     rest_of_line = snapshot.source[offset : snapshot.lines.around(offset).end]
     if not settings.inline_completion or rest_of_line.strip() or runner.asked_for:
         return []
+    if snapshot.parts.reason:
+        return []
     if runner.completion:
         runner.completion.cancel()
     runner.completion = asyncio.current_task()

@@ -5,6 +5,9 @@ from functools import partial
 
 from lsprotocol import types
 
+from falter.errors import FalterError
+from falter.jobs.results import Edit
+from falter.lsp.actions import fixes
 from falter.lsp.commands import checking, completing, inspecting, stressing
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.background import Background
@@ -12,6 +15,7 @@ from falter.lsp.commands.reporting import Pages
 from falter.lsp.commands.runner import Runner, Token
 from falter.lsp.commands.writing import Writing
 from falter.lsp.document import Document
+from falter.lsp.offers import apply_in
 from falter.lsp.session import Session
 
 _Handler = Callable[[Argument, Token], Awaitable[object]]
@@ -33,6 +37,7 @@ class Commands:
             "falter.inspect": partial(inspecting.inspect, runner, self._pages),
             "falter.report": self._pages.report,
             "falter.locate": self._pages.locate,
+            "falter.fix": self._fix,
             "falter.dismiss": self._dismiss,
         }
 
@@ -58,6 +63,20 @@ class Commands:
         self.background.cancel()
         for task in self._runner.asked_for:
             task.cancel()
+
+    async def _fix(self, argument: Argument, token: Token) -> object:
+        """For a client whose code actions cannot hold an edit."""
+        document = self._session.documents.require(argument.uri)
+        for mark in document.shown():
+            edit = (
+                dict(fixes(document, mark)).get(argument.title or "")
+                if mark.id == argument.id
+                else None
+            )
+            if isinstance(edit, Edit):
+                await apply_in(self._session, document, document.now, edit, "quick fix")
+                return {"applied": True}
+        raise FalterError("That fix is no longer on offer. Ask for the code actions again.")
 
     async def _dismiss(self, argument: Argument, token: Token) -> None:
         document = self._session.documents.require(argument.uri)

@@ -23,7 +23,7 @@ async def inspect(runner: Runner, pages: Pages, argument: Argument, token: Token
     function = snapshot.outermost_at(offset)
     subject = function.span if function else snapshot.lines.around(offset)
     pages.inspected = inspected = Inspected(document, snapshot, subject, inspection)
-    if session.takes_extras:
+    if session.client.takes_extras:
         moved = inspected.within(document, document.now.whole)
         await pages.show(document, document.stretch(subject, snapshot), moved or [inspection])
     else:

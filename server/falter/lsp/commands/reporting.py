@@ -58,7 +58,7 @@ class Pages:
         span = function.span if function else now.whole
         inspections = self.inspected.within(document, span) if self.inspected else []
         # Without a panel, this is the only way to an inspection's plot, and so should be quick.
-        wants_trace = self._session.takes_extras or not inspections
+        wants_trace = self._session.client.takes_extras or not inspections
         if wants_trace and not _passages(document, span):
             if reason := document.reason_to_skip():
                 raise FalterError(f"There is no trace to show, since this file is {reason}.")
@@ -79,8 +79,8 @@ class Pages:
         session, snapshot = self._session, document.now
         name = PurePosixPath(unquote(urlsplit(document.home).path)).name
         parts = (name, snapshot, _passages(document, span), inspections)
-        html = await asyncio.to_thread(_render, *parts, session.takes_extras)
-        if not session.takes_extras:
+        html = await asyncio.to_thread(_render, *parts, session.client.takes_extras)
+        if not session.client.takes_extras:
             return {"page": await self._open_outside(html)}
         self._shown = (number := new_id(), document, snapshot)
         session.notify("page", id=number, uri=document.uri, title=f"Trace of {name}", html=html)
@@ -113,10 +113,11 @@ class Pages:
                 f"Cannot write the page in {cache_folder()}: {error.strerror}. "
                 "Set FALTER_CACHE to a folder that can be written."
             ) from error
-        if self._session.supports("window.show_document.support"):
+        if self._session.client.shows_documents:
             with suppress(JsonRpcException):
                 params = types.ShowDocumentParams(path.as_uri(), external=True)
-                if (await self._session.server.window_show_document_async(params)).success:
+                answer = await self._session.server.window_show_document_async(params)
+                if answer and answer.success:
                     return path.as_uri()
         self._session.show(f"Open {path} in a browser.")
         return path.as_uri()

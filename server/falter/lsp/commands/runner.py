@@ -23,11 +23,13 @@ Token = types.ProgressToken | None
 def order_for(
     verb: Verb, settings: Settings, document: Document, snapshot: Snapshot, **details: Any
 ) -> Order:
+    snapshot.require_within_limits()
     return Order(
         verb=verb,
         settings=settings,
         source=document.code(snapshot),
         language=document.language.editor_ids[0],
+        is_cell=bool(document.cells),
         frame=document.frame(),
         path=os.fsencode(path_of(document.home) or ""),
         **details,

@@ -7,7 +7,7 @@ from falter.errors import FalterError
 from falter.jobs import targets
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.runner import Runner, Token, order_for
-from falter.lsp.offers import Landing, Offer, Target
+from falter.lsp.offers import Landing, Offer, Target, require_edits
 from falter.lsp.progress import report_progress
 from falter.lsp.supervisor import Overtaken
 from falter.lsp.worker.messages import Done, Proposal, Verb
@@ -28,6 +28,8 @@ class Writing:
                 "The functions of a declaration file are meant to be empty. "
                 f"Use a {document.language.suffixes[0]} file."
             )
+        if not argument.preview:
+            require_edits(session)
         target = Target.at(verb, document, argument.offset_in(document.now.lines))
         settings = await session.settings_for_job(document.uri)
         async with turns.first():
@@ -114,5 +116,6 @@ class Writing:
             "summary": about.summary,
             "grounds": about.grounds,
             "isBetter": about.is_better,
+            "followsHint": about.follows_hint,
             "risk": about.risk,
         }

@@ -1,82 +1,11 @@
-"""Takes orders one at a time. The process ends when its input does."""
+"""The worker's start. Nothing else is imported before the streams are claimed."""
 
-import os
-import sys
-import threading
-import traceback
-from queue import SimpleQueue
-from typing import BinaryIO
-
-from falter.errors import Cancelled
-from falter.jobs import targets
-from falter.jobs.generate import read_ahead
-from falter.jobs.results import Edit, JobMonitor
-from falter.lsp.worker.job import Job
-from falter.lsp.worker.messages import ORDERS, Cancel, Failed
-from falter.lsp.worker.verbs import VERBS
-from falter.models.connect import BackendHolder
-from falter.models.local.memory import as_users_error
-from falter.stdio import claim_stdout
-
-_NICENESS = 5  # the editor and the server come first
-
-
-class _Idle(JobMonitor):
-    """Watches work that nobody has asked for yet, and drops it when someone asks for any."""
-
-    def __init__(self, jobs: SimpleQueue[Job]) -> None:
-        self._jobs = jobs
-
-    def checkpoint(self) -> None:
-        if not self._jobs.empty():
-            raise Cancelled
-
-
-def _explain(error: Exception, job: Job) -> str:
-    if known := as_users_error(error):
-        return job.with_own_lines(str(known))
-    traceback.print_exception(error)
-    return f"Falter hit a bug ({type(error).__name__}). The log has details."
-
-
-def _listen(jobs: SimpleQueue[Job], output: BinaryIO, holder: BackendHolder) -> None:
-    latest: Job | None = None
-    try:
-        for line in sys.stdin.buffer:
-            message = ORDERS.validate_json(line)
-            if not isinstance(message, Cancel):
-                jobs.put(latest := Job(message, output, holder))
-            elif latest and latest.order.job == message.job:
-                latest.is_cancelled = True
-    finally:
-        os._exit(0)  # even in the middle of loading a model
-
-
-def _read_next_stub(job: Job, edit: Edit, idle: _Idle) -> None:
-    edit = Edit(job.inward(edit.span), edit.text)
-    syntax = targets.read(edit.apply(job.syntax.source), job.syntax.language)
-    read_ahead(job.backend(), job.order.settings, idle, syntax, edit.new_span.end)
-
-
-def main() -> None:
-    output = claim_stdout()
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
-    jobs: SimpleQueue[Job] = SimpleQueue()
-    threading.Thread(target=_listen, args=(jobs, output, BackendHolder()), daemon=True).start()
-    while True:
-        job = jobs.get()
-        try:
-            job.checkpoint()
-            done = VERBS[job.order.verb](job)
-            job.send(done.model_copy(update={"job": job.order.job}))
-            if job.order.verb == "generate":
-                _read_next_stub(job, done.proposals[0].edit, _Idle(jobs))
-        except Cancelled:
-            continue
-        except Exception as error:
-            job.send(Failed(job=job.order.job, message=_explain(error, job)))
-
+from falter.stdio import claim_streams
 
 if __name__ == "__main__":
-    main()
+    orders, replies = claim_streams()
+    replies.write(b"\n")  # ends whatever was printed while Python started
+
+    from falter.lsp.worker.serving import serve
+
+    serve(orders, replies)

@@ -17,8 +17,12 @@ from falter.lsp.worker.messages import Early, Order, Origin, Proposal, Reply, St
 from falter.models.backend import Backend, Stage
 from falter.models.connect import BackendHolder
 from falter.settings import Settings
+from falter_anchors.assessment import Assessment
+from falter_anchors.findings.choosing import choose
+from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 from falter_anchors.syntax.tree import Syntax
 
 _ORIGINS: dict[str, Origin] = {"check": "read", "stress": "stressed"}
@@ -40,6 +44,7 @@ class Job(JobMonitor):
     def syntax(self) -> Syntax:
         """Of the source in its frame."""
         language = targets.language_named(self.order.language) or PYTHON
+        language = NOTEBOOK if self.order.is_cell else language
         return targets.read(self.order.frame.around(self.order.source), language)
 
     def backend(self) -> Backend:
@@ -51,8 +56,11 @@ class Job(JobMonitor):
         return self.backend(), self.order.settings, self, self.syntax
 
     def send(self, reply: Reply) -> None:
-        self._output.write(reply.line())
-        self._output.flush()
+        try:
+            self._output.write(reply.line())
+            self._output.flush()
+        except OSError:  # the server has gone
+            os._exit(0)
 
     def checkpoint(self) -> None:
         if self.is_cancelled:
@@ -112,7 +120,8 @@ class Job(JobMonitor):
         source, assessment = written.edit.apply(syntax.source), written.assessment
         model = self.backend().name
         recording = record(source, syntax.language, [result], model=model, path="", in_place=True)
-        findings = (moved_finding(each, self.outward) for each in assessment.findings)
+        found, behind = _with_reserve(assessment)
+        findings = (moved_finding(each, self.outward) for each in found)
         return Proposal(
             edit=self.edit(written.edit),
             origin=_ORIGINS.get(self.order.verb, "written"),
@@ -123,11 +132,26 @@ class Job(JobMonitor):
             not_compared=assessment.not_compared,
             not_run=assessment.not_run,
             findings=tuple(filter(None, findings)),
+            behind=behind,
             tokens=tuple(replace(e, span=self.outward(e.span)) for e in assessment.tokens),
             summary=written.summary,
             reasoning=written.plan,
             grounds=written.grounds,
             is_better=written.is_better,
+            follows_hint=written.follows_hint,
             recording=recording.model_dump_json(),
             recorded_row=syntax.lines.line_of(written.edit.span.start),
         )
+
+
+def _with_reserve(assessment: Assessment) -> tuple[list[Finding], dict[int, tuple[int, ...]]]:
+    """The findings, then those that they hide, since the user may dismiss the first."""
+    found, candidates = [*assessment.findings], assessment.candidates
+    if not all(each in found for each in choose(candidates)):  # a job has had a later word
+        return found, {}
+    hidden = [each for each in candidates if each.finding not in found]
+    found += [each.finding for each in hidden]
+    return found, {
+        found.index(each.finding): tuple(found.index(candidates[n].finding) for n in each.behind)
+        for each in hidden
+    }

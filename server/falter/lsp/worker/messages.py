@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from falter.inspect.results import Inspection
+from falter.jobs.notebook import Frame
 from falter.jobs.results import Edit, Skipped
-from falter.lsp.notebook import Frame
 from falter.models.backend import Stage
 from falter.settings import Settings
 from falter_anchors.assessment import ScoredToken
@@ -14,7 +14,9 @@ from falter_anchors.findings.finding import Finding, Fix
 from falter_anchors.positions import Span
 
 Verb = Literal["generate", "regenerate", "complete", "check", "finish", "stress", "inspect", "flip"]
-Origin = Literal["written", "read", "stressed"]
+Origin = Literal["written", "read", "stressed", "parsed"]
+OPENING = b'{"kind":'  # of every message
+BAD_ORDER = 65  # the worker's exit status, for an order that it cannot read
 
 
 class _Message(BaseModel):
@@ -40,6 +42,7 @@ class Order(_Message):
     settings: Settings
     source: bytes
     language: str  # its name in LSP
+    is_cell: bool = False  # of a notebook
     frame: Frame = Frame()
     path: bytes = b""  # of the document, if it is a file
     offset: int = 0
@@ -80,6 +83,8 @@ class Proposal(_Message):
     not_compared: str = ""
     not_run: str = ""
     findings: tuple[Finding, ...] = ()
+    # The findings in reserve, by index, and the others that each gives way to.
+    behind: dict[int, tuple[int, ...]] = {}
     rewordings: dict[int, tuple[Edit, ...]] = {}  # what caused a finding of stress, by its index
     order: Order | None = None  # of a stress test; the server adds it
     tokens: tuple[ScoredToken, ...] = ()
@@ -87,6 +92,7 @@ class Proposal(_Message):
     reasoning: str = ""
     grounds: tuple[str, ...] = ()
     is_better: bool = True
+    follows_hint: bool = False
     key: str = ""  # of a reading, once all its evidence is in
     recording: str = ""  # as JSON, which the server reads only to show it
     recorded_row: int = 0  # where the edit starts, as the recording counts lines

@@ -16,6 +16,12 @@ from falter_anchors.perturbations.changes import Replacement
 from falter_anchors.positions import readable
 from falter_anchors.syntax.definitions import Definition
 
+# These change no result.
+_OF_THE_EDITOR = {
+    *("code_lens", "inline_completion", "check_on_save", "check_on_paste"),
+    *("idle_seconds", "timeout_seconds", "threads"),
+}
+
 
 def _generate(job: Job) -> Done:
     task = targets.require_task(job.syntax, job.offset)
@@ -27,7 +33,7 @@ def _regenerate(job: Job) -> Done:
     candidates = regenerate(*job.tools(), job.offset, readable(job.order.hint), job.path)
     if not candidates:
         return Done(objection=NO_CANDIDATE)
-    objection = "" if candidates[0].is_better else NONE_BETTER
+    objection = "" if candidates[0].is_better or candidates[0].follows_hint else NONE_BETTER
     return Done(proposals=tuple(map(job.proposal, candidates)), objection=objection)
 
 
@@ -58,7 +64,7 @@ def _unread(job: Job) -> list[tuple[Definition, str]]:
     order, syntax = job.order, job.syntax
     wanted = (each for span in order.spans for each in functions_in(syntax, job.inward(span)))
     known = {job.inward(each.span).start: each for each in order.known}
-    settings, found = order.settings.model_dump_json().encode(), []
+    settings, found = order.settings.model_dump_json(exclude=_OF_THE_EDITOR).encode(), []
     for function in dict.fromkeys(wanted):
         job.checkpoint()
         key = xxhash.xxh3_128_hexdigest(settings + reading_key(syntax, function))

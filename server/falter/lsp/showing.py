@@ -1,0 +1,78 @@
+"""Which marks still hold in a document as it is now. Each is judged from the part that has it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from falter.jobs import targets
+from falter.jobs.notebook import as_part, opening, without_magics
+from falter.lsp.changes import shifted
+from falter.lsp.marks import Mark
+from falter.lsp.snapshot import Snapshot
+from falter_anchors.findings.choosing import Candidate, choose
+from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.positions import Span
+from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.names import names_of
+
+
+def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
+    """`cells` are those of its notebook."""
+    finding = mark.finding
+    if finding.code == "undefined-name" and not _is_undefined(finding.span, now, cells):
+        return False
+    part, shift = now.parts.at(finding.span.start)
+    if b"falter:" not in part.text:
+        return True
+    return not is_ignored(replace(finding, span=shifted(finding.span, -shift)), part.syntax)
+
+
+def chosen(marks: Sequence[Mark], now: Snapshot) -> list[Mark]:
+    """A few for each function, and of twins only one."""
+    by_function: dict[int | None, dict[tuple[str, Span], Mark]] = {}
+    for mark in sorted(marks, key=_precedence):
+        function = now.function_at(mark.finding.span.start)
+        own = by_function.setdefault(function.head.start if function else None, {})
+        own.setdefault((mark.finding.code, mark.finding.span), mark)
+    return [
+        mark for own in by_function.values() for mark in choose([*_candidates([*own.values()])])
+    ]
+
+
+def _precedence(mark: Mark) -> tuple[bool, bool, int, int]:
+    return mark.finding.severity != "error", not mark.cause, mark.passage.id, mark.rank
+
+
+def _candidates(marks: Sequence[Mark]) -> Iterator[Candidate[Mark]]:
+    for mark in marks:
+        ranks = mark.passage.proposal.behind.get(mark.rank, ())
+        rivals = (n for n, e in enumerate(marks) if e.passage is mark.passage and e.rank in ranks)
+        yield Candidate(mark, tuple(rivals))
+
+
+def _is_undefined(span: Span, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
+    name = span.of(now.source)
+    if cells:
+        before = opening(now.source)
+        own, shift = before + without_magics(now.source), -len(before)
+        others = [as_part(each.source) for each in cells]
+    else:
+        part, shift = now.parts.at(span.start)
+        own = part.excerpt
+        others = [e.excerpt for e in now.parts.parts if name in e.words or b"import" in e.words]
+    return _lacks(own, now.language, shifted(span, -shift)) and not any(
+        _provides(e, name) for e in others
+    )
+
+
+@lru_cache(maxsize=256)
+def _lacks(code: bytes, language: Language, span: Span) -> bool:
+    return bool(names_of(targets.read(code, language)).undefined(span))
+
+
+@lru_cache(maxsize=2048)
+def _provides(code: bytes, name: bytes) -> bool:
+    """Whether a function elsewhere could use the name, thanks to this code."""
+    head = b"def __user__(): return "
+    syntax = targets.read(head + name + b"\n" + code)
+    return not names_of(syntax).undefined(Span(len(head), len(head) + len(name)))

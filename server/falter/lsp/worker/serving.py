@@ -1,0 +1,82 @@
+"""Takes orders one at a time. The process ends when its input does."""
+
+import os
+import sys
+import threading
+import traceback
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from falter.errors import Cancelled
+from falter.jobs import targets
+from falter.jobs.generate import read_ahead
+from falter.jobs.results import Edit, JobMonitor
+from falter.lsp.worker.job import Job
+from falter.lsp.worker.messages import BAD_ORDER, ORDERS, Cancel, Failed
+from falter.lsp.worker.verbs import VERBS
+from falter.models.connect import BackendHolder
+from falter.models.local.memory import as_users_error
+
+_NICENESS = 5  # the editor and the server come first
+
+
+class _Idle(JobMonitor):
+    """Watches work that nobody has asked for yet, and drops it when someone asks for any."""
+
+    def __init__(self, jobs: SimpleQueue[Job]) -> None:
+        self._jobs = jobs
+
+    def checkpoint(self) -> None:
+        if not self._jobs.empty():
+            raise Cancelled
+
+
+def _explain(error: Exception, job: Job) -> str:
+    if known := as_users_error(error):
+        return job.with_own_lines(str(known))
+    traceback.print_exception(error)
+    return f"Falter hit a bug ({type(error).__name__}). The log has details."
+
+
+def _listen(jobs: SimpleQueue[Job], orders: BinaryIO, output: BinaryIO) -> None:
+    holder, status = BackendHolder(), 0
+    latest: Job | None = None
+    try:
+        for line in orders:
+            message = ORDERS.validate_json(line)
+            if not isinstance(message, Cancel):
+                jobs.put(latest := Job(message, output, holder))
+            elif latest and latest.order.job == message.job:
+                latest.is_cancelled = True
+    except ValidationError as error:
+        status = BAD_ORDER
+        print(error, file=sys.stderr, flush=True)
+    finally:
+        os._exit(status)  # even in the middle of loading a model
+
+
+def _read_next_stub(job: Job, edit: Edit, idle: _Idle) -> None:
+    edit = Edit(job.inward(edit.span), edit.text)
+    syntax = targets.read(edit.apply(job.syntax.source), job.syntax.language)
+    read_ahead(job.backend(), job.order.settings, idle, syntax, edit.new_span.end)
+
+
+def serve(orders: BinaryIO, output: BinaryIO) -> None:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    threading.Thread(target=_listen, args=(jobs, orders, output), daemon=True).start()
+    while True:
+        job = jobs.get()
+        try:
+            job.checkpoint()
+            done = VERBS[job.order.verb](job)
+            job.send(done.model_copy(update={"job": job.order.job}))
+            if job.order.verb == "generate":
+                _read_next_stub(job, done.proposals[0].edit, _Idle(jobs))
+        except Cancelled:
+            continue
+        except Exception as error:
+            job.send(Failed(job=job.order.job, message=_explain(error, job)))
