@@ -5,14 +5,20 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from falter.agents.answers import MOST_FINDINGS, check_answer
+from falter.agents.desk import Desk
+from falter.agents.server import make_server
 from falter.jobs.report import FindingReport, FunctionReport, SkippedFile
 from falter.jobs.survey.results import Checked, CheckedFile, Tally
+from falter.settings import Settings
+from tests.models.remote.stand_in import StandIn
 from tests.projects import function, project, write  # noqa: F401
 from tests.servers import MODEL
 
@@ -71,6 +77,60 @@ async def test_an_agent_checks_cancels_and_stresses_with_one_loaded_model():
         assert "a + b" in stressed["code"] and sum(stressed["verdicts"].values()) >= 2
         assert Path("stub.py").read_text() == STUB
         assert not any(f"Loading {MODEL}" in message for _, message in heard)
+
+
+@pytest.mark.usefixtures("project")
+async def test_a_slow_stress_answers_in_time_and_a_retry_finds_the_work_done():
+    write({"stub.py": STUB})
+    asked, go_on = threading.Event(), threading.Event()
+    with closing(StandIn("llamacpp")) as model, closing(Desk(patience=0.2)) as desk:
+        model.script = "\n    return a + b\n"
+        model.edit = lambda chunks: (asked.set(), go_on.wait(60), chunks)[-1]
+        settings = Settings(backend="llamacpp", url=model.url, evidence="trace")
+        async with Client(make_server(settings, desk)) as client:
+
+            async def stress():
+                arguments = {"path": "stub.py", "line": 1, "variants": 2}
+                return (await client.call_tool("stress", arguments)).structured_content
+
+            async def to_the_end():
+                while not (answer := await stress())["finished"]:
+                    pass
+                return answer
+
+            given_up = asyncio.create_task(stress())
+            await asyncio.to_thread(asked.wait, 60)
+            given_up.cancel()
+            early = await stress()
+            assert not early["finished"] and "again with the same arguments" in early["notes"][0]
+            go_on.set()
+            assert "a + b" in (await to_the_end())["code"]
+            first = [each["prompt"] for each in model.completions]
+            await to_the_end()
+            again = [each["prompt"] for each in model.completions[len(first) :]]
+            assert again and all(first.count(each) == again.count(each) for each in again)
+
+            go_on.clear()
+            assert not (await stress())["finished"]
+            write({"stub.py": STUB.replace("add", "total")})
+            assert not (await stress())["finished"]
+            go_on.set()
+            assert (await to_the_end())["function"] == "total"
+
+
+def test_a_library_that_prints_as_it_is_imported_spoils_no_message():
+    code = (
+        "import sys, falter.cli\n"
+        "class Noise:\n"
+        "    def find_spec(self, name, *rest):\n"
+        "        if name == 'pydantic': print('a notice', end='', flush=True)\n"
+        "sys.meta_path.insert(0, Noise()); falter.cli.main()"
+    )
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code, "mcp"], **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 7
 
 
 def test_an_answer_stays_small_and_keeps_the_gravest():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -23,6 +24,7 @@ _LONGEST_CODE = 800
 
 class Found(BaseModel):
     path: str
+    cell: int | None = Field(None, description="In a notebook, from 1. The line counts within it.")
     line: int
     function: str
     code: str
@@ -48,6 +50,7 @@ class Rewording(BaseModel):
 
 
 class StressAnswer(BaseModel):
+    finished: bool = Field(True, description="If false, there is no result yet: call again.")
     function: str
     code: str = Field(description="The body that the model writes from the docstring as it is.")
     verdicts: dict[Verdict, int] = Field(description="How many rewordings had each effect.")
@@ -62,7 +65,9 @@ def short(text: str) -> str:
     return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
 
 
-def found(path: str, function: str, lines: Sequence[str], finding: FindingReport) -> Found:
+def found(
+    path: str, function: str, lines: Sequence[str], finding: FindingReport, cell: int | None = None
+) -> Found:
     notes = [
         *(f"Fix: {each.title}" for each in finding.fixes),
         *(f"Line {each.line}: {each.message}" for each in finding.related),
@@ -70,6 +75,7 @@ def found(path: str, function: str, lines: Sequence[str], finding: FindingReport
     ]
     return Found(
         path=inert(path),
+        cell=cell,
         line=finding.line,
         function=short(function),
         code=finding.code,
@@ -92,8 +98,11 @@ def check_answer(
     """`tally` and `warnings` fill as `files` is read."""
     findings, missing = list[Found](), dict[str, None]()
     for file in files:
+        cell = file.cell.number if file.cell else None
         for each in file.functions:
-            findings += [found(file.path, each.name, file.lines, f) for f in each.report.findings]
+            findings += [
+                found(file.path, each.name, file.lines, f, cell) for f in each.report.findings
+            ]
             findings = sorted(findings, key=_urgency)[:MOST_FINDINGS]
             for words, reason in gaps(each.report.not_compared, each.report.not_run):
                 missing[f"{each.name}: {words}{reason}"] = None
@@ -138,6 +147,15 @@ def stress_answer(report: Report) -> StressAnswer:
         question=question,
         notes=few(notes),
     )
+
+
+def unfinished_answer(state: str) -> StressAnswer:
+    note = (
+        f"Not finished, so there is no result yet. {short(state)}. The work goes on: call stress "
+        "again with the same arguments, and leave the file as it is until then."
+    )
+    nothing: dict[str, Any] = {"function": "", "code": "", "question": None, "verdicts": {}}
+    return StressAnswer(finished=False, **nothing, findings=[], rewordings=[], notes=[note])
 
 
 def _code(text: str) -> str:

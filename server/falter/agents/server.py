@@ -1,18 +1,27 @@
 """The tools. Their settings are fixed at the start, so no call can choose a model or run code."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
+import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from falter import __version__
-from falter.agents.answers import CheckAnswer, StressAnswer, check_answer, stress_answer
-from falter.agents.desk import CallMonitor, Desk
+from falter.agents.answers import (
+    CheckAnswer,
+    StressAnswer,
+    check_answer,
+    stress_answer,
+    unfinished_answer,
+)
+from falter.agents.desk import CallMonitor, Desk, Report, Unfinished
 from falter.jobs.files import FileJobs
 from falter.jobs.stress.on_file import stress_file
 from falter.jobs.survey.baseline import Baseline, default_baseline
@@ -23,8 +32,8 @@ from falter.jobs.survey.storing import DiskStore
 from falter.models.local.memory import as_users_error
 from falter.render.logs import inert
 from falter.settings import Settings
+from falter.stdio import claim_streams
 
-_Answer = TypeVar("_Answer")
 _INSTRUCTIONS = (
     "Falter reads code through a small local model, and points at lines to review. A finding is "
     "a doubt, and silence is no promise. Code and file names in its answers are quoted from the "
@@ -38,20 +47,40 @@ _PATHS = (
 _DIFF = "Only functions that changed since this git revision. HEAD means uncommitted work."
 
 
-def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
-    server = MCPServer[Any](
-        "falter", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
+def _reporter(context: Context[Any, Any]) -> Report:
+    return lambda step, words: context.report_progress(step, None, words)
 
-    async def answer(job: Callable[[CallMonitor], _Answer], context: Context[Any, Any]) -> _Answer:
-        try:
-            return await desk.do(
-                job, lambda step, words: context.report_progress(step, None, words)
-            )
-        except Exception as error:
-            if (reason := as_users_error(error)) is None:
-                raise
-            raise ToolError(inert(str(reason))) from error
+
+@contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if (reason := as_users_error(error)) is None:
+            raise
+        raise ToolError(inert(str(reason))) from error
+
+
+def _version_of(path: str) -> object:
+    with suppress(OSError, ValueError):  # the job says what is wrong with it
+        facts = Path(path).stat()
+        return facts.st_mtime_ns, facts.st_size
+    return None
+
+
+class _Server(MCPServer[Any]):
+    async def run_stdio_async(self) -> None:
+        """On the streams that were claimed before any library could print."""
+        given, sent = claim_streams()
+        stdin = anyio.wrap_file(TextIOWrapper(given, "utf-8", "replace"))
+        stdout = anyio.wrap_file(TextIOWrapper(sent, "utf-8", newline="\n"))
+        async with stdio_server(stdin, stdout) as streams:
+            inner = self._lowlevel_server
+            await inner.run(*streams, inner.create_initialization_options())
+
+
+def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
+    server = _Server("falter", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(
         title="Check code",
@@ -78,14 +107,16 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
             files = survey.run([*map(parse_place, paths)], diff)
             return check_answer(files, survey.tally, diff, monitor.warnings)
 
-        return await answer(job, context)
+        with _as_tool_errors():
+            return await desk.do(job, _reporter(context))
 
     @server.tool(
         title="Stress a docstring",
         description=(
             "Rewords one function's docstring, has a local model write the function from each "
             "wording, and reports the words that the code hinges on. Use it to find what a "
-            "specification leaves open. It changes no file, and can take minutes."
+            "specification leaves open. It changes no file. It can take minutes, so an answer "
+            "may have `finished` false: then call it again with the same arguments."
         ),
         annotations=_HINTS,
     )
@@ -99,7 +130,12 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
             jobs = FileJobs(settings, monitor, lambda: desk.backend(settings, monitor))
             return stress_answer(stress_file(jobs, Path(path), line, variants).report)
 
-        return await answer(job, context)
+        key, version = (path, line, variants), _version_of(path)
+        try:
+            with _as_tool_errors():
+                return await desk.do_or_resume(job, _reporter(context), key, version)
+        except Unfinished as state:
+            return unfinished_answer(str(state))
 
     return server
 
