@@ -12,15 +12,19 @@ from tree_sitter import Node
 
 from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.errors import ParseError, innermost_errors
-from falter_anchors.syntax.nesting import Nesting, find_nesting
-from falter_anchors.syntax.scanning import scan
+from falter_anchors.syntax.nesting import Nesting, nesting_of_braces
+from falter_anchors.syntax.scanning import Mark, scan
 from falter_anchors.syntax.tree import Syntax
 
 _MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
-_OPERATOR = rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-/%]|(?<!\))\+|(?<= )\*(?= ))"
+_OPERATOR = (
+    rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-/%]|(?<!\))\+|(?<= )\*(?= ))"
+)
 _LITERAL = rb'(?:(?<![\w$.#\x80-\xff])\d[\w.]*+|"_*")'
 _NO_OPERAND = re.compile(rb"(%s)(?:\s*[;,)\]}]|\s+(?:===?|=|&&(?= )|[/%%])(?![>=]))" % _OPERATOR)
-_NO_ITEM = re.compile(rb"(?<!\$)[({]\s*,|(?<![.\d])\.\s*[;,)\]}]")
+_NO_ITEM = re.compile(
+    rb"(?<!\$)[({]\s*,|(?<![.\d])\.\s*[;,)\]}]|[;,({\[]\s*(?:=(?!>)|\.(?=[A-Za-z_]))|= +\.[A-Za-z_]"
+)
 _NO_OPERATOR = re.compile(rb"%s[ \t]+(?:%s|([A-Za-z_]\w*))" % (_LITERAL, _LITERAL))
 _LINE_END = re.compile(rb"""[\w)\]"?](?=[ \t]*\n)""")
 _MOST_TRIES = 4
@@ -34,9 +38,10 @@ def first_mistake(syntax: Syntax) -> ParseError | None:
         return ParseError(marker.start(), "a merge conflict is not resolved")
     errors = list(innermost_errors(syntax.root))
     near = [_lines_of(syntax, each) for each in errors]
+    # A grammar that has lost its way takes code for the text of a tag, so try without that too.
+    unclosed = [_unclosed(syntax, near, has_prose) for has_prose in (True, False)]
     mistakes = chain(
-        _unclosed_text(syntax, near),
-        sorted(_unpaired(syntax, find_nesting(syntax)), key=lambda error: error.offset),
+        unclosed[0] if all(unclosed) else (),
         (each for span in near for each in _gaps(syntax, bare, span)),
         _unended(syntax, bare, errors),
     )
@@ -67,8 +72,14 @@ def _lines_of(syntax: Syntax, node: Node) -> Span:
     return Span(lines.span(max(first - 1, 0)).start, lines.span(min(last + 1, len(lines) - 1)).end)
 
 
-def _unclosed_text(syntax: Syntax, near: list[Span]) -> Iterator[ParseError]:
-    for kind, span, closer in scan(syntax):
+def _unclosed(syntax: Syntax, near: list[Span], has_prose: bool) -> list[ParseError]:
+    brackets = _unpaired(syntax, nesting_of_braces(syntax, has_prose))
+    texts = _unclosed_text(scan(syntax, has_prose), near)
+    return [*texts, *sorted(brackets, key=lambda error: error.offset)]
+
+
+def _unclosed_text(marks: Iterator[Mark], near: list[Span]) -> Iterator[ParseError]:
+    for kind, span, closer in marks:
         if closer or (kind == "loose quote" and any(each.holds(span.start) for each in near)):
             what = "comment" if kind == "comment" else "string"
             yield ParseError(span.start, f"the {what} is never closed")

@@ -52,17 +52,17 @@ class Nesting:
 
 
 def find_nesting(syntax: Syntax) -> Nesting:
-    return _with_braces(syntax) if syntax.language.has_braces else _with_indentation(syntax)
+    return nesting_of_braces(syntax) if syntax.language.has_braces else _with_indentation(syntax)
 
 
-def _with_braces(syntax: Syntax) -> Nesting:
+def nesting_of_braces(syntax: Syntax, has_prose: bool = True) -> Nesting:
     """Braces decide: one closes whatever was left open since its partner."""
     text, past = syntax.parsed, len(syntax.parsed) + 1
     pairs: list[Pair] = []
     opened: list[Pair] = []
     insides: dict[str, list[Span]] = {"string": [], "comment": [], "prose": []}
     texts, quote, is_loose = [], b"", False
-    for kind, span, closer in scan(syntax):
+    for kind, span, closer in scan(syntax, has_prose):
         if kind == "open":
             opened.append(Pair(span.start, past, _CLOSERS[span.of(text)]))
         elif kind == "close":

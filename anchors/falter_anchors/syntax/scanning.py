@@ -23,9 +23,11 @@ class Mark(NamedTuple):
     closer: bytes = b""  # of such a one
 
 
-def scan(syntax: Syntax) -> Iterator[Mark]:
+def scan(syntax: Syntax, has_prose: bool = True) -> Iterator[Mark]:
+    """Without `has_prose`, what the grammar takes for prose is read as code."""
     roles, text, language = syntax.roles("nesting"), syntax.parsed, syntax.language
     known = [Mark(kind, span_of(n)) for kind in _LITERALS for n in roles[kind] if not n.has_error]
+    known = [m for m in known if has_prose or m.kind != "prose"]
     known = [m for m in known if m.kind != "string" or not is_runaway(m.span.of(text), language)]
     known.sort(key=lambda mark: (mark.span.start, -mark.span.end))
     pattern = _openers(language)

@@ -29,10 +29,7 @@ def measure_syntax(folders: Sequence[Path], files: int) -> str:
                 tried[kind] += 1
                 hit[kind] += is_hit
         if chosen:
-            counts = (
-                f"{hit[kind]} of {tried[kind]}: {share(hit[kind], tried[kind])}"
-                for kind in ("error", "gap", *_FAULTS)
-            )
+            counts = (share(hit[kind], tried[kind]) for kind in ("error", "gap", *_FAULTS))
             rows.append([language.name, *counts])
     missed = (f"Missed: {each.lower()}" for each in _FAULTS)
     return table(["Language", "False errors", "Beyond the grammar", *missed], rows)

@@ -91,6 +91,8 @@ FRAMES = {
         "x = x + ;",
         "x = = 1;",
         "g(1 2);",
+        "g(x); = 1;",
+        "g(.y);",
         "g(x));",
         "<<<<<<< HEAD\ng(1);\n=======\ng(2);\n>>>>>>> b",
     ],
@@ -109,6 +111,7 @@ def test_a_missing_semicolon_is_an_error_where_one_is_needed(name):
     [
         ("javascript", 'const a = <a href="/s?a=1&b=2">R&D && so on</a>;'),
         ("javascript", "// @flow\nfunction f(x: ?number = 1): Array<string> { return [] }"),
+        ("javascript", "// @flow\nconst a = (f<Props>(\n  'A',\n  () => ({b: 1}),\n): C<Props>);"),
         ("typescript", "interface A<in out T> {\n  a: 1\n  <U>(x: U): T\n}"),
         ("go", "package a\nvar p = new(1 + 2)"),
         ("rust", 'unsafe extern "C" { pub safe fn f(); }\nm! { a + ; 1 2 = = }'),
