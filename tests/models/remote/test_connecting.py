@@ -11,7 +11,7 @@ from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote import connect, detect
 from falter.models.remote.address import parse_address
 from falter.settings import Settings
-from tests.models.remote.stand_in import Reply, decode
+from tests.models.remote.stand_in import Reply
 from tests.models.remote.watching import CHAT, connected
 
 
@@ -80,8 +80,7 @@ def test_a_server_without_a_list_of_models(stand_in, given, base):
 def sent_prompt(server):
     with connected(server.backend, server.url, prompt_style="chat") as backend:
         backend.generate([Request(Prompt("```", "Hi"), 1)], Monitor())
-    prompt = server.completions[-1]["prompt"]
-    return prompt if isinstance(prompt, str) else decode(prompt)
+    return server.completions[-1]["prompt"]
 
 
 def test_a_servers_template_loses_its_date_and_its_open_reasoning(server):

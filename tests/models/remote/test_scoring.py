@@ -193,6 +193,16 @@ def test_a_server_that_cannot_be_forced_says_that_it_cannot_score(stand_in):
             backend.score(Prompt(STUB), BODY, Monitor())
 
 
+def test_a_server_that_fails_at_scoring_still_writes(stand_in):
+    server = stand_in("llamacpp")
+    server.edit = lambda chunks: (
+        [chunks[0], DROP] if "grammar" in server.requests[-1][1] else chunks
+    )
+    with connected("llamacpp", server.url) as backend:
+        assert not backend.capabilities.scores_text
+        assert backend.generate([Request(Prompt(STUB), 50)], Monitor())[0].stop == "end"
+
+
 def test_a_token_that_the_model_rules_out_is_kept(faulty):
     server, score = faulty
 

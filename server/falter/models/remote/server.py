@@ -10,7 +10,7 @@ from typing import ClassVar, Protocol
 from falter.errors import FalterError
 from falter.models.backend import TOP_K, Capabilities, Monitor, Prompt, Request, Run
 from falter.models.remote.alignment import UNKNOWN
-from falter.models.remote.connection import Body, Connection, Exchange, Malformed, Refused
+from falter.models.remote.connection import Body, Connection, Exchange
 from falter.models.remote.logprobs import BadNumbers
 from falter.models.remote.templates import BASE, Template, estimate_tokens
 from falter.settings import PromptStyle, Settings
@@ -27,7 +27,7 @@ class Completion:
 
     head: str  # the filled template
     fork: tuple[Step, ...]  # follows the head
-    ids: Sequence[int] | None  # of both, for a server that is sent tokens
+    ids: Sequence[int] | None  # of both, where the server would misread their text
     tokens: int  # in both
     counted: bool  # by the server's tokenizer, and not estimated
     max_tokens: int
@@ -94,7 +94,7 @@ class ServerBackend(ABC):
     def _infill_template(self, monitor: Monitor) -> Template | None: ...
 
     def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
-        """None for a server that is sent text."""
+        """The tokens to send, or None if the text will do."""
         return None
 
     def _score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
@@ -254,8 +254,8 @@ class ServerBackend(ABC):
     def _can_score(self, monitor: Monitor) -> bool:
         try:
             self._score(_PROBE, " width * height", monitor)
-        except (Refused, Malformed, BadNumbers):
-            return False
+        except FalterError:
+            return False  # it has just written, and the jobs that only write should still run
         return True
 
 
@@ -278,8 +278,8 @@ def truncated(connection: Connection) -> FalterError:
     )
 
 
-def _cannot_score(connection: Connection) -> Refused:
-    return Refused(
+def _cannot_score(connection: Connection) -> FalterError:
+    return FalterError(
         f"This job reads existing code through the model, and the server at {connection.address} "
         "cannot score text that it did not write. "
         "Use a recent llama.cpp server with --backend llamacpp, vLLM, or --backend local."

@@ -1,4 +1,4 @@
-"""The backend: prompts go to the server as tokens."""
+"""The backend for llama-server."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -60,13 +60,12 @@ class LlamaCppBackend(ServerBackend):
     def _infill_template(self, monitor: Monitor) -> Template | None:
         return self._model.infill_template(monitor)
 
-    def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int]:
-        # Ids keep a fork's tokens as the model wrote them; its text might be split another way.
-        ids = [step.chosen.id for step in fork]
-        spelled = max((i + 1 for i, id in enumerate(ids) if id is None), default=0)
-        parts = [*self._template.parts(prompt), Part(spell(fork[:spelled]), PREFIX)]
-        head = [token.id for token in self._model.encode(parts, monitor)]
-        return head + [id for id in ids[spelled:] if id is not None]
+    def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
+        spelled, ids = _text_and_ids(fork)
+        parts = [*self._template.parts(prompt), Part(spelled, PREFIX)]
+        if not self._model.spells_control(parts, monitor):
+            return None
+        return [token.id for token in self._model.encode(parts, monitor)] + ids
 
     def _score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         before, own = encode_with(self._model, self._template.parts(prompt), text, monitor)
@@ -77,10 +76,12 @@ class LlamaCppBackend(ServerBackend):
         )
 
     def _body(self, completion: Completion) -> Body:
+        spelled, ids = _text_and_ids(completion.fork)
+        text = completion.head + spelled
         return {
             **PLAIN_SAMPLING,
             "model": self._model.name,
-            "prompt": completion.ids,
+            "prompt": completion.ids or ([text, *ids] if ids else text),
             "n_predict": completion.max_tokens,
             "temperature": completion.temperature,
             "seed": completion.seed,
@@ -93,6 +94,13 @@ class LlamaCppBackend(ServerBackend):
         return _Reader(self._connection, completion, self._top_k)
 
 
+def _text_and_ids(fork: Sequence[Step]) -> tuple[str, list[int]]:
+    """Ids keep a fork's tokens as the model wrote them; its text might be split another way."""
+    ids = [step.chosen.id for step in fork]
+    spelled = max((i + 1 for i, id in enumerate(ids) if id is None), default=0)
+    return spell(fork[:spelled]), [id for id in ids[spelled:] if id is not None]
+
+
 @dataclass(frozen=True)
 class _Reader:
     connection: Connection
@@ -101,7 +109,7 @@ class _Reader:
 
     def read(self, document: bytes) -> Iterator[Step | Stop]:
         chunk = self.connection.parse(document, Chunk)
-        if chunk.is_truncated(self.completion.tokens):
+        if chunk.is_truncated(self.completion.tokens if self.completion.counted else 0):
             raise truncated(self.connection)
         yield from read_entries(chunk.content, chunk.completion_probabilities or (), self.top_k)
         if chunk.stop:

@@ -78,12 +78,15 @@ class LlamaCppModel:
         tokens = self.tokenize(text, monitor)
         return tokens[-1].piece if tokens and isinstance(tokens[-1].piece, str) else ""
 
+    def spells_control(self, parts: Sequence[Part], monitor: Monitor) -> bool:
+        """Whether the server would read a control token in the user's own text."""
+        given = "".join(part.text for part in parts if part.marker)
+        return self.tokenize(given, monitor) != self.tokenize(given, monitor, controls=True)
+
     def encode(self, parts: Sequence[Part], monitor: Monitor, opening: bool = True) -> list[Token]:
         """The tokens of a filled template. A control token that the user spelled stays text."""
-        whole = "".join(part.text for part in parts)
-        given = "".join(part.text for part in parts if part.marker)
-        plain = self.tokenize(given, monitor)
-        if plain == self.tokenize(given, monitor, controls=True):
+        if not self.spells_control(parts, monitor):
+            whole = "".join(part.text for part in parts)
             return self.tokenize(whole, monitor, opening=opening, controls=True)
         tokens = self.tokenize("", monitor, opening=opening)
         for is_given, alike in groupby(parts, lambda part: bool(part.marker)):

@@ -9,8 +9,9 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from falter.errors import FalterError
 from falter.models.backend import Monitor
-from falter.models.remote.connection import Body, Exchange, Malformed, Refused
+from falter.models.remote.connection import Body, Exchange, Refused
 from falter.models.remote.llamacpp.completions import PATH, PLAIN_SAMPLING, Chunk, as_choice
 from falter.models.remote.llamacpp.model import LlamaCppModel, Token
 from falter.models.remote.logprobs import BadNumbers, Candidate, checked_step, floored, known
@@ -38,7 +39,7 @@ def encode_with(
     while end > text_start or source[end] & 0xC0 == 0x80:
         start = _start(before[-1].text, source, end) if len(before) > 1 else None
         if start is None:
-            raise Malformed(
+            raise FalterError(
                 f"The tokens of the server at {model.connection.address} do not spell the code "
                 "that it was given. Update llama.cpp, or use --backend local."
             )
