@@ -18,6 +18,7 @@ from falter.cli.studies.repair import repair
 from falter.cli.studies.server import server
 from falter.cli.studies.strategies import strategies
 from falter.cli.studies.stubs import stubs
+from falter.cli.studies.syntax import syntax
 from falter.errors import FalterError
 from falter.settings import Settings, refuse, resolve_settings
 
@@ -210,5 +211,5 @@ def speed(
     publish("Speed", facts, body)
 
 
-for command in (repair, check, anchors, strategies, brewing, mpd, server, stubs):
+for command in (repair, check, anchors, strategies, brewing, mpd, server, stubs, syntax):
     study.command()(command)
