@@ -51,7 +51,9 @@ def first_mistake(syntax: Syntax) -> ParseError | None:
 def _bare(syntax: Syntax) -> bytes:
     """Without comments, prose and a macro's tokens, and with `"__"` for each string."""
     bare = bytearray(syntax.parsed)
-    for kind, (start, end), _ in scan(syntax):
+    # What the grammar takes for prose may hide the start of a comment.
+    hidden = (each for each in scan(syntax, has_prose=False) if each.kind == "comment")
+    for kind, (start, end), _ in chain(scan(syntax), hidden):
         size = min(end, len(bare)) - start
         if kind == "comment":
             bare[start:end] = re.sub(rb"[^\n]", b" ", bare[start:end])
