@@ -1,13 +1,16 @@
 """Follows spans of text through edits."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
+from typing import TypeVar
 
-from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.finding import Finding, Fix, Related
 from falter_anchors.positions import Span, shared_start
+
+_Place = TypeVar("_Place", Fix, Related)
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,17 @@ def moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Find
     span = move(finding.span)
     if span is None:
         return None
-    related = tuple(replace(e, span=new) for e in finding.related if (new := move(e.span)))
-    fixes = tuple(replace(e, span=new) for e in finding.fixes if (new := move(e.span)))
+    related = finding.related and tuple(_moved(finding.related, move))
+    fixes = finding.fixes and tuple(_moved(finding.fixes, move))
     if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
         return finding
     return replace(finding, span=span, related=related, fixes=fixes)
+
+
+def _moved(places: Iterable[_Place], move: Callable[[Span], Span | None]) -> Iterator[_Place]:
+    for each in places:
+        if span := move(each.span):
+            yield each if span == each.span else replace(each, span=span)
 
 
 def follow(span: Span, changes: Iterable[Change]) -> Span | None:

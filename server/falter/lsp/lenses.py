@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 
 from falter.jobs import targets
+from falter.lsp.changes import shifted
 from falter.lsp.document import Document
-from falter.lsp.snapshot import Function
 from falter.lsp.worker.messages import Proposal
+from falter_anchors.syntax.definitions import Definition
 
 
 def is_left_alone(document: Document) -> bool:
@@ -18,26 +19,26 @@ def is_left_alone(document: Document) -> bool:
 def lenses(document: Document, todos: Container[int]) -> list[dict[str, object]]:
     """`todos` are the starts of the heads of the stubs that wait to be written."""
     now, marks = document.now, document.marks
-    functions = {each.head.start: each for each in now.functions()}
-    results: dict[Function | None, list[Proposal]] = defaultdict(list)
+
+    def head_at(offset: int) -> int | None:
+        return next(reversed(now.heads_at(offset)), None)
+
+    functions = {
+        e.head.start + shift: (e, shift) for part, shift in now.parts for e in part.functions
+    }
+    results: dict[int | None, list[Proposal]] = defaultdict(list)
     for each in marks.passages:
-        own = functions.get((each.whole or each.span).start) or now.function_at(each.span.start)
-        results[own].append(each.proposal)
-    rows = {now.lines.line_of(each.span.start): each.span.start for each in marks.tokens}
-    written = {*map(now.function_at, rows.values())}
-    counts = Counter(
-        function
-        for mark in document.shown()
-        for function in {f(mark.finding.span.start) for f in (now.function_at, now.outermost_at)}
-    )
+        start = (each.whole or each.span).start
+        results[start if start in functions else head_at(each.span.start)].append(each.proposal)
+    written = {head_at(each.span.start) for each in marks.tokens}
+    counts = Counter(head for e in document.shown() for head in now.heads_at(e.finding.span.start))
     found: list[dict[str, object]] = []
-    for function in functions.values():
-        titles = [*_titles(function, results[function], function in written, counts[function])]
-        if function.head.start in todos:
-            titles.insert(0, ("Generate", "falter.generate"))
+    for head, (function, shift) in functions.items():
+        titles = [("Generate", "falter.generate")] if head in todos else []
+        titles += _titles(function, results[head], head in written, counts[head])
         if titles:
-            where = now.plain_range(function.name_span)
-            arguments = [{"uri": document.uri, "position": now.plain_position(function.head.start)}]
+            where = now.plain_range(shifted(function.name_span, shift))
+            arguments = [{"uri": document.uri, "position": now.plain_position(head)}]
             found += [
                 {
                     "range": where,
@@ -49,7 +50,7 @@ def lenses(document: Document, todos: Container[int]) -> list[dict[str, object]]
 
 
 def _titles(
-    function: Function, results: list[Proposal], is_written: bool, count: int
+    function: Definition, results: list[Proposal], is_written: bool, count: int
 ) -> Iterator[tuple[str, str]]:
     if not function.is_stub and (is_written or results):
         note = "; could not be run" if any(each.not_run for each in results) else ""

@@ -77,7 +77,7 @@ class Marks:
         for mark in self.findings:
             finding, subject = moved_finding(mark.finding, change.move), change.move(mark.subject)
             if finding and subject:
-                findings.append(mark._replace(finding=finding, subject=subject))
+                findings.append(Mark(mark.id, finding, subject, *mark[3:]))
         tokens = [_at(each, span) for each in self.tokens if (span := change.move(each.span))]
         passages = [
             each

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from falter.jobs import targets
 from falter.jobs.survey.skipping import LARGEST_FILE, TOO_LARGE, too_deep
 from falter_anchors.positions import Lines, Span
-from falter_anchors.syntax.definitions import Definition, find_definitions
+from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.names import WORD
 from falter_anchors.syntax.tree import Syntax, span_of
@@ -30,6 +30,7 @@ class Part:
         self.language, self.heads, self.text, self.heads_after = language, heads, text, heads_after
         before = b"".join(heads)
         self.start = len(before)
+        self._around: dict[int, list[Definition]] = {}
         self.excerpt = before + text + b"}" * len(heads_after) * language.has_braces
 
     @cached_property
@@ -43,6 +44,12 @@ class Part:
     @cached_property
     def functions(self) -> list[Definition]:
         return [each for each in self.definitions if each.is_function]
+
+    def functions_at(self, offset: int) -> list[Definition]:
+        """Outermost first."""
+        if offset not in self._around:
+            self._around[offset] = around(self.functions, self.syntax, offset)
+        return self._around[offset]
 
     @cached_property
     def outline(self) -> tuple[object, ...]:

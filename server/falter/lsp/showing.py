@@ -1,5 +1,6 @@
 """Which marks still hold in a document as it is now. Each is judged from the part that has it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -22,21 +23,24 @@ def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
     if finding.code == "undefined-name" and not _is_undefined(finding.span, now, cells):
         return False
     part, shift = now.parts.at(finding.span.start)
-    if b"falter:" not in part.text:
+    if b"falter" not in part.words:
         return True
     return not is_ignored(replace(finding, span=shifted(finding.span, -shift)), part.syntax)
 
 
 def chosen(marks: Sequence[Mark], now: Snapshot) -> list[Mark]:
     """A few for each function, and of twins only one."""
-    by_function: dict[int | None, dict[tuple[str, Span], Mark]] = {}
+    by_function: dict[tuple[int, ...], list[Mark]] = defaultdict(list)
+    for mark in marks:
+        by_function[tuple(now.heads_at(mark.finding.span.start))].append(mark)
+    return [mark for own in by_function.values() for mark in (_few(own) if own[1:] else own)]
+
+
+def _few(marks: Sequence[Mark]) -> list[Mark]:
+    distinct: dict[tuple[str, Span], Mark] = {}
     for mark in sorted(marks, key=_precedence):
-        function = now.function_at(mark.finding.span.start)
-        own = by_function.setdefault(function.head.start if function else None, {})
-        own.setdefault((mark.finding.code, mark.finding.span), mark)
-    return [
-        mark for own in by_function.values() for mark in choose([*_candidates([*own.values()])])
-    ]
+        distinct.setdefault((mark.finding.code, mark.finding.span), mark)
+    return choose([*_candidates([*distinct.values()])])
 
 
 def _precedence(mark: Mark) -> tuple[bool, bool, int, int]:

@@ -11,7 +11,7 @@ from falter.jobs.survey.skipping import past_limit
 from falter.lsp.changes import Change, shifted
 from falter.lsp.parts import Damage, Parts
 from falter_anchors.positions import Lines, Span
-from falter_anchors.syntax.definitions import Definition, around
+from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.tree import Syntax
 
@@ -82,9 +82,14 @@ class Snapshot:
         """Checking and stress take a function inside another as a part of that."""
         return self._around(offset, 0)
 
+    def heads_at(self, offset: int) -> list[int]:
+        """Where the functions around it start, outermost first. Quicker than `function_at`."""
+        part, shift = self.parts.at(offset)
+        return [each.head.start + shift for each in part.functions_at(offset - shift)]
+
     def _around(self, offset: int, index: int) -> Function | None:
         part, shift = self.parts.at(offset)
-        found = around(part.functions, part.syntax, offset - shift)
+        found = part.functions_at(offset - shift)
         return Function.of(found[index], shift) if found else None
 
     def trimmed(self, span: Span) -> Span:

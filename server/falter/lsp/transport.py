@@ -42,7 +42,7 @@ class Transport(LanguageServerProtocol):
         self._send_response(number if _is_id(number) else None, None, error.to_response_error())
 
     def encode(self, value: object) -> Json:
-        return Json(json.dumps(value, default=self._serialize_message, separators=(",", ":")))
+        return Json(json.dumps(value, default=self._serialize_message, check_circular=False))
 
     def notify_with(self, method: str, **params: object) -> None:
         self._write(self._object(jsonrpc="2.0", method=method, params=self._object(**params)))

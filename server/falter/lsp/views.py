@@ -1,8 +1,9 @@
 """A document, as diagnostics, hovers and heat. Nothing here waits for a model."""
 
 from collections.abc import Sequence
-from heapq import nsmallest
-from operator import itemgetter
+from functools import partial
+from heapq import merge
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,13 +102,11 @@ class Hot(NamedTuple):
 
 def hottest(read: Sequence[Proposal]) -> list[Hot]:
     """The least likely tokens."""
-    tokens = (
-        (token.probability, number, token)
-        for number, each in enumerate(read)
-        for token in each.tokens
-        if token.span.start < token.span.end
-    )
-    return [Hot(*each[1:]) for each in nsmallest(_MOST_READ_TOKENS, tokens, key=itemgetter(0))]
+    ranked = (map(partial(Hot, number), each.tokens) for number, each in enumerate(read))
+    tokens = merge(*ranked, key=lambda each: each.token.probability)
+    return [
+        *islice((e for e in tokens if e.token.span.start < e.token.span.end), _MOST_READ_TOKENS)
+    ]
 
 
 def heat(

@@ -27,9 +27,9 @@ from falter.studies.editing import Editor
 from falter.studies.tables import mean, ratio, table
 from falter_anchors.positions import Lines, Span
 
-_SHORT = ("fileinput", "netrc")
-_ABOVE = ("configparser", "pprint", "shlex", "cmd", "gzip")
-_BELOW = ("argparse", "bdb")
+_SHORT = ("fileinput", "bisect", "colorsys")
+_ABOVE = ("configparser", "pprint", "shlex", "cmd", "gzip", "glob")
+_BELOW = ("argparse", "bdb", "calendar", "tempfile")
 _NAME = types.TextDocumentIdentifier("untitled:study")
 _AUTOMATIC = types.CodeActionContext([], trigger_kind=types.CodeActionTriggerKind.Automatic)
 

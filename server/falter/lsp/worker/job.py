@@ -120,6 +120,7 @@ class Job(JobMonitor):
         source, assessment = written.edit.apply(syntax.source), written.assessment
         model = self.backend().name
         recording = record(source, syntax.language, [result], model=model, path="", in_place=True)
+        tokens = sorted(assessment.tokens, key=lambda each: each.probability)
         found, behind = _with_reserve(assessment)
         findings = (moved_finding(each, self.outward) for each in found)
         return Proposal(
@@ -133,7 +134,7 @@ class Job(JobMonitor):
             not_run=assessment.not_run,
             findings=tuple(filter(None, findings)),
             behind=behind,
-            tokens=tuple(replace(e, span=self.outward(e.span)) for e in assessment.tokens),
+            tokens=tuple(replace(e, span=self.outward(e.span)) for e in tokens),
             summary=written.summary,
             reasoning=written.plan,
             grounds=written.grounds,

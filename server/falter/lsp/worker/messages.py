@@ -87,7 +87,7 @@ class Proposal(_Message):
     behind: dict[int, tuple[int, ...]] = {}
     rewordings: dict[int, tuple[Edit, ...]] = {}  # what caused a finding of stress, by its index
     order: Order | None = None  # of a stress test; the server adds it
-    tokens: tuple[ScoredToken, ...] = ()
+    tokens: tuple[ScoredToken, ...] = ()  # the least likely first
     summary: str = ""
     reasoning: str = ""
     grounds: tuple[str, ...] = ()
