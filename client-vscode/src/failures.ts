@@ -9,7 +9,8 @@ export interface Python {
 
 const NO_SPACE = /No space left on device|Disk quota exceeded|not enough space on the disk/i;
 const NO_NETWORK = /Retrying \(Retry|Could not fetch URL|(Proxy|SSL|Connection|Timeout)Error/;
-const NO_BUILD = /(?:No matching distribution found for|Failed (?:building wheel for|to build)) '?([\w.-]+)/;
+const NO_BUILD =
+  /(?:No matching distribution found for|Failed (?:building wheel for|to build)) '?([\w.-]+)/;
 
 const REMEDIES: Record<string, string> = {
   "darwin-x86_64":
@@ -28,8 +29,7 @@ export function whyPipFailed(output: string, python: Python): string {
   const missing = NO_BUILD.exec(output)?.[1];
   if (!missing) return "Falter's log has all that pip said.";
   const remedy =
-    REMEDIES[python.platform] ??
-    "Install Python 3.13, or use a dev container with a recent Linux.";
+    REMEDIES[python.platform] ?? "Install Python 3.13, or use a dev container with a recent Linux.";
   const target = `Python ${python.version} on ${python.platform}`;
   return `The package index has no suitable build of ${missing} for ${target}. ${remedy}`;
 }

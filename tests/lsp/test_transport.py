@@ -112,6 +112,12 @@ def test_a_bad_answer_to_an_edit_ends_the_job_and_keeps_the_code(plain, answer, 
     assert "sum(xs)" in plain.last("window/logMessage")["message"]
 
 
+def test_an_edit_that_is_only_acknowledged_counts_as_applied(plain, monkeypatch):
+    monkeypatch.setitem(plain.answers, "workspace/applyEdit", {"result": None})
+    plain.open(URI, STUB)
+    assert plain.command("generate", URI)["result"] == {"applied": True}
+
+
 def test_every_request_gets_a_reply(plain):
     plain.open(URI, STUB)
     methods = ("hover", "codeLens", "codeAction", "inlineCompletion")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ from falter.jobs.results import JobMonitor
 from falter.settings import Settings
 from falter.studies.data import load_problems
 from falter.studies.fidelity import measure_fidelity
+from falter.studies.file_length import measure_file_length
 from falter.studies.latency import measure_latency
 from falter.studies.speed import Plan, measure_speed
 from falter.studies.tables import ratio, share
+from tests.models.remote.stand_in import StandIn
 from tests.servers import MODEL, program
 
 SETTINGS = Settings(model=MODEL, device="cpu", max_tokens=24)
@@ -67,6 +70,16 @@ def test_the_race_gives_every_engine_a_row(problems):
 def test_latency_hovers_while_the_model_writes(problems):
     _, body = measure_latency(SETTINGS, problems[:2], JobMonitor(), launches=1)
     assert int(re.search(r"95th percentile of (\d+)", body)[1]) > 0
+
+
+def test_the_length_of_a_file_is_timed_with_marks_present():
+    with closing(StandIn("vllm")) as model:
+        model.window = 8192
+        settings = Settings(backend="openai", url=model.url)
+        facts, body = measure_file_length(settings, JobMonitor(), 2, lengths=(130, 400))
+    short, long = map(int, re.search(r"had (\d+) and (\d+) checked", facts).groups())
+    assert 2 <= short < long
+    assert len(re.findall(r"\| \d+\.\d\d \(.* \|$", body, re.MULTILINE)) == 3
 
 
 def test_the_statistics_match_known_values():

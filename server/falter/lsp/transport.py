@@ -92,16 +92,15 @@ class Transport(LanguageServerProtocol):
         if not self._awaits(number):
             return
         key = "result" if message.get("error") is None else "error"
-        try:
-            answer = super().structure_message(
-                {"jsonrpc": "2.0", "id": number, key: message.get(key)}
-            )
-        except errors.JsonRpcException:
-            error = errors.JsonRpcParseError("its answer cannot be read").to_response_error()
-            answer = types.ResponseErrorMessage(number, error)
-        self._handle_response(
-            number, getattr(answer, "result", None), getattr(answer, "error", None)
-        )
+        result = error = None
+        if message.get(key) is not None:
+            kind = self._result_types[number] if key == "result" else types.ResponseErrorMessage
+            try:
+                answer = self._converter.structure({"id": number, key: message[key]}, kind)
+                result, error = getattr(answer, "result", None), getattr(answer, "error", None)
+            except Exception:  # lsprotocol's hooks raise all kinds
+                error = errors.JsonRpcParseError("its answer cannot be read").to_response_error()
+        self._handle_response(number, result, error)
 
     def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
         outcome = {"result": result} if error is None else {"error": error}
