@@ -183,6 +183,22 @@ def latency(flags: dict[str, Any], data: Data = None, problems: Count = 6) -> No
 
 @study.command()
 @with_settings
+def length(
+    flags: dict[str, Any],
+    functions: Count = 20,
+    check_all: Annotated[bool, typer.Option(help="Check every function before typing.")] = True,
+) -> None:
+    """What a keystroke and a check of one function cost, in 500 lines and in 5,000."""
+    from falter.studies.file_length import measure_file_length
+
+    settings = _local_settings(flags)
+    with show_progress(err) as monitor:
+        facts, body = measure_file_length(settings, monitor, functions, marks_all=check_all)
+    publish("File length", facts, body)
+
+
+@study.command()
+@with_settings
 def speed(
     flags: dict[str, Any],
     data: Data = None,

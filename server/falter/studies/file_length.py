@@ -73,7 +73,7 @@ def measure_file_length(
     facts = (
         f"{name}, {len(rows)} functions, {first.keystrokes} keystrokes. During those, the files "
         f"had {first.checked} and {second.checked} checked functions, with {first.findings} and "
-        f"{second.findings} findings."
+        f"{second.findings} findings at the end."
     )
     measures = [
         ("A keystroke, with its diagnostics, heat, lenses and actions", "keystroke", ".1f"),
