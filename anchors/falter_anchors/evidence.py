@@ -98,6 +98,8 @@ class Evidence:
     not_compared: str = ""
     not_run: str = ""
     reading: Reading | None = None
+    # Branches that end with their line. They word a finding, and are no evidence on the risk.
+    near_misses: tuple[Version, ...] = ()
 
     @property
     def tier(self) -> Tier:
@@ -114,7 +116,7 @@ class Evidence:
 
     @property
     def branches(self) -> dict[Doubt, Version]:
-        return {each.doubt: each for each in self.versions if each.doubt}
+        return {each.doubt: each for each in (*self.near_misses, *self.versions) if each.doubt}
 
     @property
     def settled(self) -> set[int]:

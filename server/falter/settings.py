@@ -13,7 +13,7 @@ from falter.errors import FalterError
 from falter.models.files import is_downloaded, local_path
 
 BackendName = Literal["local", "llamacpp", "ollama", "openai"]
-Evidence = Literal["trace", "agreement", "execution"]
+Evidence = Literal["auto", "trace", "agreement", "execution"]
 Mode = Literal["direct", "reasoning"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Sensitivity = Literal["quiet", "balanced", "thorough"]
@@ -31,7 +31,7 @@ class Settings(BaseModel):
     model: str = ""  # empty: the default model, or whichever one the server runs
     backend: BackendName = "local"
     url: str = ""
-    evidence: Evidence = "agreement"
+    evidence: Evidence = "auto"
     sensitivity: Sensitivity = "balanced"
     profile: str = ""  # empty: whichever was fitted for the model
     interpreter: str = ""  # that runs the code; empty: the project's own
@@ -55,9 +55,8 @@ class Settings(BaseModel):
     check_on_paste: bool = False
 
     def for_reading(self) -> "Settings":
-        """Checking stops at the trace, unless the user has chosen the evidence."""
-        is_chosen = "evidence" in self.model_fields_set
-        return self if is_chosen else self.model_copy(update={"evidence": "trace"})
+        """Checking tries its alternatives within the trace tier, so `auto` adds nothing."""
+        return self.model_copy(update={"evidence": "trace"}) if self.evidence == "auto" else self
 
 
 def resolve_settings(

@@ -11,7 +11,7 @@ from falter.jobs.results import JobMonitor
 from falter.jobs.writer import Writer
 from falter.models.backend import Prompt, Request
 from falter.settings import Settings
-from tests.scripted import body
+from tests.scripted import WARY, body
 
 VOWELS = b'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
 
@@ -55,16 +55,44 @@ def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
     assert branch.draft.is_whole and b"return" in branch.draft.text
 
 
-def test_a_failure_while_comparing_keeps_the_code(engine, monkeypatch):
+def written_with(engine, monitor=None, **settings):
+    syntax, chosen = targets.read(VOWELS), Settings(profile=str(WARY), **settings)
+    task = targets.require_task(syntax, 0)
+    return generate(engine, chosen, monitor or JobMonitor(), syntax, task)
+
+
+def near_misses(written):
+    return [each.message for each in written.assessment.findings if "nearly wrote" in each.message]
+
+
+def test_by_default_only_the_lines_that_findings_quote_are_finished(engine):
+    class Counting(JobMonitor):
+        def step(self, row, run):
+            runs.add(run)
+
+    runs = set()
+    traced, default = written_with(engine, evidence="trace"), written_with(engine, Counting())
+    assert any("…" in each for each in near_misses(traced))
+    assert near_misses(default) and not any("…" in each for each in near_misses(default))
+    assert (default.assessment.tier, default.edit) == ("trace", traced.edit)
+    assert default.assessment.risk == traced.assessment.risk
+    branches = [each for each in runs if each.request.fork]
+    assert branches and all(each.request.temperature == 0 for each in branches)
+    for each in branches:
+        added = each.steps[len(each.request.fork.steps) : -1]
+        assert not any(b"\n" in step.chosen.text for step in added)
+
+
+@pytest.mark.parametrize("evidence", ["auto", "agreement"])
+def test_a_failure_while_comparing_keeps_the_code(engine, monkeypatch, evidence):
     def first_answers_only(requests, monitor, real=engine.generate):
         if requests[0].fork:
             raise FalterError("The server went away.")
         return real(requests, monitor)
 
     monkeypatch.setattr(engine, "generate", first_answers_only)
-    syntax = targets.read(VOWELS)
-    written = generate(engine, Settings(), JobMonitor(), syntax, targets.require_task(syntax, 0))
-    assert b"return" in written.edit.text and written.calibrated
+    written = written_with(engine, evidence=evidence)
+    assert b"return" in written.edit.text
     assert (written.assessment.tier, written.assessment.not_compared) == (
         "trace",
         "The server went away",

@@ -36,7 +36,11 @@ def test_a_model_is_known_by_its_weights_at_any_precision(engine, exact_engine):
     for backend in (engine, exact_engine):
         subject = replace(subject_of(backend), model="a copy in some folder")
         assert choose_profile(subject, Settings()).path.name == "smollm2-135m.json"
-    for change in ({"weights": "other"}, {"prompt": prompt_of("base")}):
+    for change in (
+        {"weights": "other"},
+        {"prompt": prompt_of("base")},
+        {"quantisation": "bfloat16"},
+    ):
         assert choose_profile(replace(subject, **change), Settings()).is_generic
 
 
@@ -51,6 +55,14 @@ def test_the_users_own_profile_comes_first_and_survives_a_round_trip(engine):
     own = replace(choose_profile(subject, Settings()).profile, fitted_on="my problems")
     write_profile(own, own_path(subject))
     assert choose_profile(subject, Settings()).profile == own
+
+
+def test_a_named_profile_for_other_prompts_is_used_and_not_calibrated(engine):
+    named, subject = Settings(profile=str(SHIPPED / "smollm2-135m.json")), subject_of(engine)
+    later = replace(subject, prompt="chat 99")
+    chosen = choose_profile(later, named)
+    assert chosen.path.name == "smollm2-135m.json"
+    assert chosen.is_fitted_for(subject) and not chosen.is_fitted_for(later)
 
 
 def test_a_profile_for_another_model_is_refused_by_name(engine):

@@ -28,7 +28,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "url": (str, "The address of the model server."),
     "evidence": (
         Evidence,
-        "With execution, the code is run in a sandbox. Default: agreement; for check, trace",
+        "With execution, the code is run in a sandbox. Default: auto",
     ),
     "sensitivity": (Sensitivity, "How readily to warn. Default: balanced"),
     "profile": (str, "A risk profile's file, or generic. Default: the one for the model"),

@@ -1,4 +1,4 @@
-"""The agreement tier's requests: other samples, and branches at the strongest doubts."""
+"""Requests for other versions: samples, and branches at the strongest doubts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +7,11 @@ import numpy as np
 
 from falter.jobs.writer import Writer
 from falter.models.backend import Request
-from falter_anchors.doubt import find_doubts, rivals
-from falter_anchors.draft import Draft
+from falter_anchors.doubt import Doubt, find_doubts, rivals
+from falter_anchors.draft import Draft, make_draft
 from falter_anchors.evidence import Version
+from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.instability_spike import doubt_on
 from falter_anchors.trace import Trace
 
 SAMPLES = 3
@@ -47,6 +49,24 @@ def plan_alternatives(writer: Writer, draft: Draft) -> Plan:
     forks = (draft.trace.branch(each.step, each.rival) for each in find_doubts(draft))
     branches = [capped(writer.request(fork), fork) for fork in forks if writer.can_branch(fork)]
     return Plan(samples, branches[:BRANCHES])
+
+
+def quoted_doubts(writer: Writer, draft: Draft, findings: Sequence[Finding]) -> list[Doubt]:
+    """Those for which a finding says what the model nearly wrote, if it can go on from there."""
+    spikes = (each for each in findings if each.code == "instability-spike")
+    doubts = (doubt_on(draft, draft.syntax.lines.line_of(each.span.start)) for each in spikes)
+    return [e for e in doubts if e and writer.can_branch(draft.trace.branch(e.step, e.rival))]
+
+
+def finish_near_misses(writer: Writer, draft: Draft, doubts: Sequence[Doubt]) -> list[Version]:
+    """Each rival, written to the end of its line."""
+    requests = [writer.to_line_end(draft.trace.branch(each.step, each.rival)) for each in doubts]
+    traces = writer.run(requests, f"Finishing other versions of {draft.task.name}")
+    return [
+        Version(make_draft(draft.task, trace, tidy=False), doubt)
+        for doubt, trace in zip(doubts, traces, strict=True)
+        if trace.stop != "length"
+    ]
 
 
 def versions_of(

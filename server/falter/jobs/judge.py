@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from falter.jobs.alternatives import plan_alternatives, versions_of
+from falter.jobs.alternatives import (
+    finish_near_misses,
+    plan_alternatives,
+    quoted_doubts,
+    versions_of,
+)
 from falter.jobs.results import Edit, Written
 from falter.jobs.strategies.opinions import with_second_opinion
 from falter.jobs.trials import Bench
@@ -14,6 +19,7 @@ from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.sandbox.box import Sandbox
 from falter_anchors.assessment import assess
+from falter_anchors.doubt import Doubt
 from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.positions import Span
@@ -28,7 +34,8 @@ class Judge:
     ) -> None:
         """`path` is the file on disk, whose project the code is run in."""
         self._writer, self._settings, self._path = writer, writer.settings, path
-        self._chosen = choose_profile(subject_of(writer.backend, activity), writer.settings)
+        self._subject = subject_of(writer.backend, activity)
+        self._chosen = choose_profile(self._subject, writer.settings)
 
     def in_tiers(self, draft: Draft, compared: Evidence | None = None) -> Written:
         """The monitor hears of every result but the last. `compared` spares writing versions."""
@@ -36,10 +43,12 @@ class Judge:
         written = self.result(draft, evidence)
         if self._settings.evidence == "trace" or not draft.is_whole:
             return written
+        if self._settings.evidence == "auto" and compared is None:
+            return self._with_near_misses(draft, written)
         writer.monitor.assessed(written)
         evidence = compared or self.compare(draft)
         written = self.result(draft, evidence)
-        if self._settings.evidence == "agreement":
+        if self._settings.evidence != "execution":
             return written
         writer.monitor.assessed(written)
         draft, evidence = self._tried([(draft, evidence)])[0]
@@ -51,16 +60,32 @@ class Judge:
             written, draft, evidence.trial, writer.backend, strategy, writer.monitor
         )
 
+    def _with_near_misses(self, draft: Draft, written: Written) -> Written:
+        """A line that turns out to mean the same is withdrawn, and another may take its place."""
+        writer, tried = self._writer, set[Doubt]()
+        finished: list[Version] = []
+        while doubts := [
+            each
+            for each in quoted_doubts(writer, draft, written.assessment.findings)
+            if each not in tried
+        ]:
+            if not tried:
+                writer.monitor.assessed(written)
+            tried.update(doubts)
+            try:
+                finished += finish_near_misses(writer, draft, doubts)
+            except Exception as error:
+                return self.result(draft, _not_compared(error))
+            written = self.result(draft, Evidence(near_misses=tuple(finished)))
+        return written
+
     def compare(self, draft: Draft) -> Evidence:
-        """A failure here must not cost the code that has been written."""
         plan = plan_alternatives(self._writer, draft)
         name = draft.function.name if draft.function else draft.task.name
         try:
             others = self._writer.write(plan.requests, f"Comparing other versions of {name}")
         except Exception as error:
-            if (reason := as_users_error(error)) is None:
-                raise
-            return Evidence(not_compared=str(reason).rstrip("."))
+            return _not_compared(error)
         count = len(plan.samples)
         return Evidence(versions_of(draft, others[:count], others[count:]))
 
@@ -99,8 +124,15 @@ class Judge:
             span=span._replace(end=min(span.end, len(draft.source))),
             head=function.head if function else None,
             assessment=assess(draft, evidence, risk, writer.reasoning),
-            calibrated=not self._chosen.is_generic and writer.is_as_fitted,
+            calibrated=self._chosen.is_fitted_for(self._subject) and writer.is_as_fitted,
             trace=draft.trace,
             reasoning=writer.reasoning,
             plan=writer.plan,
         )
+
+
+def _not_compared(error: Exception) -> Evidence:
+    """A failure to write other versions must not cost the code that has been written."""
+    if (reason := as_users_error(error)) is None:
+        raise error
+    return Evidence(not_compared=str(reason).rstrip("."))

@@ -1,6 +1,7 @@
 """Runs a model on one task. Generating and regenerating share this."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from falter.jobs.prompts import Prompter, make_prompter
 from falter.jobs.results import JobMonitor
@@ -12,6 +13,8 @@ from falter_anchors.layout import clean
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import Task
 from falter_anchors.trace import Trace
+
+LINE_TOKENS = 24
 
 
 class _Relay(Monitor):
@@ -64,6 +67,14 @@ class Writer:
         most = max(min(self.settings.max_tokens, self._room - used), 1)
         rule = StopRule(self.task, skip)
         return Request(self.prompt, most, temperature, self.settings.seed + seed, rule, fork)
+
+    def to_line_end(self, fork: Trace) -> Request:
+        """Finishes the line on which the fork took its turn."""
+        before = fork.text.removesuffix(fork.steps[-1].chosen.text)
+        start = len(self.prompt.text.encode()) - fork.overlap + len(before)
+        return replace(
+            self.request(fork), max_tokens=LINE_TOKENS, stop=lambda text: b"\n" in text[start:]
+        )
 
     def write(
         self, requests: Sequence[Request], message: str, streams: bool = False

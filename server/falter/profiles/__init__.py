@@ -29,6 +29,10 @@ class Chosen:
     def is_generic(self) -> bool:
         return not self.profile.subject.weights
 
+    def is_fitted_for(self, subject: Subject) -> bool:
+        """One for the same weights, with other prompts or coarser numbers, still ranks."""
+        return key_of(self.profile.subject) == key_of(subject)
+
 
 def subject_of(backend: Backend, activity: Activity = "generating") -> Subject:
     prompt = prompt_of(backend.capabilities.style)
@@ -40,10 +44,10 @@ def prompt_of(style: Style) -> str:
 
 
 def key_of(subject: Subject) -> str:
-    """A file name. It leaves out the precision, since every local one passes the fidelity gate."""
-    return xxhash.xxh3_64_hexdigest(
-        f"{subject.weights} {subject.prompt} {subject.activity}".encode()
-    )
+    """A file name. Precisions that pass the fidelity gate share a profile, and bfloat16 has not."""
+    words = f"{subject.weights} {subject.prompt} {subject.activity}"
+    is_coarse = subject.quantisation == "bfloat16"
+    return xxhash.xxh3_64_hexdigest((f"{words} bfloat16" if is_coarse else words).encode())
 
 
 def own_path(subject: Subject) -> Path:
@@ -61,10 +65,10 @@ def choose_profile(subject: Subject, settings: Settings) -> Chosen:
         # Reading measures all that generating does, but not the other way round.
         chosen = chosen if chosen.is_generic and subject.activity == "reading" else None
     if chosen is None and not os.path.exists(own_path(subject)):  # noqa: PTH110 - never raises
-        found = (each for each in _shipped() if key_of(each.profile.subject) == key_of(subject))
+        found = (each for each in _shipped() if each.is_fitted_for(subject))
         return next(found, generic)
     chosen = chosen or _read(own_path(subject))
-    if not chosen.is_generic and key_of(chosen.profile.subject) != key_of(subject):
+    if not chosen.is_generic and chosen.profile.subject.weights != subject.weights:
         raise FalterError(
             f"The profile {chosen.path} was fitted for {_describe(chosen.profile.subject)}, not "
             f"for {_describe(subject)}. Leave it out, or run `falter calibrate` for this model."
