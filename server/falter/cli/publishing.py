@@ -27,6 +27,7 @@ Ray = Annotated[
 ]
 _PLACEHOLDERS = {
     "--data": "FOLDER",
+    "--earlier": "CHECKOUT",
     "--file": "FILE",
     "--llama-server": "PROGRAM",
     "--ray": "ADDRESS",

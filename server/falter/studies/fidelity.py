@@ -12,8 +12,8 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.files import locate
 from falter.models.local.choosing import Distribution
+from falter.models.local.devices import choose_device
 from falter.models.local.engine import Engine
-from falter.models.local.load import choose_device
 from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Floats

@@ -1,4 +1,4 @@
-"""Writes a Llama-architecture model as a GGUF file, so that llama.cpp can run the same weights."""
+"""Writes a Llama or SmolLM3 model as a GGUF file, so that llama.cpp can run the same weights."""
 
 import json
 import tempfile
@@ -18,7 +18,11 @@ _Json = dict[str, Any]
 _Type = gguf.GGMLQuantizationType
 
 # A GGUF file names its pre-tokenizer instead of describing it, so only known ones can be written.
-_PRE_TOKENIZERS = {("ByteLevel",): "gpt-2", ("Digits", "ByteLevel"): "smollm"}
+_PRE_TOKENIZERS = {
+    ("llama", "ByteLevel"): "gpt-2",
+    ("llama", "Digits", "ByteLevel"): "smollm",
+    ("smollm3", "Split", "ByteLevel"): "smaug-bpe",
+}
 
 
 def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
@@ -26,8 +30,8 @@ def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
     config = _read_json(folder / "config.json")
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     scaling = rope.get("rope_type") or rope.get("type") or "default"
-    if config.get("model_type") != "llama" or scaling != "default":
-        raise _unsupported(folder, "it is not a Llama model with plain rotary positions")
+    if config.get("model_type") not in ("llama", "smollm3") or scaling != "default":
+        raise _unsupported(folder, "it is not a Llama or SmolLM3 model with plain rotary positions")
     shards = sorted(folder.glob("*.safetensors"))
     if not shards:
         raise FalterError(f"There are no safetensors weights in {folder}. Download them first.")
@@ -35,7 +39,7 @@ def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         partial = Path(scratch) / out.name
-        writer = gguf.GGUFWriter(partial, "llama")
+        writer = gguf.GGUFWriter(partial, config["model_type"])
         try:
             _describe_model(writer, config, precision)
             writer.add_rope_freq_base(rope.get("rope_theta") or config.get("rope_theta", 1e4))
@@ -69,7 +73,8 @@ def _describe_model(writer: gguf.GGUFWriter, config: _Json, precision: Precision
 def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: _Json) -> None:
     tokenizer = _read_json(folder / "tokenizer.json")
     splitter = tokenizer.get("pre_tokenizer") or {}
-    stages = tuple(stage.get("type", "") for stage in splitter.get("pretokenizers", [splitter]))
+    steps = splitter.get("pretokenizers", [splitter])
+    stages = (config["model_type"], *(step.get("type", "") for step in steps))
     if stages not in _PRE_TOKENIZERS:
         raise _unsupported(folder, "its tokenizer is not that of GPT-2 or SmolLM")
 

@@ -67,12 +67,17 @@ def recent_families(count: int) -> list[Family]:
 def mature_families(lines: int) -> list[Family]:
     """Untouched functions of any length, until they come to this many lines."""
     found = []
-    for path, syntax, function in _functions(_modules(MATURE_PACKAGES)):
+    for name, syntax, function in package_functions(MATURE_PACKAGES):
         if lines <= 0:
             break
-        found.append(Family(_name(path, function), ".py", function.head.start, syntax.source, ()))
+        found.append(Family(name, ".py", function.head.start, syntax.source, ()))
         lines -= length_of(syntax, function)
     return found
+
+
+def package_functions(packages: Sequence[str]) -> Iterator[tuple[str, Syntax, Definition]]:
+    """With their dotted names, in a fixed random order."""
+    return ((_name(p, each), syntax, each) for p, syntax, each in _functions(_modules(packages)))
 
 
 def length_of(syntax: Syntax, function: Definition) -> int:

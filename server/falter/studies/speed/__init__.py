@@ -1,5 +1,6 @@
 """`falter study speed`."""
 
+import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -7,18 +8,21 @@ from pathlib import Path
 
 from falter.errors import FalterError
 from falter.models.backend import Monitor
-from falter.models.files import DEFAULT_MODEL, locate, weight_files
-from falter.models.local.load import choose_device, load_engine, thread_count
+from falter.models.files import DEFAULT_MODEL, weight_files
+from falter.models.local.devices import choose_device
+from falter.models.local.load import obtain, thread_count
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.speed import scaling
 from falter.studies.speed.contenders import Apart
-from falter.studies.speed.race import bandwidth_share, race
+from falter.studies.speed.earlier import reading_times
+from falter.studies.speed.race import Results, bandwidth_share, by_stub, describe, race
 from falter.studies.speed.rivals import NAMES, start_rivals
+from falter.studies.speed.stubs import real_stubs
 from falter.studies.speed.subject import Subject
-from falter.studies.tables import table
+from falter.studies.tables import ratio, table
 
-PARTS = ("race", "scaling", "reuse", "memory")
+PARTS = ("first-run", "race", "scaling", "reuse", "memory")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Plan:
     builds: Sequence[Path]
     parts: Sequence[str]
     rivals: Sequence[str]
+    earlier: Path | None = None  # a checkout of Falter
 
 
 def measure_speed(plan: Plan, monitor: Monitor) -> tuple[str, str]:
@@ -37,41 +42,68 @@ def measure_speed(plan: Plan, monitor: Monitor) -> tuple[str, str]:
             raise FalterError(f"There is no {unknown.pop()!r}. Choose among {', '.join(known)}.")
     settings, problems = plan.settings, plan.everything[: plan.count]
     name = settings.model or DEFAULT_MODEL
-    folder = locate(name, monitor)
+    folder = obtain(name, settings, monitor)
     if folder.is_file():
         raise FalterError("This study converts the model itself. Give its safetensors version.")
-    load_engine(settings, monitor).close()  # packing happens once, and is not part of a request
     half_bytes = sum(file.stat().st_size for file in weight_files(folder))
-    sections, rows = [], []
-    with closing(Apart(Subject, settings)) as falter:
-        facts = f"{name} ({falter.description()}), {len(problems)} HumanEval stubs."
+    sections: list[str] = []
+    rows = []
+    with ExitStack() as stack:
+        is_first = "first-run" in plan.parts
+        cache = stack.enter_context(tempfile.TemporaryDirectory()) if is_first else ""
+        monitor.status("loading", f"Loading {name}")
+        falter = stack.enter_context(closing(Apart(Subject, settings, cache)))
+        facts = f"{name} ({falter.description()})."
         if "race" in plan.parts:
-            sections += _race(plan, falter, folder, monitor)
+            sections, results = _race(plan, falter, folder, monitor)
+            rows += _against_itself(plan, results, folder, monitor)
         half = max(plan.count // 2, 1)
         if "scaling" in plan.parts:
             monitor.status("loading", "Timing samples and a busy core")
             rows.append(scaling.four_samples(falter, problems))
             rows.append(scaling.busy_core(falter, problems[:half]))
-            rows.append(scaling.peak_row("all of the above", falter, half_bytes))
         if "reuse" in plan.parts:
             monitor.status("loading", "Timing second requests")
             rows += scaling.second_request(falter, plan.everything, half)
+        over = "the first run and all of the above" if is_first else "all of the above"
+        rows.append(scaling.peak_row(over, falter, half_bytes))
     if "memory" in plan.parts:
         with closing(Apart(Subject, settings)) as falter:
             rows += scaling.soak(falter, plan.everything, half_bytes, monitor)
-    sections += [table(["Falter against itself", "Result"], rows)] if rows else []
+    sections += [table(["Falter against itself", "Result"], rows)]
     return facts, "\n\n".join(["Brackets hold 95% bootstrap intervals.", *sections])
 
 
-def _race(plan: Plan, falter: Apart, folder: Path, monitor: Monitor) -> list[str]:
+def _race(plan: Plan, falter: Apart, folder: Path, monitor: Monitor) -> tuple[list[str], Results]:
     threads, device = thread_count(plan.settings), choose_device(plan.settings)
+    *stubs, for_tuning = real_stubs(plan.count + 1, lambda stub: len(falter.prompt(stub)))
     warm_up = plan.everything[-1]
-    prompt = falter.solve(warm_up).prompt
+    short = falter.solve(warm_up, 4).prompt
     with ExitStack() as stack:
+        prompt = falter.prompt(for_tuning)
         rivals, note = start_rivals(
             stack, plan.rivals, folder, plan.builds, threads, device, prompt, monitor
         )
         for rival in rivals.values():
-            rival.lap(prompt, 4)
-        results = race(falter, rivals, plan.everything[: plan.count], plan.settings, monitor)
-    return [*filter(None, [results, note]), bandwidth_share(falter, warm_up, threads, device)]
+            rival.lap(short, 4)
+        results = race(falter, rivals, stubs, monitor)
+        monitor.status("loading", "Comparing with float32")
+        summary = describe(results, {"Falter": falter, **rivals}, plan.settings, short)
+    opening = f"The race is over {len(stubs)} stubs in the files of real packages."
+    sections = [opening, summary, note, by_stub(stubs, results)]
+    return [*filter(None, sections), bandwidth_share(falter, warm_up, threads, device)], results
+
+
+def _against_itself(
+    plan: Plan, results: Results, folder: Path, monitor: Monitor
+) -> list[list[str]]:
+    answers = results.answers
+    whole = ratio([each.with_findings for each in answers], [each.traced for each in answers])
+    rows = [[f"Time at `--evidence {plan.settings.evidence}`, against `trace`", whole]]
+    if plan.earlier:
+        monitor.status("loading", "Timing the earlier kernels")
+        prompts = [each.prompt for each in answers]
+        then = reading_times(plan.earlier, folder, thread_count(plan.settings), prompts)
+        gain = ratio(then, [each.lap.first for each in answers])
+        rows.append(["Reading a prompt, times faster than the earlier checkout", gain])
+    return rows

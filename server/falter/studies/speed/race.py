@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from falter.models.local.load import load_engine
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, Lap, Tops, peak_memory
+from falter.studies.speed.stubs import Stub
+from falter.studies.speed.subject import Answer
 from falter.studies.tables import mean, ratio, table
 
 _FIDELITY_TOKENS = 96
@@ -19,29 +22,32 @@ _PLAIN_STEPS = 20
 _STREAM_BYTES = 1 << 30
 
 
-def race(
-    falter: Apart,
-    rivals: dict[str, Any],
-    problems: Sequence[Problem],
-    settings: Settings,
-    monitor: Monitor,
-) -> str:
-    laps: dict[str, list[Lap]] = {name: [] for name in ("Falter", *rivals)}
-    finished = []
-    for index, problem in enumerate(problems):
-        monitor.status("loading", "Racing", index / len(problems))
-        answer = falter.solve(problem)
-        laps["Falter"].append(answer.lap)
-        finished.append(answer.with_findings)
+@dataclass(frozen=True)
+class Results:
+    answers: list[Answer]  # Falter's
+    laps: dict[str, list[Lap]]
+
+
+def race(falter: Apart, rivals: dict[str, Any], stubs: Sequence[Stub], monitor: Monitor) -> Results:
+    results = Results([], {name: [] for name in ("Falter", *rivals)})
+    for index, stub in enumerate(stubs):
+        monitor.status("loading", "Racing", index / len(stubs))
+        results.answers.append(answer := falter.answer(stub))
+        results.laps["Falter"].append(answer.lap)
         names = list(rivals)
         for name in names[index % len(names) :] + names[: index % len(names)] if names else []:
-            laps[name].append(rivals[name].lap(answer.prompt, answer.lap.tokens))
+            results.laps[name].append(rivals[name].lap(answer.prompt, answer.lap.tokens))
+    return results
 
-    monitor.status("loading", "Comparing with float32")
-    contenders = {"Falter": falter, **rivals}
+
+def describe(
+    results: Results, contenders: dict[str, Any], settings: Settings, prompt: list[int]
+) -> str:
+    """Each engine is compared with float32 on what it writes after `prompt`."""
+    laps, finished = results.laps, [each.with_findings for each in results.answers]
     memory = {name: peak_memory(each.pid) for name, each in contenders.items()}
-    tops = {name: each.tops(answer.prompt, _FIDELITY_TOKENS) for name, each in contenders.items()}
-    fidelity = _fidelity(settings, answer.prompt, tops)
+    tops = {name: each.tops(prompt, _FIDELITY_TOKENS) for name, each in contenders.items()}
+    fidelity = _fidelity(settings, prompt, tops)
     rows = [
         [
             name,
@@ -55,7 +61,9 @@ def race(
     ]
     header = ["Engine", "First token, s", "Function, s", "Tokens a second", "Peak memory, GB"]
     header.append(f"KL from float32, on {_FIDELITY_TOKENS} of its own tokens")
-    speedups = [[name, ratio([lap.total for lap in laps[name]], finished)] for name in rivals]
+    speedups = [
+        [name, ratio([lap.total for lap in laps[name]], finished)] for name in list(laps)[1:]
+    ]
     tokens = sum(lap.tokens for lap in laps["Falter"])
     return "\n\n".join(
         [
@@ -65,6 +73,21 @@ def race(
             table(["Falter with findings, against the code alone from", "Times faster"], speedups),
         ]
     )
+
+
+def by_stub(stubs: Sequence[Stub], results: Results) -> str:
+    header = ["Stub", "Prompt, tokens", "Code, tokens", "With findings, s"]
+    rows = [
+        [
+            f"`{stub.name}`",
+            str(len(answer.prompt)),
+            str(answer.lap.tokens),
+            f"{answer.with_findings:.1f}",
+            *(f"{laps[n].first:.1f}, {laps[n].total:.1f}" for laps in results.laps.values()),
+        ]
+        for n, (stub, answer) in enumerate(zip(stubs, results.answers, strict=True))
+    ]
+    return table([*header, *(f"{name}: first and last token, s" for name in results.laps)], rows)
 
 
 def _fidelity(settings: Settings, prompt: list[int], tops: dict[str, Tops]) -> dict[str, str]:

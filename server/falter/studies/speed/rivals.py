@@ -12,10 +12,16 @@ from falter.models.cache import cache_folder
 from falter.models.local.int8.store import packed_folder
 from falter.studies.gguf_export import export_gguf
 from falter.studies.llama_server import llama_server
-from falter.studies.speed.contenders import Apart, Llama, Stock
+from falter.studies.speed.contenders import Apart, Lap, Llama, Stock
 
 NAMES = {"q8_0": "llama.cpp Q8_0", "q4_k_m": "llama.cpp Q4_K_M", "transformers": "transformers"}
-_TRIAL_TOKENS = 32
+_TRIAL_TOKENS = 48
+# It looks its guesses up in the prompt, as Falter does, and as many.
+_SPECULATION = {
+    "--spec-type": "ngram-simple",
+    "--spec-ngram-simple-size-n": "3",
+    "--spec-ngram-simple-size-m": "5",
+}
 
 
 def start_rivals(
@@ -77,23 +83,25 @@ def _tune(
     """Tries one change at a time, and keeps each that is faster."""
     trials = []
 
-    def trial(build: Path, options: dict[str, str], label: str) -> float:
+    def trial(build: Path, options: dict[str, str], label: str) -> Lap:
         with llama_server(build, gguf, _arguments(options)) as running:
             llama = Llama(*running)
             llama.lap(prompt[:4], 2)
-            seconds = llama.lap(prompt, _TRIAL_TOKENS).total
-        trials.append(f"{label} {seconds:.2f} s")
-        return seconds
+            lap = llama.lap(prompt, _TRIAL_TOKENS)
+        trials.append(f"{label} {lap.first:.1f} + {lap.total - lap.first:.1f} s")
+        return lap
 
     options = {"--threads": str(threads), "--flash-attn": "on"}
-    best, build = min(
-        (trial(each, options, f"build {n}"), each) for n, each in enumerate(builds, 1)
-    )
+    laps = {each: trial(each, options, f"build {n}") for n, each in enumerate(builds, 1)}
+    build, best = min(laps.items(), key=lambda each: each[1].total)
     changes = [{"--flash-attn": "off"}, {"--cache-type-k": "q8_0"}]
-    changes += [{"--threads": str(threads // 2)}] if threads > 1 else []
-    for change in changes:
-        seconds = trial(build, options | change, "`{} {}`".format(*next(iter(change.items()))))
-        if seconds < best:
-            best, options = seconds, options | change
+    changes += [{"--threads": str(threads // 2)}] if threads > 2 else []
+    for change in [*changes, _SPECULATION]:
+        lap = trial(build, options | change, "`{} {}`".format(*next(iter(change.items()))))
+        # Speculation cannot change the reading, whose noise would hide its gain.
+        noise = lap.first - best.first if change is _SPECULATION else 0
+        if lap.total - noise < best.total:
+            best, options = lap, options | change
     chosen = f"build {builds.index(build) + 1}, `{' '.join(_arguments(options))}`"
-    return build, options, f"llama.cpp ran as {chosen}. Trials on one prompt: {'; '.join(trials)}."
+    note = f"Trials on one prompt, as reading and writing: {'; '.join(trials)}."
+    return build, options, f"llama.cpp ran as {chosen}. {note}"

@@ -11,6 +11,7 @@ from falter.jobs import targets
 from falter.models.backend import Monitor
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, peak_memory
+from falter.studies.speed.stubs import Stub
 from falter.studies.tables import ratio, ratio_of_pairs
 
 _FILE_LINES = 300
@@ -31,13 +32,13 @@ def second_request(falter: Apart, everything: Sequence[Problem], files: int) -> 
             parts.insert(len(parts) // 2 if len(parts) % 3 else 0, next(supply).solution + "\n")
         source = "\n".join(parts)
         stubs = targets.find_stubs(targets.read(source.encode()))
-        first, second = (stub.head.start for stub in stubs[-2:])
+        first, second = (Stub(each.name, source, each.head.start) for each in stubs[-2:])
         falter.forget()
-        cold, at_once = (falter.answer(source, each, 1).lap.first for each in (first, second))
+        cold, at_once = (falter.answer(each, 1).lap.first for each in (first, second))
         falter.forget()
-        falter.answer(source, first, 1)
-        falter.read_ahead(source, first)
-        times.append((cold, at_once, falter.answer(source, second, 1).lap.first))
+        falter.answer(first, 1)
+        falter.read_ahead(source, first.offset)
+        times.append((cold, at_once, falter.answer(second, 1).lap.first))
     colds, at_onces, laters = zip(*times, strict=True)
     label = f"First token of one stub against the next, {files} files of {_FILE_LINES} lines"
     return [
@@ -82,4 +83,4 @@ def soak(
 def peak_row(over: str, falter: Apart, half_bytes: int) -> list[str]:
     label = f"Peak memory over {over}, against {half_bytes / 1e9:.2f} GB of 16-bit weights"
     peak = peak_memory(falter.pid)
-    return [label, f"{peak / 1e9:.2f} GB ({(peak - half_bytes) / 1e9:+.2f})"]
+    return [label, f"{peak / 1e9:.2f} GB, or {peak / half_bytes:.2f} times"]

@@ -1,5 +1,6 @@
 """Falter, as the study drives it: through the same jobs that users run."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ import numpy as np
 
 from falter.jobs import targets
 from falter.jobs.generate import NothingWritten, generate, read_ahead
-from falter.jobs.results import JobMonitor
+from falter.jobs.results import JobMonitor, Written
 from falter.jobs.writer import Writer
 from falter.models.backend import Run
 from falter.models.local.choosing import Distribution
@@ -18,6 +19,7 @@ from falter.models.local.runner import Feed
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Lap, Tops
+from falter.studies.speed.stubs import Stub, exercise
 
 _TEMPERATURE = 0.8
 # Leaves only the opening of the prompt in the cache, as a request in another file would.
@@ -27,6 +29,7 @@ _OTHER_FILE = Problem("", 'def nothing():\n    """Return None."""\n', "", "")
 @dataclass(frozen=True)
 class Answer:
     lap: Lap  # to the function's last token
+    traced: float  # to its first findings, where `--evidence trace` ends
     with_findings: float
     prompt: list[int]
 
@@ -35,7 +38,11 @@ class _Stopwatch(JobMonitor):
     def __init__(self) -> None:
         self.start = time.perf_counter()
         self.times: list[float] = []
+        self.traced: float | None = None
         self._run: Run | None = None
+
+    def assessed(self, written: Written) -> None:
+        self.traced = self.traced or time.perf_counter() - self.start
 
     def step(self, row: int, run: Run) -> None:
         self._run = self._run or run
@@ -44,7 +51,10 @@ class _Stopwatch(JobMonitor):
 
 
 class Subject:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, cache: str = "") -> None:
+        """With an empty folder as `cache`, it packs the weights and compiles the kernels."""
+        if cache:
+            os.environ["FALTER_CACHE"] = cache
         self._settings = settings
         self._engine = load_engine(settings, JobMonitor())
 
@@ -55,24 +65,28 @@ class Subject:
         )
         return self._engine.runner.description + (f", guesses by {drafts}" if drafts else "")
 
-    def answer(self, source: str, offset: int, most_tokens: int | None = None) -> Answer:
-        # The code and its first findings are shown together. Further evidence comes after that.
-        most_tokens = most_tokens or self._settings.max_tokens
-        settings = self._settings.model_copy(
-            update={"max_tokens": most_tokens, "evidence": "trace"}
-        )
+    def answer(self, stub: Stub, most_tokens: int | None = None) -> Answer:
+        settings = self._settings
+        if most_tokens:
+            settings = settings.model_copy(update={"max_tokens": most_tokens})
         watch = _Stopwatch()
-        syntax = targets.read(source.encode())
-        task = targets.require_task(syntax, offset)
+        syntax = targets.read(stub.source.encode())
         with suppress(NothingWritten):  # it took its time all the same
-            generate(self._engine, settings, watch, syntax, task)
+            generate(
+                self._engine, settings, watch, syntax, targets.require_task(syntax, stub.offset)
+            )
         elapsed = time.perf_counter() - watch.start
-        prompt = Writer(self._engine, settings, watch, syntax, task).prompt
         lap = Lap(watch.times[0], watch.times[-1], len(watch.times))
-        return Answer(lap, elapsed, self._engine.vocabulary.encode(prompt).tokens)
+        return Answer(lap, watch.traced or elapsed, elapsed, self.prompt(stub, settings))
+
+    def prompt(self, stub: Stub, settings: Settings | None = None) -> list[int]:
+        syntax = targets.read(stub.source.encode())
+        task = targets.require_task(syntax, stub.offset)
+        writer = Writer(self._engine, settings or self._settings, JobMonitor(), syntax, task)
+        return self._engine.vocabulary.encode(writer.prompt).tokens
 
     def solve(self, problem: Problem, most_tokens: int | None = None) -> Answer:
-        return self.answer(problem.stub, problem.task()[1].span.start, most_tokens)
+        return self.answer(exercise(problem), most_tokens)
 
     def read_ahead(self, source: str, offset: int) -> None:
         read_ahead(
