@@ -166,8 +166,8 @@ def _hides_code(syntax: Syntax, node: Node) -> bool:
 
 
 def _code_end(node: Node, roles: Roles) -> int:
-    while code := [each for each in node.children if not roles.has(each, "comment")]:
-        node = code[-1]
+    while last := next((e for e in reversed(node.children) if not roles.has(e, "comment")), None):
+        node = last
     return node.end_byte
 
 

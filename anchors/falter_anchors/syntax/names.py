@@ -29,8 +29,14 @@ class Names:
             for target in roles[role]
             for name in self._names_in(target)
         ]
+        # One sweep, since asking each name for its ancestors is slow in a long file.
+        ahead = sorted(roles["scope"], key=lambda e: (-e.start_byte, e.descendant_count))
+        opened: list[Node] = []
         for name, role in sorted(bindings, key=lambda binding: binding[0].start_byte):
-            scopes = [each for each in lineage(name) if roles.has(each, "scope")] + [syntax.root]
+            while ahead and ahead[-1].start_byte <= name.start_byte:
+                opened.append(ahead.pop())
+            opened = [each for each in opened if name.start_byte < each.end_byte]
+            scopes = [*reversed(opened), syntax.root]
             scope = scopes[{"target": 0, "outer_target": 1, "global_target": -1}[role]]
             bound.setdefault(scope.id, {}).setdefault(syntax.text(name), name)
         return bound

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 
 from tree_sitter import Node, QueryCursor
 
@@ -10,6 +11,7 @@ from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.language import Language, load_query
 
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+_bytes_of = attrgetter("byte_range")
 
 
 def span_of(node: Node) -> Span:
@@ -27,14 +29,20 @@ class Roles:
     """The captures of one query file."""
 
     def __init__(self, captures: dict[str, list[Node]]) -> None:
-        self._nodes = {role: sorted(set(nodes), key=span_of) for role, nodes in captures.items()}
+        self._captures = captures
+        self._nodes: dict[str, list[Node]] = {}
         self._ids = {role: {node.id for node in nodes} for role, nodes in captures.items()}
 
     def __getitem__(self, role: str) -> list[Node]:
-        return self._nodes.get(role, [])
+        if role not in self._nodes:
+            self._nodes[role] = sorted(set(self._captures.get(role, ())), key=_bytes_of)
+        return self._nodes[role]
 
     def has(self, node: Node, *roles: str) -> bool:
-        return any(node.id in self._ids.get(role, ()) for role in roles)
+        for role in roles:  # noqa: SIM110 (asked of every node, and `any` takes twice as long)
+            if node.id in self._ids.get(role, ()):
+                return True
+        return False
 
     def nearest(self, node: Node | None, *roles: str) -> Node | None:
         return next((each for each in lineage(node) if self.has(each, *roles)), None)
