@@ -14,7 +14,7 @@ const NO_BUILD =
 
 const REMEDIES: Record<string, string> = {
   "darwin-x86_64":
-    "Falter cannot run on an Intel Mac, except in a Linux dev container or over Remote SSH. " +
+    "On an Intel Mac, use a Linux dev container or Remote SSH. " +
     "On Apple silicon, put a Python for arm64 on PATH.",
   "win-arm64": "On Windows on Arm, open the folder in WSL, or put a Python for x64 on PATH.",
   win32: "Put a 64-bit Python on PATH.",

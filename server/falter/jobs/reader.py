@@ -5,8 +5,8 @@ from dataclasses import replace
 from falter.errors import FalterError
 from falter.jobs.prompts import Prompter, TaskTooLong
 from falter.jobs.results import JobMonitor
-from falter.jobs.writer import Writer
-from falter.models.backend import Backend, Request, Style
+from falter.jobs.writer import LINE_TOKENS, Writer
+from falter.models.backend import Backend, Style
 from falter.settings import Settings
 from falter_anchors.doubt import Doubt
 from falter_anchors.draft import Draft
@@ -19,12 +19,10 @@ from falter_anchors.reading.swaps import FOLLOWING, Swap, find_swap, gain_of, pa
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.task import body_task
-from falter_anchors.trace import Trace
 
 _MOST_SWAPS = 4
 _WEAKEST = 0.5  # a surprise's strength
 _REREADING = 0.6  # of the function's own tokens, so that a check costs less than two readings
-_LINE_TOKENS = 24
 
 
 class CannotRead(FalterError):
@@ -55,10 +53,10 @@ class Reader(Writer):
     def read(self) -> Draft:
         text, window = reading_text(self.task), self.backend.capabilities.window
         needed = self.backend.count_tokens(replace(self.prompt, text=self.prompt.text + text))
-        if needed + _LINE_TOKENS > window:
+        if needed + LINE_TOKENS > window:
             raise TaskTooLong(
                 f"{self.task.name} takes {needed} tokens, and {self.backend.name} has room for "
-                f"{max(window - _LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
+                f"{max(window - LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
                 "context."
             )
         self.monitor.status("writing", f"Reading {self.task.name}")
@@ -91,7 +89,7 @@ class Reader(Writer):
         """Has the model write each line to its end, from the token that it expected."""
         forks = {each: draft.trace.branch(each.step, each.rival) for each in surprises}
         forks = {each: fork for each, fork in forks.items() if self.can_branch(fork)}
-        requests = [self._to_line_end(fork) for fork in forks.values()]
+        requests = [self.to_line_end(fork) for fork in forks.values()]
         self.monitor.status("writing", f"Comparing other versions of {self.task.name}")
         found = []
         for surprise, trace in zip(
@@ -101,13 +99,6 @@ class Reader(Writer):
             if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
                 found.append(swap)
         return found
-
-    def _to_line_end(self, fork: Trace) -> Request:
-        before = fork.text.removesuffix(fork.steps[-1].chosen.text)
-        start = len(self.prompt.text.encode()) - fork.overlap + len(before)
-        return replace(
-            self.request(fork), max_tokens=_LINE_TOKENS, stop=lambda text: b"\n" in text[start:]
-        )
 
 
 def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:
