@@ -102,5 +102,5 @@ def test_a_function_longer_than_the_window_is_skipped(checked):
 
 def test_a_server_that_cannot_score_is_a_clear_error(checked, engine, monkeypatch):
     monkeypatch.setattr(engine, "capabilities", replace(engine.capabilities, scores_text=False))
-    with pytest.raises(FalterError, match=r"cannot score text.*local backend"):
+    with pytest.raises(FalterError, match=r"cannot score text.*--backend local"):
         checked(SOUND)

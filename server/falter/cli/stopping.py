@@ -20,7 +20,7 @@ def run_until_stopped(command: Callable[[], None]) -> None:
         if interrupted.is_set():
             _end(INTERRUPTED)
         interrupted.set()
-        threading.excepthook = sys.unraisablehook = lambda _: None
+        threading.excepthook, sys.unraisablehook = lambda _: None, lambda _: None
         if disable := getattr(sys.modules.get("logging"), "disable", None):
             disable()
         deadline = threading.Timer(_GRACE, _end, [INTERRUPTED])

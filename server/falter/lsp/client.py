@@ -1,10 +1,10 @@
 """What the client has declared that it can do."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,10 @@ class Client:
 
     @classmethod
     def of(cls, capabilities: types.ClientCapabilities) -> "Client":
+        start: Any = capabilities
+
         def declared(path: str) -> Any:
-            return get_capability(capabilities, path)
+            return reduce(lambda at, name: getattr(at, name, None), path.split("."), start)
 
         versioned = declared("workspace.workspace_edit.document_changes")
         if versioned is None:  # Neovim names only these, which cannot be sent in any other way

@@ -54,7 +54,7 @@ class Transport(LanguageServerProtocol):
             try:
                 params = standard(method, message.get("params"), self._converter)
                 whole = message | {"params": params, "jsonrpc": "2.0"}
-                call = self._converter.structure(whole, types.METHOD_TO_TYPES[method][0])
+                call: Any = self._converter.structure(whole, types.METHOD_TO_TYPES[method][0])
             except Exception as error:
                 if not is_request:
                     self.unreadable(method, message.get("params"))
@@ -88,7 +88,7 @@ class Transport(LanguageServerProtocol):
         return _is_id(number) and number in self._result_types
 
     def _take_answer(self, message: dict[str, Any]) -> None:
-        number = message.get("id")
+        number: Any = message.get("id")
         if not self._awaits(number):
             return
         key = "result" if message.get("error") is None else "error"
