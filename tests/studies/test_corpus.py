@@ -10,7 +10,7 @@ from falter.studies.corpus.behaviours import without_examples
 from falter.studies.corpus.building import Corpus
 from falter.studies.corpus.labels import Labels, Solved, label
 from falter.studies.data import Problem, load_problems
-from falter.studies.quality import measure_quality
+from falter.studies.quality import answer_of, describe
 from falter_anchors.risk import estimate_risk
 from tests.scripted import body, trace
 
@@ -69,7 +69,8 @@ def test_the_corpus_resumes_and_matches_what_a_user_gets(spread, data, engine):
     made = (shelf.folder / problems[0].id).stat().st_mtime_ns
     corpus = Corpus(spread, "humanevalplus", problems).build(plants=True)
     assert (shelf.folder / problems[0].id).stat().st_mtime_ns == made
-    assert "| pass@1, by the stricter tests too | 3/6 = 50.0%" in measure_quality(corpus)
+    answers = [answer_of(corpus, each) for each in corpus.problems]
+    assert "| pass@1, by the stricter tests too | 3/6 = 50.0%" in describe(answers)
 
     cases = list(corpus.cases())
     (planted,) = [each for each in cases if each.kind == "planted"]

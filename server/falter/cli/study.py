@@ -39,16 +39,16 @@ def quality(
     data: Data = None,
     name: Annotated[Literal["humanevalplus", "mbppplus"], typer.Option("--set")] = "humanevalplus",
     problems: Annotated[int | None, typer.Option(min=1, help="Default: all of them.")] = None,
+    rows: Annotated[Path | None, typer.Option(help="Keep each problem's result here.")] = None,
     ray: Ray = "",
 ) -> None:
     """How often the code parses and passes its tests. Runs that code, in a sandbox."""
-    from falter.studies.corpus.building import Corpus
     from falter.studies.data import load_problems
     from falter.studies.quality import measure_quality
 
     chosen = load_problems(name, data, problems)
     with spreading(flags, ray) as spread:
-        body = measure_quality(Corpus(spread, name, chosen).build(observes=False))
+        body = measure_quality(spread, name, chosen, rows)
         publish("Quality", f"{spread.subject.model}, {len(chosen)} problems of {name}.", body)
 
 
@@ -150,17 +150,22 @@ def fidelity(
     half: Annotated[
         bool, typer.Option("--half", help="Measure CUDA's float16 runner, even on a CPU.")
     ] = False,
+    bytes_only: Annotated[
+        bool,
+        typer.Option("--8-bit", help="Round activations as a processor with VNNI or Arm does."),
+    ] = False,
 ) -> None:
     """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
     from falter.models.local.load import load_engine
     from falter.studies.data import load_problems
-    from falter.studies.fidelity import in_half_precision, measure_fidelity
+    from falter.studies.fidelity import in_half_precision, measure_fidelity, with_8_bits
 
     settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
     code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
     with show_progress(err) as monitor:
         fast = load_engine(settings, monitor)
         fast = in_half_precision(fast, settings) if half else fast
+        fast = with_8_bits(fast) if bytes_only else fast
         exact = load_engine(settings.model_copy(update={"exact": True}), monitor)
         result = measure_fidelity(fast, exact, code, tokens, monitor)
     facts = f"{fast.name} ({fast.runner.description}), reading MBPP's reference solutions."
@@ -209,8 +214,13 @@ def speed(
             help="A build to race; repeat it to race the fastest. Default: the one on PATH."
         ),
     ] = None,
-    parts: Annotated[str, typer.Option(help="Which parts to run.")] = "race,scaling,reuse,memory",
+    parts: Annotated[
+        str, typer.Option(help="Which parts to run.")
+    ] = "first-run,race,scaling,reuse,memory",
     rivals: Annotated[str, typer.Option(help="Whom to race.")] = "q8_0,q4_k_m,transformers",
+    earlier: Annotated[
+        Path | None, typer.Option(help="A checkout of Falter that reads the same prompts.")
+    ] = None,
 ) -> None:
     """Falter beside llama.cpp and stock transformers, interleaved in one run."""
     from falter.studies.data import load_problems
@@ -219,9 +229,8 @@ def speed(
     on_path = shutil.which("llama-server")
     builds = llama_server or ([Path(on_path)] if on_path else [])
     everything = load_problems("humaneval", data, 164)
-    plan = Plan(
-        _local_settings(flags), everything, problems, builds, parts.split(","), rivals.split(",")
-    )
+    chosen = parts.split(","), rivals.split(",")
+    plan = Plan(_local_settings(flags), everything, problems, builds, *chosen, earlier)
     with show_progress(err) as monitor:
         facts, body = measure_speed(plan, monitor)
     publish("Speed", facts, body)

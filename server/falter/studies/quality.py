@@ -1,21 +1,54 @@
 """How often the model's first answer parses, and passes its tests."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
 from falter.studies.corpus.building import Corpus
 from falter.studies.corpus.solving import GREEDY
+from falter.studies.data import Problem, SetName
+from falter.studies.rows import KeptRows
+from falter.studies.spread import Spread
 from falter.studies.tables import share, table
 
 
-def measure_quality(corpus: Corpus) -> str:
+class Answer(BaseModel):
+    id: str
+    parses: bool
+    is_whole: bool
+    passes_quick: bool
+    passes: bool
+
+
+def measure_quality(
+    spread: Spread, name: SetName, problems: Sequence[Problem], rows: Path | None = None
+) -> str:
+    kept = KeptRows(rows, Answer, f"{spread.subject.model} {spread.subject.prompt}")
+    lacking = [each for each in problems if each.id not in kept]
+    corpus = Corpus(spread, name, lacking, first_only=True).build(observes=False)
+    kept.add([answer_of(corpus, each) for each in lacking])
+    return describe([kept[each.id] for each in problems])
+
+
+def answer_of(corpus: Corpus, problem: Problem) -> Answer:
     """Code that was cut off counts as failing."""
-    parses = [corpus.drafts(each)[GREEDY].error is None for each in corpus.problems]
-    labels = [
-        first for each in corpus.problems if (first := corpus.labels(each).labels.get(GREEDY))
-    ]
+    label = corpus.labels(problem).labels.get(GREEDY)
+    return Answer(
+        id=problem.id,
+        parses=corpus.drafts(problem)[GREEDY].error is None,
+        is_whole=label is not None,
+        passes_quick=bool(label and label.passes_quick),
+        passes=bool(label and label.passes),
+    )
+
+
+def describe(answers: Sequence[Answer]) -> str:
     counts = {
-        "The file parses": sum(parses),
-        "It parses, and was not cut off": len(labels),
-        "pass@1, by the original tests": sum(each.passes_quick for each in labels),
-        "pass@1, by the stricter tests too": sum(each.passes for each in labels),
+        "The file parses": sum(each.parses for each in answers),
+        "It parses, and was not cut off": sum(each.is_whole for each in answers),
+        "pass@1, by the original tests": sum(each.passes_quick for each in answers),
+        "pass@1, by the stricter tests too": sum(each.passes for each in answers),
     }
-    rows = [[name, share(count, len(parses))] for name, count in counts.items()]
+    rows = [[name, share(count, len(answers))] for name, count in counts.items()]
     return table(["Measure", "Result (95% interval)"], rows)
