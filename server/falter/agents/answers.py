@@ -24,7 +24,9 @@ _LONGEST_CODE = 800
 
 class Found(BaseModel):
     path: str
-    cell: int | None = Field(None, description="In a notebook, from 1. The line counts within it.")
+    cell: int | None = Field(
+        default=None, description="In a notebook, from 1. The line counts within it."
+    )
     line: int
     function: str
     code: str
@@ -50,7 +52,9 @@ class Rewording(BaseModel):
 
 
 class StressAnswer(BaseModel):
-    finished: bool = Field(True, description="If false, there is no result yet: call again.")
+    finished: bool = Field(
+        default=True, description="If false, there is no result yet: call again."
+    )
     function: str
     code: str = Field(description="The body that the model writes from the docstring as it is.")
     verdicts: dict[Verdict, int] = Field(description="How many rewordings had each effect.")

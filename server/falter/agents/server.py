@@ -74,9 +74,9 @@ class _Server(MCPServer[Any]):
         given, sent = claim_streams()
         stdin = anyio.wrap_file(TextIOWrapper(given, "utf-8", "replace"))
         stdout = anyio.wrap_file(TextIOWrapper(sent, "utf-8", newline="\n"))
-        async with stdio_server(stdin, stdout) as streams:
+        async with stdio_server(stdin, stdout) as (reading, writing):
             inner = self._lowlevel_server
-            await inner.run(*streams, inner.create_initialization_options())
+            await inner.run(reading, writing, inner.create_initialization_options())
 
 
 def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:

@@ -35,9 +35,9 @@ class Display:
         document, position = self._document, self._document.now.lines.position
         shown = document.shown()
         key = [
-            (mark.id, mark.passage, *map(position, each.span))
+            (mark.id, mark.passage, *map(position, span))
             for mark in shown
-            for each in (mark.finding, *mark.finding.related)
+            for span in (mark.finding.span, *(each.span for each in mark.finding.related))
         ]
         return self._diagnostics.get(
             key, lambda: self._encode([views.diagnostic(self._client, document, e) for e in shown])

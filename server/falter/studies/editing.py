@@ -54,4 +54,4 @@ class Editor(LanguageClient):
         finally:
             await self.shutdown_async(None)
             self.exit(None)
-            await self.stop()
+            await self.stop()  # type: ignore[no-untyped-call]
