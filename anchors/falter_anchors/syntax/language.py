@@ -64,6 +64,7 @@ class Language:
     definition_line: re.Pattern[bytes] | None = None
     reserved: frozenset[bytes] = frozenset()  # by default, the grammar's keywords
     infix_words: frozenset[bytes] = frozenset()  # may follow a literal, but are no keywords
+    prefix_words: frozenset[bytes] = frozenset()  # may stand before a name, but are no keywords
     builtins: frozenset[bytes] = frozenset()
     # Whether one file shows every name in scope. Globals, packages and inheritance hide some.
     shows_all_names: bool = False

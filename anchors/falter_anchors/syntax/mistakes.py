@@ -18,7 +18,8 @@ from falter_anchors.syntax.tree import Syntax
 
 _MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
 _OPERATOR = (
-    rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-/%]|(?<!\))\+|(?<= )\*(?= ))"
+    rb"(?<![-+*/%&|^<>=!.])(?:[-+*/%&|^:!<>=]?=|[=!]==|&&|\|\||[-/%]|"
+    rb"(?<!\))(?<!\)[,;])\+|(?<= )\*(?= ))"
 )
 _LITERAL = rb'(?:(?<![\w$.#\x80-\xff])\d[\w.]*+|"_*")'
 _NO_OPERAND = re.compile(rb"(%s)(?:\s*[;,)\]}]|\s+(?:===?|=|&&(?= )|[/%%])(?![>=]))" % _OPERATOR)
@@ -27,6 +28,11 @@ _NO_ITEM = re.compile(
 )
 _NO_OPERATOR = re.compile(rb"%s[ \t]+(?:%s|([A-Za-z_]\w*))" % (_LITERAL, _LITERAL))
 _LINE_END = re.compile(rb"""[\w)\]"?](?=[ \t]*\n)""")
+# The end of one value, and after white space the start of another.
+_NEIGHBOURS = re.compile(
+    rb"""((?<![\w$\x80-\xff])[\w$\x80-\xff]++|[)\]}"])(?=(\s++)([\w$\x80-\xff]+|["{\[]|\.\.\.))"""
+)
+_LINKS = (b",", b":", b"=", b"=>", b";")
 _MOST_TRIES = 4
 
 
@@ -44,6 +50,7 @@ def first_mistake(syntax: Syntax) -> ParseError | None:
         unclosed[0] if all(unclosed) else (),
         (each for span in near for each in _gaps(syntax, bare, span)),
         _unended(syntax, bare, errors),
+        _unlinked(syntax, bare, errors),
     )
     return next(mistakes, None)
 
@@ -118,3 +125,27 @@ def _unended(syntax: Syntax, bare: bytes, errors: list[Node]) -> Iterator[ParseE
         is_attribute = b"#[" in syntax.lines.around(end).of(bare)
         if not is_attribute and not language.parse(text[:end] + b";" + text[end:]).has_error:
             yield ParseError(end - 1, "the statement does not end with ;")
+
+
+def _unlinked(syntax: Syntax, bare: bytes, errors: list[Node]) -> Iterator[ParseError]:
+    """Two values in a row, where a sign between them is all that the file lacks."""
+    language, error = syntax.language, errors[0]
+    if len(errors) > _MOST_TRIES:  # one sign will not mend them all
+        return
+    text = language.respell(syntax.parsed) if language.respell else syntax.parsed
+
+    def mends(offset: int, link: bytes) -> bool:
+        return not language.parser.parse(text[:offset] + link + text[offset:]).root_node.has_error
+
+    pairs = [
+        pair
+        for pair in _NEIGHBOURS.finditer(bare, *_lines_of(syntax, error))
+        if pair[1] not in language.prefix_words and pair[3] not in language.infix_words
+        if pair[1] not in language.keywords or syntax.node_at(pair.start()).is_named
+    ]
+    pairs.sort(key=lambda e: min(abs(e.end() - error.start_byte), abs(e.end() - error.end_byte)))
+    for pair in pairs[:_MOST_TRIES]:
+        if b"\n" in pair[2] and mends(pair.end(), b";"):  # a statement may end with its line
+            return
+        if any(mends(pair.end(), link) for link in _LINKS):
+            yield ParseError(pair.end() - 1, "a comma, colon, operator or keyword is missing")

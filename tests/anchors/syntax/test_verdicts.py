@@ -37,6 +37,8 @@ BROKEN = [
     "from __future__ import braces",
     "f(a=1, a=2)",
     "x = 1\0",
+    "def f[T, *T](): pass",
+    "class A[T: (a, b) = a, U]: pass",
 ]
 
 
@@ -91,6 +93,8 @@ FRAMES = {
         "x = x + ;",
         "x = = 1;",
         "g(1 2);",
+        "g(x y);",
+        "g(x\n  y);",
         "g(x); = 1;",
         "g(.y);",
         "g(x));",
@@ -98,6 +102,23 @@ FRAMES = {
     ],
 )
 def test_a_plain_mistake_between_braces_is_an_error(name, code):
+    assert line_of_error(BY_NAME[name], FRAMES[name] % code) == 1
+
+
+@pytest.mark.parametrize("name", ["javascript", "typescript", "tsx"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = {a: true\n  b: 2};",
+        "x = {f() {}\n  g() {}};",
+        "x = {a 1};",
+        "x = a ? b c;",
+        "const y  x;",
+        "retrun x;",
+        "g((a) { return 1 });",
+    ],
+)
+def test_a_missing_comma_colon_operator_or_keyword_is_an_error(name, code):
     assert line_of_error(BY_NAME[name], FRAMES[name] % code) == 1
 
 
@@ -113,6 +134,13 @@ def test_a_missing_semicolon_is_an_error_where_one_is_needed(name):
         ("javascript", "// @flow\nfunction f(x: ?number = 1): Array<string> { return [] }"),
         ("javascript", "// @flow\nconst a = (f<Props>(\n  'A',\n  () => ({b: 1}),\n): C<Props>);"),
         ("typescript", "interface A<in out T> {\n  a: 1\n  <U>(x: U): T\n}"),
+        ("javascript", "// @flow\nimport type {A} from 'a';"),
+        ("javascript", "// @flow\ntype A = B;"),
+        # The grammar takes the start of this comment for the text of a tag.
+        ("javascript", "const a: ?<T>(\n/**\n * a > b\n * = c\n */\nx: T) => T = f;"),
+        ("java", "value record A(int x) {}"),
+        ("rust", "macro m($a:expr) { $($a),+ }"),
+        ("rust", "fn f() { let a = box b; }"),
         ("go", "package a\nvar p = new(1 + 2)"),
         ("rust", 'unsafe extern "C" { pub safe fn f(); }\nm! { a + ; 1 2 = = }'),
         ("java", "import module java.base;\nclass A { A() { int a = 1; super(); } }"),

@@ -18,6 +18,7 @@ JAVA = Language(
     quotes=(Quote(b'"""', b'"""', is_multiline=True), Quote(b'"', b'"'), Quote(b"'", b"'")),
     respell=respelling(
         (rb"^import +(module) +\w", b""),
+        (rb"\b(value) +(?:class|record) +\w", b""),
         (rb"\bcase +(final) ", b""),
         (rb"\b(?:case|instanceof) +((?:\w+\.)+)\w+(?:<[^(\n]*>)?\(", b""),  # a record's package
         (rb"\bcase +[\w.]+ +_((?: *, *[\w.]+ +_)+)", b""),

@@ -16,6 +16,13 @@ GAPS = (
     (rb"^[ \t]*(?:static +)?(accessor) +(?=[\w#])", b""),
     (rb"\b(?:export +)?(await +using|using) +(?=\w+ *(?::|=|of\b))", b"const"),
 )
+# Of TypeScript, Flow and proposals too, since tools take those in a .js file.
+_PREFIXES = b"""
+    abstract accessor as assert asserts async await component declare defer enum from get global
+    hook implements in infer interface is keyof let mixins module namespace of opaque out override
+    private proto protected public readonly renders satisfies set source static type unique using
+    yield
+"""
 
 JAVASCRIPT = Language(
     name="javascript",
@@ -31,6 +38,7 @@ JAVASCRIPT = Language(
     placeholder=b"undefined",
     respell=respelling(*GAPS),
     infix_words=frozenset((b"as", b"satisfies", b"extends", b"with", b"assert")),
+    prefix_words=frozenset(_PREFIXES.split()),
     has_optional_semicolons=True,
     frame=(b"async function* f() {\n", b"\n}"),
 )

@@ -14,7 +14,7 @@ import ast_serialize
 
 from falter_anchors.positions import Lines, encode, readable
 from falter_anchors.syntax.errors import ParseError
-from falter_anchors.syntax.python.spelling import for_compiler
+from falter_anchors.syntax.python.spelling import for_compiler, type_parameters
 
 _NEWEST = (3, 15)
 _BOM = b"\xef\xbb\xbf"
@@ -39,7 +39,7 @@ def first_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None
         compiled = _compile(for_compiler(text), flags)
     if compiled and _DISPUTED.search(compiled.reason):
         compiled = None
-    error = _clearer(parsed, compiled)
+    error = _clearer(parsed, compiled) or _in_type_parameters(text)
     if error is None:
         return None
     line, column = Lines(text).position(error.offset)
@@ -51,6 +51,19 @@ def _clearer(parsed: ParseError | None, compiled: ParseError | None) -> ParseErr
     if parsed and compiled and "never closed" in compiled.reason:
         return compiled
     return parsed or compiled
+
+
+def _in_type_parameters(text: bytes) -> ParseError | None:
+    """What a newer compiler would find in the part that is dropped for an older one."""
+    for parameters in type_parameters(text):
+        for number, (name, has_default) in enumerate(parameters):
+            word, earlier = readable(name[0]), parameters[:number]
+            if any(other[0] == name[0] for other, _ in earlier):
+                return ParseError(name.start(), f"duplicate type parameter '{word}'")
+            if not has_default and any(default for _, default in earlier):
+                reason = f"non-default type parameter '{word}' follows default type parameter"
+                return ParseError(name.start(), reason)
+    return None
 
 
 def _parse(text: bytes) -> ParseError | None:

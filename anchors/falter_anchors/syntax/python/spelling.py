@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 
 from falter_anchors.positions import Span
 from falter_anchors.syntax.python.lexer import Lexed, blank, lex
@@ -67,6 +68,19 @@ def for_compiler(code: bytes) -> bytes:
         if next((mark[0] for mark in _marks(bare, star.end())), None) == b"for":
             text[star.start(1) : star.end(1)] = blank(star[1])
     return bytes(text)
+
+
+def type_parameters(code: bytes) -> Iterator[list[tuple[re.Match[bytes], bool]]]:
+    """For each generic definition: each parameter's name, and whether it has a default."""
+    bare = lex(code).bare if _GENERIC.search(code) else b""
+    for generic in _GENERIC.finditer(bare):
+        marks = list(_marks(bare, generic.end()))
+        ends = [each.end() for each in marks if each[0] in (b",", b"]")]
+        yield [
+            (name, any(each[0] == b"=" and start < each.start() < end for each in marks))
+            for start, end in pairwise([generic.end(), *ends])
+            if (name := re.compile(_NAME).search(bare, start, end))
+        ]
 
 
 def _marks(bare: bytes, offset: int) -> Iterator[re.Match[bytes]]:

@@ -31,5 +31,8 @@ RUST = Language(
         (rb"\b(auto) +trait\b", b""),
         (rb"(?:[=({,]|\bwhere\b|\.\.)\s*(#\[[^\]\n]*\])", b""),  # on a value, a field or a bound
     ),
+    prefix_words=frozenset(
+        b"auto become box default do final gen macro pin raw reuse safe try union yeet".split()
+    ),
     frame=(b"fn f() {\n", b"\n}"),
 )
