@@ -39,11 +39,12 @@ class Injections:
     def explain(self, name: Node) -> bool:
         syntax, roles = self._syntax, self._roles
         text = syntax.text(name)
+        ends = (name.start_byte, (roles.nearest(name, "template") or name).end_byte)
         return (
             self._is_open
             or text in self._given
             or encode(unicodedata.normalize("NFKC", readable(text))) in syntax.language.builtins
             or roles.has(name, "customary")
-            or syntax.lines.line_of(name.start_byte) in self._excused
+            or not self._excused.isdisjoint(map(syntax.lines.line_of, ends))
             or (roles.has(name, "former") and roles.nearest(name, "versioned") is not None)
         )

@@ -33,6 +33,9 @@ def test_a_method_is_not_in_scope_without_self():
         "match n:\n    case dict(key=[u, *v]) as w:\n        return u, v, w",
         "def g(k: int = n, **more):\n    return g(k), more, f\nclass B:\n    pass\nreturn B",
         'return f"{n!r:{xs}}", __name__',
+        "x: list[int].Item = 1",
+        "try:\n    return get_ipython(), __IPYTHON__\nexcept Exception:\n    return None",
+        'return f"""\n{late}\n"""  # noqa: F821',
     ],
 )
 def test_every_way_of_binding_counts(code):
@@ -45,6 +48,7 @@ def test_every_way_of_binding_counts(code):
         "from m import *\n",
         "def g():\n    global late\n    late = 1\n",
         "late = (1,\n",
+        "# pylint: disable=invalid-name,undefined-variable\n",
         "if 1:\n    late = 1\n",
     ],
 )
@@ -145,4 +149,4 @@ def test_the_usual_ways_in_which_names_appear(code, names):
 def test_only_a_notebook_has_the_names_of_ipython():
     code = "display(get_ipython(), Out[1], table)"
     assert undefined(code, NOTEBOOK) == "table"
-    assert undefined(code) == "display get_ipython Out table"
+    assert undefined(code) == "display Out table"

@@ -4,6 +4,8 @@
 (wildcard_import) @wildcard
 ((comment) @wildcard
   (#match? @wildcard "(?i)^#\\s*(ruff|flake8):\\s*noqa(\\s*$|:.*\\bF821\\b)"))
+((module (comment) @wildcard)
+  (#match? @wildcard "^#\\s*(pylint:\\s*disable=.*\\b(undefined-variable|E0602)\\b|mypy:.*(name-defined|ignore-errors)|pyright:.*reportUndefinedVariable\\s*=\\s*(false|none))"))
 ((decorator) @wildcard (#match? @wildcard "^@(enum\\.)?global_enum$"))
 ((call function: (_) @_callee arguments: (argument_list . (_) @_module . (identifier)) @wildcard)
   (#eq? @_callee "setattr") (#match? @_module "^(_*builtins?_*|sys\\.modules\\[__name__\\])$"))
@@ -48,6 +50,9 @@
 ((call function: (identifier) @customary) (#eq? @customary "_"))
 ((call function: (_) @_callee) @translates (#match? @_callee "^gettext\\..*install$"))
 
+; A plain file asks for these to learn whether IPython runs it.
+((identifier) @customary (#any-of? @customary "get_ipython" "__IPYTHON__"))
+
 ; Python 2's builtins are meant where the version is asked for.
 ((identifier) @former
   (#any-of? @former "unicode" "basestring" "long" "xrange" "unichr" "raw_input" "reduce" "reload"
@@ -61,6 +66,7 @@
 ((with_statement (with_clause (with_item) @_item) body: (_) @guard)
   (#match? @_item "\\bNameError\\b"))
 
-; A note that tells another checker the same.
+; A note that tells another checker the same. For a string of several lines, it follows the last.
+(string (interpolation)) @template
 ((comment) @excuse
   (#match? @excuse "(?i)#\\s*(noqa\\b(?!\\s*:)|noqa\\s*:.*\\bF821\\b|type:\\s*ignore(?!\\[))|name-defined|undefined-variable|\\bE0602\\b|reportUndefinedVariable|unresolved-reference"))

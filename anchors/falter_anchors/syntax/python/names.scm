@@ -66,6 +66,7 @@
 
 ; Identifiers that are not variables.
 (attribute attribute: (_) @label)
+(member_type (identifier) @label)
 (keyword_argument name: (_) @label)
 (dotted_name (identifier) (identifier) @label)
 (aliased_import name: (dotted_name (identifier) @label))
