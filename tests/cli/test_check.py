@@ -17,7 +17,6 @@ from falter.cli.app import run
 from falter.jobs.report import Report
 from falter.jobs.survey import reading
 from falter.models import connect
-from falter_anchors.syntax.languages import LANGUAGES
 from tests.jobs.test_check import FAULTY
 from tests.models.remote.stand_in import StandIn
 from tests.projects import commit, function, git, notebook, project, write  # noqa: F401
@@ -116,9 +115,6 @@ def test_the_hook_and_the_workflow_run_as_written(check):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     done = check(*hook["entry"].split()[2:], *hook["args"], "--new.py")
     assert done.status == 1 and "--> --new.py:2:12" in done.out
-
-    suffixes = {".ipynb", *(suffix for each in LANGUAGES for suffix in each.suffixes)} - {".pyi"}
-    assert all(re.search(hook["files"], f"src/a{each}") for each in suffixes)
 
     workflow = yaml.safe_load((ROOT / "examples/github-workflow.yml").read_text())
     (step,) = (each for each in workflow["jobs"]["check"]["steps"] if each.get("name") == "Check")

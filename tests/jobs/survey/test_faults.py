@@ -1,9 +1,14 @@
 """Code that does not parse, and files that cannot be read."""
 
 import re
+from contextlib import closing
 
 import pytest
+from mcp import Client
 
+from falter import Falter, Settings
+from falter.agents.desk import Desk
+from falter.agents.server import make_server
 from falter.errors import FalterError
 from tests.jobs.survey.test_run import Ran
 from tests.projects import commit, function, write
@@ -47,9 +52,9 @@ def test_the_rest_of_a_broken_file_is_checked_and_an_unchanged_one_is_no_change(
 
 
 def test_valid_code_that_the_grammar_cannot_parse_is_no_error_but_is_listed():
-    write({"a.java": "import module java.base;\nclass A {}\n"})
+    write({"a.js": "type A = {| b: ?number |};\n"})
     tally = Ran(None).tally
-    assert not tally.findings and [each.path for each in tally.skipped_functions] == ["a.java:1"]
+    assert not tally.findings and [each.path for each in tally.skipped_functions] == ["a.js:1"]
 
 
 def test_a_silenced_error_still_leaves_word_that_code_was_not_read():
@@ -66,8 +71,7 @@ def test_a_silenced_error_still_leaves_word_that_code_was_not_read():
         ("a.py", b"x = '\xe9'\n", "UTF-8"),
         ("a.py", "#\n" * 600_000, "larger than"),
         ("a.js", "x = " + "[\n" * 400 + "]\n" * 400, "nested"),
-        ("a.rb", "puts 1\n", "no language"),
-        ("Makefile", "all:\n\tcc -o a a.c\n", "no language"),
+        ("tool", b"#!/usr/bin/python3\nx = '\xe9'\n", "UTF-8"),
         ("a.ipynb", '{"cells": [1]}', "not a notebook"),
         ("a.ipynb", "<<<<<<< HEAD\n", "not a notebook"),
     ],
@@ -84,3 +88,31 @@ def test_what_a_hook_names_and_falter_leaves_on_purpose_is_only_skipped():
     write(files)
     ran = Ran(None, *files)
     assert len(ran.tally.skipped) == 4 and not ran.tally.unread
+
+
+def test_a_script_may_name_every_file_that_changed():
+    others = {"README.md": "# A\n", "Makefile": "all:\n\tcc -o a a.c\n", "run": b"\x7fELF\0"}
+    write(others | {"a.py": "x = = 1\n"})
+    ran = Ran(None, *others, "a.py")
+    assert [each.path for each in ran.tally.skipped] == [*others] and not ran.tally.unread
+    assert ran.found == [("<file>", 1)]
+    with pytest.raises(FalterError, match="no language"):
+        Ran(None, "Makefile:2")
+
+
+def test_the_python_api_gives_a_syntax_error_and_refuses_an_unreadable_file():
+    write({"a.py": "def f(a):\n    print(end='t', a)\n", "b.py": b"\0"})
+    with Falter(Settings(model=".")) as falter:
+        (finding,) = falter.check("a.py").files[0].functions[0].findings
+        assert (finding.code, finding.severity, finding.line) == ("syntax-error", "error", 2)
+        with pytest.raises(FalterError, match=r"b\.py"):
+            falter.check("a.py", "b.py")
+
+
+async def test_an_agent_is_given_a_syntax_error():
+    write({"a.js": "const a = {\n  b: 1\n  c: 2,\n};\n"})
+    with closing(Desk()) as desk:
+        async with Client(make_server(Settings(model="."), desk)) as client:
+            answer = await client.call_tool("check", {"paths": ["a.js"]})
+    (found,) = answer.structured_content["findings"]
+    assert (found["code"], found["severity"], found["line"]) == ("syntax-error", "error", 2)

@@ -74,7 +74,8 @@ def plan(target: Target, changes: Changes | None, store: Store) -> Plan | Skippe
         if outline.skipped:
             return UnreadFile(path=path, reason=outline.skipped)
         if outline.is_broken and not (_is_known(target.path) or file.source.startswith(b"#!")):
-            return UnreadFile(path=path, reason=_FOREIGN)  # a Makefile is no broken Python
+            kind = SkippedFile if target.is_whole else UnreadFile
+            return kind(path=path, reason=_FOREIGN)  # a Makefile is no broken Python
         old = changes.old_functions(file) if changes else set()
     except Exception as error:
         return FailedFile(path=path, reason=failure(error))
@@ -89,16 +90,17 @@ def _open(path: Path, insists: bool) -> SourceFile | SkippedFile:
         return SkippedFile(path=name, reason="holds only declarations")
     if not insists and (reason := reason_to_skip(path.name, b"")):
         return SkippedFile(path=name, reason=reason)
-    is_known = _is_known(path)
-    if path.suffix and not (is_known or insists):
-        return UnreadFile(path=name, reason=_FOREIGN)
+    is_known = _is_known(path) or insists
+    if path.suffix and not is_known:
+        return SkippedFile(path=name, reason=_FOREIGN)
     try:
         file = NotebookFile.read(path) if is_notebook(path.name) else SourceFile.read(path)
     except OtherKernel as kernel:
         return SkippedFile(path=name, reason=f"a notebook in {kernel!s:.40}")
     except Unreadable as error:
-        return UnreadFile(path=name, reason=error.reason)
-    if not (is_known or insists) and _RUN_BY_ANOTHER.match(file.source):
+        is_code = is_known or not _is_other_file(path)
+        return (UnreadFile if is_code else SkippedFile)(path=name, reason=error.reason)
+    if not is_known and _RUN_BY_ANOTHER.match(file.source):
         return SkippedFile(path=name, reason="a script that Python does not run")
     if not insists and (reason := reason_to_skip(path.name, file.source)):
         return SkippedFile(path=name, reason=reason)
@@ -108,3 +110,12 @@ def _open(path: Path, insists: bool) -> SourceFile | SkippedFile:
 def _is_known(path: Path) -> bool:
     """Any other file is taken for a Python script."""
     return targets.language_of(path.name) is not None or is_notebook(path.name)
+
+
+def _is_other_file(path: Path) -> bool:
+    """Of one without a suffix: its first line shows it to be no Python script."""
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        first = file.readline(200)
+    return not first.startswith(b"#!") or bool(_RUN_BY_ANOTHER.match(first))
