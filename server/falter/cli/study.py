@@ -20,6 +20,7 @@ from falter.cli.studies.strategies import strategies
 from falter.cli.studies.stubs import stubs
 from falter.cli.studies.syntax import syntax
 from falter.errors import FalterError
+from falter.models.packages import require_local_packages
 from falter.settings import Settings, refuse, resolve_settings
 
 study = typer.Typer(no_args_is_help=True, help="Measure Falter, on any model.")
@@ -29,6 +30,7 @@ def _local_settings(flags: dict[str, Any]) -> Settings:
     settings = resolve_settings(None, flags, refuse)
     if settings.backend != "local":
         raise FalterError("This study measures the local engine. Leave out --backend.")
+    require_local_packages()
     return settings
 
 
@@ -156,11 +158,11 @@ def fidelity(
     ] = False,
 ) -> None:
     """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
+    settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
     from falter.models.local.load import load_engine
     from falter.studies.data import load_problems
     from falter.studies.fidelity import in_half_precision, measure_fidelity, with_8_bits
 
-    settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
     code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
     with show_progress(err) as monitor:
         fast = load_engine(settings, monitor)

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import closing
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ from falter.models.files import (
 from falter.models.local.devices import choose_device, place
 from falter.models.local.load import thread_count
 from falter.models.local.memory import available_memory, count_weights
+from falter.models.packages import require_local_packages
 from falter.profiles import SHIPPED, choose_profile, prompt_of, subject_of
 from falter.sandbox.box import isolation_name, why_unavailable
 from falter.settings import Settings
@@ -39,7 +41,8 @@ class Check(BaseModel):
 
 
 def examine(settings: Settings) -> list[Check]:
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    present = (name for name in _LIBRARIES if find_spec(name.replace("-", "_")))
+    libraries = ", ".join(f"{name} {version(name)}" for name in present)
     checks = [
         Check(
             name="falter", state="ok", detail=f"{__version__}, Python {platform.python_version()}"
@@ -85,6 +88,7 @@ def _local(settings: Settings) -> Iterator[Check]:
     from falter.models.cache import cache_folder
     from falter.models.local.int8.processor import instruction_set
 
+    require_local_packages()
     device = choose_device(settings)
     if device == "cpu":
         kernels = instruction_set() and not settings.exact

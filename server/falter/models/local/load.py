@@ -17,6 +17,7 @@ from falter.models.local.guessing import Guesser
 from falter.models.local.memory import count_weights, is_out_of_memory, too_little_memory
 from falter.models.local.runner import Runner
 from falter.models.local.vocabulary import Vocabulary, VocabularySpec
+from falter.models.packages import require_local_packages
 from falter.settings import Settings
 
 __all__ = ["choose_device", "load_engine", "obtain", "thread_count"]
@@ -46,6 +47,7 @@ def load_engine(settings: Settings, monitor: Monitor) -> Engine:
 
 def obtain(name: str, settings: Settings, monitor: Monitor) -> Path:
     """The model's files. Its weights are downloaded only if it could run here."""
+    require_local_packages()
     with _explaining(name):
         return locate(name, monitor, partial(_vet, name, settings))
 

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-
-from tokenizers import Tokenizer
+from typing import TYPE_CHECKING
 
 from falter.errors import FalterError
 from falter.models.backend import Prompt, Style
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 # Prefix, suffix and middle, as each family of fill-in-the-middle models spells them.
 _INFILL_TOKENS = (
@@ -37,6 +39,8 @@ class Encoded:
 
 class Vocabulary:
     def __init__(self, spec: VocabularySpec) -> None:
+        from tokenizers import Tokenizer  # an install for model servers alone lacks it
+
         self._tokenizer = Tokenizer.from_str(spec.tokenizer)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
@@ -120,7 +124,7 @@ class Vocabulary:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
 
-def is_byte_level(tokenizer: Tokenizer) -> bool:
+def is_byte_level(tokenizer: "Tokenizer") -> bool:
     decoder = tokenizer.decoder
     return decoder is not None and b"ByteLevel" in decoder.__getstate__()
 
