@@ -34,15 +34,12 @@ def test_an_installed_falter_generates(tmp_path, source):
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    pages = run(
-        home / "bin/python",
-        "-c",
-        "import falter_anchors as a; print(a.__path__[0])",
-        cwd=tmp_path,
-        env=env,
-    )
-    assert Path(pages.strip(), "findings/cut_off.md").is_relative_to(home)
-    assert Path(pages.strip(), "findings/cut_off.md").exists()
+    where = "import falter_anchors as a; print(a.__path__[0])"
+    assert Path(run(home / "bin/python", "-c", where, cwd=tmp_path, env=env)).is_relative_to(home)
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", "server", "anchors", cwd=ROOT)
+    names = [name.partition("/")[2] for name in tracked.splitlines()]
+    lost = [name for name in names if not (packages / name).exists()]
+    assert lost == ["falter/sandbox/guest/ruff.toml"]  # only the linter reads it
 
     (tmp_path / "a.py").write_text('def double(n):\n    """Twice n."""\n')
     words = ("generate", "a.py", "--model", MODEL, "--format", "json", "--evidence", "execution")
