@@ -40,7 +40,7 @@ def test_a_file_without_todos_needs_no_model(tmp_path):
     (path := tmp_path / "a.py").write_text(HOOK)
     with Falter(Settings(model=str(tmp_path))) as falter:
         (function,) = falter.generate(path, write=True).files[0].functions
-    assert function.skipped.startswith("Left, since it may override") and path.read_text() == HOOK
+    assert function.skipped.startswith("Left, since it owes no result") and path.read_text() == HOOK
 
 
 def test_stress_and_report_leave_it_too(jobs, tmp_path):

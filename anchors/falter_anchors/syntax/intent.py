@@ -1,7 +1,8 @@
 """Whether a stub waits to be written, or is meant to be empty or to raise.
 
 A stub that is left costs the user one more command, and one that is filled by mistake costs
-working code. So a stub is a to-do only if it says so, or if nothing suggests that it is meant.
+working code. So a stub is a to-do only if it says so, if it is wrong as it stands, or if it is a
+plain function of the file and nothing suggests that it is meant.
 """
 
 import re
@@ -17,6 +18,7 @@ from falter_anchors.syntax.definitions import (
     comment_spans,
     comments_above,
     find_definitions,
+    nodes_in,
 )
 from falter_anchors.syntax.messages import message_of
 from falter_anchors.syntax.tree import Syntax, lineage
@@ -44,11 +46,8 @@ _MEANT = _phrases(
     r"|(?:only|just) (?:for|used|here|exists)|default (?:semantics|behaviou?r)"
 )
 _SURELY_MEANT = _phrases(r"(?:this|the) hook|intentionally|deliberately|no-?op|stub for")
-# In a body or a message, these explain why there is no code. A description may well hold them.
-_EXPLAINS = _phrases(
-    r"no|not|nothing|never|cannot|\w+n't|already|only|empty|ignor\w+|unused|skip\w*|instead"
-    r"|default|needed|required?s?|removed?|disabled?|handled|noqa|pragma|nosonar"
-)
+_PRAGMA = re.compile(r"\w: ?(?:ignore|disable|no cover)\b|noqa|nosonar|@ts-|lint-", re.IGNORECASE)
+_UNUSED_PARAMETER = re.compile(rb"[(,]\s*[*.]*_")
 _BARE_REFUSAL = re.compile(
     r"\W*(?:\w+\W+)?not\s+(?:yet\s+)?implemented(?:\s+yet)?\W*", re.IGNORECASE
 )
@@ -57,7 +56,6 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDLE_NAME = _phrases(
     r"no op|noop|nop|nothing|dummy|fake|mock|stub|null|ignore|hook|callback|unused"
 )
-_HOOK_NAME = re.compile(r"(?:on|before|after|pre|post|visit|depart|handle)\b")
 _BASE_NAME = _phrases(
     r"^i|base|abstract|mixin|interface|protocol|listener|visitor|observer|adapter|handler|plugin"
 )
@@ -118,23 +116,29 @@ class _Stub:
         self._above = readable(above.of(syntax.source)) if above else ""
         notes = [each.of(syntax.source) for each in comments_in(syntax, stub)]
         self._comments = readable(b"\n".join(notes))
-        self._message = readable(message_of(syntax, stub))
+        message = readable(message_of(syntax, stub))
+        self._said = f"{self._comments}\n{message}"
+        self._message = "" if _BARE_REFUSAL.fullmatch(message) else message
+        self._is_method = self._roles.has(self._node, "method")
 
     def reason(self) -> str | None:
-        said = f"{self._comments}\n{self._message}"
-        if self._has_code(b"todo!") or any(map(_ASKS.search, said.splitlines())):
-            return "it says that it is meant to be so" if _MEANT.search(said) else None
-        return (
-            self._from_words() or self._from_place() or self._from_class() or self._from_silence()
-        )
+        if _MEANT.search(self._said):
+            return "it says that it is meant to be so"
+        if self._asks_for_code():
+            return None
+        if reason := self._from_description() or self._from_place() or self._from_class():
+            return reason
+        if _PLAN.search(self._said) or _PROMISES.search(self._said):
+            return None
+        if self._has_pragma():
+            return "a comment tells a checker to accept it"
+        if self._owes_a_result:
+            return None
+        return self._from_body() or self._from_silence()
 
-    def _from_words(self) -> str | None:
-        message = "" if _BARE_REFUSAL.fullmatch(self._message) else self._message
-        for part, text in (("comment", self._comments), ("message", message)):
-            if _MEANT.search(text) or (_EXPLAINS.search(text) and not _PLAN.search(text)):
-                return f"its {part} explains why it has no code"
+    def _from_description(self) -> str | None:
         # A function that owes a result may well speak of callbacks or subclasses.
-        is_owing = self._promises_a_result and not self._roles.has(self._node, "method")
+        is_owing = self._owes_a_result and not self._is_method
         if (_SURELY_MEANT if is_owing else _MEANT).search(f"{self._description}\n{self._above}"):
             return "it is described as a hook, or as doing nothing"
         if not is_owing and _IDLE_NAME.search(_spaced(self._stub.name)):
@@ -149,51 +153,67 @@ class _Stub:
         return None
 
     def _from_class(self) -> str | None:
-        if not self._roles.has(self._node, "method"):
-            return None
         file, owner = self._file, self._owner
-        nodes = [self._node, *([file.node_of(owner)] if owner else [])]
-        if owner and (owner.name in file.supertypes or self._roles.has(nodes[-1], "abstract")):
+        if not (self._is_method and owner):
+            return None
+        if owner.name in file.supertypes or self._roles.has(file.node_of(owner), "abstract"):
             return "its class is a base class"
-        if owner and (
-            _BASE_NAME.search(_spaced(owner.name)) or _BASE_WORDS.search(file.description(owner))
-        ):
+        if _BASE_NAME.search(_spaced(owner.name)) or _BASE_WORDS.search(file.description(owner)):
             return "its class is named or described as a base class"
-        if owner and _IDLE_NAME.search(_spaced(owner.name)):
+        if _IDLE_NAME.search(_spaced(owner.name)):
             return "its class is named as one that does nothing"
-        if _PLAN.search(f"{self._comments}\n{self._message}"):
-            return None
-        if self._roles.has(self._node, "inheritable") and self._holds("raises"):
-            return "a method that only raises is usually for subclasses to write"
-        if self._promises_a_result:
-            return None
-        if any(self._roles.has(each, "derived") for each in nodes):
-            return "it may override a method, or fill an interface, on purpose"
-        return "it is named like a hook" if _HOOK_NAME.match(_spaced(self._stub.name)) else None
+        return None
+
+    def _from_body(self) -> str | None:
+        """The code is valid as it stands, and holds no plan."""
+        if self._comments or self._message:
+            part = "comment" if self._comments else "message"
+            return f"its {part} may explain why it has no code"
+        stub, source = self._stub, self._file.syntax.source
+        if _UNUSED_PARAMETER.search(source, stub.name_span.end, stub.head.end):
+            return "it marks a parameter as unused"
+        if not self._holds("raises"):
+            is_complete = self._is_inner or self._roles.has(self._node, "idle")
+            return "it owes no result, and may be meant to do nothing" if is_complete else None
+        nodes = [self._node, *([self._file.node_of(self._owner)] if self._owner else [])]
+        if self._is_method and any(self._roles.has(each, "inherits") for each in nodes):
+            return "a method that only raises usually refuses a call, or is for subclasses to write"
+        return None
 
     def _from_silence(self) -> str | None:
         """With no words to go by, only a public function that nothing passes around is a to-do."""
-        stub = self._stub
-        if self._description or self._comments or self._message or self._promises_a_result:
+        name, file = self._stub.name, self._file
+        if self._description:
             return None
-        is_inner = self._roles.has(self._node, "method") or any(e.is_function for e in stub.parents)
-        is_idle = self._roles.has(self._node, "idle") and not self._holds("raises")
-        if is_inner or is_idle or stub.name.startswith("_"):
+        if self._is_inner or name.startswith("_"):
             return "nothing says what it should do"
-        is_passed = (
-            not self._file.syntax.language.has_braces and self._file.mentions[stub.name.encode()]
-        )
+        is_passed = not file.syntax.language.has_braces and file.mentions[name.encode()]
         return "it is used as a value, as a callback is" if is_passed else None
 
     @property
-    def _promises_a_result(self) -> bool:
+    def _is_inner(self) -> bool:
+        return self._is_method or any(each.is_function for each in self._stub.parents)
+
+    @property
+    def _owes_a_result(self) -> bool:
         """An empty body that owes a value is wrong as it stands. One that raises is not."""
         owes = self._roles.has(self._node, "returns") or _PROMISES.search(self._description)
         return bool(owes) and not self._holds("raises")
 
+    def _asks_for_code(self) -> bool:
+        """In words, by Rust's macro, or by lacking the body that Python requires."""
+        stub, syntax = self._stub, self._file.syntax
+        return (
+            any(map(_ASKS.search, self._said.splitlines()))
+            or any(b"todo!" in each.of(syntax.source) for each in stub.statements)
+            or not (syntax.language.has_braces or stub.statements or stub.docstring)
+        )
+
+    def _has_pragma(self) -> bool:
+        syntax = self._file.syntax
+        in_head = (readable(syntax.text(e)) for e in nodes_in(syntax, "comment", self._stub.head))
+        return any(map(_PRAGMA.search, (self._above, *in_head, self._comments)))
+
     def _holds(self, role: str) -> bool:
         nodes = (self._file.syntax.node_at(each.start) for each in self._stub.statements)
         return any(self._roles.nearest(node, role) for node in nodes)
-
-    def _has_code(self, word: bytes) -> bool:
-        return any(word in each.of(self._file.syntax.source) for each in self._stub.statements)

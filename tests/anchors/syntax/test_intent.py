@@ -43,13 +43,32 @@ FILES = {
             def todo6(self) -> int: ...
         class Stack:
             @staticmethod
-            def todo7(item):
-                """Put the item on top."""
+            def todo7(items):
+                """Return the item on top."""
             def kept8(self):
                 """Store the data."""
                 raise NotImplementedError
             def kept9(self):
                 """Called after each push."""
+            def kept10(self):
+                """Reset the state."""
+        def kept11(signal):
+            # Done by the pool
+            pass
+        def kept12(  # type: ignore[empty-body]
+            clause,
+        ) -> Clause:
+            """Return the conjunction."""
+        def kept13(_request):
+            """Log the request."""
+        def todo8(text):
+            # return the longest word
+            pass
+        def todo9(path):
+            """Print the file."""
+            raise NotImplementedError
+        class Queue:
+            def todo10(self, item):
         ''',
     ".js": """
         function todo1(a, b) {}
@@ -65,10 +84,15 @@ FILES = {
         }
         class C {
           /** Pushes. */
-          todo4(x) {}
+          kept6(x) {}
+          /** Returns the top. */
+          todo4() {}
           /** Saves. */
           @bound kept5() {}
         }
+        /** Leaves the context as it is. */
+        function kept7() {}
+        service.kept8 = () => {};
         """,
     ".ts": """
         export function todo1(a: number): number {}
@@ -87,7 +111,7 @@ FILES = {
         func todo1(a int) int {}
         func (s *S) todo2() error { panic("TODO") }
         // todo3 prints a.
-        func todo3(a int) {}
+        func todo3(a int) { panic("not implemented") }
         // kept1 flushes.
         func (s *S) kept1(a int) {}
         func (s *S) kept2() error { panic("unimplemented") }
@@ -102,6 +126,9 @@ FILES = {
         #[inline]
         fn kept3(mode: u32) {}
         fn kept4<T: Send>() {}
+        /// Cleans up.
+        pub fn kept5(code: u8) {}
+        impl S { fn kept6(name: &str) { /* nope */ } }
         """,
     ".java": """
         class Frozen extends AbstractList<Integer> {
@@ -131,10 +158,10 @@ def test_only_what_plainly_waits_is_a_todo(suffix, line_end):
     source = textwrap.dedent(FILES[suffix]).replace("\n", line_end)
     syntax = targets.read(source.encode(), targets.language_of(suffix))
     todos, kept = (
-        [f"{word}{n}" for n in range(1, 10) if f"{word}{n}" in source] for word in ("todo", "kept")
+        [f"{word}{n}" for n in range(1, 20) if f"{word}{n}" in source] for word in ("todo", "kept")
     )
     assert [each.name for each in targets.find_todos(syntax)] == todos
-    assert sorted(each.name for each in targets.find_stubs(syntax)) == kept + todos
+    assert sorted(each.name for each in targets.find_stubs(syntax)) == sorted(kept + todos)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@
 (_ result: (_) body: (_)) @returns
 
 ; Any method may be there only for an interface.
-(method_declaration) @method @derived
+(method_declaration) @method @inherits
 
 ; The other platforms have the function's code.
 ((source_file (comment) @_constraint) @conditional
   (#match? @_constraint "^//(go:build| \\+build) "))
 
-; An empty function that gives nothing is complete, and the language has a way to say "to do".
+; An empty function that gives nothing is complete.
 (function_declaration) @idle

@@ -11,13 +11,8 @@
 [(if_statement) (try_statement) (with_statement) (for_statement)] @conditional
 
 (class_definition body: (block [
-  (function_definition) @method @inheritable
-  (decorated_definition definition: (function_definition) @method @inheritable)]))
-((class_definition superclasses: (argument_list (_) @supertype)) @derived
-  (#not-match? @supertype "^(object$|(\\w+\\.)*Generic\\[)"))
+  (function_definition) @method @inherits
+  (decorated_definition definition: (function_definition) @method @inherits)]))
+(class_definition superclasses: (argument_list (_) @supertype))
 ((class_definition superclasses: (argument_list (_) @_base)) @abstract
   (#match? @_base "\\b(ABC|ABCMeta|Interface)$"))
-; Special methods fill the language's own interfaces.
-((function_definition name: (_) @_name) @derived
-  (#match? @_name "^__\\w+__$")
-  (#not-eq? @_name "__init__"))

@@ -11,7 +11,7 @@
   (#match? @_attribute "^#\\[cfg\\("))
 
 (impl_item body: (declaration_list (function_item) @method))
-(impl_item trait: (_)) @derived
+(impl_item trait: (_)) @inherits
 
 ; An empty function that gives nothing is complete, and the language has a way to say "to do".
 (function_item) @idle

@@ -1,2 +1,2 @@
 [(method_definition (decorator)) (field_definition (decorator))] @registered
-(field_definition) @method @inheritable @derived
+(field_definition) @method @inherits
