@@ -71,8 +71,8 @@ def save(path: Path, old: bytes, new: bytes) -> None:
         is_alike = _take_permissions(temporary, target)
         if target.read_bytes() != old:
             raise FalterError(
-                f"{path} was changed while the model was writing, and Falter left it "
-                "as it is. Run the command again."
+                f"{path} was changed while Falter was working, and is left as it is. "
+                "Run the command again."
             )
         if is_alike:
             temporary.replace(target)

@@ -1,14 +1,16 @@
 """What a baseline hides, and what an update keeps."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from falter import Falter, Settings
-from falter.errors import Cancelled
+from falter.errors import Cancelled, FalterError
 from falter.jobs.survey import reading
+from falter.jobs.survey.baseline import Baseline
 from falter.models.connect import BackendHolder
 from tests.jobs.survey.test_run import Ran, Watching
 from tests.projects import commit, function, git, write
@@ -110,3 +112,18 @@ def test_a_note_follows_a_rename_outside_the_diff_and_goes_with_its_line_or_file
     Path("store.py").unlink()
     update(engine)
     assert noted() == []
+
+
+def test_a_note_that_is_written_during_an_update_is_not_lost():
+    baseline = Baseline(Path(NAME))
+    Path(NAME).write_bytes(edited := RELEASED.read_bytes().replace(b"the host", b"the shop"))
+    with pytest.raises(FalterError, match="was changed"):
+        baseline.save()
+    assert Path(NAME).read_bytes() == edited
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="gives a file away")
+def test_an_update_in_a_container_leaves_the_baseline_to_its_owner():
+    os.chown(NAME, 1234, 5678)
+    Baseline(Path(NAME)).save()
+    assert (Path(NAME).stat().st_uid, Path(NAME).stat().st_gid) == (1234, 5678)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from falter.errors import FalterError
 from falter.git import GitError, WorkTree, repository_of
+from falter.jobs.saving import save
 from falter.jobs.survey.storing import replace_file
 
 FILE_NAME = ".falter-baseline"
@@ -52,7 +53,8 @@ class Baseline:
         self._by_path: defaultdict[str, set[Entry]] = defaultdict(set)
         self._paths: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
         self._left: set[Entry] = set()  # of deleted files, to be dropped
-        for entry in _read(path) if os.path.lexists(path) else ():
+        self._stored = _read(path) if os.path.lexists(path) else b""
+        for entry in _entries(path, self._stored):
             self._add(entry)
 
     def __len__(self) -> int:
@@ -96,9 +98,13 @@ class Baseline:
     def save(self) -> None:
         entries = {each for entries in self._by_path.values() for each in entries} - self._left
         rows = sorted(json.dumps(each.model_dump(exclude_defaults=True)) for each in entries)
-        text = "\n".join([json.dumps({_VERSION_KEY: FORMAT_VERSION}), *rows, ""])
+        text = "\n".join([json.dumps({_VERSION_KEY: FORMAT_VERSION}), *rows, ""]).encode()
         try:
-            replace_file(Path(os.path.realpath(self.path)), text.encode())
+            if os.path.lexists(self.path):  # the user may have edited it during a long check
+                save(self.path, self._stored, text)
+            else:
+                replace_file(self.path, text)
+            self._stored = text
         except OSError as error:
             raise FalterError(
                 f"Cannot write the baseline {self.path}: {error.strerror}. Check its folder, and "
@@ -141,14 +147,24 @@ def _sameness(entry: Entry) -> tuple[str, str, str]:
     return entry.function, entry.code, squeezed(entry.text)
 
 
-def _read(path: Path) -> Iterable[Entry]:
+def _read(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise FalterError(f"The baseline {path} is not a file. Name another with --baseline.")
-        lines = path.read_text("utf-8-sig").split("\n")
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or "it is not UTF-8 text"
-        raise FalterError(f"Cannot read the baseline {path}: {reason}. Correct it.") from error
+        return path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error.strerror) from error
+
+
+def _unreadable(path: Path, reason: str | None) -> FalterError:
+    return FalterError(f"Cannot read the baseline {path}: {reason}. Correct it.")
+
+
+def _entries(path: Path, stored: bytes) -> Iterable[Entry]:
+    try:
+        lines = [each.decode("utf-8-sig") for each in stored.splitlines()]
+    except ValueError as error:
+        raise _unreadable(path, "it is not UTF-8 text") from error
     has_version = False
     for number, line in enumerate(lines, 1):
         if not line.strip():
