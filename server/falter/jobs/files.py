@@ -107,12 +107,7 @@ class FileJobs:
             reason = NONE_BETTER if candidates else NO_CANDIDATE
             skipped = Skipped(task.name, Span(task.start, task.span.end), reason)
             outcome = self._outcome(file, file.source, [skipped])
-        offered = [
-            report_candidate(file.source, each).model_copy(
-                update={"follows_hint": each.follows_hint}
-            )
-            for each in candidates
-        ]
+        offered = (report_candidate(file.source, each) for each in candidates)
         outcome.report.files[0].functions[0].candidates.extend(offered)
         return outcome
 

@@ -55,6 +55,8 @@ def regenerate(
         )
         tried = run_search(writer, search, f"Trying other branches of {task.name}")
         original, ranked = rank(with_free_repairs(writer, tried, examiner), examiner, judge.risk)
+        if not hint.strip():  # the user's code with the import that it lacks beats any rewrite
+            ranked.sort(key=lambda each: not (each.tried.origin is present and each.will_do))
         shown = sorted(
             behaving_differently(original, ranked),
             key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),

@@ -195,6 +195,7 @@ def report_candidate(before: bytes, written: Written) -> CandidateReport:
     return CandidateReport(
         summary=written.summary,
         is_better=written.is_better,
+        follows_hint=written.follows_hint,
         risk=round(written.assessment.risk, 4),
         grounds=list(written.grounds),
         diff="\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]),

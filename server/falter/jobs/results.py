@@ -37,9 +37,7 @@ class Written:
     summary: str = ""  # for a regeneration: how it differs
     grounds: tuple[str, ...] = ()  # for a regeneration or a healing: what speaks for it, or against
     is_better: bool = True  # for a regeneration: than the code that it would replace
-    follows_hint: bool = (
-        False  # for a regeneration: written for the hint, and not seen to be better
-    )
+    follows_hint: bool = False  # for a regeneration: written for the hint, not seen to be better
 
 
 @dataclass(frozen=True)

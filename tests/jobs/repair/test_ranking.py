@@ -136,3 +136,15 @@ def test_a_repair_of_printed_text_alone_is_kept(bench):
 def test_without_consent_nothing_is_run():
     tried, examiner = versions(None, "return xs[0]")
     assert examiner.behaviour(tried[0].draft) is None and examiner.will_do(tried[0].draft)
+
+
+def test_a_name_that_the_user_vouches_for_is_no_failure_to_mend():
+    tried, examiner = versions(None, "return injected(xs)  # falter: ignore", "return xs[0]")
+    original, (other,) = rank(tried, examiner, by_length)
+    assert not other.is_better_than(original)
+
+
+def test_an_example_that_passes_now_must_be_seen_to_pass(bench):
+    codes = "return max(xs) if xs else lost", "import absent\n    return absent.top(xs)"
+    original, (other,) = rank(*versions(bench, *codes), by_length)
+    assert other.is_sound and not other.is_better_than(original)

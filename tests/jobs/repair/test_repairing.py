@@ -129,3 +129,10 @@ def test_a_blank_line_or_a_last_comment_rewinds_to_a_statement(marker):
     source = "def f(x):\n    y = x\n\n    return y\n    # done\n"
     task = targets.require_rest(targets.read(source.encode()), source.index(marker) + 1)
     assert task.lead == b"\n    " and task.span.of(task.source).strip() == b"return y"
+
+
+def test_code_that_only_lacks_an_import_gets_it_and_stays(jobs):
+    code = "    return functools.reduce(lambda a, b: b if b > a else a, xs)\n"
+    job, path = jobs(HEAD + code, evidence="trace")
+    source = job.regenerate(path, 1, will_write=False).source
+    assert code.encode() in source and run(source, "largest", [2, 9, 4]) == 9

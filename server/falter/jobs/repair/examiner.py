@@ -14,6 +14,8 @@ from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import parse_expression
 from falter_anchors.draft import Draft
 from falter_anchors.evidence import Behaviour, Evidence, fails
+from falter_anchors.findings import undefined_name
+from falter_anchors.findings.ignoring import is_ignored
 
 _BASE_CASE = 3  # characters
 
@@ -56,13 +58,13 @@ class Examiner:
         return [(call, got) for call, got in pairs if _is_bad(got)]
 
     def failed(self, draft: Draft) -> frozenset[int]:
-        """The examples' numbers. One that the original fails counts until it is seen to pass."""
+        """The examples' numbers. One that the original passes or fails must be seen to pass."""
         first, own = (self.behaviour(each, with_inputs=False) for each in (self.original, draft))
-        bad = {n for n, each in enumerate(first.examples if first else ()) if _is_bad(each)}
+        known = {n for n, e in enumerate(first.examples if first else ()) if e.meets or _is_bad(e)}
         if own is None:
-            return frozenset(bad)
+            return frozenset(known)
         outcomes = enumerate(own.examples)
-        return frozenset(n for n, e in outcomes if _is_bad(e) or (n in bad and not e.meets))
+        return frozenset(n for n, e in outcomes if _is_bad(e) or (n in known and not e.meets))
 
     def will_do(self, draft: Draft) -> bool:
         """Whether it shows no failure."""
@@ -103,7 +105,8 @@ def _bare(code: bytes) -> bytes:
 
 
 def is_sound(draft: Draft) -> bool:
-    return draft.is_whole and not draft.names.undefined(draft.span)
+    """A name whose finding the user has silenced counts as defined."""
+    return draft.is_whole and all(is_ignored(e, draft.syntax) for e in undefined_name.find(draft))
 
 
 @contextmanager
