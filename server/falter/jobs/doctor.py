@@ -70,12 +70,12 @@ def _risk(subjects: list[Subject], settings: Settings) -> Check:
     found, errors = [], []
     for subject in subjects:
         try:
-            found.append(choose_profile(subject, settings))
+            found.append((choose_profile(subject, settings), subject))
         except FalterError as error:
             errors.append(str(error))
     if errors and not (settings.profile and found):
         return Check(name="risk", state="problem", detail=errors[0])
-    if own := next((each for each in found if not each.is_generic), None):
+    if own := next((each for each, subject in found if each.is_fitted_for(subject)), None):
         where = "" if own.path.parent == SHIPPED else f" ({own.path})"
         return Check(
             name="risk", state="ok", detail=f"calibrated on {own.profile.fitted_on}{where}"
