@@ -24,7 +24,7 @@ class Falter:
     def generate(
         self, path: str | os.PathLike[str], line: int | None = None, *, write: bool = False
     ) -> Report:
-        """Fills the stub or comment at `line`, counted from 1, or else every stub."""
+        """Fills the stub or comment at `line`, counted from 1, or else every to-do."""
         return _finish(self._jobs.generate(Path(path), line, write), write)
 
     def regenerate(

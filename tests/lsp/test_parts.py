@@ -198,23 +198,17 @@ def test_nothing_is_kept_for_each_keystroke_without_end():
     assert document.stretch(name, first) == document.now.whole
 
 
-def test_only_a_stub_that_waits_to_be_written_has_a_lens():
-    text = (
-        "def solve(event):\n    pass\n"
-        'class Shape:\n    size = 1\n    def area(self):\n        """Return the area."""\n'
-        "x = 1\ny = 2\n"
-    )
+def test_a_stub_has_a_lens_until_it_has_code():
+    text = "def solve(event):\n    pass\nclass Shape:\n    def reset(self):\n        ...\n"
     document = Document("untitled:1", 1, text, "utf-16")
     display = Display(document, CLIENT, json.dumps)
 
     def rows():
         return [each["range"]["start"]["line"] for each in json.loads(display.lenses())]
 
-    assert rows() == [0, 4]
-    after(document, "y = 2\n", "listen(solve)\n")
+    assert rows() == [0, 3]
+    after(document, "    pass\n", "    return event\n")
     assert rows() == [4]
-    after(document, "y = 2\n", "class Square(Shape): size = 2\n")
-    assert rows() == []
 
 
 def test_a_file_past_the_limits_is_left_alone_until_it_is_within_them():

@@ -198,7 +198,8 @@ class _Stub:
     def _owes_a_result(self) -> bool:
         """An empty body that owes a value is wrong as it stands. One that raises is not."""
         owes = self._roles.has(self._node, "returns") or _PROMISES.search(self._description)
-        return bool(owes) and not self._holds("raises")
+        is_default = self._is_method and self._roles.has(self._node, "optional")  # of None
+        return bool(owes) and not is_default and not self._holds("raises")
 
     def _asks_for_code(self) -> bool:
         """In words, by Rust's macro, or by lacking the body that Python requires."""

@@ -6,7 +6,6 @@ from typing import Any, Generic, TypeVar
 from falter.lsp import lenses, views
 from falter.lsp.client import Client
 from falter.lsp.document import Document
-from falter.lsp.todos import find_todos
 from falter.lsp.transport import Json
 
 _Value = TypeVar("_Value")
@@ -48,16 +47,14 @@ class Display:
         if lenses.is_left_alone(document):
             return Json("[]")
         parts, marks = document.now.parts, document.marks
-        todos = [*find_todos(parts)]
         key = (
-            [*map(document.now.lines.position, todos)],
             [*map(document.now.lines.line_of, parts.starts)],
             [each.outline for each in parts.parts],
             [each.proposal for each in marks.passages],
             [each.id for each in document.shown()],
             len(marks.tokens),
         )
-        return self._lenses.get(key, lambda: self._encode(lenses.lenses(document, todos)))
+        return self._lenses.get(key, lambda: self._encode(lenses.lenses(document)))
 
     def new_heat(self) -> Json | None:
         """None, if the client has it already."""

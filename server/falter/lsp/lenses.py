@@ -1,7 +1,7 @@
 """What the user can do with each function, as code lenses. Nothing here waits for a model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from falter.jobs import targets
 from falter.lsp.changes import shifted
@@ -16,8 +16,7 @@ def is_left_alone(document: Document) -> bool:
     return is_unwieldy or targets.is_declaration_file(document.uri)
 
 
-def lenses(document: Document, todos: Container[int]) -> list[dict[str, object]]:
-    """`todos` are the starts of the heads of the stubs that wait to be written."""
+def lenses(document: Document) -> list[dict[str, object]]:
     now, marks = document.now, document.marks
 
     def head_at(offset: int) -> int | None:
@@ -34,8 +33,7 @@ def lenses(document: Document, todos: Container[int]) -> list[dict[str, object]]
     counts = Counter(head for e in document.shown() for head in now.heads_at(e.finding.span.start))
     found: list[dict[str, object]] = []
     for head, (function, shift) in functions.items():
-        titles = [("Generate", "falter.generate")] if head in todos else []
-        titles += _titles(function, results[head], head in written, counts[head])
+        titles = [*_titles(function, results[head], head in written, counts[head])]
         if titles:
             where = now.plain_range(shifted(function.name_span, shift))
             arguments = [{"uri": document.uri, "position": now.plain_position(head)}]
@@ -52,7 +50,9 @@ def lenses(document: Document, todos: Container[int]) -> list[dict[str, object]]
 def _titles(
     function: Definition, results: list[Proposal], is_written: bool, count: int
 ) -> Iterator[tuple[str, str]]:
-    if not function.is_stub and (is_written or results):
+    if function.is_stub:  # a click points at it, as a LINE does
+        yield "Generate", "falter.generate"
+    elif is_written or results:
         note = "; could not be run" if any(each.not_run for each in results) else ""
         found = f"{count or 'no'} finding{'' if count == 1 else 's'}"
         yield f"Regenerate ({found}{note})", "falter.regenerate"

@@ -70,21 +70,6 @@ class Part:
         return frozenset(WORD.findall(self.text))
 
     @cached_property
-    def class_words(self) -> frozenset[bytes]:
-        """Those in the heads of the classes that start here, less their own names."""
-        classes = [each for each in self.definitions if not each.is_function]
-        heads = (
-            self.excerpt[e.name_span.end : e.head.end]
-            for e in classes
-            if e.head.start >= self.start
-        )
-        return frozenset(WORD.findall(b" ".join(heads)))
-
-    @cached_property
-    def has_stubs(self) -> bool:
-        return any(each.is_stub for each in self.functions)
-
-    @cached_property
     def is_broken(self) -> bool:
         return self.syntax.root.has_error or self.syntax.parsed.split() != self.excerpt.split()
 

@@ -50,6 +50,8 @@ FILES = {
                 raise NotImplementedError
             def kept9(self):
                 """Called after each push."""
+            def kept90(self) -> str | None:
+                """Return the name."""
             def kept10(self):
                 """Reset the state."""
         def kept11(signal):
@@ -116,6 +118,8 @@ FILES = {
         func (s *S) kept1(a int) {}
         func (s *S) kept2() error { panic("unimplemented") }
         func kept3(a int) {}
+        // kept4 logs a.
+        var kept4 = func(a int) {}
         """,
     ".rs": """
         fn todo1() -> u8 { unimplemented!() }

@@ -12,4 +12,4 @@
   (#match? @_constraint "^//(go:build| \\+build) "))
 
 ; An empty function that gives nothing is complete.
-(function_declaration) @idle
+[(function_declaration) (func_literal)] @idle

@@ -4,6 +4,8 @@
 
 ((function_definition return_type: (_) @_type) @returns
   (#not-match? @_type "None|Any|NoReturn|Never|Optional"))
+((function_definition return_type: (_) @_type) @optional
+  (#match? @_type "^[\"']?(None *\\||(\\w+\\.)?Optional\\[)|\\| *None[\"']?$"))
 
 ((decorated_definition (decorator) @_decorator definition: (function_definition) @registered)
   (#not-match? @_decorator "^@\\s*(\\w+\\.)*(staticmethod|classmethod|(cached_)?property|(lru_)?cache)\\b"))
