@@ -135,7 +135,7 @@ def _explain(causes: list[BaseException]) -> str:
                     f"the SOCKS proxy in {kind.upper()}_PROXY cannot be used. Write it as "
                     "socks5://HOST:PORT and run `pip install socksio`, or name an HTTP proxy."
                 )
-    kind = next((each for each in (hub.scheme, "all") if each in proxies), None)
+    kind = next((each for each in (hub.scheme, "all") if each in proxies), "")
     if kind and not proxy_bypass(hub.netloc):  # its address is left out, as it may hold a password
         return f"the proxy in {kind.upper()}_PROXY failed ({detail}). Correct or unset it."
     if has(ssl.SSLError):
