@@ -17,8 +17,8 @@ from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from tests.models.local import tiny
-from tests.models.local.agreement import disagreement
+from tests.models.local import elsewhere, tiny
+from tests.models.local.agreement import TOLERANCES, disagreement
 from tests.scripted import task_of
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -93,7 +93,12 @@ def test_the_avx2_kernels_give_the_same_numbers(tmp_path, tokenizer):
     subprocess.run(
         [sys.executable, "-c", script, folder, tmp_path / "out.npy"], env=forced, check=True
     )
-    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), own, atol=0.01)
+    error = np.linalg.norm(np.load(tmp_path / "out.npy") - own) / np.linalg.norm(own)
+    assert error < TOLERANCES[runner.activation_bits]
+
+
+def test_the_widest_kernels_are_right_on_any_processor(tmp_path, tokenizer):
+    elsewhere.check("AVX-512 VNNI", [sys.executable], tmp_path, tokenizer)
 
 
 def test_a_byte_fallback_tokenizer_spells_every_byte(tmp_path, tokenizer):

@@ -16,11 +16,10 @@ from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
 from tests.models.local import tiny
-from tests.models.local.agreement import QUICK, THOROUGH, disagreement
+from tests.models.local.agreement import QUICK, THOROUGH, TOLERANCES, disagreement
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 TEXT_MODELS = sorted(FAMILIES.keys() - {"gemma3"})
-TOLERANCES = {16: 0.003, 8: 0.04}  # by the bits of an activation
 TOLERANCE = TOLERANCES[target().bits]
 SCALINGS = {
     "linear": {"factor": 4.0},

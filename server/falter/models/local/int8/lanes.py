@@ -88,6 +88,8 @@ def dot(typing: Any, weights: Any, inputs: Any, sums: Any) -> Any:
 def _dot(builder: Any, weights: Any, inputs: Any, sums: Any) -> Any:
     """For one register."""
     count, name = sums.type.count * GROUP, f"llvm.{_TARGET.product}"
+    if RAISED:  # as lanes, the only form that LLVM takes before version 22
+        return call(builder, name, sums.type, sums, weights, inputs)
     small = [builder.bitcast(each, ir.VectorType(_SMALL, count)) for each in (weights, inputs)]
     if _SMALL == _BYTE:
         return call(builder, name, sums.type, sums, *small)

@@ -1,7 +1,7 @@
 """Tells numba which processor to compile for, and where to keep the result."""
 
 import os
-import platform
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,13 +47,15 @@ def _is_forced_to_avx2() -> bool:
 
 
 def _host_features() -> set[str]:
-    if platform.machine().lower() in ("arm64", "aarch64"):
-        # LLVM does not report Arm's extensions on every system. numpy does.
-        extensions = np.show_config(mode="dicts")["SIMD Extensions"]
-        found = [*extensions["baseline"], *extensions.get("found", ())]
-        return {"neon", "dotprod"} if "ASIMDDP" in found else {"neon"}
     from llvmlite import binding
 
+    # Not `platform.machine()`, which on Windows says Arm to an emulated x86 program.
+    if binding.get_process_triple().startswith(("arm64", "aarch64")):
+        # LLVM does not report Arm's extensions on every system. Nor does numpy, but every Mac
+        # has this one.
+        extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+        found = [*extensions["baseline"], *extensions.get("found", ())]
+        return {"neon", "dotprod"} if sys.platform == "darwin" or "ASIMDDP" in found else {"neon"}
     features = {name for name, has in binding.get_host_cpu_features().items() if has}
     return features & set(_X86) if _is_forced_to_avx2() else features
 
@@ -82,6 +84,7 @@ def kernel_folder() -> Path:
 @cache
 def configure_compiler() -> bool:
     """Call before the kernels are imported. False if they cannot run here."""
+    from llvmlite import binding
     from numba.core import config
 
     if (chosen := instruction_set()) is None:
@@ -89,8 +92,12 @@ def configure_compiler() -> bool:
     os.environ["NUMBA_CACHE_DIR"] = str(kernel_folder())
     is_arm = "neon" in chosen.features
     if is_arm or _is_forced_to_avx2():
-        os.environ["NUMBA_CPU_FEATURES"] = ",".join(f"+{each}" for each in chosen.features)
-        if not is_arm:
-            os.environ["NUMBA_CPU_NAME"] = "haswell"
+        # An Arm core's own name would bring in SVE, even where the system has turned it off.
+        os.environ["NUMBA_CPU_NAME"] = "generic" if is_arm else "haswell"
+        features = ",".join(f"+{each}" for each in chosen.features)
+    else:
+        features = binding.get_host_cpu_features().flatten()
+    # Left to itself, numba drops AVX on some virtual machines, and LLVM then ends the process.
+    os.environ["NUMBA_CPU_FEATURES"] = features
     config.reload_config()
     return True

@@ -1,0 +1,101 @@
+"""Serves the int8 runner over standard input and output, to `elsewhere.py`. It needs no PyTorch."""
+
+import os
+import pickle
+import sys
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import Mock
+
+import numpy as np
+from llvmlite import binding, ir
+
+from falter.models.backend import Monitor
+from falter.models.local.int8 import processor
+
+_GUARD = 256  # floats after each buffer
+
+
+def imitate(chosen):
+    """An x86 instruction set, on any processor: only its one instruction is spelled out."""
+    from numba.core import config
+
+    processor.configure_compiler()
+    # Under another name, so that no real run finds these kernels in the cache.
+    processor.instruction_set = lambda: replace(chosen, name=f"{chosen} imitated")
+    os.environ["NUMBA_CACHE_DIR"] = str(processor.kernel_folder())
+    config.reload_config()
+    from falter.models.local.int8 import lanes, vectors
+
+    def call(builder, name, result, *arguments):
+        if name != f"llvm.{chosen.product}":
+            return vectors.call(builder, name, result, *arguments)
+        # vpdpbusd adds unsigned times signed bytes to its sums. pmaddwd has only signed words.
+        is_vnni = "vpdpbusd" in name
+        sums = arguments[0] if is_vnni else result(None)
+        count = result.count * chosen.group
+        small = ir.VectorType(ir.IntType(chosen.bits), count)
+        first, second = (builder.bitcast(each, small) for each in arguments[-2:])
+        wide = ir.VectorType(result.element, count)
+        first = builder.zext(first, wide) if is_vnni else builder.sext(first, wide)
+        products = builder.mul(first, builder.sext(second, wide))
+        for start in range(chosen.group):
+            terms = vectors.pick(builder, products, products, range(start, count, chosen.group))
+            sums = builder.add(sums, terms)
+        return sums
+
+    lanes.call = call
+
+
+def compile_for_arm(chosen, model):
+    """Fills the cache of kernels from x86, since compiling under qemu takes many minutes."""
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    binding.get_process_triple = binding.get_default_triple = lambda: "aarch64-unknown-linux-gnu"
+    processor.instruction_set = lambda: chosen
+    processor.configure_compiler()
+    from numba import typeof
+
+    from falter.models.local.int8 import runner
+    from falter.models.local.int8.store import load_packed
+
+    def only_compile(*arguments, forward=runner.forward):
+        forward.compile(tuple(map(typeof, arguments)))
+        os._exit(0)  # before anything can call Arm code
+
+    runner.forward = Mock(signatures=[], side_effect=only_compile)
+    runner.Int8Runner(load_packed("", model, Monitor()), 1, Monitor())
+
+
+def serve():
+    from falter.models.local.int8.runner import Int8Runner
+    from falter.models.local.int8.store import load_packed
+
+    class Guarded(Int8Runner):
+        """Buffers start as NaN, and have more of it after them, which must stay."""
+
+        def _buffers(self, sizes):
+            self.padded = [np.full(size + _GUARD, np.nan, np.float32) for size in sizes]
+            return [each[:-_GUARD] for each in self.padded]
+
+    runner = None
+    while sys.stdin.buffer.peek(1):
+        folder, threads, feeds = pickle.load(sys.stdin.buffer)
+        if feeds is None:
+            runner = Guarded(load_packed("", Path(folder), Monitor()), threads, Monitor())
+        reply = runner.description if feeds is None else runner.forward(feeds)
+        assert all(np.isnan(each[-_GUARD:]).all() for each in getattr(runner, "padded", ()))
+        pickle.dump(reply, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    wanted = next(each for each in processor.INSTRUCTION_SETS if each.name == sys.argv[1])
+    if "neon" not in wanted.features:
+        imitate(wanted)
+    elif sys.argv[2:]:
+        compile_for_arm(wanted, Path(sys.argv[2]))
+    else:
+        assert processor.instruction_set() == wanted, f"{processor.target()} was detected"
+        processor.configure_compiler()
+    serve()
