@@ -95,10 +95,9 @@ def _dot(builder: Any, weights: Any, inputs: Any, sums: Any) -> Any:
         return call(builder, name, sums.type, sums, *small)
     if _TARGET.product:
         return builder.add(sums, call(builder, name, sums.type, *small))
-    for first in range(GROUP):
-        halves = (pick(builder, each, each, range(first, count, GROUP)) for each in small)
-        sums = builder.add(sums, builder.mul(*(builder.sext(e, sums.type) for e in halves)))
-    return sums
+    products = builder.mul(*(builder.sext(each, ir.VectorType(_WHOLE, count)) for each in small))
+    halves = (pick(builder, products, products, range(n, n + count // 2)) for n in (0, count // 2))
+    return builder.add(sums, call(builder, "llvm.aarch64.neon.addp.v4i32", sums.type, *halves))
 
 
 @primitive
