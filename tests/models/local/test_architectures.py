@@ -81,7 +81,8 @@ def test_the_pooled_runner_matches_float32(tmp_path, tokenizer, architecture, de
 def test_the_avx2_kernels_give_the_same_numbers(tmp_path, tokenizer):
     folder = tiny.save_model(tmp_path / "model", "qwen2", tokenizer)
     script = (
-        "import sys, numpy; from falter.models.local.load import *\n"
+        "import sys, numpy; from falter.models.local.load import load_engine\n"
+        "from falter import Settings; from falter.models.backend import Monitor\n"
         "from falter.models.local.runner import Feed\n"
         "runner = load_engine(Settings(model=sys.argv[1], device='cpu'), Monitor()).runner\n"
         "rows = [runner.forward([Feed(0, numpy.arange(40), n)]) for n in (40, 1, 2, 3, 4, 5)]\n"
