@@ -185,7 +185,7 @@ def test_doctor_describes_this_machine_and_a_server(falter, llama_url):
     states = {each["name"]: each["state"] for each in checks}
     assert (states["generate"], states["scoring given text"], states["risk"]) == (
         "ok",
-        "note",
+        "ok",
         "note",
     )
     down = falter("doctor", "--url", f"http://127.0.0.1:{free_port()}")

@@ -44,7 +44,7 @@ def test_a_file_is_written_read_inspected_saved_and_opened_again():
     assert Path("a.py").read_text() == SOURCE
     (file,) = json.loads(done.stdout)["files"]
     assert [(each["name"], each["evidence"]) for each in file["functions"]] == [
-        ("double", "agreement"),
+        ("double", "trace"),
         ("three", "trace"),
     ]
     recording = read_recording(Path("a.json"))

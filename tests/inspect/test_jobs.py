@@ -22,6 +22,7 @@ from falter.jobs.files import FileJobs
 from falter.jobs.results import JobMonitor
 from falter.jobs.targets import read
 from falter.models.files import DEFAULT_MODEL
+from falter.models.local.int8.program import Kind
 from falter.render.inspection import print_inspection
 from falter.settings import Settings
 from falter_anchors.perturbations.changes import Replacement
@@ -74,13 +75,11 @@ def test_an_inspection_does_the_work_of_at_most_five_forward_passes(engine, monk
     """Counted in rows of weights, on the shortest prompt, where the ratio is at its worst."""
     work, run = [], type(engine.runner)._run
 
-    def counting(self, batch, buffers, layers, threads, skipped=range(0)):
-        shape = self._shape
-        attention = 2 * (shape.heads + shape.key_heads) * shape.head
-        block = {0: attention + 3 * shape.inner, 3: attention, 4: 3 * shape.inner}[len(skipped)]
-        logits = len(batch.wanted) * shape.vocabulary * (layers.stop == shape.layers)
-        work.append(len(batch.tokens) * len(layers) * block + logits)
-        run(self, batch, buffers, layers, threads, skipped)
+    def counting(self, batch, buffers, start, end):
+        phases = self._packed.weights.program[start:end]
+        rows = np.where(phases["kind"] == Kind.UNEMBED, len(batch.wanted), len(batch.tokens))
+        work.append(int(rows @ (phases["depth"] * phases["panels"])))
+        run(self, batch, buffers, start, end)
 
     monkeypatch.setattr(type(engine.runner), "_run", counting)
     engine.forget()

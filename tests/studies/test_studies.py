@@ -58,9 +58,9 @@ def test_the_gate_passes_int8_and_fails_a_coarse_path(engine, exact_engine):
 
 
 def test_the_race_gives_every_engine_a_row(problems):
-    plan = Plan(
-        SETTINGS, problems, 2, [Path(program("llama-server"))], ["race"], ["q8_0", "transformers"]
-    )
+    rivals, builds = ["q8_0", "transformers"], [Path(program("llama-server"))]
+    settings = SETTINGS.model_copy(update={"context_tokens": 0})
+    plan = Plan(settings, problems, 2, builds, ["race"], rivals, prompt_tokens=range(150))
     _, body = measure_speed(plan, JobMonitor())
     divergences = dict(re.findall(r"^\| (.+?) \|(?:.*\|){4} (0\.\d+) ", body, re.MULTILINE))
     assert list(divergences) == ["Falter", "llama.cpp Q8_0", "transformers"]

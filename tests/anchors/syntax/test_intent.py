@@ -50,7 +50,7 @@ FILES = {
                 raise NotImplementedError
             def kept9(self):
                 """Called after each push."""
-            def kept90(self) -> str | None:
+            def kept19(self) -> str | None:
                 """Return the name."""
             def kept10(self):
                 """Reset the state."""

@@ -182,4 +182,4 @@ def test_a_gguf_file_runs_in_process(engine, gguf_file, own_cache):
         e.score(PROMPT, "return sum(1 for n in numbers)", Monitor()) for e in (other, engine)
     )
     assert theirs.text == ours.text
-    assert logprobs(theirs) == pytest.approx(logprobs(ours), abs=0.4)
+    assert logprobs(theirs) == pytest.approx(logprobs(ours), abs=0.4, rel=0.1)

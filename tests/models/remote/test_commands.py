@@ -45,7 +45,7 @@ def test_generate(flags, tmp_path):
 def test_regenerate(flags, tmp_path):
     path = tmp_path / "wrong.py"
     path.write_text(HEAD + "    return numbers[0] - 7\n")
-    file = written_file(falter("regenerate", f"{path}:3", "--write", *flags))
+    file = written_file(falter("regenerate", f"{path}:3", "--write", "--choose", "1", *flags))
     assert "- 7" not in file["text"]
     assert path.read_text() == file["text"]
 

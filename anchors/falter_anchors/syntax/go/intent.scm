@@ -3,6 +3,7 @@
 (expression_statement) @raises
 
 (_ result: (_) body: (_)) @returns
+(_ (expression_list (func_literal result: (_)))) @returns
 
 ; Any method may be there only for an interface.
 (method_declaration) @method @inherits
@@ -12,4 +13,4 @@
   (#match? @_constraint "^//(go:build| \\+build) "))
 
 ; An empty function that gives nothing is complete.
-[(function_declaration) (func_literal)] @idle
+[(function_declaration) (var_spec) (short_var_declaration)] @idle

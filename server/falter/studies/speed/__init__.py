@@ -34,6 +34,7 @@ class Plan:
     parts: Sequence[str]
     rivals: Sequence[str]
     earlier: Path | None = None  # a checkout of Falter
+    prompt_tokens: range = range(900, 1101)
 
 
 def measure_speed(plan: Plan, monitor: Monitor) -> tuple[str, str]:
@@ -76,7 +77,9 @@ def measure_speed(plan: Plan, monitor: Monitor) -> tuple[str, str]:
 
 def _race(plan: Plan, falter: Apart, folder: Path, monitor: Monitor) -> tuple[list[str], Results]:
     threads, device = thread_count(plan.settings), choose_device(plan.settings)
-    *stubs, for_tuning = real_stubs(plan.count + 1, lambda stub: len(falter.prompt(stub)))
+    *stubs, for_tuning = real_stubs(
+        plan.count + 1, plan.prompt_tokens, lambda stub: len(falter.prompt(stub))
+    )
     warm_up = plan.everything[-1]
     short = falter.solve(warm_up, 4).prompt
     with ExitStack() as stack:

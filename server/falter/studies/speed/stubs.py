@@ -9,7 +9,6 @@ from falter.studies.data import Problem
 from falter.studies.reading.sources import MATURE_PACKAGES, length_of, package_functions
 from falter_anchors.task import body_task
 
-PROMPT_TOKENS = range(900, 1101)
 _LINES = range(6, 41)  # with the signature and the docstring
 
 
@@ -24,13 +23,13 @@ def exercise(problem: Problem) -> Stub:
     return Stub(problem.id, problem.stub, problem.task()[1].span.start)
 
 
-def real_stubs(count: int, prompt_tokens: Callable[[Stub], int]) -> list[Stub]:
-    """The first, in a fixed random order, whose prompts have about 1,000 tokens."""
-    found = list(islice((e for e in _blanked() if prompt_tokens(e) in PROMPT_TOKENS), count))
+def real_stubs(count: int, sizes: range, prompt_tokens: Callable[[Stub], int]) -> list[Stub]:
+    """The first, in a fixed random order, whose prompts have such a size."""
+    found = list(islice((e for e in _blanked() if prompt_tokens(e) in sizes), count))
     if len(found) < count:
         raise FalterError(
-            f"Only {len(found)} real stubs have prompts of about 1,000 tokens. Ask for fewer "
-            "problems, or leave context_tokens as it is."
+            f"Only {len(found)} real stubs have prompts of {sizes[0]} to {sizes[-1]} tokens. Ask "
+            "for fewer problems, or leave context_tokens as it is."
         )
     return found
 
