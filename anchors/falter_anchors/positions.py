@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
+from itertools import accumulate
+from operator import add
 from typing import NamedTuple
 
 # Only these end a line. str.splitlines would also split at form feeds and U+2028.
@@ -63,9 +65,9 @@ class Lines:
     def __init__(self, source: bytes, encoding: str = "utf-32") -> None:
         self.source = source
         self._codec, self._unit = _CODECS[encoding]
-        breaks = list(LINE_END.finditer(source))
-        self._starts = [0, *(match.end() for match in breaks)]
-        self._ends = [*(match.start() for match in breaks), len(source)]
+        text = source + b"."  # so that an empty last line counts
+        self._starts = [*accumulate(map(len, text.splitlines(keepends=True)[:-1]), initial=0)]
+        self._ends = [*map(add, self._starts, map(len, text.splitlines()[:-1])), len(source)]
 
     def after(self, span: Span, text: bytes) -> "Lines":
         """Once `text` has replaced `span`. Only the lines near it are read again."""

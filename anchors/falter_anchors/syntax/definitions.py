@@ -43,6 +43,7 @@ def find_definitions(syntax: Syntax) -> list[Definition]:
     roles = syntax.roles("structure")
     found: dict[int, Definition] = {}
     notes = {span.end: span for span in comment_spans(syntax)} if syntax.language.has_braces else {}
+    noted = {each.end_byte for each in roles["comment"]}
     for match in sorted(syntax.matches("definitions"), key=lambda each: each["name"].start_byte):
         node = match.get("function") or match["class"]
         outer = [each for each in lineage(node.parent) if each.id in found]
@@ -64,7 +65,10 @@ def find_definitions(syntax: Syntax) -> list[Definition]:
             name_span=span_of(match["name"]),
             head=Span(node.start_byte, match["colon"].end_byte),
             docstring=span_of(docstring) if docstring else None,
-            statements=tuple(Span(each.start_byte, _code_end(each, roles)) for each in code),
+            statements=tuple(
+                Span(e.start_byte, _code_end(e, roles)) if e.end_byte in noted else span_of(e)
+                for e in code
+            ),
             is_stub="function" in match
             and not node.has_error
             and all(roles.has(each, "placeholder") for each in code)

@@ -17,29 +17,32 @@ class Names:
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
         self._roles = syntax.roles("names")
+        self._bound: dict[int, dict[bytes, Node]] = {}
 
     @cached_property
-    def _bound(self) -> dict[int, dict[bytes, Node]]:
-        """By scope: each name's first binding."""
-        syntax, roles = self._syntax, self._roles
-        bound: dict[int, dict[bytes, Node]] = {}
-        bindings = [
-            (name, role)
-            for role in ("target", "outer_target", "global_target")
-            for target in roles[role]
-            for name in self._names_in(target)
-        ]
-        # One sweep, since asking each name for its ancestors is slow in a long file.
+    def _targets(self) -> dict[int, list[Node]]:
+        """By the scope that they bind in."""
+        roles = self._roles
+        found: dict[int, list[Node]] = {}
+        depths = {"target": 0, "outer_target": 1, "global_target": -1}
+        targets = [(each, depth) for role, depth in depths.items() for each in roles[role]]
+        # One sweep, since asking each target for its ancestors is slow in a long file.
         ahead = sorted(roles["scope"], key=lambda e: (-e.start_byte, e.descendant_count))
         opened: list[Node] = []
-        for name, role in sorted(bindings, key=lambda binding: binding[0].start_byte):
-            while ahead and ahead[-1].start_byte <= name.start_byte:
+        for target, depth in sorted(targets, key=lambda each: each[0].start_byte):
+            while ahead and ahead[-1].start_byte <= target.start_byte:
                 opened.append(ahead.pop())
-            opened = [each for each in opened if name.start_byte < each.end_byte]
-            scopes = [*reversed(opened), syntax.root]
-            scope = scopes[{"target": 0, "outer_target": 1, "global_target": -1}[role]]
-            bound.setdefault(scope.id, {}).setdefault(syntax.text(name), name)
-        return bound
+            opened = [each for each in opened if target.start_byte < each.end_byte]
+            found.setdefault([*reversed(opened), self._syntax.root][depth].id, []).append(target)
+        return found
+
+    def _bound_in(self, scope: Node) -> dict[bytes, Node]:
+        """Each name's first binding."""
+        if scope.id not in self._bound:
+            names = (e for each in self._targets.get(scope.id, ()) for e in self._names_in(each))
+            last_first = sorted(names, key=span_of, reverse=True)
+            self._bound[scope.id] = {self._syntax.text(each): each for each in last_first}
+        return self._bound[scope.id]
 
     @cached_property
     def _exact(self) -> Scopes:
@@ -62,7 +65,7 @@ class Names:
         own = 1 if self._roles.nearest(node, "head") else 0
         for depth, scope in enumerate([*scopes, self._syntax.root]):
             if depth <= own or not self._roles.has(scope, "private_scope"):
-                yield self._bound.get(scope.id, {})
+                yield self._bound_in(scope)
 
     def binding_of(self, name: Node) -> Node | None:
         """Where the variable that `name` stands for is first bound."""

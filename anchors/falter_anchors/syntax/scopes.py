@@ -4,7 +4,6 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 
 from tree_sitter import Node
 
@@ -23,6 +22,7 @@ class _Scope:
     owner: str = ""  # the innermost class, which private names are mangled with
     bound: dict[str, list[Span]] = field(default_factory=dict)  # and where each binding holds
     globals: set[str] = field(default_factory=set)
+    targets: list[Node] = field(default_factory=list)  # whose names are not yet in `bound`
 
     def outwards(self) -> Iterator["_Scope"]:
         scope: _Scope | None = self
@@ -34,7 +34,7 @@ class _Scope:
 class Scopes:
     def __init__(self, syntax: Syntax, names_in: Callable[[Node], Iterator[Node]]) -> None:
         """`names_in` gives the names that a target binds."""
-        self._syntax = syntax
+        self._syntax, self._names_in = syntax, names_in
         self._roles = roles = syntax.roles("names")
         self._module = _Scope("module")
         self._starts, self._scopes = [0], [self._module]
@@ -42,19 +42,27 @@ class Scopes:
         for name in roles["global"]:
             self._at(name).globals.add(self._key(name))
         # These bind where they stand, and all others in the nearest function, class or module.
-        own = {
+        self._local = {
             name
             for target in (*roles["loop_target"], *roles["type_parameters"])
             for name in names_in(target)
         }
-        targets = (*roles["target"], *roles["outer_target"])
-        for name in chain(own, *map(names_in, targets)):
-            self._bind(name, () if name in own else ("comprehension", "generic"))
+        for name in self._local:
+            self._bind(name, self._at(name))
+        for target in (*roles["target"], *roles["outer_target"]):
+            scope = self._at(target)
+            while scope.parent and scope.kind in ("comprehension", "generic"):
+                scope = scope.parent
+            scope.targets.append(target)
+        for name in roles["global"]:
+            for scope in self._at(name).outwards():
+                self._read_targets(scope)
 
     def is_bound(self, name: Node) -> bool:
         key, own = self._key(name), self._at(name)
         sees_class = True  # only its own body does, and the type parameters of its members
         for scope in own.outwards():
+            self._read_targets(scope)
             if sees_class or scope.kind != "class":
                 if key in scope.globals:
                     return key in self._module.bound
@@ -64,8 +72,14 @@ class Scopes:
             sees_class = sees_class and scope.kind == "generic"
         return False
 
-    def _bind(self, name: Node, passed: tuple[str, ...]) -> None:
-        scope = next(each for each in self._at(name).outwards() if each.kind not in passed)
+    def _read_targets(self, scope: _Scope) -> None:
+        """Only when asked, since a check looks at few of a long file's scopes."""
+        while scope.targets:
+            for name in self._names_in(scope.targets.pop()):
+                if name not in self._local:
+                    self._bind(name, scope)
+
+    def _bind(self, name: Node, scope: _Scope) -> None:
         key, holds = self._key(name), _EVERYWHERE
         if self._roles.has(name, "caught"):  # it is deleted where the handler ends
             holds = span_of(self._roles.nearest(name, "handler") or self._syntax.root)

@@ -28,9 +28,9 @@ def functions_in(syntax: Syntax, span: Span | None = None) -> list[Definition]:
         each
         for each in find_definitions(syntax)
         if each.is_function and not any(parent.is_function for parent in each.parents)
-        if each.statements and not each.is_stub and not _is_declared(syntax, each)
         if span is None
         or (lines.around(each.start).start <= span.end and span.start <= each.span.end)
+        if each.statements and not each.is_stub and not _is_declared(syntax, each)
     ]
 
 
