@@ -1,6 +1,7 @@
 """The handlers. Whatever `initialize` does not need is imported after it has been answered."""
 
 import asyncio
+import gc
 import json
 import logging
 import threading
@@ -29,6 +30,7 @@ COMMANDS = (
     *("generate", "regenerate", "apply", "check", "finishLine", "stress", "inspect"),
     *("report", "locate", "fix", "dismiss", "cancel"),
 )
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class Refusal(JsonRpcException):
@@ -202,6 +204,9 @@ async def _converse(server: Server) -> None:
 def serve(flags: Mapping[str, Any]) -> None:
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger().handlers[0].addFilter(_is_unexpected)
+    # A keystroke in a long file moves hundreds of marks. At Python's threshold that starts a
+    # collection each time, and every so often one that walks all results.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     server = Server(flags)
     _register(server)
     asyncio.run(_converse(server))

@@ -13,6 +13,8 @@ WIDEST_ERROR = 5_000  # tokens
 TOO_LARGE = f"larger than {LARGEST_FILE // 10**6} MB"
 
 _LONG_LINE = 500  # bytes, strings aside
+# It takes many lines at a stride, since the editor asks at every keystroke.
+_SHORT_LINES = re.compile(rb"(?s)(?:.{0,%d}[\r\n])*+.{0,%d}" % (_LONG_LINE, _LONG_LINE))
 _HEADER_BYTES = 4096
 _BRACKETS = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _MINIFIED_NAME = re.compile(r"[.-]min\.\w+$")
@@ -95,7 +97,7 @@ def _has_generators_header(source: bytes) -> bool:
 
 def _is_minified(source: bytes) -> bool:
     """Most of its code stands in very long lines. One long string does not make it so."""
-    if max(map(len, source.splitlines()), default=0) <= _LONG_LINE:
+    if _SHORT_LINES.fullmatch(source):
         return False
     lengths = [len(line) for line in _STRING.sub(b"", source).splitlines()]
     return 2 * sum(length for length in lengths if length > _LONG_LINE) > sum(lengths)
