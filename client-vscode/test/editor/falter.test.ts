@@ -24,11 +24,14 @@ const CHECKED = `function wrap(text) {
   return text + tag + text.lenght;
 }`;
 const cell = (source: string) => ({ cell_type: "code", source, metadata: {}, outputs: [] });
+// The wary profile doubts every function, and that would show once the name is defined.
+const SCALE = `def scale(n):  # falter: ignore[unexpected-code, risky-line]
+    return n * RATE + lost`;
 const NOTEBOOK = {
   nbformat: 4,
   nbformat_minor: 2,
   metadata: { language_info: { name: "python" } },
-  cells: [cell("%matplotlib inline\nRATE = 2"), cell("def scale(n):\n    return n * RATE + lost")],
+  cells: [cell("%matplotlib inline\nRATE = 2"), cell(SCALE)],
 };
 const CLONED_SETTINGS = {
   "falter.serverPath": "/no/such/falter",
