@@ -34,8 +34,9 @@ class Judge:
     ) -> None:
         """`path` is the file on disk, whose project the code is run in."""
         self._writer, self._settings, self._path = writer, writer.settings, path
-        self._subject = subject_of(writer.backend, activity)
-        self._chosen = choose_profile(self._subject, writer.settings)
+        subject = subject_of(writer.backend, activity)
+        self._chosen = choose_profile(subject, writer.settings)
+        self._is_fitted = self._chosen.is_fitted_for(subject)
 
     def in_tiers(self, draft: Draft, compared: Evidence | None = None) -> Written:
         """The monitor hears of every result but the last. `compared` spares writing versions."""
@@ -124,7 +125,7 @@ class Judge:
             span=span._replace(end=min(span.end, len(draft.source))),
             head=function.head if function else None,
             assessment=assess(draft, evidence, risk, writer.reasoning),
-            calibrated=self._chosen.is_fitted_for(self._subject) and writer.is_as_fitted,
+            calibrated=self._is_fitted and writer.is_as_fitted,
             trace=draft.trace,
             reasoning=writer.reasoning,
             plan=writer.plan,

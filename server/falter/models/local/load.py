@@ -11,7 +11,7 @@ import psutil
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL, DRAFT_MODELS, fingerprint, locate
-from falter.models.local.devices import Placement, choose_device, place
+from falter.models.local.devices import Placement, place
 from falter.models.local.engine import Engine
 from falter.models.local.guessing import Guesser
 from falter.models.local.memory import count_weights, is_out_of_memory, too_little_memory
@@ -19,8 +19,6 @@ from falter.models.local.runner import Runner
 from falter.models.local.vocabulary import Vocabulary, VocabularySpec
 from falter.models.packages import require_local_packages
 from falter.settings import Settings
-
-__all__ = ["choose_device", "load_engine", "obtain", "thread_count"]
 
 _MOST_THREADS = 8  # decoding is bound by memory well before this
 
