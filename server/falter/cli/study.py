@@ -152,22 +152,17 @@ def fidelity(
     half: Annotated[
         bool, typer.Option("--half", help="Measure CUDA's float16 runner, even on a CPU.")
     ] = False,
-    bytes_only: Annotated[
-        bool,
-        typer.Option("--8-bit", help="Round activations as a processor with VNNI or Arm does."),
-    ] = False,
 ) -> None:
     """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
     settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
     from falter.models.local.load import load_engine
     from falter.studies.data import load_problems
-    from falter.studies.fidelity import in_half_precision, measure_fidelity, with_8_bits
+    from falter.studies.fidelity import in_half_precision, measure_fidelity
 
     code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
     with show_progress(err) as monitor:
         fast = load_engine(settings, monitor)
         fast = in_half_precision(fast, settings) if half else fast
-        fast = with_8_bits(fast) if bytes_only else fast
         exact = load_engine(settings.model_copy(update={"exact": True}), monitor)
         result = measure_fidelity(fast, exact, code, tokens, monitor)
     facts = f"{fast.name} ({fast.runner.description}), reading MBPP's reference solutions."

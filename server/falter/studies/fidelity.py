@@ -8,7 +8,6 @@ import torch
 from scipy.special import log_softmax
 from scipy.stats import spearmanr
 
-from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.files import locate
 from falter.models.local.choosing import Distribution
@@ -65,14 +64,6 @@ def _correlation(first: Floats, second: Floats) -> float:
 def in_half_precision(engine: Engine, settings: Settings) -> Engine:
     model = read_model(locate(engine.name, Monitor()), torch.float16).to(choose_device(settings))
     engine.runner = PooledRunner(model)
-    return engine
-
-
-def with_8_bits(engine: Engine) -> Engine:
-    """Integer products are exact, so wider ones give the very sums of the narrow instructions."""
-    if not hasattr(engine.runner, "activation_bits"):
-        raise FalterError("Only the int8 runner rounds activations. Leave out --8-bit.")
-    engine.runner.activation_bits = 8
     return engine
 
 

@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -17,7 +18,7 @@ _GUARD = 256  # floats after each buffer
 
 
 def imitate(chosen):
-    """An x86 instruction set, on any processor: only its one instruction is spelled out."""
+    """An instruction set, on any processor: only its one instruction is spelled out."""
     from numba.core import config
 
     processor.configure_compiler()
@@ -30,19 +31,20 @@ def imitate(chosen):
     def call(builder, name, result, *arguments):
         if name != f"llvm.{chosen.product}":
             return vectors.call(builder, name, result, *arguments)
-        # vpdpbusd adds unsigned times signed bytes to its sums. pmaddwd has only signed words.
-        is_vnni = "vpdpbusd" in name
-        sums = arguments[0] if is_vnni else result(None)
-        count = result.count * chosen.group
-        small = ir.VectorType(ir.IntType(chosen.bits), count)
-        first, second = (builder.bitcast(each, small) for each in arguments[-2:])
+        # Unsigned times signed bytes: vpdpbusd adds four to its sums, and vpmaddubsw adds two.
+        group = result.element.width // 8
+        count = result.count * group
+        first, second = (
+            builder.bitcast(each, ir.VectorType(ir.IntType(8), count)) for each in arguments[-2:]
+        )
         wide = ir.VectorType(result.element, count)
-        first = builder.zext(first, wide) if is_vnni else builder.sext(first, wide)
-        products = builder.mul(first, builder.sext(second, wide))
-        for start in range(chosen.group):
-            terms = vectors.pick(builder, products, products, range(start, count, chosen.group))
-            sums = builder.add(sums, terms)
-        return sums
+        products = builder.mul(builder.zext(first, wide), builder.sext(second, wide))
+        terms = [
+            vectors.pick(builder, products, products, range(n, count, group)) for n in range(group)
+        ]
+        if chosen.has_short_sums:
+            return vectors.call(builder, f"llvm.sadd.sat.v{result.count}i16", result, *terms)
+        return reduce(builder.add, terms, arguments[0])
 
     lanes.call = call
 
@@ -91,11 +93,11 @@ def serve():
 
 if __name__ == "__main__":
     wanted = next(each for each in processor.INSTRUCTION_SETS if each.name == sys.argv[1])
-    if "neon" not in wanted.features:
+    if sys.argv[2] == "imitated":
         imitate(wanted)
-    elif sys.argv[2:]:
-        compile_for_arm(wanted, Path(sys.argv[2]))
-    else:
+    elif sys.argv[2] == "native":
         assert processor.instruction_set() == wanted, f"{processor.target()} was detected"
         processor.configure_compiler()
+    else:
+        compile_for_arm(wanted, Path(sys.argv[2]))
     serve()

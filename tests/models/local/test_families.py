@@ -15,7 +15,7 @@ from falter.models.local.load import load_engine
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from tests.models.local import tiny
+from tests.models.local import elsewhere, tiny
 from tests.models.local.agreement import QUICK, THOROUGH, TOLERANCES, disagreement
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -43,6 +43,13 @@ def tokenizer():
     return tiny.byte_fallback()
 
 
+@pytest.fixture(scope="module")
+def precise():
+    """The kernels with 16-bit activations, whose rounding is too fine to hide a small fault."""
+    with elsewhere.kernels("NEON") as guest:
+        yield guest
+
+
 def load(folder):
     return load_engine(Settings(model=str(folder), device="cpu", threads=3), Monitor())
 
@@ -58,13 +65,11 @@ def rope(kind, **settings):
 
 
 @pytest.mark.parametrize("family", TEXT_MODELS)
-def test_each_family_gives_transformers_logits(tmp_path, tokenizer, family):
+def test_each_family_gives_transformers_logits(tmp_path, tokenizer, precise, family):
     folder = tiny.save_model(tmp_path, family, tokenizer)
     runner, model = int8_runner(folder), read_model(folder, torch.float32)
     assert disagreement(runner, model, THOROUGH if family == "qwen2" else QUICK) < TOLERANCE
-    runner.forget()
-    runner.activation_bits = 8
-    assert disagreement(runner, model, QUICK) < TOLERANCES[8]
+    assert disagreement(precise.load(folder), model, QUICK) < TOLERANCES[16]
 
 
 @pytest.mark.parametrize("family", ["qwen3", "gemma3_text", "mistral"])
@@ -77,13 +82,13 @@ def test_a_rows_numbers_do_not_depend_on_the_rows_beside_it(tmp_path, tokenizer,
 
 
 @pytest.mark.parametrize("kind", SCALINGS)
-def test_each_scaling_of_rope_is_applied(tmp_path, tokenizer, kind):
+def test_each_scaling_of_rope_is_applied(tmp_path, tokenizer, precise, kind):
     folder = tiny.save_model(
         tmp_path / "scaled", "llama", tokenizer, **rope(kind, **SCALINGS[kind])
     )
     unscaled = tiny.save_model(tmp_path / "plain", "llama", tokenizer)
-    runner = int8_runner(folder)
-    assert disagreement(runner, read_model(folder, torch.float32), QUICK) < TOLERANCE
+    runner = precise.load(folder)
+    assert disagreement(runner, read_model(folder, torch.float32), QUICK) < TOLERANCES[16]
     assert disagreement(runner, read_model(unscaled, torch.float32), QUICK) > 0.3
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.attention import Cache, attend, tiles
-from falter.models.local.int8.matmul import Lanes, Quantised, multiply, quantise
+from falter.models.local.int8.matmul import Quantised, multiply, quantise
 from falter.models.local.int8.program import ABSENT, Kind, Shape, Weights
 from falter.models.local.int8.sharing import take, take_next
 from falter.models.local.int8.vectors import (
@@ -39,7 +39,6 @@ class Work(NamedTuple):
     cosines: Floats  # [rotation, row, frequency]
     sines: Floats
     scratch: Floats  # [thread, room]
-    wide: Lanes  # [thread, one block of weights]
 
 
 @inlined
@@ -149,7 +148,7 @@ def _do_item(
     thread: int,
 ) -> None:
     rows, wanted, kind = len(batch.tokens), len(batch.wanted), phase.kind
-    own, wide, panel = work.scratch[thread], work.wide[thread], rows * BLOCK
+    own, panel = work.scratch[thread], rows * BLOCK
     if kind == Kind.NORMALISE or kind == Kind.NORMALISE_WANTED:
         row, count = (n, rows) if kind == Kind.NORMALISE else (batch.wanted[n], wanted)
         gains = weights.floats[phase.gains :]
@@ -158,23 +157,23 @@ def _do_item(
             quantise(own, block * BLOCK, work.normal, block * count + n)
     elif kind == Kind.PROJECT:
         for part in range(n * shape.head, (n + 1) * shape.head):
-            multiply(weights, phase, part, work.normal, rows, work.projected, part * panel, wide)
+            multiply(weights, phase, part, work.normal, rows, work.projected, part * panel)
         _finish_head(shape, weights, phase, batch, work, n, cache[phase.layer], own)
     elif kind == Kind.ATTEND:
         attend(shape, phase.window, batch, work.projected, n, cache[phase.layer], work.inner, own)
     elif kind == Kind.GATE:
         for side in range(2):
             part = side * shape.inner + n
-            multiply(weights, phase, part, work.normal, rows, own, side * panel, wide)
+            multiply(weights, phase, part, work.normal, rows, own, side * panel)
         _gate(shape, own, panel)
         for row in range(rows):
             quantise(own, row * BLOCK, work.inner, n * rows + row)
     elif kind == Kind.OUTPUT:
-        multiply(weights, phase, n, work.inner, rows, work.update, n * panel, wide)
+        multiply(weights, phase, n, work.inner, rows, work.update, n * panel)
     elif kind == Kind.MERGE:
         _merge(shape, weights, phase, work, n, rows, own)
     else:
-        multiply(weights, phase, n, work.normal, wanted, work.logits, n * wanted * BLOCK, wide)
+        multiply(weights, phase, n, work.normal, wanted, work.logits, n * wanted * BLOCK)
 
 
 def _forward(

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.lanes import (
     GROUP,
-    RAISED,
+    OFFSET,
+    SPANS,
+    add_sums,
     dot,
     load_lanes,
     round_block,
     splat_lane,
-    store_lanes,
 )
 from falter.models.local.int8.program import Weights
 from falter.models.local.int8.vectors import (
@@ -36,9 +37,10 @@ from falter.models.local.runner import Floats
 
 Lanes = NDArray[np.int32]
 STEPS = BLOCK // GROUP  # lanes in one block of one row
-AREA = STEPS * BLOCK  # lanes in one block of weights
+_SPAN = STEPS // SPANS
+_AREA = STEPS * BLOCK  # lanes in one block of weights
 _SUMS = 6  # vectors of running sums that fit the registers
-_AHEAD = BLOCK * BLOCK  # bytes of weights to fetch in advance
+_AHEAD = 2 * BLOCK * BLOCK  # bytes of weights to fetch in advance
 _LINE = 64  # bytes
 
 
@@ -47,26 +49,26 @@ class Quantised(NamedTuple):
 
     lanes: Lanes
     scales: Floats
-    starts: Lanes  # what each sum starts from
-    levels: float  # the largest integer
+    starts: Lanes  # what the sums of each span start from
 
 
 @kernel
 def quantise(source: Floats, at: int, x: Quantised, index: int) -> None:
-    scale, total = round_block(source, at, x.lanes, index * STEPS, x.levels)
+    scale = round_block(source, at, x.lanes, x.starts, index)
     x.scales[index] = scale / BLOCK  # mixing both sides has multiplied their product by that
-    if RAISED:
-        x.starts[index] = -RAISED * total
 
 
-def _tile(rows: int, fetches: bool = True) -> Kernel:
+def _tile(rows: int) -> Kernel:
     """A kernel for this many rows. With few rows, the spare sums take more columns."""
     columns = max(n for n in (1, 2, 4) if n * rows <= _SUMS and n * WIDTH <= BLOCK)
     sums, stride = rows * columns, columns * WIDTH * GROUP
+    # Narrow registers with one or two rows read so evenly that the processor fetches better alone.
+    fetches = rows > 2 or columns == 1
 
     @inlined
-    def start(n: int, x: Quantised, row: int) -> Any:
-        return splat_lane(item(x.starts, row + n // columns) if RAISED and n < sums else 0)
+    def start(n: int, x: Quantised, row: int, span: int) -> Any:
+        at = (row + n // columns) * SPANS + span
+        return splat_lane(item(x.starts, at) if OFFSET and n < sums else 0)
 
     @inlined
     def term(n: int, values: Any, at: int, x: Quantised, x_at: int, running: Any) -> Any:
@@ -86,89 +88,73 @@ def _tile(rows: int, fetches: bool = True) -> Kernel:
             store(out, target, fma(to_floats(running), scale, load(out, target)))
 
     @inlined
-    def tile(
-        values: Any,
-        at: int,
-        weights: Weights,
-        block: int,
-        x: Quantised,
-        row: int,
-        out: Floats,
-        out_at: int,
-    ) -> None:
+    def run_span(
+        weights: Weights, block: int, column: int, x: Quantised, row: int, span: int, totals: Any
+    ) -> Any:
+        a, b, c = start(0, x, row, span), start(1, x, row, span), start(2, x, row, span)
+        d, e, f = start(3, x, row, span), start(4, x, row, span), start(5, x, row, span)
+        values, ahead = weights.blocks, (block * BLOCK + column) * BLOCK + _AHEAD
+        for k in range(span * _SPAN, (span + 1) * _SPAN):
+            if fetches:
+                for byte in range(0, stride, _LINE):
+                    prefetch(values, ahead + k * stride + byte)
+            line, x_at = block * _AREA + k * BLOCK + column, row * STEPS + k
+            a = term(0, values, line, x, x_at, a)
+            b = term(1, values, line, x, x_at, b)
+            c = term(2, values, line, x, x_at, c)
+            d = term(3, values, line, x, x_at, d)
+            e = term(4, values, line, x, x_at, e)
+            f = term(5, values, line, x, x_at, f)
+        a, b, c = add_sums(totals[0], a), add_sums(totals[1], b), add_sums(totals[2], c)
+        return a, b, c, add_sums(totals[3], d), add_sums(totals[4], e), add_sums(totals[5], f)
+
+    @inlined
+    def tile(weights: Weights, block: int, x: Quantised, row: int, out: Floats, at: int) -> None:
         for column in range(0, BLOCK, columns * WIDTH):
-            a, b, c = start(0, x, row), start(1, x, row), start(2, x, row)
-            d, e, f = start(3, x, row), start(4, x, row), start(5, x, row)
-            ahead = (block * BLOCK + column) * BLOCK + _AHEAD
-            for k in range(STEPS):
-                if fetches:
-                    for byte in range(0, stride, _LINE):
-                        prefetch(weights.blocks, ahead + k * stride + byte)
-                line, x_at = at + k * BLOCK + column, row * STEPS + k
-                a = term(0, values, line, x, x_at, a)
-                b = term(1, values, line, x, x_at, b)
-                c = term(2, values, line, x, x_at, c)
-                d = term(3, values, line, x, x_at, d)
-                e = term(4, values, line, x, x_at, e)
-                f = term(5, values, line, x, x_at, f)
-            scales, scale, to = weights.scales, block * BLOCK + column, out_at + column
-            add(0, scales, scale, x, row, out, to, a)
-            add(1, scales, scale, x, row, out, to, b)
-            add(2, scales, scale, x, row, out, to, c)
-            add(3, scales, scale, x, row, out, to, d)
-            add(4, scales, scale, x, row, out, to, e)
-            add(5, scales, scale, x, row, out, to, f)
+            zero = splat_lane(0)
+            totals = run_span(
+                weights, block, column, x, row, 0, (zero, zero, zero, zero, zero, zero)
+            )
+            if SPANS > 1:
+                totals = run_span(weights, block, column, x, row, 1, totals)
+            scales, scale, to = weights.scales, block * BLOCK + column, at + column
+            add(0, scales, scale, x, row, out, to, totals[0])
+            add(1, scales, scale, x, row, out, to, totals[1])
+            add(2, scales, scale, x, row, out, to, totals[2])
+            add(3, scales, scale, x, row, out, to, totals[3])
+            add(4, scales, scale, x, row, out, to, totals[4])
+            add(5, scales, scale, x, row, out, to, totals[5])
 
     return tile
 
 
 _one, _two, _three, _four, _five, _six = map(_tile, range(1, _SUMS + 1))
-_six_widened = _tile(_SUMS, fetches=False)
 
 
 @kernel
 def multiply(
-    weights: Weights,
-    phase: Any,
-    panel: int,
-    x: Quantised,
-    rows: int,
-    out: Floats,
-    at: int,
-    wide: Lanes,
+    weights: Weights, phase: Any, panel: int, x: Quantised, rows: int, out: Floats, at: int
 ) -> None:
     """Writes to `out`, from `at`, one panel of the phase's matrix times `x`, plus its bias."""
     for column in range(0, BLOCK, WIDTH):
         bias = load(weights.floats, phase.bias + panel * BLOCK + column)
         for row in range(rows):
             store(out, at + row * BLOCK + column, bias)
-    blocks = weights.blocks
-    # With many rows it pays to convert a block once, and keep it in the first-level cache.
-    widened = rows // _SUMS * _SUMS if rows >= 2 * _SUMS else 0
     for step in range(phase.depth):
-        block = phase.block + panel * phase.depth + step
-        start, first = block * AREA, step * rows
+        block, first = phase.block + panel * phase.depth + step, step * rows
         prefetch(weights.scales, (block + 2) * BLOCK)
         prefetch(weights.scales, (block + 2) * BLOCK + BLOCK // 2)
-        if widened:
-            for index in range(0, AREA, WIDTH):
-                store_lanes(wide, index, load_lanes(blocks, start + index))
-            share = -(-_AHEAD // _LINE // (widened // _SUMS)) * _LINE
-            for row in range(0, widened, _SUMS):
-                for byte in range(row // _SUMS * share, (row // _SUMS + 1) * share, _LINE):
-                    prefetch(blocks, start * GROUP + _AHEAD + byte)
-                _six_widened(wide, 0, weights, block, x, first + row, out, at + row * BLOCK)
-        for row in range(widened, rows, _SUMS):
+        for row in range(0, rows, _SUMS):
             left, to = rows - row, at + row * BLOCK
             if left == 1:
-                _one(blocks, start, weights, block, x, first + row, out, to)
+                _one(weights, block, x, first + row, out, to)
             elif left == 2:
-                _two(blocks, start, weights, block, x, first + row, out, to)
+                _two(weights, block, x, first + row, out, to)
             elif left == 3:
-                _three(blocks, start, weights, block, x, first + row, out, to)
+                _three(weights, block, x, first + row, out, to)
             elif left == 4:
-                _four(blocks, start, weights, block, x, first + row, out, to)
+                _four(weights, block, x, first + row, out, to)
             elif left == 5:
-                _five(blocks, start, weights, block, x, first + row, out, to)
+                _five(weights, block, x, first + row, out, to)
             else:
-                _six(blocks, start, weights, block, x, first + row, out, to)
+                _six(weights, block, x, first + row, out, to)

@@ -21,7 +21,7 @@ from falter.models.local.families import (
     rope_settings,
     steady_window,
 )
-from falter.models.local.int8 import BLOCK
+from falter.models.local.int8 import BLOCK, LONGEST
 from falter.models.local.int8.processor import target
 from falter.models.local.int8.program import ABSENT, PHASE, Kind, Phase, Shape
 from falter.models.local.int8.store import Facts, Rotation
@@ -92,8 +92,16 @@ def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
 def quantise(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Blocks [output block, input block, lane, output, input of the lane], and their scales."""
     groups = _whole_blocks(matrix).view(-1, BLOCK, matrix.shape[1] // BLOCK, BLOCK) @ _MIX
-    scales = (groups.abs().amax(dim=3, keepdim=True) / 127).clamp(min=1e-7).half()
-    rounded = groups.div_(scales.float()).round_().clamp_(-127, 127).to(torch.int8)
+    least = groups.abs().amax(dim=3) / 127
+    if target().bits == 8:
+        squares = groups.square().unflatten(3, (2, -1, 2, 2)).sum(dim=(4, 6))
+        least = least.maximum(squares.amax(dim=(3, 4)).sqrt() / LONGEST)
+    # The bounds hold only if a scale is never rounded down.
+    nearest = least.clamp_(min=1e-7).half()
+    above = nearest.nextafter(torch.tensor(torch.inf).half())
+    scales = torch.where(nearest < least * (1 - 1e-5), above, nearest)[..., None]
+    rounded = groups.div_(scales.float()).round_().to(torch.int8)
+    rounded.view(torch.uint8).add_(target().offset)
     lanes = rounded.unflatten(3, (-1, target().group)).permute(0, 2, 3, 1, 4)
     return lanes.contiguous(), scales.permute(0, 2, 3, 1).contiguous()
 

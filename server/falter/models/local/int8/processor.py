@@ -28,15 +28,25 @@ class InstructionSet:
         """Activations in one lane."""
         return 32 // self.bits
 
+    @property
+    def offset(self) -> int:
+        """What is added to each weight, since x86 wants one side of a product unsigned."""
+        return 128 if self.product.startswith("x86") else 0
+
+    @property
+    def has_short_sums(self) -> bool:
+        """Whether a lane holds two sums of 16 bits, and not one of 32."""
+        return "pmadd" in self.product
+
 
 _X86 = ("avx2", "fma", "f16c")
 _WIDE = (*_X86, "avx512f", "avx512bw")
 # The best first. Without an instruction for 8 bits, 16 are as fast and more exact.
 INSTRUCTION_SETS = (
     InstructionSet("AVX-512 VNNI", (*_WIDE, "avx512vnni"), 16, 8, "x86.avx512.vpdpbusd.512"),
-    InstructionSet("AVX-512", _WIDE, 16, 16, "x86.avx512.pmaddw.d.512"),
+    InstructionSet("AVX-512", _WIDE, 16, 8, "x86.avx512.pmaddubs.w.512"),
     InstructionSet("AVX-VNNI", (*_X86, "avxvnni"), 8, 8, "x86.avx512.vpdpbusd.256"),
-    InstructionSet("AVX2", _X86, 8, 16, "x86.avx2.pmadd.wd"),
+    InstructionSet("AVX2", _X86, 8, 8, "x86.avx2.pmadd.ub.sw"),
     InstructionSet("NEON dot product", ("neon", "dotprod"), 4, 8, "aarch64.neon.sdot.v4i32.v16i8"),
     InstructionSet("NEON", ("neon",), 4, 16),
 )

@@ -10,7 +10,8 @@ from falter.models.backend import Monitor
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.attention import QUERIES, Cache
 from falter.models.local.int8.forward import Work, forward
-from falter.models.local.int8.matmul import AREA, STEPS, Quantised
+from falter.models.local.int8.lanes import SPANS
+from falter.models.local.int8.matmul import STEPS, Quantised
 from falter.models.local.int8.processor import kernel_folder, target
 from falter.models.local.int8.program import Kind
 from falter.models.local.int8.sharing import new_counters
@@ -38,8 +39,6 @@ class Int8Runner:
         self._end = len(kinds)
         self._threads = threads
         self.blocks = self._shape.layers
-        # With fewer bits, this processor gives the numbers of one that has no more.
-        self.activation_bits = target().bits
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "falter-int8")
         self._table = SlotTable()
         self._cache = self._new_cache()
@@ -49,8 +48,7 @@ class Int8Runner:
 
     @property
     def description(self) -> str:
-        activations = f"{self.activation_bits}-bit activations"
-        return f"int8, {activations}, {target()}, {self._threads} threads"
+        return f"int8, {target()}, {self._threads} threads"
 
     def _compile(self, monitor: Monitor) -> None:
         if forward.signatures:  # type: ignore[attr-defined]
@@ -164,12 +162,11 @@ class Int8Runner:
         blocks = [n * rows for n in (shape.hidden, shape.hidden, projected)]
         blocks.append(shape.vocabulary * len(batch.wanted))
         blocks.append(threads * max(shape.hidden, 2 * rows, attending))
-        sizes = [*(n * BLOCK for n in blocks), threads * AREA]
-        sizes += [n * rows * each for n in (shape.hidden, inner) for each in (STEPS, 1, 1)]
-        stream, update, heads, logits, scratch, wide, *parts = self._buffers(sizes)
-        levels = float(2 ** (self.activation_bits - 1) - 1)
+        sizes = [n * BLOCK for n in blocks]
+        sizes += [n * rows * each for n in (shape.hidden, inner) for each in (STEPS, 1, SPANS)]
+        stream, update, heads, logits, scratch, *parts = self._buffers(sizes)
         normal, inside = (
-            Quantised(lanes.view(np.int32), scales, starts.view(np.int32), levels)
+            Quantised(lanes.view(np.int32), scales, starts.view(np.int32))
             for lanes, scales, starts in (parts[:3], parts[3:])
         )
 
@@ -187,7 +184,6 @@ class Int8Runner:
             cosines=np.cos(angles) * self._rotation_scales,
             sines=np.sin(angles) * self._rotation_scales,
             scratch=scratch.reshape(threads, -1),
-            wide=wide.view(np.int32).reshape(threads, -1),
         )
 
     def _buffers(self, sizes: Sequence[int]) -> list[Floats]:

@@ -20,7 +20,7 @@ from falter.models.local.int8.processor import target
 from falter.models.local.int8.program import Shape, Weights
 from falter.models.local.vocabulary import VocabularySpec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FACTS, _CHECKSUMS = "facts.json", "checksums.json"
 
 
@@ -54,7 +54,8 @@ def packed_folder(path: Path) -> Path:
     files = weight_files(path) + (sorted(path.glob("*.j*")) if path.is_dir() else [])
     stamps = [(str(each.resolve()), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     key = xxhash.xxh3_64_hexdigest(json.dumps(stamps).encode())
-    return cache_folder() / "weights" / f"v{FORMAT_VERSION}-{target().bits}-{key}"
+    layout = f"{target().bits}-{target().offset}"
+    return cache_folder() / "weights" / f"v{FORMAT_VERSION}-{layout}-{key}"
 
 
 def load_packed(name: str, path: Path, monitor: Monitor) -> Packed | None:
