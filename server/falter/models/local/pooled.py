@@ -83,7 +83,9 @@ class PooledRunner:
     @property
     def description(self) -> str:
         graphs = " with captured graphs" if self._captures else ""
-        return f"pooled cache, {self.precision}, {self.model.device.type}{graphs}"
+        device = self.model.device
+        name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+        return f"pooled cache, {self.precision}, {name}{graphs}"
 
     def cached(self, tokens: Integers) -> int:
         return len(self._table.longest_prefix(tokens))
