@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from falter.jobs.results import JobMonitor
 from falter.models.local.load import load_engine
+from falter.result import JobMonitor
 from falter.settings import Settings
 
 pytest_plugins = ["tests.servers"]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from falter.jobs import targets
-from falter_anchors.draft import Draft, Token, make_draft
+from falter import targets
 from falter_anchors.positions import Span
-from falter_anchors.signals import measure
 from falter_anchors.syntax.definitions import find_definitions
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
+from falter_anchors.trace.draft import Draft, Token, make_draft
+from falter_anchors.trace.signals import measure
 from tests.scripted import trace
 
 

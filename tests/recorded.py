@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from falter.jobs.recording.making import record
-from falter.jobs.results import Edit, Written
+from falter.report.recording.making import record
+from falter.result import Edit, Written
 from falter_anchors.positions import Span
 from tests import scripted
 
 # Saved by the first release, from the 135M model. Never write it again: it stands for users' files.
-VERSION_1 = Path(__file__).parent / "jobs" / "recording" / "version-1.json"
+VERSION_1 = Path(__file__).parent / "report" / "recording" / "version-1.json"
 
 
 def recording_of(draft, reasoning=None, path="a.py", model="scripted"):

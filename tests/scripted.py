@@ -9,14 +9,14 @@ import re
 import textwrap
 from pathlib import Path
 
-from falter.jobs import targets
+from falter import targets
 from falter.profiles.file import read_profile
 from falter_anchors.assessment import assess
-from falter_anchors.draft import make_draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
 from falter_anchors.risk import estimate_risk
 from falter_anchors.trace import Choice, Step, Trace
+from falter_anchors.trace.draft import make_draft
 
 WARY = Path(__file__).with_name("wary.json")  # a profile that warns of every near tie
 HEAD = 'def f(xs, n):\n    """Doc."""\n'

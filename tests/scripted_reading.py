@@ -4,17 +4,17 @@ import re
 import textwrap
 from dataclasses import replace
 
-from falter.jobs import targets
-from falter.jobs.check import functions_in
+from falter import targets
+from falter.verbs.check import functions_in
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import TIERS, Evidence, Reading
-from falter_anchors.reading.placing import read_draft
-from falter_anchors.reading.surprises import KINDS, find_surprises
-from falter_anchors.reading.swaps import find_swap
 from falter_anchors.risk import estimate_risk
 from falter_anchors.risk.profile import Formula, Profile, Subject, Term, Threshold, TierModel
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
+from falter_anchors.trace.reading import read_draft
+from falter_anchors.trace.surprises import KINDS, find_surprises
+from falter_anchors.trace.swaps import find_swap
 from tests.scripted import HEAD, step
 
 _TOKEN = re.compile(r"«[^»]*»|\n[ \t]*| ?\w+| ?[^\w\s«]|.", re.DOTALL)

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
-from falter.inspect.probes import find_probes
-from falter.jobs.recording.storing import read_recording, write_recording
-from falter.jobs.survey.baseline import Baseline
 from falter.lsp.consent import Consent
 from falter.profiles.file import read_profile, write_profile
+from falter.project.baseline import Baseline
+from falter.report.recording.storing import read_recording, write_recording
+from falter.verbs.inspect.probes import find_probes
 
 FIRST = Path(__file__).parent / "released" / "ba775e3"
 
@@ -75,7 +75,7 @@ def test_digit_probes_are_found_by_their_weights(data, monkeypatch):
     weights, own = "1c48f3e8950d32ef85900ca903f98711", data / "probes"
     own.mkdir()
     shutil.copy(FIRST / "probes.safetensors", own / f"{weights}.safetensors")
-    monkeypatch.setattr("falter.inspect.probes.SHIPPED", data)  # which has none
+    monkeypatch.setattr("falter.verbs.inspect.probes.SHIPPED", data)  # which has none
     probes = find_probes(SimpleNamespace(weights=weights, name="135M"))
     assert probes.weights.slopes.shape == (30, 576, 10)
     with safe_open(FIRST / "probes.safetensors", "np") as file:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.anchors import Alignment, Anchor, align_spikes, code_anchors, reasoning_anchors
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Tier
 from falter_anchors.findings import collect
 from falter_anchors.findings.choosing import Candidate, choose, without
@@ -11,8 +9,16 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
 from falter_anchors.risk import Risk
-from falter_anchors.signals import Summary, measure, summarise
 from falter_anchors.trace import Trace
+from falter_anchors.trace.anchors import (
+    Alignment,
+    Anchor,
+    align_spikes,
+    code_anchors,
+    reasoning_anchors,
+)
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.signals import Summary, measure, summarise
 
 
 @dataclass(frozen=True)

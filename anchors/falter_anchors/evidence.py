@@ -5,9 +5,9 @@ from typing import Literal
 
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.inputs import Input
-from falter_anchors.doubt import Doubt
-from falter_anchors.draft import Draft
-from falter_anchors.reading.swaps import Swap
+from falter_anchors.trace.doubt import Doubt
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.swaps import Swap
 
 Tier = Literal["trace", "agreement", "execution"]
 TIERS: tuple[Tier, ...] = ("trace", "agreement", "execution")

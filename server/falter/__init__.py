@@ -9,13 +9,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from falter.api import Falter
     from falter.errors import FalterError
-    from falter.jobs.report import Report
+    from falter.report.schema import Report
     from falter.settings import Settings
 
 __all__ = ["Falter", "FalterError", "Report", "Settings", "__version__"]
 __version__ = "0.1.0"
 
-_HOMES = {"Falter": "api", "FalterError": "errors", "Report": "jobs.report", "Settings": "settings"}
+_HOMES = {
+    "Falter": "api",
+    "FalterError": "errors",
+    "Report": "report.schema",
+    "Settings": "settings",
+}
 
 
 def __getattr__(name: str) -> object:

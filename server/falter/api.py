@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Self
 
-from falter.jobs.files import FileJobs, FileOutcome
-from falter.jobs.report import Report
-from falter.jobs.results import JobMonitor
-from falter.jobs.stress.on_file import stress_file
-from falter.jobs.survey.whole import check_paths
 from falter.models.connect import BackendHolder
+from falter.project.whole import check_paths
+from falter.report.schema import Report
+from falter.result import JobMonitor
 from falter.settings import Settings
+from falter.verbs.files import FileJobs, FileOutcome
+from falter.verbs.stress.on_file import stress_file
 
 
 class Falter:

@@ -6,9 +6,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from falter_anchors.draft import make_draft
 from falter_anchors.positions import Lines
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import make_draft
 from tests.scripted import assessed, step, task_of
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

@@ -2,13 +2,14 @@ import math
 
 import pytest
 
-from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import FUNCTION, LINE, usable
 from falter_anchors.risk.profile import Formula, Term
 from falter_anchors.trace import Step, Trace
-from tests.scripted import HEAD, assessed, body, make_draft, step, task_of
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import make_draft
+from tests.scripted import HEAD, assessed, body, step, task_of
 
 LOOP = "total = 0\nfor x in xs:\n    total += x\nreturn total"
 

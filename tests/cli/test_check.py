@@ -14,13 +14,13 @@ import pytest
 import yaml
 
 from falter.cli.app import run
-from falter.jobs.report import Report
-from falter.jobs.survey import reading
 from falter.models import connect
-from tests.jobs.test_check import FAULTY
+from falter.project import reading
+from falter.report.schema import Report
 from tests.models.remote.stand_in import StandIn
 from tests.projects import commit, function, git, notebook, project, write  # noqa: F401
 from tests.servers import MODEL
+from tests.verbs.test_check import FAULTY
 
 ROOT = Path(__file__).parents[2]
 BAD, GOOD = function("f", "missing"), function("g")

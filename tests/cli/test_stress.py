@@ -9,7 +9,7 @@ from rich.console import Console
 from falter.cli import running, stress
 from falter.cli.app import app
 from falter.models.connect import BackendHolder
-from tests.jobs.stress.swayed import STUB, when
+from tests.verbs.stress.swayed import STUB, when
 
 
 class Keyboard(io.StringIO):

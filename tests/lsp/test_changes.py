@@ -2,10 +2,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from falter.jobs.results import Edit
 from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.document import Document
 from falter.lsp.worker.messages import Proposal
+from falter.result import Edit
 from falter_anchors.findings.finding import Finding, Fix, Related
 from falter_anchors.positions import Span
 from tests.scripted import HEAD, draft, find_all

@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
-from falter.jobs.results import Edit
 from falter.lsp import actions, lenses, views
 from falter.lsp.client import Client
 from falter.lsp.display import Display
 from falter.lsp.document import REMEMBERED_CHANGES, Document
 from falter.lsp.snapshot import Function
 from falter.lsp.worker.messages import Proposal
+from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Lines, Span

@@ -4,8 +4,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from falter.jobs.regenerate import NONE_BETTER
 from falter.lsp.consent import YES
+from falter.verbs.regenerate import NONE_BETTER
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
-from falter.jobs.generate import generate
-from falter.jobs.results import JobMonitor
 from falter.profiles import SHIPPED, choose_profile, own_path, prompt_of, subject_of
 from falter.profiles.file import read_profile, write_profile
+from falter.result import JobMonitor
 from falter.settings import Settings
+from falter.verbs.generate import generate
 from tests.scripted import WARY
 
 DEFAULT = SHIPPED / "smollm2-1.7b.json"

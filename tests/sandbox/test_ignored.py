@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from falter.jobs.trials import Calls
+from falter.evidence.runner import Calls
 from falter.sandbox import isolation
 from falter.sandbox.box import Sandbox
 from falter_anchors.behaviour import CouldNotRun

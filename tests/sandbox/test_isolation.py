@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from falter.jobs import doctor
+from falter.cli import doctor
 from falter.sandbox import box as module
 from falter.sandbox import isolation
 from falter.sandbox.box import Sandbox, why_unavailable

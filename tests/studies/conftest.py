@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from falter.jobs.results import JobMonitor
 from falter.models.cache import cache_folder
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.spread import Spread
 from tests.servers import MODEL

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
-from falter.jobs.results import JobMonitor
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.corpus.solving import solve
 from falter.studies.data import load_problems

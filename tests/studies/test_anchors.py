@@ -5,8 +5,8 @@ import json
 import pytest
 
 from falter.errors import FalterError
-from falter.jobs.results import JobMonitor
 from falter.models.connect import BackendHolder
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.anchors import statistics
@@ -17,8 +17,8 @@ from falter.studies.corpus.labels import passes
 from falter.studies.data import load_mhpp, load_problems
 from falter.studies.spread import Spread
 from falter.studies.tables import auroc_gain
-from tests.jobs.stress.swayed import Swayed
 from tests.studies.conftest import SMALL, write_set
+from tests.verbs.stress.swayed import Swayed
 
 
 def test_the_statistics_match_worked_examples():

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from falter.errors import FalterError
-from falter.jobs.generate import generate
-from falter.jobs.results import JobMonitor
 from falter.profiles import choose_profile
+from falter.result import JobMonitor
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.corpus.behaviours import without_examples
 from falter.studies.corpus.building import Corpus
 from falter.studies.corpus.labels import Labels, Solved, label
 from falter.studies.data import Problem, load_problems
 from falter.studies.quality import answer_of, describe
+from falter.verbs.generate import generate
 from falter_anchors.risk import estimate_risk
 from tests.scripted import body, trace
 

@@ -8,10 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from falter.cli.app import app
-from falter.inspect.probes import read_probes
-from falter.jobs.results import JobMonitor
 from falter.models.backend import Monitor
 from falter.models.local.scope import Scope
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.added_signal import Answer, describe_gain
@@ -24,7 +23,8 @@ from falter.studies.mpd.mending import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.mpd.twins import Twins, programs
 from falter.studies.spread import Spread
-from falter_anchors.draft import make_draft
+from falter.verbs.inspect.probes import read_probes
+from falter_anchors.trace.draft import make_draft
 from tests.models.local import tiny
 from tests.scripted import trace
 from tests.studies.conftest import write_set

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from falter.jobs.survey.whole import check_paths
+from falter.project.whole import check_paths
 from falter.settings import Settings
 from falter.studies.corpus.archive import unpack_traces
 from falter.studies.corpus.building import Corpus

@@ -2,19 +2,19 @@ import ast
 
 import pytest
 
-from falter.jobs import targets
-from falter.jobs.check import functions_in
-from falter.jobs.results import JobMonitor
+from falter import targets
 from falter.models.backend import Prompt
 from falter.profiles.file import read_profile, write_profile
+from falter.result import JobMonitor
 from falter.studies.reading.faults import planted
 from falter.studies.reading.figures import Scorer, describe_faults, describe_mature
 from falter.studies.reading.fitting import fit_reading, rows_of
 from falter.studies.reading.readings import read_families
 from falter.studies.reading.rereading import Rereading
 from falter.studies.reading.specimens import Family
-from falter_anchors.draft import given_draft
-from falter_anchors.task import body_task
+from falter.verbs.check import functions_in
+from falter_anchors.syntax.task import body_task
+from falter_anchors.trace.draft import given_draft
 from tests.scripted_reading import ALERT
 
 SOUND = b"""def f(xs, n):

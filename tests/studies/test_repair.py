@@ -1,7 +1,7 @@
 from falter.studies.corpus.building import Corpus
 from falter.studies.data import Problem
 from falter.studies.repair import measure_repair
-from tests.jobs.repair.test_repairing import MISLEADING
+from tests.verbs.repair.test_repairing import MISLEADING
 
 ADD = 'def add(a, b):\n    """Return the sum of a and b."""\n'
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from falter.cli.study import study
 from falter.errors import FalterError
-from falter.jobs.strategies.solving import Solution
+from falter.evidence.strategies.solving import Solution
 from falter.studies.data import load_problems
 from falter.studies.instability.questions import Question
 from falter.studies.pairs import Pair

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from falter.jobs.results import JobMonitor
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.data import load_problems
 from falter.studies.fidelity import measure_fidelity

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Reading
 from falter_anchors.findings import (
     crash,
@@ -22,6 +21,7 @@ from falter_anchors.findings.finding import Finding, counted_most
 from falter_anchors.risk import LineRisk, Risk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.tree import span_of
+from falter_anchors.trace.draft import Draft
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6

@@ -1,10 +1,10 @@
 """crash: on an input that looks valid, the code raised by accident or had to be stopped."""
 
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.findings.cause import find_cause
 from falter_anchors.findings.finding import Finding, counted_most, quote, result
 from falter_anchors.risk import Risk
+from falter_anchors.trace.draft import Draft
 
 
 def find(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:

@@ -1,7 +1,7 @@
 """cut-off: the model was stopped before the code ended."""
 
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding
+from falter_anchors.trace.draft import Draft
 
 _REASONS = {
     "out of tokens": "The model ran out of tokens. Regenerate from here, or raise max_tokens.",

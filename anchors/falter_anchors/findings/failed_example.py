@@ -1,12 +1,12 @@
 """failed-example: the code does not do what an example in its docstring says."""
 
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.findings.cause import Cause, find_cause
 from falter_anchors.findings.finding import Finding, quote, result
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.findings.replacement import replacement_of
 from falter_anchors.risk import Risk
+from falter_anchors.trace.draft import Draft
 
 
 def find(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:

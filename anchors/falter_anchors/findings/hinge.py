@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.deformations import Deformation, Shift, counterpart
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Code, Related, Sentence, quote
-from falter_anchors.perturbations.changes import Change, Perturbation
 from falter_anchors.positions import Span, shared_start
+from falter_anchors.rewording.changes import Change, Perturbation
+from falter_anchors.rewording.deformations import Deformation, Shift, counterpart
+from falter_anchors.trace.draft import Draft
 
 _MOST_NAMED = 3
 _CONTEXT = 4  # characters before a difference, at least

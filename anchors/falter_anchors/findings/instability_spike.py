@@ -1,13 +1,13 @@
 """instability-spike: on a risky line, the model nearly wrote something with another meaning."""
 
-from falter_anchors.anchors import anchor_at, code_anchors
-from falter_anchors.doubt import Doubt, find_doubts, parting_point, rival_share, rivals
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import Code, Finding, Sentence, may_be_wrong, quote, result
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.risk import LineRisk
-from falter_anchors.signals import timing
+from falter_anchors.trace.anchors import anchor_at, code_anchors
+from falter_anchors.trace.doubt import Doubt, find_doubts, parting_point, rival_share, rivals
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.signals import timing
 
 _BARS = "▁▂▃▄▅▆▇█"
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.anchors import head_of
-from falter_anchors.doubt import Doubt, fingerprint, parting_point
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Code, Sentence, quote
 from falter_anchors.positions import Span, shared_start
 from falter_anchors.syntax.tree import lineage, span_of
+from falter_anchors.trace.anchors import head_of
+from falter_anchors.trace.doubt import Doubt, fingerprint, parting_point
+from falter_anchors.trace.draft import Draft
 
 
 @dataclass(frozen=True)

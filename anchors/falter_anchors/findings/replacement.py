@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Fix, Sentence, quote
 from falter_anchors.findings.near_miss import difference
 from falter_anchors.positions import Span, shared_start
-from falter_anchors.reading.swaps import Swap
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.swaps import Swap
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """risky-line: the evidence points at a line, though no one rival does."""
 
-from falter_anchors.anchors import head_of
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding, may_be_wrong
 from falter_anchors.positions import Span
 from falter_anchors.risk import LineRisk
+from falter_anchors.trace.anchors import head_of
+from falter_anchors.trace.draft import Draft
 
 
 def find(draft: Draft, line: LineRisk) -> Finding:

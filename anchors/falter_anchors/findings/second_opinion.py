@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from falter_anchors.assessment import Assessment
 from falter_anchors.behaviour import Call, Outcome
-from falter_anchors.draft import Draft
 from falter_anchors.findings.choosing import MOST_FINDINGS
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
+from falter_anchors.trace.draft import Draft
 
 _CODE = "second-opinion"
 _SEEN_FAILURES = ("failed-example", "crash")

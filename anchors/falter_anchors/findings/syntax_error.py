@@ -1,9 +1,10 @@
 """syntax-error: the new code does not parse."""
 
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.positions import Span
-from falter_anchors.syntax.language import Language, ParseError
+from falter_anchors.syntax.errors import ParseError
+from falter_anchors.syntax.language import Language
+from falter_anchors.trace.draft import Draft
 
 
 def find(draft: Draft) -> list[Finding]:

@@ -1,9 +1,9 @@
 """uncertain-approach: the function is risky, and no line stands out."""
 
-from falter_anchors.doubt import opening_steps, rival_share, rivals
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Code, Finding, Sentence, quote
 from falter_anchors.risk import Risk
+from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
+from falter_anchors.trace.draft import Draft
 
 _MIN_RIVAL_SHARE = 0.5
 

@@ -1,8 +1,8 @@
 """undefined-name: the new code uses a name that nothing defines."""
 
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.syntax.tree import span_of
+from falter_anchors.trace.draft import Draft
 
 RISK = 0.95  # the line may never run, or the name may be injected
 

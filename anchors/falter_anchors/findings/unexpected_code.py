@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from falter_anchors.anchors import anchor_at, code_anchors
-from falter_anchors.doubt import Doubt
-from falter_anchors.draft import Draft
 from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.findings.replacement import replacement_of
 from falter_anchors.findings.risky_line import clause_of
-from falter_anchors.reading.swaps import Swap
 from falter_anchors.risk import LineRisk
 from falter_anchors.risk.from_reading import open_surprises
-from falter_anchors.syntax.names import WORD
+from falter_anchors.syntax.injections import WORD
+from falter_anchors.trace.anchors import anchor_at, code_anchors
+from falter_anchors.trace.doubt import Doubt
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.swaps import Swap
 
 _WORTH_SAYING = 0.7  # nats: twice as likely
 

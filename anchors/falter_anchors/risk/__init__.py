@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from falter_anchors.code_lines import CodeLine, code_lines
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import from_agreement, from_execution, from_reading, from_trace
 from falter_anchors.risk.features import (
@@ -20,6 +18,8 @@ from falter_anchors.risk.features import (
 )
 from falter_anchors.risk.profile import Formula, Probes, Profile, Sensitivity, TierModel
 from falter_anchors.risk.states import function_state, has_states, line_states
+from falter_anchors.trace.code_lines import CodeLine, code_lines
+from falter_anchors.trace.draft import Draft
 
 _MOST_REASONS = 2
 _SLIGHT = 0.1  # in log-odds

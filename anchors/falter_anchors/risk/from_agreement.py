@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from statistics import fmean
 
-from falter_anchors.code_lines import CodeLine, code_lines
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.from_trace import token_measures
+from falter_anchors.trace.code_lines import CodeLine, code_lines
+from falter_anchors.trace.draft import Draft
 
 
 def has_line(draft: Draft, line: CodeLine) -> bool:

@@ -5,11 +5,11 @@ from collections import Counter
 from statistics import fmean
 
 from falter_anchors.behaviour import Outcome
-from falter_anchors.code_lines import code_lines
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Behaviour, Evidence, Trial, crashes, differ, fails
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.from_agreement import has_line
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import Draft
 
 
 def ordinary_inputs(trial: Trial) -> list[int]:

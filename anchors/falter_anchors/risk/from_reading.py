@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from falter_anchors.code_lines import code_lines
-from falter_anchors.draft import Draft
-from falter_anchors.reading.surprises import KINDS, Surprise, find_surprises
-from falter_anchors.reading.swaps import Swap
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.from_trace import token_measures
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.surprises import KINDS, Surprise, find_surprises
+from falter_anchors.trace.swaps import Swap
 
 _MOST_GAIN, _RAREST = 6.0, 15.0  # nats
 # Where the model knows all that it needs to. Names and strings come from outside the function.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import fmean
 
-from falter_anchors.code_lines import code_lines
-from falter_anchors.doubt import opening_steps, rival_share, rivals
-from falter_anchors.draft import Draft
 from falter_anchors.positions import Span
 from falter_anchors.risk.features import LINE_ANCHORS, Values
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace import Step
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
+from falter_anchors.trace.draft import Draft
 
 _ALTERNATIVES = 20
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from falter_anchors.code_lines import code_lines
-from falter_anchors.draft import Draft
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import Draft
 
 States = NDArray[np.float32]
 

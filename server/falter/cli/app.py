@@ -31,7 +31,7 @@ from falter.cli.stress import stress
 from falter.cli.study import study
 from falter.errors import FalterError
 from falter.models.local.memory import as_users_error
-from falter.render.terminal import safe
+from falter.report.terminal import safe
 from falter.settings import refuse, resolve_settings
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -115,7 +115,7 @@ def doctor(
     output: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Say whether Falter can work here, and which jobs a model server can do."""
-    from falter.jobs.doctor import examine
+    from falter.cli.doctor import examine
 
     checks = examine(resolve_settings(Path.cwd(), flags, warn))
     if output == "json":

@@ -12,7 +12,7 @@ from falter.cli.publishing import Count, Data, Ray, err, publish, spreading
 from falter.errors import FalterError
 from falter.profiles import own_path
 from falter.profiles.file import write_profile
-from falter.render.terminal import safe
+from falter.report.terminal import safe
 from falter_anchors.risk.profile import Profile
 
 FIT_PROBLEMS = 200
@@ -100,10 +100,10 @@ def _for_reading(
 def _fit_digit_probes(
     flags: dict[str, Any], data: Path | None, count: int, output: Path | None, ray: str
 ) -> None:
-    from falter.inspect import probes
     from falter.models.local.scope import require_local
     from falter.studies.brewing.fitting import fit_probes
     from falter.studies.brewing.snippets import real_calls
+    from falter.verbs.inspect import probes
 
     with spreading(flags, ray) as spread:
         require_local(spread.settings)

@@ -16,13 +16,13 @@ from falter.cli.publishing import Ray, err
 from falter.cli.running import out
 from falter.errors import FalterError
 from falter.git import from_repository
-from falter.jobs.report import FileReport, Report
 from falter.models.connect import BackendHolder
-from falter.render.logs import as_json, inert
+from falter.report.logs import as_json, inert
+from falter.report.schema import FileReport, Report
 from falter.settings import refuse, resolve_settings
 
 if TYPE_CHECKING:
-    from falter.jobs.survey.results import CheckedFile
+    from falter.project.results import CheckedFile
 
 FOUND, INTERRUPTED = 1, 130
 Format = Literal["text", "json", "sarif", "github"]
@@ -73,12 +73,12 @@ def check(
 
     Here --evidence defaults to trace.
     """
-    from falter.jobs.survey.places import parse_place
-    from falter.jobs.survey.reading import LocalReader, Reader
-    from falter.jobs.survey.run import Survey
-    from falter.jobs.survey.storing import DiskStore, Store
-    from falter.jobs.survey.whole import choose_baseline, report_of
-    from falter.render.survey import counted, summary
+    from falter.project.places import parse_place
+    from falter.project.reading import LocalReader, Reader
+    from falter.project.run import Survey
+    from falter.project.storing import DiskStore, Store
+    from falter.project.whole import choose_baseline, report_of
+    from falter.report.survey import counted, summary
 
     try:
         given = resolve_settings(None, flags, refuse)
@@ -122,7 +122,7 @@ def check(
 
 
 def _print_text(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.render.survey import findings_text
+    from falter.report.survey import findings_text
 
     for file in files:
         for each in file.functions:
@@ -130,8 +130,8 @@ def _print_text(files: Iterable["CheckedFile"], report: _Reporter) -> None:
 
 
 def _print_github(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.jobs.survey.results import UnreadFile
-    from falter.render.github import annotation, not_checked
+    from falter.project.results import UnreadFile
+    from falter.report.github import annotation, not_checked
 
     for file in files:
         path = from_repository(file.path)
@@ -146,7 +146,7 @@ def _print_github(files: Iterable["CheckedFile"], report: _Reporter) -> None:
 
 
 def _print_sarif(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.render.sarif import to_sarif
+    from falter.report.sarif import to_sarif
 
     worth_telling = []
     for file in files:

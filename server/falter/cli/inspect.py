@@ -7,7 +7,7 @@ import typer
 from falter.cli.options import split_target, with_settings
 from falter.cli.running import file_jobs, out
 from falter.errors import FalterError
-from falter.render.logs import as_json
+from falter.report.logs import as_json
 
 
 @with_settings
@@ -26,8 +26,8 @@ def inspect(
     ] = "text",
 ) -> None:
     """Show, layer by layer, whether the model follows the value bound or returned at LINE."""
-    from falter.inspect.files import inspect_file
-    from falter.render.inspection import print_inspection
+    from falter.report.inspection import print_inspection
+    from falter.verbs.inspect.files import inspect_file
 
     path, line = split_target(target)
     if line is None:

@@ -20,6 +20,6 @@ def mcp(flags: dict[str, Any]) -> None:
             "This command needs version 2 of the MCP SDK. Install Falter with its `mcp` extra: "
             'pip install ".[mcp]" in its folder.'
         ) from error
-    from falter.agents.server import serve
+    from falter.mcp.server import serve
 
     serve(resolve_settings(Path.cwd(), flags, warn))

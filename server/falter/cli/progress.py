@@ -10,10 +10,10 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from falter.jobs.survey.progress import Progress, SurveyMonitor
 from falter.models.backend import Stage
-from falter.render.logs import inert, without_commands
-from falter.render.terminal import safe
+from falter.project.progress import Progress, SurveyMonitor
+from falter.report.logs import inert, without_commands
+from falter.report.terminal import safe
 from falter_anchors.positions import readable
 
 _SHOWN_LINES = 12

@@ -12,12 +12,12 @@ from falter.cli.options import split_target, with_settings
 from falter.cli.publishing import err
 from falter.cli.running import deliver, file_jobs
 from falter.errors import FalterError
-from falter.jobs.files import FileOutcome
-from falter.render.terminal import safe
+from falter.report.terminal import safe
+from falter.verbs.files import FileOutcome
 
 if TYPE_CHECKING:
-    from falter.jobs.recording.on_file import RecordedFile
-    from falter.jobs.recording.records import Recording
+    from falter.report.recording.on_file import RecordedFile
+    from falter.report.recording.records import Recording
 
 _PAGE_SUFFIXES = (".html", ".htm")
 _SAVED_SUFFIX = ".json"
@@ -49,7 +49,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a web page that shows, token by token, where the model doubts a file's functions."""
-    from falter.jobs.recording.storing import read_recording
+    from falter.report.recording.storing import read_recording
 
     path, line = split_target(target)
     if not (page or save):
@@ -73,14 +73,14 @@ def report(
 def _record(
     flags: dict[str, Any], path: Path, line: int | None, stresses: bool, inspected: Sequence[int]
 ) -> tuple["RecordedFile", "Recording"]:
-    from falter.jobs.recording.on_file import Plan, record_file
+    from falter.report.recording.on_file import Plan, record_file
 
     with file_jobs(path, flags) as jobs:
         plan, inspections = Plan.of(jobs, path, line, stresses), []
         if inspected:
-            from falter.inspect.files import inspect_file
-            from falter.inspect.place import find_place
-            from falter.jobs.files import offset_of
+            from falter.verbs.files import offset_of
+            from falter.verbs.inspect.files import inspect_file
+            from falter.verbs.inspect.place import find_place
 
             for each in inspected:
                 find_place(plan.syntax, offset_of(plan.file, each))
@@ -92,7 +92,7 @@ def _record(
 
 
 def _is_foreign(path: Path) -> bool:
-    from falter.jobs.recording.records import FORMAT
+    from falter.report.recording.records import FORMAT
 
     text = path.read_bytes()
     return bool(text.strip()) and f'"{FORMAT}"'.encode() not in text[:200]
@@ -125,8 +125,8 @@ def _require_output(output: Path | None, given: Path, flag: str, suffixes: Seque
 
 
 def _write(recording: "Recording", page: Path | None, save: Path | None) -> None:
-    from falter.jobs.recording.storing import write_recording
-    from falter.render.page import render_page
+    from falter.report.page import render_page
+    from falter.report.recording.storing import write_recording
 
     if save:
         _replace(save, write_recording(recording))
@@ -135,7 +135,7 @@ def _write(recording: "Recording", page: Path | None, save: Path | None) -> None
 
 
 def _replace(path: Path, data: bytes) -> None:
-    from falter.jobs.survey.storing import replace_file
+    from falter.project.storing import replace_file
 
     try:
         replace_file(path.resolve(), data)

@@ -11,12 +11,12 @@ from rich.text import Text
 
 from falter.cli.progress import show_progress
 from falter.cli.publishing import err
-from falter.jobs.files import FileJobs, FileOutcome
 from falter.models.connect import BackendHolder
-from falter.render.logs import as_json
-from falter.render.sarif import to_sarif
-from falter.render.terminal import print_report, safe
+from falter.report.logs import as_json
+from falter.report.sarif import to_sarif
+from falter.report.terminal import print_report, safe
 from falter.settings import refuse, resolve_settings
+from falter.verbs.files import FileJobs, FileOutcome
 
 BAD_INPUT = 2
 

@@ -10,13 +10,13 @@ from rich.text import Text
 from falter.cli.options import split_target, with_settings
 from falter.cli.publishing import err
 from falter.cli.running import FormatFlag, deliver, file_jobs, out
-from falter.jobs.files import FileOutcome
-from falter.jobs.stress.report import QuestionReport
-from falter.render.stress import print_stress
-from falter.render.terminal import safe
+from falter.report.stress import print_stress
+from falter.report.stress_schema import QuestionReport
+from falter.report.terminal import safe
+from falter.verbs.files import FileOutcome
 
 if TYPE_CHECKING:
-    from falter.jobs.stress.on_file import StressedFile
+    from falter.verbs.stress.on_file import StressedFile
 
 _NEITHER = "n"
 
@@ -32,7 +32,7 @@ def stress(
     output: FormatFlag = "text",
 ) -> None:
     """Reword the docstring of the function at LINE, and show the words that its code hinges on."""
-    from falter.jobs.stress.on_file import stress_file
+    from falter.verbs.stress.on_file import stress_file
 
     path, line = split_target(target)
     with file_jobs(path, flags) as jobs:

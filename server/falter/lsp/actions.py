@@ -6,13 +6,13 @@ from typing import Any
 
 from lsprotocol import types
 
-from falter.jobs import targets
-from falter.jobs.results import Edit
+from falter import targets
 from falter.lsp import views
 from falter.lsp.client import Client
 from falter.lsp.document import Document
 from falter.lsp.lenses import is_left_alone
 from falter.lsp.marks import Mark
+from falter.result import Edit
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import Span, encode
 from falter_anchors.syntax.nesting import find_nesting

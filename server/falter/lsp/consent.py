@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from falter.models.cache import data_folder
-from falter.render.markdown import inert
+from falter.report.markdown import inert
 
 YES, NO = "Run it here", "Not now"
 _FORMAT_VERSION = 2  # a yes in version 1 covered only code that the model wrote

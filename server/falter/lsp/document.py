@@ -6,13 +6,13 @@ from itertools import islice
 
 from lsprotocol import types
 
-from falter.jobs.notebook import Frame, opening, without_magics
-from falter.jobs.survey.skipping import reason_to_skip
 from falter.lsp import showing
 from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.marks import Mark, Marks, Passage, new_id
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Proposal
+from falter.project.notebook import Frame, opening, without_magics
+from falter.project.skipping import reason_to_skip
 from falter_anchors.positions import Lines, Span, encode
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python import PYTHON

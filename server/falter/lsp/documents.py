@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
 from falter.lsp.document import Document
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.python.notebook import NOTEBOOK

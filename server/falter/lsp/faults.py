@@ -1,10 +1,10 @@
 """A document that does not parse. Recovery hides that from the jobs, so a check marks it here."""
 
-from falter.jobs.notebook import is_python, opening
-from falter.jobs.results import Edit
 from falter.lsp.document import Document
 from falter.lsp.marks import Passage, new_id
 from falter.lsp.worker.messages import Proposal
+from falter.project.notebook import is_python, opening
+from falter.result import Edit
 from falter_anchors.findings import syntax_error
 from falter_anchors.positions import shared_start
 

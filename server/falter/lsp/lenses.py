@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from falter.jobs import targets
+from falter import targets
 from falter.lsp.changes import shifted
 from falter.lsp.document import Document
 from falter.lsp.worker.messages import Proposal

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from falter.jobs.results import Edit
 from falter.lsp.changes import Change, moved_finding, shifted
 from falter.lsp.worker.messages import Proposal
+from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Span

@@ -7,9 +7,8 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
-from falter.jobs.results import Edit
 from falter.lsp import views
 from falter.lsp.changes import shifted
 from falter.lsp.document import Document
@@ -17,8 +16,9 @@ from falter.lsp.marks import new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Proposal, Verb
+from falter.result import Edit
 from falter_anchors.positions import Span, readable
-from falter_anchors.task import Task
+from falter_anchors.syntax.task import Task
 
 _ATTEMPTS = 3  # a keystroke can be on its way while the edit is
 

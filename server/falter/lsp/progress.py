@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 
 from falter.lsp.session import Session
 from falter.lsp.worker.messages import Status
-from falter.render.markdown import inert
+from falter.report.markdown import inert
 
 _PATIENCE = 2  # seconds; a client that does not answer gets no progress
 

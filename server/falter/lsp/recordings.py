@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from falter.inspect.results import Inspection
-from falter.jobs.recording.records import Place, RecordedFunction, Recording
 from falter.lsp.marks import Passage
 from falter.lsp.snapshot import Snapshot
+from falter.report.recording.records import Place, RecordedFunction, Recording
+from falter.verbs.inspect.results import Inspection
 
 _LINE_FIELDS = ("line", "start_line", "first_line", "end_line")
 

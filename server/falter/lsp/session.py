@@ -18,7 +18,7 @@ from falter.lsp.document import Document
 from falter.lsp.documents import Documents
 from falter.lsp.supervisor import Supervisor
 from falter.lsp.transport import Json, Transport
-from falter.render.markdown import inert
+from falter.report.markdown import inert
 from falter.settings import Settings, resolve_settings
 
 State = Literal["loading", "writing", "reading", "ready", "failed"]

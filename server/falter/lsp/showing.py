@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from falter.jobs import targets
-from falter.jobs.notebook import as_part, opening, without_magics
+from falter import targets
 from falter.lsp.changes import shifted
 from falter.lsp.marks import Mark
 from falter.lsp.snapshot import Snapshot
+from falter.project.notebook import as_part, opening, without_magics
 from falter_anchors.findings.choosing import Candidate, choose
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from falter.jobs import targets
-from falter.jobs.survey.skipping import past_limit
+from falter import targets
 from falter.lsp.changes import Change, shifted
 from falter.lsp.parts import Damage, Parts
+from falter.project.skipping import past_limit
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from lsprotocol import types
 
 import falter_anchors.findings
-from falter.jobs.results import Edit
 from falter.lsp.changes import shifted
 from falter.lsp.client import Client
 from falter.lsp.document import Document
 from falter.lsp.marks import Mark, Passage
 from falter.lsp.worker.messages import Proposal
-from falter.render import markdown
-from falter.render.gaps import gaps
+from falter.report import markdown
+from falter.report.gaps import gaps
+from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import decode

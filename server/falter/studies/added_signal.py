@@ -12,10 +12,10 @@ from falter.studies.fitting.regression import held_out_risks
 from falter.studies.scoring import Outcomes
 from falter.studies.spread import Spread
 from falter.studies.tables import auroc_gain, table
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import FUNCTION, usable
+from falter_anchors.trace.draft import Draft
 
 _FEWEST = 5  # right answers, and wrong ones
 

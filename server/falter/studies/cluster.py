@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from falter.errors import FalterError
-from falter.jobs.results import JobMonitor
 from falter.models.connect import BackendHolder
 from falter.profiles import subject_of
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.spread import Item, Station, Work
 from falter_anchors.risk.profile import Subject

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from falter.jobs.generate import NothingWritten, generate
-from falter.jobs.results import JobMonitor, Written
 from falter.models.local.load import load_engine
+from falter.result import JobMonitor, Written
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.tables import mean, ratio, table
+from falter.verbs.generate import NothingWritten, generate
 from falter_anchors.evidence import TIERS
 
 

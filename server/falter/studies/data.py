@@ -16,13 +16,13 @@ from typing import Any, Literal
 
 import httpx
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
 from falter.models.cache import cache_folder
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.literals import is_literal, parse_expression
+from falter_anchors.syntax.task import Task, body_task
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.task import Task, body_task
 
 # MBPP is for fitting, and for choosing between designs. HumanEval is for final figures only.
 SetName = Literal["humaneval", "humanevalplus", "mbpp", "mbppplus", "bigcodebench-stdlib"]

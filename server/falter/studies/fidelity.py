@@ -18,7 +18,7 @@ from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Floats
 from falter.settings import Settings
 from falter.studies.tables import estimate, mean, table
-from falter_anchors.signals import SignalStream
+from falter_anchors.trace.signals import SignalStream
 
 MOST_KL = 0.01
 LEAST_SAME_TOP = 0.97

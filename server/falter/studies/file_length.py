@@ -17,14 +17,14 @@ from typing import Any, cast
 
 from lsprotocol import types
 
-from falter.jobs import targets
-from falter.jobs.check import check, functions_in, reading_key
-from falter.jobs.results import JobMonitor
+from falter import targets
 from falter.models.backend import Backend
 from falter.models.connect import BackendHolder
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.editing import Editor
 from falter.studies.tables import mean, ratio, table
+from falter.verbs.check import check, functions_in, reading_key
 from falter_anchors.positions import Lines, Span
 
 _SHORT = ("fileinput", "bisect", "colorsys")

@@ -9,17 +9,17 @@ from dataclasses import replace
 import numpy as np
 from lsprotocol import types
 
-from falter.jobs.judge import Judge
-from falter.jobs.results import JobMonitor
-from falter.jobs.writer import Writer
+from falter.evidence.ladder import Judge
+from falter.evidence.writer import Writer
 from falter.models.local.load import load_engine
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.editing import Editor
 from falter.studies.tables import estimate, ratio_of_pairs, table
-from falter_anchors.draft import make_draft
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
+from falter_anchors.trace.draft import make_draft
 
 _BETWEEN_HOVERS = 0.03  # seconds
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from falter.errors import FalterError
-from falter.jobs.survey.identity import Identity
-from falter.jobs.survey.reading import LocalReader, Order, Reading
 from falter.models.backend import Backend
+from falter.project.identity import Identity
+from falter.project.reading import LocalReader, Order, Reading
 from falter.settings import Settings
 from falter.studies.cluster import Cluster
 from falter.studies.spread import Station

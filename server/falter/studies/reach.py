@@ -15,7 +15,7 @@ from random import Random
 import numpy as np
 
 from falter.errors import FalterError
-from falter.jobs.trials import Calls
+from falter.evidence.runner import Calls
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
 from falter.studies.tables import estimate, share, table

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falter.errors import FalterError
-from falter.jobs.check import check
-from falter.jobs.reader import Reader
-from falter.jobs.results import JobMonitor, Written
+from falter.evidence.reader import Reader
 from falter.models.backend import Backend, Monitor, Request
+from falter.result import JobMonitor, Written
 from falter.settings import Settings
 from falter.studies.reading.specimens import Family
 from falter.studies.tables import estimate, mean, ratio, share, table
+from falter.verbs.check import check
 from falter_anchors.positions import Span
 from falter_anchors.trace import Step
 

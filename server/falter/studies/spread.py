@@ -8,12 +8,12 @@ from typing import Protocol, TypeVar
 
 import xxhash
 
-from falter.jobs.results import JobMonitor
-from falter.jobs.survey.progress import duration
 from falter.models.backend import Backend
 from falter.models.cache import cache_folder
 from falter.models.connect import BackendHolder
 from falter.profiles import key_of, subject_of
+from falter.project.progress import duration
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.shelf import Shelf
 from falter_anchors.risk.profile import Subject

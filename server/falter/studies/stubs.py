@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from falter import targets
 from falter.errors import FalterError, Unreadable
-from falter.jobs import targets
-from falter.jobs.check import functions_in
-from falter.jobs.source_file import SourceFile
-from falter.jobs.survey.skipping import reason_to_skip, too_deep
+from falter.project.skipping import reason_to_skip, too_deep
+from falter.project.source_file import SourceFile
 from falter.studies.tables import share, table
+from falter.verbs.check import functions_in
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.task import body_task
 
 _STYLES = ("Empty", "Raises", "Raises, and says TODO")
 _SCRIPT = (b"", b'throw new Error("not implemented");', b'throw new Error("TODO");')

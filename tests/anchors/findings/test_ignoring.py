@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from falter.jobs import targets
+from falter import targets
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span

@@ -1,7 +1,7 @@
 import pytest
 
-from falter_anchors.doubt import find_doubts
 from falter_anchors.evidence import Evidence, Version
+from falter_anchors.trace.doubt import find_doubts
 from tests.scripted import body, expect, find_all
 
 

@@ -1,7 +1,7 @@
 from falter_anchors.assessment import assess
-from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import LineRisk, Risk
+from falter_anchors.trace.code_lines import code_lines
 from tests.scripted import body
 
 CODE = "for x in xs:  # each\n    n += x\nreturn n"

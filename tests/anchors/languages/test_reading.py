@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from falter_anchors.anchors import anchor_at, code_anchors
-from falter_anchors.code_lines import code_lines
-from falter_anchors.doubt import find_doubts, fingerprint
 from falter_anchors.positions import Span
 from falter_anchors.risk.from_trace import function_values
+from falter_anchors.trace.anchors import anchor_at, code_anchors
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.doubt import find_doubts, fingerprint
 from tests.polyglot import SAMPLES, each_language
 from tests.scripted import find_all
 

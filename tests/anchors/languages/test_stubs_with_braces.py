@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
 from falter_anchors.syntax.definitions import find_definitions
 from tests.polyglot import each_language, named
 
@@ -149,7 +149,7 @@ def test_an_editor_tells_the_language():
 
 def test_a_grammar_is_loaded_on_first_use():
     code = (
-        "import sys; from falter.jobs import targets;"
+        "import sys; from falter import targets;"
         "targets.read(b'', targets.language_of('.go'));"
         "print(*(n for n in sys.modules if n.startswith('tree_sitter_') and '.' not in n))"
     )

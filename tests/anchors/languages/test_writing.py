@@ -1,10 +1,10 @@
 import pytest
 
-from falter.jobs import targets
-from falter_anchors.boundary import StopRule
-from falter_anchors.context import choose_context
-from falter_anchors.draft import make_draft
-from falter_anchors.task import body_task, comment_task, cursor_task
+from falter import targets
+from falter_anchors.syntax.boundary import StopRule
+from falter_anchors.syntax.context import choose_context
+from falter_anchors.syntax.task import body_task, comment_task, cursor_task
+from falter_anchors.trace.draft import make_draft
 from tests.polyglot import SAMPLES, each_language, named
 from tests.scripted import find_all, trace
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from falter_anchors.draft import given_draft
 from falter_anchors.syntax.definitions import find_definitions
 from falter_anchors.syntax.languages import LANGUAGES
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
+from falter_anchors.trace.draft import given_draft
 
 BY_NAME = {each.name: each for each in LANGUAGES}
 # What stands before the function, and what stands in it.

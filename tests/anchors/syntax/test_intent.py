@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from falter.jobs import targets
-from falter_anchors.task import body_task
+from falter import targets
+from falter_anchors.syntax.task import body_task
 
 # Functions called `todo…` wait to be written. Those called `kept…` are stubs that are meant.
 FILES = {

@@ -1,7 +1,7 @@
 import pytest
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
 
 
 def stubs(source):

@@ -9,14 +9,14 @@ import pytest
 import torch
 
 from falter.errors import FalterError
-from falter.jobs.prompts import make_prompter
-from falter.jobs.targets import read
+from falter.evidence.prompts import make_prompter
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.local.load import load_engine
 from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
+from falter.targets import read
 from tests.models.local import elsewhere, tiny
 from tests.models.local.agreement import TOLERANCES, disagreement
 from tests.scripted import task_of

@@ -5,20 +5,20 @@ from statistics import mean
 import httpx
 import pytest
 
+from falter import targets
 from falter.errors import Cancelled, FalterError
-from falter.jobs import targets
-from falter.jobs.check import check, functions_in
-from falter.jobs.results import JobMonitor
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote.llamacpp.model import Token
 from falter.models.remote.llamacpp.scoring import encode_with
 from falter.models.remote.templates import PREFIX, Part
+from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.llama_server import llama_server
-from tests.jobs.test_check import FAULTY
+from falter.verbs.check import check, functions_in
 from tests.models.remote.stand_in import DROP, STALL, complaint
 from tests.models.remote.watching import CHAT, STUB, CancelWhen, connected
 from tests.servers import WINDOW, program
+from tests.verbs.test_check import FAULTY
 
 BODY = "return sum(numbers) / len(numbers)\n"
 

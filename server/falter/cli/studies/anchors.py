@@ -8,7 +8,7 @@ import typer
 from falter.cli.options import with_settings
 from falter.cli.publishing import Count, Data, Ray, publish, spreading
 from falter.errors import FalterError
-from falter_anchors.perturbations.changes import FAMILIES
+from falter_anchors.rewording.changes import FAMILIES
 
 _PARTS = ("paper", "risk", "time")
 _SETS = ("humanevalplus", "bigcodebench-stdlib", "mhpp")

@@ -9,7 +9,7 @@ import typer
 from falter.cli.options import with_settings
 from falter.cli.publishing import Count, Data, Ray, publish, spreading
 from falter.errors import FalterError
-from falter.jobs.strategies.topics import NAMES, Strategy
+from falter.evidence.strategies.topics import NAMES, Strategy
 
 _Choice = StrEnum("_Choice", list(NAMES))  # type: ignore[misc]  # Typer takes no list of literals
 _INTERVALS = "Brackets hold 95% intervals."

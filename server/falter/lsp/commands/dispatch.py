@@ -6,7 +6,6 @@ from functools import partial
 from lsprotocol import types
 
 from falter.errors import FalterError
-from falter.jobs.results import Edit
 from falter.lsp.actions import fixes
 from falter.lsp.commands import checking, completing, inspecting, stressing
 from falter.lsp.commands.argument import Argument
@@ -17,6 +16,7 @@ from falter.lsp.commands.writing import Writing
 from falter.lsp.document import Document
 from falter.lsp.offers import apply_in
 from falter.lsp.session import Session
+from falter.result import Edit
 
 _Handler = Callable[[Argument, Token], Awaitable[object]]
 
@@ -34,7 +34,7 @@ class Commands:
             "falter.check": partial(checking.check, runner),
             "falter.finishLine": partial(checking.finish_line, runner),
             "falter.stress": partial(stressing.stress, runner),
-            "falter.inspect": partial(inspecting.inspect, runner, self._pages),
+            "falter.verbs.inspect": partial(inspecting.inspect, runner, self._pages),
             "falter.report": self._pages.report,
             "falter.locate": self._pages.locate,
             "falter.fix": self._fix,

@@ -1,12 +1,12 @@
-"""`falter.inspect`: does the model follow this value, and why did this flip?"""
+"""`falter.verbs.inspect`: does the model follow this value, and why did this flip?"""
 
 from falter.errors import FalterError
-from falter.inspect.results import Inspection
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.reporting import Inspected, Pages
 from falter.lsp.commands.runner import Runner, Token, order_for
 from falter.lsp.document import Document
 from falter.lsp.worker.messages import Order
+from falter.verbs.inspect.results import Inspection
 
 
 async def inspect(runner: Runner, pages: Pages, argument: Argument, token: Token) -> object:

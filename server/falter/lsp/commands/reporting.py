@@ -12,7 +12,6 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.errors import FalterError
-from falter.inspect.results import Inspection
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.reading import Reading
 from falter.lsp.commands.runner import Runner, Token
@@ -21,6 +20,7 @@ from falter.lsp.marks import Passage, new_id
 from falter.lsp.progress import report_progress
 from falter.lsp.snapshot import Snapshot
 from falter.models.cache import cache_folder
+from falter.verbs.inspect.results import Inspection
 from falter_anchors.positions import Lines, Span
 
 _MOST_FUNCTIONS = 40  # on one page; the riskiest are kept
@@ -142,6 +142,6 @@ def _render(
     in_editor: bool,
 ) -> str:
     from falter.lsp.recordings import combine
-    from falter.render.page import render_page
+    from falter.report.page import render_page
 
     return render_page(combine(name, snapshot, passages, inspections), in_editor)

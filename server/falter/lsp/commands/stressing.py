@@ -6,7 +6,6 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.errors import FalterError
-from falter.jobs.results import Edit
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.runner import Runner, Token, order_for
 from falter.lsp.document import Document
@@ -14,7 +13,8 @@ from falter.lsp.offers import apply_in
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Question
-from falter.render.markdown import inert
+from falter.report.markdown import inert
+from falter.result import Edit
 
 NEITHER = "Neither"
 

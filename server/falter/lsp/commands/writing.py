@@ -3,8 +3,8 @@
 from contextlib import suppress
 from difflib import unified_diff
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
 from falter.lsp.commands.argument import Argument
 from falter.lsp.commands.runner import Runner, Token, order_for
 from falter.lsp.offers import Landing, Offer, Target, require_edits

@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
+from falter import targets
 from falter.errors import Cancelled
-from falter.inspect.results import Inspection
-from falter.jobs import targets
-from falter.jobs.recording.making import Result, outcome_of, record
-from falter.jobs.results import Edit, JobMonitor, Written
 from falter.lsp.changes import moved_finding, shifted
 from falter.lsp.worker.messages import Early, Order, Origin, Proposal, Reply, Status, Stream
 from falter.models.backend import Backend, Stage
 from falter.models.connect import BackendHolder
+from falter.report.recording.making import Result, outcome_of, record
+from falter.result import Edit, JobMonitor, Written
 from falter.settings import Settings
+from falter.verbs.inspect.results import Inspection
 from falter_anchors.assessment import Assessment
 from falter_anchors.findings.choosing import choose
 from falter_anchors.findings.finding import Finding

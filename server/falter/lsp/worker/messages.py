@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from falter.inspect.results import Inspection
-from falter.jobs.notebook import Frame
-from falter.jobs.results import Edit, Skipped
 from falter.models.backend import Stage
+from falter.project.notebook import Frame
+from falter.result import Edit, Skipped
 from falter.settings import Settings
+from falter.verbs.inspect.results import Inspection
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding, Fix
 from falter_anchors.positions import Span

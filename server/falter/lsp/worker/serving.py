@@ -9,15 +9,15 @@ from typing import BinaryIO
 
 from pydantic import ValidationError
 
+from falter import targets
 from falter.errors import Cancelled
-from falter.jobs import targets
-from falter.jobs.generate import read_ahead
-from falter.jobs.results import Edit, JobMonitor
 from falter.lsp.worker.job import Job
 from falter.lsp.worker.messages import BAD_ORDER, ORDERS, Cancel, Failed
 from falter.lsp.worker.verbs import VERBS
 from falter.models.connect import BackendHolder
 from falter.models.local.memory import as_users_error
+from falter.result import Edit, JobMonitor
+from falter.verbs.generate import read_ahead
 
 _NICENESS = 5  # the editor and the server come first
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import replace
 
-from falter.jobs.results import Edit, Skipped
-from falter.jobs.stress.job import Stressed, require_function, stress
-from falter.jobs.stress.placing import answer_fixes
-from falter.jobs.stress.report import StressReport
-from falter.jobs.stress.reporting import report_stress, shown_draft
 from falter.lsp.worker.job import Job
 from falter.lsp.worker.messages import Answer, Done, Question
-from falter.render.stress import VERDICTS
+from falter.report.stress import VERDICTS
+from falter.report.stress_converting import report_stress, shown_draft
+from falter.report.stress_schema import StressReport
+from falter.result import Edit, Skipped
+from falter.verbs.stress.job import Stressed, require_function, stress
+from falter.verbs.stress.placing import answer_fixes
 from falter_anchors.findings.finding import plain, result
 
 

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import xxhash
 
-from falter.jobs import targets
-from falter.jobs.check import check, finish_line, functions_in, reading_key
-from falter.jobs.generate import complete, generate
-from falter.jobs.regenerate import NO_CANDIDATE, NONE_BETTER, regenerate
-from falter.jobs.results import Skipped
+from falter import targets
 from falter.lsp.worker.job import Job
 from falter.lsp.worker.messages import Done, Proposal, Verb
 from falter.lsp.worker.stressing import run_stress
-from falter_anchors.perturbations.changes import Replacement
+from falter.result import Skipped
+from falter.verbs.check import check, finish_line, functions_in, reading_key
+from falter.verbs.generate import complete, generate
+from falter.verbs.regenerate import NO_CANDIDATE, NONE_BETTER, regenerate
 from falter_anchors.positions import readable
+from falter_anchors.rewording.changes import Replacement
 from falter_anchors.syntax.definitions import Definition
 
 # These change no result.
@@ -75,9 +75,9 @@ def _unread(job: Job) -> list[tuple[Definition, str]]:
 
 
 def _inspect(job: Job) -> Done:
-    from falter.inspect.place import find_place
-    from falter.inspect.value import inspect_value
     from falter.models.local.scope import require_local
+    from falter.verbs.inspect.place import find_place
+    from falter.verbs.inspect.value import inspect_value
 
     require_local(job.order.settings)
     find_place(job.syntax, job.offset)
@@ -85,8 +85,8 @@ def _inspect(job: Job) -> Done:
 
 
 def _flip(job: Job) -> Done:
-    from falter.inspect.flip import explain_flip
     from falter.models.local.scope import require_local
+    from falter.verbs.inspect.flip import explain_flip
 
     require_local(job.order.settings)
     rewording = [Replacement(job.inward(each.span), each.text) for each in job.order.rewording]

@@ -6,14 +6,11 @@ from functools import partial
 from statistics import fmean
 
 from falter.errors import FalterError
-from falter.jobs.prompts import make_prompter
-from falter.jobs.results import JobMonitor
-from falter.jobs.stress.batch import Batch
-from falter.jobs.stress.comparing import Comparison
-from falter.jobs.stress.variants import Attempt, Variant, longer_than, reworded
-from falter.jobs.trials import Bench
-from falter.jobs.writer import Writer
+from falter.evidence.prompts import make_prompter
+from falter.evidence.runner import Bench
+from falter.evidence.writer import Writer
 from falter.models.backend import Prompt
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.studies.anchors.statistics import NOTHING
@@ -26,13 +23,16 @@ from falter.studies.fitting.tiers import cross_probe
 from falter.studies.scoring import Outcomes
 from falter.studies.spread import Spread, Station
 from falter.studies.tables import auroc_gain, table
-from falter_anchors.deformations import KINDS
-from falter_anchors.deformations.marks import code_marks
-from falter_anchors.draft import Draft, given_draft
+from falter.verbs.stress.batch import Batch
+from falter.verbs.stress.comparing import Comparison
+from falter.verbs.stress.variants import Attempt, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.perturbations import Perturber
-from falter_anchors.perturbations.changes import Operator, Perturbation
+from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.changes import Operator, Perturbation
+from falter_anchors.rewording.deformations import KINDS
+from falter_anchors.rewording.deformations.marks import code_marks
 from falter_anchors.risk.features import FUNCTION, Values, usable
+from falter_anchors.trace.draft import Draft, given_draft
 
 # A few variants then cover a family each.
 _OPERATORS: tuple[Operator, ...] = (

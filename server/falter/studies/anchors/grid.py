@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from falter.jobs.alternatives import TEMPERATURE
-from falter.jobs.prompts import make_prompter
-from falter.jobs.results import JobMonitor
-from falter.jobs.stress.batch import Batch
-from falter.jobs.stress.variants import Attempt, paraphrase, reworded
-from falter.jobs.writer import Writer
+from falter.evidence.alternatives import TEMPERATURE
+from falter.evidence.prompts import make_prompter
+from falter.evidence.writer import Writer
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.studies.corpus.labels import passes
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter_anchors.draft import Draft, make_draft
-from falter_anchors.perturbations import Perturber
-from falter_anchors.perturbations.changes import FAMILIES, Family, Perturbation
-from falter_anchors.perturbations.renaming import with_old_names
+from falter.verbs.stress.batch import Batch
+from falter.verbs.stress.variants import Attempt, paraphrase, reworded
+from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
+from falter_anchors.rewording.renaming import with_old_names
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import Draft, make_draft
 
 _TELLING = "The docstring may have typing errors or be reworded. Go by what it means."
 _PARAPHRASES = 6  # tries

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from falter.jobs.stress.variants import Attempt, Variant
 from falter.studies.anchors.records import Result, Results
 from falter.studies.data import Problem
-from falter_anchors.anchors import ALIGNED_WITHIN, code_anchors, reasoning_anchors
-from falter_anchors.deformations import Kind
-from falter_anchors.perturbations.changes import Family
-from falter_anchors.signals import Summary, find_spikes, measure, summarise
+from falter.verbs.stress.variants import Attempt, Variant
+from falter_anchors.rewording.changes import Family
+from falter_anchors.rewording.deformations import Kind
+from falter_anchors.trace.anchors import ALIGNED_WITHIN, code_anchors, reasoning_anchors
+from falter_anchors.trace.signals import Summary, find_spikes, measure, summarise
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from falter.studies.anchors.records import Results
 from falter.studies.data import Problem
 from falter.studies.spread import Spread
 from falter.studies.tables import share
-from falter_anchors.perturbations.changes import Family
+from falter_anchors.rewording.changes import Family
 
 _SECTIONS = {
     "Passing": sections.passing,

@@ -6,13 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from falter.jobs.stress.variants import Attempt, reworded_task
 from falter.models.backend import Prompt
 from falter.studies.corpus.archive import pack_traces, unpack_traces
-from falter_anchors.draft import make_draft
-from falter_anchors.perturbations.changes import Perturbation
-from falter_anchors.task import Task
+from falter.verbs.stress.variants import Attempt, reworded_task
+from falter_anchors.rewording.changes import Perturbation
+from falter_anchors.syntax.task import Task
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import make_draft
 
 
 class _Stored(BaseModel):

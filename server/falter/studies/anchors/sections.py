@@ -15,8 +15,8 @@ from falter.studies.anchors.statistics import (
 from falter.studies.fitting.regression import held_out_risks
 from falter.studies.scoring import Outcomes
 from falter.studies.tables import mean, share, table
-from falter_anchors.deformations import KINDS
-from falter_anchors.perturbations.changes import FAMILIES
+from falter_anchors.rewording.changes import FAMILIES
+from falter_anchors.rewording.deformations import KINDS
 
 Runs = Sequence[Observation]
 _MODES = ("Direct", "With reasoning")

@@ -4,16 +4,16 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from falter.jobs.generate import NothingWritten, generate
-from falter.jobs.results import JobMonitor, Written
-from falter.jobs.stress.job import VARIANTS, Stressed, stress
-from falter.jobs.stress.narrowing import NARROWING
 from falter.models.backend import Stage
 from falter.models.local.load import load_engine
+from falter.result import JobMonitor, Written
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.tables import mean, ratio, table
-from falter_anchors.perturbations import Perturber
+from falter.verbs.generate import NothingWritten, generate
+from falter.verbs.stress.job import VARIANTS, Stressed, stress
+from falter.verbs.stress.narrowing import NARROWING
+from falter_anchors.rewording import Perturber
 
 TARGET = 4
 

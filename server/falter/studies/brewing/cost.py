@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from falter.inspect.value import inspect_value
-from falter.jobs import targets
+from falter import targets
 from falter.models.backend import Backend, Monitor, Prompt
 from falter.models.local.scope import Scope
 from falter.settings import Settings
 from falter.studies.brewing.snippets import tasks
 from falter.studies.tables import table
+from falter.verbs.inspect.value import inspect_value
 
 _REPEATS = 2
 

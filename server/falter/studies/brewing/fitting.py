@@ -11,14 +11,14 @@ from scipy.special import log_softmax
 from scipy.stats import binomtest
 
 from falter.errors import FalterError
-from falter.inspect.brewing import DIGITS, Brewing
-from falter.inspect.probes import Accuracy, Probes, Record, Weights
 from falter.models.local.runner import Floats, Integers
 from falter.studies.brewing.readings import Read, read_snippets
 from falter.studies.brewing.snippets import Snippet, training_snippets
 from falter.studies.scoring import Figure, Outcomes
 from falter.studies.spread import Spread
 from falter.studies.tables import Sample, share, table
+from falter.verbs.inspect.brewing import DIGITS, Brewing
+from falter.verbs.inspect.probes import Accuracy, Probes, Record, Weights
 
 _WEIGHT_DECAY = 0.1  # the paper's
 _STEPS = 40

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from falter.inspect.brewing import Asker
 from falter.models.local.runner import Floats
 from falter.models.local.scope import Scope
 from falter.studies.brewing.snippets import Snippet
 from falter.studies.spread import Spread, Station
+from falter.verbs.inspect.brewing import Asker
 
 VERSION = 1  # raise it with any change in the snippets or the question
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 import xxhash
 
 from falter.errors import FalterError
-from falter.inspect.asking import make_question
-from falter.inspect.brewing import Brewing
-from falter.inspect.probes import Weights
 from falter.studies.added_signal import describe_gain, first_answers
 from falter.studies.brewing.readings import read_snippets
 from falter.studies.brewing.snippets import Snippet
 from falter.studies.data import Problem
 from falter.studies.spread import Spread
+from falter.verbs.inspect.asking import make_question
+from falter.verbs.inspect.brewing import Brewing
+from falter.verbs.inspect.probes import Weights
 
 
 def measure_gain(spread: Spread, weights: Weights, problems: Sequence[Problem]) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from falter.inspect.results import Outcome
 from falter.studies.brewing.families import FAMILIES
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, Course, Trial
 from falter.studies.scoring import Outcomes
 from falter.studies.tables import mean, share, table
+from falter.verbs.inspect.results import Outcome
 
 _OTHERS: tuple[Outcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
 _PAPER = dict(zip([*FAMILIES, "All"], (70.8, 26.2, 59.2, 27.7, 35.5, 28.0, 41.5), strict=True))

@@ -11,9 +11,9 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
 
-from falter.inspect.digits import DERIVATIONS, digit_of, with_digit
 from falter.studies.brewing.families import FAMILIES, Program, plain_bindings
 from falter.studies.data import load_problems
+from falter.verbs.inspect.digits import DERIVATIONS, digit_of, with_digit
 
 PLAIN = "Plain bindings"
 _ATTEMPTS = 150  # some configurations cannot give some digits

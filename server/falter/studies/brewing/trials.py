@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from falter.inspect.brewing import Asker, Brewing, first_layer
-from falter.inspect.probes import Weights
-from falter.inspect.results import Outcome
 from falter.models.local.scope import Scope
 from falter.models.local.scope.patches import Patch
 from falter.studies.brewing.fitting import Fitted
 from falter.studies.brewing.readings import VERSION
 from falter.studies.brewing.snippets import Snippet
 from falter.studies.spread import Spread, Station
+from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
+from falter.verbs.inspect.probes import Weights
+from falter.verbs.inspect.results import Outcome
 
 OFFSETS = (-8, -4, -2, 0, 2, 4)  # from the first joint-correct layer
 SKIPS = (2, 4, 6)

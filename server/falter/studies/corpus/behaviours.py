@@ -6,15 +6,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from falter.jobs.trials import Bench, Calls
+from falter.evidence.runner import Bench, Calls
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.labels import Solved
 from falter.studies.corpus.solving import GREEDY
 from falter.studies.spread import Station
 from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.calls.inputs import make_inputs
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Behaviour
+from falter_anchors.trace.draft import Draft
 
 View = Literal["shown", "withheld"]
 _EXAMPLE = rb">>>|[Ee]xample|\bInput\b|\bFor \w+ ?=|\b%s ?\("

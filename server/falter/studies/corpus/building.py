@@ -14,7 +14,7 @@ from falter.studies.corpus.solving import BRANCH, GREEDY, solve, solve_once
 from falter.studies.data import Problem, SetName
 from falter.studies.spread import Spread
 from falter.studies.tables import share, table
-from falter_anchors.draft import Draft, make_draft
+from falter_anchors.trace.draft import Draft, make_draft
 
 # Raise a stage's number, and those after it, with any change in what it would give.
 _VERSIONS = {"traces": 1, "labels": 1, "behaviours": 1, "planted": 1}

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from falter.jobs.alternatives import versions_of
-from falter.jobs.trials import with_behaviour
+from falter.evidence.alternatives import versions_of
+from falter.evidence.runner import with_behaviour
 from falter.studies.corpus.behaviours import Behaviours, Observed, View
 from falter.studies.corpus.labels import Label, Labels, Repair
 from falter.studies.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter_anchors.behaviour import CouldNotRun
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Behaviour, Evidence, Version
+from falter_anchors.trace.draft import Draft
 
 PLANTED = "planted"
 

@@ -8,17 +8,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from falter.jobs import targets
+from falter import targets
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.solving import BRANCH
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter_anchors.code_lines import code_lines
-from falter_anchors.draft import Draft, given_draft
-from falter_anchors.edits import Edit, small_edits
 from falter_anchors.positions import decode
 from falter_anchors.syntax.definitions import find_definitions
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import Draft, given_draft
+from falter_anchors.trace.edits import Edit, small_edits
 
 Source = Literal["sample", "reference", "edit"]
 MOST_CHANGED = 2  # lines, and at most half of them, for a repair to count as small

@@ -3,16 +3,16 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from falter.jobs.results import JobMonitor
-from falter.jobs.writer import Writer
+from falter.evidence.writer import Writer
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.archive import pack_traces
 from falter.studies.corpus.labels import Solved, passes
 from falter.studies.corpus.solving import GREEDY
 from falter.studies.spread import Station
-from falter_anchors.draft import given_draft
-from falter_anchors.edits import Edit, small_edits
 from falter_anchors.positions import decode
+from falter_anchors.trace.draft import given_draft
+from falter_anchors.trace.edits import Edit, small_edits
 
 _TRIES = 5
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from falter.jobs.alternatives import plan_alternatives
-from falter.jobs.generate import NothingWritten, with_code
-from falter.jobs.results import JobMonitor
-from falter.jobs.writer import Writer
+from falter.evidence.alternatives import plan_alternatives
+from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter.models.streaming import stream
+from falter.result import JobMonitor
 from falter.studies.corpus.archive import pack_traces
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter_anchors.draft import make_draft
+from falter.verbs.generate import NothingWritten, with_code
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import make_draft
 
 GREEDY, SAMPLE, BRANCH = "greedy", "sample", "branch"
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from falter.studies.corpus.behaviours import View
 from falter.studies.corpus.cases import Case
-from falter_anchors.code_lines import code_lines
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.states import States, function_state, has_states, line_states
+from falter_anchors.trace.code_lines import code_lines
 
 
 @dataclass(frozen=True)

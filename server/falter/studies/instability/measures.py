@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 from falter.studies.instability.runs import MarkedRun
 from falter.studies.scoring import Outcomes
 from falter.studies.tables import share
-from falter_anchors.signals import WINDOW, Signal, measure, summarise
 from falter_anchors.trace import Step
+from falter_anchors.trace.signals import WINDOW, Signal, measure, summarise
 
 Cell = tuple[str, str, str]  # the measure, our figure, and the paper's
 _SWEEP = ((0.15, 0.4), (0.25, 0.5), (0.35, 0.65))  # early below, and late above

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from falter.jobs.alternatives import SAMPLES
+from falter.evidence.alternatives import SAMPLES
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.streaming import stream
 from falter.studies.corpus.archive import pack_traces, unpack_traces

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from falter.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter.models.local.scope import Reading, Scope
 from falter.studies.mpd.twins import Twins
 from falter.studies.spread import Spread, Station
+from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
 
 _VERSION = 1

@@ -89,8 +89,8 @@ def _number_tokens(scope: Scope, found: Diagnosis) -> list[int]:
 def _mend(station: Station, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
     import torch
 
-    from falter.inspect.repairs import Lesson, Workshop, no_repair
     from falter.models.local.pretrained import read_model
+    from falter.verbs.inspect.repairs import Lesson, Workshop, no_repair
 
     scope, monitor, settings = (
         Scope(station.backend, station.monitor),

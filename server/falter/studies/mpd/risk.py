@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import TypeAdapter
 
-from falter.inspect.perturbation import amplification
-from falter.inspect.runs import require_function, reword
-from falter.jobs.writer import Writer
+from falter.evidence.writer import Writer
 from falter.models.local.scope import Scope
 from falter.studies.added_signal import describe_gain, first_answers
 from falter.studies.data import Problem
 from falter.studies.spread import Spread, Station
-from falter_anchors.perturbations import Perturber
-from falter_anchors.task import body_task
+from falter.verbs.inspect.perturbation import amplification
+from falter.verbs.inspect.runs import require_function, reword
+from falter_anchors.rewording import Perturber
+from falter_anchors.syntax.task import body_task
 
 _VERSION = 1
 _Index: TypeAdapter[float | None] = TypeAdapter(float | None)  # none without a rewording

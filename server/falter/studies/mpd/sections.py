@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from scipy.stats import mannwhitneyu
 
-from falter.inspect.perturbation import classify
 from falter.studies.mpd.diagnoses import Diagnosis
 from falter.studies.scoring import Outcomes
 from falter.studies.tables import mean, share, table
+from falter.verbs.inspect.perturbation import classify
 
 _Test = Callable[[Diagnosis], bool]
 _FEWEST = 5  # pairs on each side, for a test or an AUROC to mean anything

@@ -6,9 +6,9 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 
-from falter_anchors.draft import Draft, given_draft
-from falter_anchors.edits import small_edits
 from falter_anchors.positions import Lines, Span
+from falter_anchors.trace.draft import Draft, given_draft
+from falter_anchors.trace.edits import small_edits
 
 _WEIGHTS = {"word": 8, "variable": 4, "part": 3, "line": 2, "term": 2, "result": 1}
 

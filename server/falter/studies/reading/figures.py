@@ -8,11 +8,11 @@ from scipy.stats import chi2
 from falter.studies.reading.readings import Read
 from falter.studies.tables import mean, share, table
 from falter_anchors.assessment import Assessment, assess
-from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Tier
 from falter_anchors.risk import estimate_risk
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.risk.profile import Profile, Sensitivity
+from falter_anchors.trace.code_lines import code_lines
 
 _Scores = dict[int, float]  # by row
 

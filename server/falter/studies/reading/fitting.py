@@ -12,12 +12,12 @@ from falter.studies.reading.readings import Read, read_families
 from falter.studies.reading.sources import library_families, mbpp_families
 from falter.studies.spread import Spread
 from falter.studies.tables import share, table
-from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Tier
 from falter_anchors.findings import FIRST_BLAME
 from falter_anchors.risk import measure_features, with_lines
 from falter_anchors.risk.features import READ_FUNCTION, READ_LINE, Values, usable
 from falter_anchors.risk.profile import Formula, Profile, Sensitivity, Subject, Threshold, TierModel
+from falter_anchors.trace.code_lines import code_lines
 
 # Risks suppose that one function in five has a fault. The fit has far more.
 FAULTY_SHARE = 0.2

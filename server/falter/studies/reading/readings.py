@@ -8,20 +8,20 @@ from typing import Literal
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from falter.jobs.gathering import gather
-from falter.jobs.prompts import TaskTooLong
-from falter.jobs.reader import Reader
-from falter.jobs.results import JobMonitor
+from falter.evidence.gathering import gather
+from falter.evidence.prompts import TaskTooLong
+from falter.evidence.reader import Reader
+from falter.result import JobMonitor
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.reading.rereading import Rereading
 from falter.studies.reading.sources import length_of
 from falter.studies.reading.specimens import Family
 from falter.studies.spread import Spread, Station
-from falter_anchors.draft import Draft
 from falter_anchors.evidence import Evidence, Reading, Trial
-from falter_anchors.reading.placing import read_draft
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.reading import read_draft
 
 _VERSION = 1  # raise it with any change in what the evidence would be
 

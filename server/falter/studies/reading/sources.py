@@ -9,18 +9,18 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
+from falter import targets
 from falter.errors import FalterError
-from falter.jobs import targets
-from falter.jobs.check import functions_in
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.labels import passes
 from falter.studies.data import Problem, load_problems, read_rows
 from falter.studies.reading.faults import planted
 from falter.studies.reading.specimens import Family
-from falter_anchors.draft import given_draft
+from falter.verbs.check import functions_in
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.task import body_task
+from falter_anchors.trace.draft import given_draft
 
 # For fitting: every other function is from the standard library.
 FIT_PACKAGES = ("filelock", "huggingface_hub", "psutil", "pygls", "typer")

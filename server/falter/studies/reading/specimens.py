@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from falter.jobs import targets
-from falter.jobs.check import functions_in
+from falter import targets
+from falter.verbs.check import functions_in
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.tree import Syntax

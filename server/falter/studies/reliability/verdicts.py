@@ -7,12 +7,12 @@ from falter.studies.corpus.cases import Case
 from falter.studies.corpus.solving import SAMPLE
 from falter.studies.fitting.rows import Row, row_of
 from falter_anchors.assessment import assess
-from falter_anchors.code_lines import code_lines
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import estimate_risk
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.profile import Profile, Sensitivity
-from falter_anchors.signals import summarise
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.signals import summarise
 
 WITHHELD = "execution, examples withheld"
 COLUMNS = ("trace", "agreement", "execution", WITHHELD)

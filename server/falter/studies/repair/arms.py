@@ -7,24 +7,24 @@ from functools import partial
 from itertools import count
 from typing import Literal
 
-from falter.jobs.alternatives import versions_of
-from falter.jobs.judge import Judge
-from falter.jobs.repair.examiner import Examiner
-from falter.jobs.repair.healing import known_versions, mends
-from falter.jobs.repair.moves import Interventions, resample
-from falter.jobs.repair.search import Search, Tried
-from falter.jobs.results import JobMonitor
-from falter.jobs.trials import Bench
-from falter.jobs.writer import Writer
+from falter.evidence.alternatives import versions_of
+from falter.evidence.ladder import Judge
+from falter.evidence.runner import Bench
+from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter.models.streaming import stream
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter_anchors.draft import make_draft
+from falter.verbs.repair.examiner import Examiner
+from falter.verbs.repair.healing import known_versions, mends
+from falter.verbs.repair.moves import Interventions, resample
+from falter.verbs.repair.search import Search, Tried
 from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import make_draft
 
 Arm = Literal["plain", "heal"]
 _AT_ONCE = 6  # problems; more would push each other's prompts out of the cache

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from falter.jobs.judge import Judge
-from falter.jobs.repair.examiner import Examiner
-from falter.jobs.repair.healing import choose, with_free_repairs
-from falter.jobs.repair.search import Way
-from falter.jobs.results import JobMonitor
-from falter.jobs.trials import Bench
-from falter.jobs.writer import Writer
+from falter.evidence.ladder import Judge
+from falter.evidence.runner import Bench
+from falter.evidence.writer import Writer
+from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.labels import passes
 from falter.studies.repair.arms import Started, unpack_tried
 from falter.studies.spread import Station
+from falter.verbs.repair.examiner import Examiner
+from falter.verbs.repair.healing import choose, with_free_repairs
+from falter.verbs.repair.search import Way
 
 
 class Try(BaseModel):

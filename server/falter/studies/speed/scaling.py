@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 import psutil
 
-from falter.jobs import targets
+from falter import targets
 from falter.models.backend import Monitor
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, peak_memory

@@ -7,7 +7,7 @@ from itertools import islice
 from falter.errors import FalterError
 from falter.studies.data import Problem
 from falter.studies.reading.sources import MATURE_PACKAGES, length_of, package_functions
-from falter_anchors.task import body_task
+from falter_anchors.syntax.task import body_task
 
 _LINES = range(6, 41)  # with the signature and the docstring
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from falter.jobs import targets
-from falter.jobs.generate import NothingWritten, generate, read_ahead
-from falter.jobs.results import JobMonitor, Written
-from falter.jobs.writer import Writer
+from falter import targets
+from falter.evidence.writer import Writer
 from falter.models.backend import Run
 from falter.models.local.choosing import Distribution
 from falter.models.local.load import load_engine
 from falter.models.local.runner import Feed
+from falter.result import JobMonitor, Written
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Lap, Tops
 from falter.studies.speed.stubs import Stub, exercise
+from falter.verbs.generate import NothingWritten, generate, read_ahead
 
 _TEMPERATURE = 0.8
 # Leaves only the opening of the prompt in the cache, as a request in another file would.

@@ -9,8 +9,8 @@ import xxhash
 from pydantic import BaseModel
 
 from falter.errors import FalterError
-from falter.jobs.strategies.solving import Solution, runs_code, solve
-from falter.jobs.strategies.topics import NAMES, VERSION, Strategy, Topic
+from falter.evidence.strategies.solving import Solution, runs_code, solve
+from falter.evidence.strategies.topics import NAMES, VERSION, Strategy, Topic
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, why_unavailable
 from falter.studies.spread import Spread, Station

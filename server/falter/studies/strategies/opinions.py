@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from falter.errors import FalterError
-from falter.jobs.strategies.opinions import agrees, question_on, worth_asking
-from falter.jobs.strategies.solving import Solution
-from falter.jobs.strategies.topics import CALLS, NAMES, Strategy
+from falter.evidence.strategies.opinions import agrees, question_on, worth_asking
+from falter.evidence.strategies.solving import Solution
+from falter.evidence.strategies.topics import CALLS, NAMES, Strategy
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.building import Corpus
 from falter.studies.corpus.cases import Case

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from falter.jobs.strategies.solving import Solution
-from falter.jobs.strategies.topics import ARITHMETIC, NAMES, Strategy
+from falter.evidence.strategies.solving import Solution
+from falter.evidence.strategies.topics import ARITHMETIC, NAMES, Strategy
 from falter.studies.pairs import Pair
 from falter.studies.scoring import Outcomes
 from falter.studies.spread import Spread

@@ -1,0 +1,74 @@
+"""Where to rewind a draft to, and which of its untaken turns promise most."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from falter_anchors.behaviour import Outcome
+from falter_anchors.risk import Risk
+from falter_anchors.trace import Choice, Trace
+from falter_anchors.trace.doubt import rival_share, rivals
+from falter_anchors.trace.draft import Draft
+
+_BLAME_WEIGHT = 2
+_OFF_THE_PATH = 0.1  # for a line that no failing example reaches
+_OTHER_NAMES = 2
+_LEAST_COST = 10  # tokens
+
+
+@dataclass(frozen=True)
+class Turn:
+    trace: Trace
+    step: int
+    choice: Choice
+    promise: float
+    avoids_name: bool = False  # one that is defined nowhere
+
+
+def anchor_before(draft: Draft, risk: Risk) -> Trace | None:
+    """The run up to the last anchor at or before the riskiest line. None if that is its start."""
+    riskiest = max(risk.lines, key=lambda each: each.blame, default=None)
+    lines = [each.line for each in risk.lines if riskiest and each.line.row <= riskiest.line.row]
+    start = next((each.steps.start for each in reversed(lines[1:]) if each.anchor), 0)
+    return Trace(draft.trace.steps[:start], "length", draft.trace.overlap) if start else None
+
+
+def turns_from(draft: Draft, risk: Risk, failures: Sequence[Outcome]) -> list[Turn]:
+    """A turn's promise grows with its chance and its line's blame, and falls with its cost.
+
+    On MBPP, a late or unlikely turn mends a function nearly as often as an early or likely one.
+    So the tokens left to write count in full, and the chance only by its root.
+    """
+    reached = {row for each in failures for row in each.visited}
+    name_step = _undefined_step(draft)
+    turns: list[Turn] = []
+    path = 1.0
+    for step, token in enumerate(draft.tokens):
+        if step == name_step:
+            others = [c for c in token.step.top if c.text.strip() != token.step.chosen.text.strip()]
+            # Every later turn would keep the name.
+            return turns + [
+                Turn(draft.trace, step, each, (path * each.probability) ** 0.5, avoids_name=True)
+                for each in others[:_OTHER_NAMES]
+            ]
+        others = rivals(draft, token, is_opening=True)
+        row = draft.syntax.lines.line_of(draft.visible(token.span).start)
+        line = risk.of_row(row)
+        weight = 1 + _BLAME_WEIGHT * (line.blame if line else 0)
+        if line and reached and row not in reached:
+            weight *= _OFF_THE_PATH
+        total = sum(each.probability for each in (token.step.chosen, *others))
+        weight /= len(draft.tokens) - step + _LEAST_COST
+        turns += [
+            Turn(draft.trace, step, each, weight * (path * each.probability / total) ** 0.5)
+            for each in others
+        ]
+        # Code that the model only read was not its choice, and is no less of a start for that.
+        path *= max(1 - rival_share(token, others), 0.1)
+    return turns
+
+
+def _undefined_step(draft: Draft) -> int | None:
+    names = [] if draft.error else draft.names.undefined(draft.span)
+    ends = [token.span.end for token in draft.tokens]
+    return bisect_right(ends, names[0].start_byte) if names else None

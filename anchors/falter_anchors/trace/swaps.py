@@ -1,0 +1,131 @@
+"""The code with the model's expectation in place, and all around it as it was."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from falter_anchors.positions import Span, readable, shared_start
+from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import Draft, given_draft
+from falter_anchors.trace.surprises import Surprise, is_indent
+
+FOLLOWING = 12  # tokens after a swap that are read again
+_FARTHEST_DELETION = 24  # tokens
+_WORD_START = re.compile(rb"\w*$")
+
+
+@dataclass(frozen=True)
+class Swap:
+    span: Span  # in the file
+    text: bytes
+    row: int
+    surprise: Surprise | None  # none for an edit that only the examples suggest
+    gain: float | None = None  # how much likelier it makes the code that follows, in nats
+    is_finished: bool = False  # the model wrote the rest of its line
+    is_idle: bool = False  # it turned out to mean the same, or to be the one that is wrong
+    repairs: bool = False  # it passes the examples, which the code fails
+
+    def applied(self, draft: Draft) -> Draft:
+        return given_draft(draft.task, _spliced(draft, self.span, self.text))
+
+
+def _spliced(draft: Draft, span: Span, text: bytes) -> bytes:
+    return (
+        draft.source[draft.span.start : span.start] + text + draft.source[span.end : draft.span.end]
+    )
+
+
+def parses(draft: Draft, span: Span, text: bytes) -> bool:
+    """By the body alone where that has lines of its own, since the file may be long."""
+    first_error, spliced = draft.task.language.first_error, _spliced(draft, span, text)
+    is_alone = draft.text.startswith((b"\r", b"\n")) and not draft.task.language.has_braces
+    if is_alone and first_error(draft.text, False) is None:
+        return bool(spliced.strip()) and first_error(spliced, False) is None
+    return given_draft(draft.task, spliced).error is None
+
+
+def find_swap(draft: Draft, surprise: Surprise) -> Swap | None:
+    """The smallest change that follows the model at this token, and still parses."""
+    for span, text in _changes(draft, surprise):
+        text = text.replace(b"\n", draft.task.newline)
+        if text != span.of(draft.source) and parses(draft, span, text):
+            return Swap(span, text, surprise.row, surprise)
+    return None
+
+
+def _changes(draft: Draft, surprise: Surprise) -> Iterator[tuple[Span, bytes]]:
+    token, rival = draft.tokens[surprise.step], surprise.rival.text
+    written, start = token.step.chosen.text, token.span.start
+    if not rival or readable(rival).encode() != rival or start == token.span.end:
+        return
+    if not rival.strip() and b"\n" not in rival:
+        return  # a space, and then a number that it does not tell
+    if is_indent(token, surprise.rival):
+        yield token.span, rival
+        return
+    is_word = [bool(re.match(rb"\s*\w", each)) for each in (written, rival)]
+    replacement = [*_word(draft, token.span, rival)] if all(is_word) else [(token.span, rival)]
+    later = draft.tokens[surprise.step + 1 : surprise.step + _FARTHEST_DELETION]
+    deletions = [
+        (Span(start, each.span.start), b"")
+        for each in later
+        if each.onward.startswith(rival) and _is_whole_lines(draft, Span(start, each.span.start))
+    ][:2]
+    insertions = [(Span(start, start), rival + b" 1")] if rival.strip() in (b"+", b"-") else []
+    if not is_word[1] or rival.strip() in draft.task.language.keywords:
+        would_join = re.search(rb"\w$", rival) and re.match(rb"\w", written)
+        insertions.append((Span(start, start), rival + b" " * bool(would_join)))
+    if surprise.kind == "ending":
+        yield from (*insertions, *replacement, *deletions)
+    elif surprise.kind == "statement" or is_word[0] != is_word[1] or rival.strip()[:1] in b")]},:;":
+        yield from (*deletions, *insertions, *replacement)
+    else:
+        yield from (*replacement, *deletions, *insertions)
+
+
+def _is_whole_lines(draft: Draft, span: Span) -> bool:
+    """Or else within one line."""
+    lines = draft.syntax.lines
+    if lines.line_of(span.start) == lines.line_of(span.end):
+        return True
+    return not any(draft.source[lines.around(each).start : each].strip() for each in span)
+
+
+def _word(draft: Draft, span: Span, rival: bytes) -> Iterator[tuple[Span, bytes]]:
+    """A token may be only the start of a name, so it is completed from the function's own."""
+    source = draft.source
+    rest = re.compile(rb"\w*").match(source, span.end)
+    before = _WORD_START.search(source[max(span.start - 80, 0) : span.start])
+    assert rest and before
+    stem = rival.strip() if rival[:1].isspace() else before[0] + rival
+    whole = Span(span.start, min(rest.end(), draft.span.end))
+    own = Span(draft.task.start, draft.span.end)
+    words = {draft.syntax.text(each) for each in draft.syntax.roles("parts", own)["name"]}
+    language = draft.task.language
+    is_member = source.endswith(b".", 0, span.start - len(before[0]))
+    others = words - {source[span.start - len(before[0]) : whole.end].split()[-1]}
+    if stem in words | language.keywords | language.builtins or stem[:1].isdigit() or is_member:
+        yield whole, rival
+    elif longer := sorted(each for each in others if each.startswith(stem)):
+        yield whole, rival + min(longer, key=len)[len(stem) :]
+
+
+def to_read(draft: Draft, swap: Swap) -> tuple[str, str] | None:
+    """The body before the swap, and the swap with the tokens that follow it."""
+    after = [each for each in draft.tokens if each.span.start >= swap.span.end][:FOLLOWING]
+    if not after or swap.surprise is None:
+        return None
+    trace = draft.trace
+    before = b"".join(step.chosen.text for step in trace.steps[: swap.surprise.step])
+    between = draft.source[swap.span.end : after[0].span.start]
+    text = readable(swap.text + between + b"".join(each.step.chosen.text for each in after))
+    owed = max(trace.overlap - len(before), 0)
+    return readable(before[trace.overlap :]), text[owed:]
+
+
+def gain_of(draft: Draft, swap: Swap, reading: Trace) -> float:
+    """Over the last tokens, as far as both readings have the same ones."""
+    after = [each.step for each in draft.tokens if each.span.start >= swap.span.end][:FOLLOWING]
+    old, new = ([step.chosen for step in reversed(each)] for each in (after, reading.steps))
+    count = shared_start([each.text for each in old], [each.text for each in new])
+    return sum(b.logprob - a.logprob for a, b in zip(old[:count], new, strict=False))

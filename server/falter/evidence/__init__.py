@@ -1,0 +1,1 @@
+"""Has a model write or read code, and gathers evidence on it, tier by tier."""

@@ -1,0 +1,113 @@
+"""The words that a model is given, for each style of model.
+
+Profiles are fitted for one wording. With any change of it, raise `profiles.PROMPT_VERSION`.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from falter.errors import FalterError
+from falter.models.backend import Backend, Prompt, Request, Style
+from falter.settings import Settings
+from falter_anchors.positions import readable
+from falter_anchors.syntax.context import Context, choose_context
+from falter_anchors.syntax.task import Task
+from falter_anchors.syntax.tree import Syntax
+
+REASONING_TOKENS = 200
+_FEWEST_NEW_TOKENS = 32
+_PLAN = "Plan:\n1."
+
+
+class TaskTooLong(FalterError):
+    """The task alone does not fit the model's context."""
+
+
+@dataclass(frozen=True)
+class Prompter:
+    task: Task
+    context: Context
+    style: Style
+    reasons: bool = False
+    hint: str = ""
+
+    def code(self, plan: str = "") -> Prompt:
+        """Ends with the task's lead."""
+        lead = readable(self.task.lead)
+        if self.style != "chat":
+            notes = self._commented(f"{self.hint}\n{plan}".strip(), readable(self.task.indent))
+            return self._bare(lead, notes)
+        opening = f"{plan}\n\n" if plan else ""
+        code = f"```{self.task.language.name}\n{self.context.code}{lead}"
+        return Prompt(opening + code, instruction=self._instruction())
+
+    def plan_request(self, seed: int) -> Request:
+        if self.style == "chat":
+            prompt, end = Prompt(_PLAN, instruction=self._instruction()), self._end_of_chat_plan
+        else:
+            prompt = self._bare("", self._commented(_PLAN, readable(self.task.indent)))
+            end = re.compile(rb"\n[ \t]*[^\s%s]" % re.escape(self.task.language.comment))
+        start = len(prompt.text.encode())
+        return Request(
+            prompt, REASONING_TOKENS, seed=seed, stop=lambda text: bool(end.search(text, start))
+        )
+
+    def plan_from(self, written: bytes) -> str:
+        """The plan in what a model wrote after the plan's prompt."""
+        if self.style == "chat":
+            text = self._end_of_chat_plan.split(written)[0].replace(b"<think>", b"")
+        else:
+            first, *rest = (line.strip() for line in written.split(b"\n"))
+            mark = self.task.language.comment
+            notes = [line.removeprefix(mark).strip() for line in rest if line.startswith(mark)]
+            text = b"\n".join([b" " + first, *notes])
+        return _PLAN + readable(text).rstrip()
+
+    @property
+    def _end_of_chat_plan(self) -> re.Pattern[bytes]:
+        return re.compile(rb"```|</think>|\n\s*(%s) " % self.task.language.code_openers)
+
+    def _instruction(self) -> str:
+        language = self.task.language.name
+        parts = [f"Complete the {self.task.language.title} code."]
+        if self.context.outline:
+            parts.append(f"Its file defines:\n```{language}\n{self.context.outline}```")
+        if self.reasons:
+            parts.append(f"```{language}\n{self.context.code}\n```")
+            parts.append("First plan it step by step, in words. Then write the code.")
+        return "\n".join([*parts, self.hint]).rstrip()
+
+    def _bare(self, lead: str, notes: str) -> Prompt:
+        """For models without turns. `notes` go right before the block, as comments."""
+        outline = self._commented(self.context.outline.rstrip(), "").lstrip("\n")
+        code, kept = self.context.code, readable(self.task.kept)
+        before = code.removesuffix(kept)
+        text = (f"{outline}\n\n" if outline else "") + before + notes + code[len(before) :] + lead
+        return Prompt(text, suffix=self.context.after if self.style == "infill" else None)
+
+    def _commented(self, text: str, indent: str) -> str:
+        mark = readable(self.task.language.comment)
+        return "".join(f"\n{indent}{mark} {line}" for line in text.split("\n")) if text else ""
+
+
+def make_prompter(
+    backend: Backend, settings: Settings, syntax: Syntax, task: Task, reasons: bool, hint: str = ""
+) -> Prompter:
+    window = backend.capabilities.window - (REASONING_TOKENS if reasons else 0)
+    bare = choose_context(syntax, task, fits=lambda context: False)
+    prompter = Prompter(
+        task, bare, backend.capabilities.style, reasons, readable(hint.encode("utf-8", "replace"))
+    )
+    needed = backend.count_tokens(prompter.code())
+    if needed + _FEWEST_NEW_TOKENS > window:
+        raise TaskTooLong(
+            f"The task for {task.name} takes {needed} tokens, and {backend.name} has room for "
+            f"{max(window - _FEWEST_NEW_TOKENS, 0)}. Falter never cuts the task: shorten the "
+            f"{task.language.doc_word}, or choose a model with a longer context."
+        )
+    budget = min(needed + settings.context_tokens, window - min(settings.max_tokens, window // 2))
+
+    def fits(context: Context) -> bool:
+        return backend.count_tokens(replace(prompter, context=context).code()) <= budget
+
+    return replace(prompter, context=choose_context(syntax, task, fits))

@@ -1,0 +1,117 @@
+"""Runs a model over a function that it did not write."""
+
+from dataclasses import replace
+
+from falter.errors import FalterError
+from falter.evidence.prompts import Prompter, TaskTooLong
+from falter.evidence.writer import LINE_TOKENS, Writer
+from falter.models.backend import Backend, Style
+from falter.result import JobMonitor
+from falter.settings import Settings
+from falter_anchors.findings.near_miss import near_miss
+from falter_anchors.positions import Span
+from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.layout import clean
+from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace.doubt import Doubt
+from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.reading import read_draft, reading_context, reading_text
+from falter_anchors.trace.surprises import Surprise, find_surprises
+from falter_anchors.trace.swaps import FOLLOWING, Swap, find_swap, gain_of, parses, to_read
+
+_MOST_SWAPS = 4
+_WEAKEST = 0.5  # a surprise's strength
+_REREADING = 0.6  # of the function's own tokens, so that a check costs less than two readings
+
+
+class CannotRead(FalterError):
+    """The backend gives no probabilities for given text."""
+
+
+class Reader(Writer):
+    def __init__(
+        self,
+        backend: Backend,
+        settings: Settings,
+        monitor: JobMonitor,
+        syntax: Syntax,
+        function: Definition,
+    ) -> None:
+        if not backend.capabilities.scores_text:
+            raise CannotRead(
+                f"The server for {backend.name} cannot score text that it did not write, which "
+                "checking needs. Use a llama.cpp server with --backend llamacpp, vLLM, or "
+                "--backend local."
+            )
+        task = body_task(syntax, function)
+        # The text after a gap would give away what is being read.
+        style: Style = "chat" if backend.capabilities.style == "chat" else "base"
+        prompter = Prompter(task, reading_context(syntax, task), style)
+        super().__init__(backend, settings, monitor, syntax, task, prompter=prompter)
+
+    def read(self) -> Draft:
+        text, window = reading_text(self.task), self.backend.capabilities.window
+        needed = self.backend.count_tokens(replace(self.prompt, text=self.prompt.text + text))
+        if needed + LINE_TOKENS > window:
+            raise TaskTooLong(
+                f"{self.task.name} takes {needed} tokens, and {self.backend.name} has room for "
+                f"{max(window - LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
+                "context."
+            )
+        self.monitor.status("writing", f"Reading {self.task.name}")
+        return read_draft(self.task, self.backend.score(self.prompt, text, self.monitor))
+
+    def try_swaps(self, draft: Draft) -> tuple[Swap, ...]:
+        """Reads on from the strongest surprises, with what the model expected in place."""
+        own = len(draft.tokens) + self.backend.count_tokens(self.prompt) - self._frame()
+        affordable = max(int(_REREADING * own) // (FOLLOWING + 2), 1)
+        most = min(affordable, _MOST_SWAPS + len(draft.tokens) // 200)
+        swaps: list[Swap] = []
+        for surprise in find_surprises(draft):
+            if len(swaps) == most or surprise.strength < _WEAKEST:
+                break
+            if swap := find_swap(draft, surprise):
+                swaps.append(replace(swap, gain=self._gain(draft, swap)))
+        return tuple(swaps)
+
+    def _frame(self) -> int:
+        return self.backend.count_tokens(replace(self.prompt, text="\n"))
+
+    def _gain(self, draft: Draft, swap: Swap) -> float:
+        parts = to_read(draft, swap)
+        if parts is None or not parts[1]:
+            return 0.0
+        prompt = replace(self.prompt, text=self.prompt.text + parts[0])
+        return gain_of(draft, swap, self.backend.score(prompt, parts[1], self.monitor))
+
+    def finish_lines(self, draft: Draft, surprises: list[Surprise]) -> list[Swap]:
+        """Has the model write each line to its end, from the token that it expected."""
+        forks = {each: draft.trace.branch(each.step, each.rival) for each in surprises}
+        forks = {each: fork for each, fork in forks.items() if self.can_branch(fork)}
+        requests = [self.to_line_end(fork) for fork in forks.values()]
+        self.monitor.status("writing", f"Comparing other versions of {self.task.name}")
+        found = []
+        for surprise, trace in zip(
+            forks, self.backend.generate(requests, self.monitor), strict=True
+        ):
+            written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
+            if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
+                found.append(swap)
+        return found
+
+
+def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:
+    start, lines = draft.tokens[surprise.step].span.start, draft.syntax.lines
+    if lines.line_of(start) != surprise.row:
+        return None
+    line_end = min(lines.span(surprise.row).end, draft.span.end)
+    notes = (e.start_byte for e in draft.parts["comment"] if start <= e.start_byte < line_end)
+    span = Span(start, start + len(draft.source[start : next(notes, line_end)].rstrip()))
+    text = clean(written.partition(b"\n")[0]).rstrip()
+    shares_line = draft.source[line_end : lines.span(surprise.row).end].strip()
+    if shares_line or not parses(draft, span, text):
+        return None
+    swap = Swap(span, text, surprise.row, surprise, is_finished=True)
+    doubt = Doubt(surprise.step, surprise.rival, 1.0)
+    return replace(swap, is_idle=near_miss(draft, doubt, swap.applied(draft)) is None)

@@ -1,0 +1,241 @@
+"""The execution tier: runs a draft and its other versions on the same calls."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from falter.git import GitError
+from falter.sandbox.box import Loading, Sandbox
+from falter.sandbox.ignored import Ignored
+from falter.sandbox.replies import KEPT_OUT, without_result
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+from falter_anchors.calls.examples import find_examples
+from falter_anchors.calls.inputs import Input, domain_test, make_inputs
+from falter_anchors.calls.scopes import Neighbours
+from falter_anchors.calls.shrinking import size, smaller
+from falter_anchors.calls.subject import function_offsets
+from falter_anchors.evidence import (
+    Behaviour,
+    Evidence,
+    Trial,
+    Version,
+    Witness,
+    crashes,
+    differ,
+    fails,
+)
+from falter_anchors.positions import Span
+from falter_anchors.risk.from_execution import ordinary_inputs
+from falter_anchors.trace.draft import Draft
+
+_SHRINKING_ROUNDS = 6
+_NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
+_STAR_IMPORT = re.compile(rb"(?m)^(if 0: )?from \S+ import \*")  # `if 0` stands for a `%run`
+_Test = Callable[[Call], bool]
+
+
+@dataclass(frozen=True)
+class Calls:
+    examples: tuple[Call, ...]
+    inputs: tuple[Input, ...]
+
+    @classmethod
+    def of(cls, source: bytes, offset: int, seed: int, path: Path | None = None) -> "Calls":
+        # A hint can bring a value from another file into a call, and so into a finding.
+        neighbours = Neighbours(path, Ignored(path.resolve()).read) if path else None
+        examples = find_examples(source, offset, neighbours)
+        inputs = make_inputs(source, offset, examples, seed=seed, neighbours=neighbours)
+        return cls(tuple(examples), tuple(inputs))
+
+
+def why_not_run(draft: Draft) -> str:
+    """Empty if it may be tried."""
+    if not draft.task.language.can_run:
+        return f"the sandbox runs Python, and this is {draft.task.language.title}"
+    if draft.function is None:
+        return "it is not in a function"
+    if draft.task.extent != "body" and draft.task.function:
+        return "the rest of its function may not be written yet"
+    return ""
+
+
+@dataclass(frozen=True)
+class Bench:
+    sandbox: Sandbox
+    checkpoint: Callable[[], None] = lambda: None
+
+    def observe(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
+        if not draft.is_whole:
+            return CouldNotRun("it is unfinished, or does not parse")
+        if not calls.examples and not calls.inputs:
+            if not function_offsets(draft.source):
+                return CouldNotRun("another part of its file does not parse")
+            return CouldNotRun("no arguments could be made for it; add type hints or an example")
+        every = [*calls.examples, *(each.call for each in calls.inputs)]
+        outcomes = self._run(draft, every)
+        if isinstance(outcomes, CouldNotRun):
+            return outcomes
+        # What is random on one call may only seem steady on another.
+        if random := next((each for each in outcomes if each.kind == "random"), None):
+            return CouldNotRun(random.text)
+        count = len(calls.examples)
+        outcomes[:count] = self._confirmed(draft, calls.examples, outcomes[:count])
+        kept_out = [e for e in outcomes if e.kind == "blocked" and e.text.endswith(KEPT_OUT)]
+        if kept_out and not any(map(fails, outcomes)):
+            return CouldNotRun(kept_out[0].text)
+        if not any(each.is_evidence for each in outcomes):
+            return CouldNotRun(outcomes[0].text)
+        return Behaviour(tuple(outcomes[:count]), tuple(outcomes[count:]))
+
+    def _run(
+        self, draft: Draft, calls: Sequence[Call], loading: Loading = "slice"
+    ) -> list[Outcome] | CouldNotRun:
+        if draft.function is None:
+            return CouldNotRun("it is not in a function")
+        offset = draft.function.head.start
+        seen = self.sandbox.run(draft.source, offset, calls, self.checkpoint, loading)
+        return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
+
+    def _confirmed(
+        self, draft: Draft, examples: Sequence[Call], seen: Sequence[Outcome]
+    ) -> list[Outcome]:
+        """A failure stands only if it also shows after the whole file has run, and to a doctest
+        runner. The slice and the example's setup each leave out things that may matter."""
+        outcomes = list(seen)
+        failed = [index for index, each in enumerate(seen) if fails(each)]
+        if not failed or draft.function is None:
+            return outcomes
+        whole = self._run(draft, [examples[index] for index in failed], "whole")
+        if not isinstance(whole, CouldNotRun):
+            for index, outcome in zip(failed, whole, strict=True):
+                if outcome.kind in ("value", "raised") and not fails(outcome):
+                    outcomes[index] = outcome
+        places = {n: len(examples[n].transcript) - 1 for n in failed if fails(outcomes[n])}
+        if transcript := max((examples[n].transcript for n in places), key=len, default=()):
+            loading: Loading = "slice" if isinstance(whole, CouldNotRun) else "whole"
+            offset = draft.function.head.start
+            passes = self.sandbox.replay(draft.source, offset, transcript, self.checkpoint, loading)
+            for index, place in places.items():
+                if 0 <= place < len(passes) and passes[place] is not False:
+                    meets = passes[place] if transcript[place].want else None
+                    outcomes[index] = replace(outcomes[index], meets=meets)
+        return outcomes
+
+    def _is_real(self, draft: Draft, crash: Witness) -> bool:
+        """Not if the call returns once the whole file has run."""
+        if crash.own.kind != "raised":  # a call that has to be stopped is slow to try again
+            return True
+        whole = self._run(draft, [crash.call], "whole")
+        return isinstance(whole, CouldNotRun) or whole[0].kind != "value"
+
+    def try_out(self, draft: Draft, evidence: Evidence, seed: int, path: Path | None) -> Evidence:
+        if reason := why_not_run(draft):
+            return replace(evidence, not_run=reason)
+        assert draft.function
+        offset = draft.function.head.start
+        try:
+            calls = Calls.of(draft.source, offset, seed, path)
+        except GitError as error:
+            return replace(evidence, not_run=str(error).rstrip("."))
+        except Exception as error:  # odd code must not cost the user what has been written
+            return replace(evidence, not_run=f"making its inputs failed ({type(error).__name__})")
+        seen: dict[bytes, Behaviour | CouldNotRun] = {}
+
+        def observe(each: Draft) -> Behaviour | CouldNotRun:
+            if each.text not in seen:
+                seen[each.text] = self.observe(each, calls)
+            return seen[each.text]
+
+        evidence = with_behaviour(draft, evidence, calls, observe)
+        return self._shrink(draft, evidence, domain_test(draft.source, offset, calls.examples))
+
+    def _shrink(self, draft: Draft, evidence: Evidence, is_valid: _Test) -> Evidence:
+        """Makes every witness as small as it can be and still show the same."""
+        if evidence.trial is None:
+            return evidence
+        crash = evidence.trial.crash
+        if crash:
+            crash = (
+                self.smallest(crash, draft, None, is_valid) if self._is_real(draft, crash) else None
+            )
+        versions = tuple(
+            replace(each, witness=self.smallest(each.witness, draft, each.draft, is_valid))
+            if each.witness
+            else each
+            for each in evidence.versions
+        )
+        return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
+
+    def smallest(
+        self, witness: Witness, draft: Draft, other: Draft | None, is_valid: _Test
+    ) -> Witness:
+        for _ in range(_SHRINKING_ROUNDS):
+            calls = list(filter(is_valid, smaller(witness.call)))
+            # A call that has to be stopped is slow to try again.
+            if not calls or "stopped" in (witness.own.kind, (witness.other or witness.own).kind):
+                break
+            own = self._run(draft, calls)
+            theirs = self._run(other, calls) if other else [None] * len(calls)
+            if isinstance(own, CouldNotRun) or isinstance(theirs, CouldNotRun):
+                break
+            found = [
+                each for each in map(Witness, calls, own, theirs) if _shows_the_same(each, witness)
+            ]
+            if not found:
+                break
+            witness = min(found, key=lambda each: size(each.call))
+        return witness
+
+
+def _excused(draft: Draft, outcome: Outcome) -> Outcome:
+    """IPython, gettext or a host gives code names that the sandbox cannot."""
+    missing = _NO_NAME.match(outcome.text) if outcome.kind == "raised" else None
+    if missing is None or outcome.meets:
+        return outcome
+    name, stars = missing[1].encode(), _STAR_IMPORT.findall(draft.source)
+    undefined = map(draft.syntax.text, draft.names.undefined(Span(0, len(draft.source))))
+    # A star import hides every undefined name from a reader, but the sandbox has run it.
+    is_shown_missing = stars and not any(stars) and name not in draft.task.language.builtins
+    if is_shown_missing or name in undefined:
+        return outcome
+    return without_result("blocked", f"it needs `{missing[1]}`, which is defined outside its file")
+
+
+def _shows_the_same(new: Witness, old: Witness) -> bool:
+    if (new.own.kind, new.own.error) != (old.own.kind, old.own.error):
+        return False
+    if new.other is None or old.other is None:
+        return new.own.line == old.own.line
+    return new.other.kind == old.other.kind and differ(new.own, new.other)
+
+
+def with_behaviour(
+    draft: Draft,
+    evidence: Evidence,
+    calls: Calls,
+    observe: Callable[[Draft], Behaviour | CouldNotRun],
+) -> Evidence:
+    own = observe(draft)
+    if isinstance(own, CouldNotRun):
+        return replace(evidence, not_run=own.reason)
+    trial = Trial(calls.examples, calls.inputs, own)
+    ordinary = ordinary_inputs(trial)
+
+    def smallest(indices: list[int]) -> int:
+        return min(indices, key=lambda n: (n not in ordinary, size(calls.inputs[n].call)))
+
+    def compared(version: Version) -> Version:
+        theirs = observe(version.draft)
+        if isinstance(theirs, CouldNotRun):
+            return version
+        witness = None
+        if version.doubt and (apart := own.differences(theirs)):
+            index = smallest(apart)
+            witness = Witness(calls.inputs[index].call, own.inputs[index], theirs.inputs[index])
+        return replace(version, behaviour=theirs, witness=witness)
+
+    if crashed := [index for index in ordinary if crashes(own.inputs[index])]:
+        index = smallest(crashed)
+        trial = replace(trial, crash=Witness(calls.inputs[index].call, own.inputs[index]))
+    return replace(evidence, versions=tuple(map(compared, evidence.versions)), trial=trial)

@@ -1,0 +1,120 @@
+"""Asks what a call should return, from the signature and the docstring alone."""
+
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from falter.evidence.strategies.solving import solve
+from falter.evidence.strategies.topics import CALLS, Strategy, call_question
+from falter.models.backend import Backend, Monitor
+from falter.models.local.memory import as_users_error
+from falter.result import Written
+from falter.sandbox.box import Sandbox
+from falter.sandbox.guest.expectation import meets_value
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls import literals
+from falter_anchors.evidence import Trial
+from falter_anchors.findings.second_opinion import Opinion, added_to
+from falter_anchors.positions import Span, readable
+from falter_anchors.risk.from_execution import ordinary_inputs
+from falter_anchors.trace.draft import Draft
+
+MOST_CALLS = 2
+_LONGEST_CALL = 100  # characters
+_HOW: dict[Strategy, str] = {
+    "direct": "directly",
+    "cot": "after reasoning in words",
+    "pal": "with a program",
+    "sbsc": "with a program for each step",
+}
+
+
+def with_second_opinion(
+    written: Written,
+    draft: Draft,
+    trial: Trial | None,
+    backend: Backend,
+    strategy: Strategy,
+    monitor: Monitor,
+) -> Written:
+    """A trial exists only where the user has consented to running code."""
+    if trial is None:
+        return written
+    monitor.status("writing", f"Asking for a second opinion on {written.name}")
+    seen = [(trial.inputs[n].call, trial.own.inputs[n]) for n in worth_asking(draft, trial)]
+    assessment = written.assessment
+    try:
+        with Sandbox() as sandbox:  # these programs have no use for the user's project
+            opinions = ask(backend, strategy, draft, seen, monitor, sandbox)
+    except Exception as error:  # a failure here must not cost the code that has been written
+        if (reason := as_users_error(error)) is None:
+            raise
+        gap = assessment.not_compared or f"{str(reason).rstrip('.')} (for a second opinion)"
+        return replace(written, assessment=replace(assessment, not_compared=gap))
+    return replace(written, assessment=added_to(assessment, draft, opinions, _HOW[strategy]))
+
+
+def ask(
+    backend: Backend,
+    strategy: Strategy,
+    draft: Draft,
+    seen: Sequence[tuple[Call, Outcome]],
+    monitor: Monitor,
+    sandbox: Sandbox | None = None,
+) -> list[Opinion]:
+    """An opinion on each call, in order."""
+    questions = [question_on(draft, call) for call, _ in seen]
+    solutions = dict(solve(backend, strategy, CALLS, questions, monitor, sandbox))
+    return [
+        Opinion(call, own, solutions[n].answer, agrees(solutions[n].answer, own))
+        for n, (call, own) in enumerate(seen)
+    ]
+
+
+def worth_asking(draft: Draft, trial: Trial) -> list[int]:
+    """Short, ordinary inputs with a plain result that the docstring does not already show.
+
+    A method's result hangs on code that the model would not see.
+    """
+    function = draft.function
+    if function is None or function.docstring is None or function.parents:
+        return []
+    return [
+        index
+        for index in ordinary_inputs(trial)
+        if (each := trial.inputs[index]).origin != "example"
+        if not each.call.setup and len(each.call.code) <= _LONGEST_CALL
+        if _returned(trial.own.inputs[index]) is not None
+    ][:MOST_CALLS]
+
+
+def question_on(draft: Draft, call: Call) -> str:
+    assert draft.function
+    function = draft.function
+    start = draft.syntax.lines.around(function.head.start).start
+    stub = Span(start, (function.docstring or function.head).end).of(draft.source)
+    return call_question(textwrap.dedent(readable(stub)), call.code)
+
+
+def agrees(answer: str, outcome: Outcome) -> bool | None:
+    """By value, as a docstring's example is compared. None where that cannot be told."""
+    value = _returned(outcome)
+    if value is None or not answer or "..." in answer:
+        return None
+    answer = answer.removesuffix(".").strip("`")
+    with suppress(RecursionError, OverflowError):
+        return meets_value(answer, value, "", [], _refuse)
+    return None
+
+
+def _returned(outcome: Outcome) -> Any:
+    """None unless it is a literal. A function that returns None works by its effects."""
+    text = outcome.text.removeprefix("yields ")
+    node = literals.parse_expression(text) if outcome.kind == "value" else None
+    return literals.read(node) if node and literals.is_literal(node) else None
+
+
+def _refuse(expression: object) -> NoReturn:
+    raise ValueError("a model's answer is never evaluated")

@@ -1,1 +1,0 @@
-"""Checks files and folders: which functions to read, and which have been read before."""

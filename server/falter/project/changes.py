@@ -1,0 +1,113 @@
+"""Which functions differ from a git revision.
+
+Functions are compared, and not lines. So a deleted line counts, and a function that only moved,
+or whose line ends changed, does not.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from falter import targets
+from falter.errors import FalterError
+from falter.git import repository_of
+from falter.project.notebook_file import NotebookFile, OtherKernel, is_notebook
+from falter.project.outline import code_digest
+from falter.project.revision import Revision, is_blob
+from falter.project.skipping import LARGEST_FILE, reason_to_skip, too_deep
+from falter.project.source_file import SourceFile
+from falter.verbs.check import functions_in
+from falter_anchors.positions import encode
+from falter_anchors.syntax.language import Language
+
+
+class _Past:
+    """One repository, as it was."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._revision = revision
+        self._of_deleted: dict[Language | bool, set[str]] = {}
+
+    def is_same(self, real: Path) -> bool:
+        blobs = self._blobs(real)
+        if not blobs or real.stat().st_size > 100 * LARGEST_FILE:
+            return False
+        content = real.read_bytes()
+        versions = {content, content.replace(b"\r\n", b"\n")}  # as with core.autocrlf
+        return any(is_blob(blob, each) for blob in blobs for each in versions)
+
+    def functions(self, real: Path, file: SourceFile) -> set[str]:
+        if blobs := self._blobs(real):
+            return {code for blob in blobs for code in self._functions(blob, file, file.encoding)}
+        # A new file may be an old one renamed, or a part of one.
+        if (kind := _kind(real.name)) not in self._of_deleted:
+            self._of_deleted[kind] = {
+                code
+                for name, blobs in self._deleted.items()
+                if kind and _kind(name) == kind
+                for blob in blobs
+                for code in self._functions(blob, file, "utf-8")
+            }
+        return self._of_deleted[kind]
+
+    @cached_property
+    def _deleted(self) -> dict[str, set[str]]:
+        root, blobs = self._revision.root, self._revision.blobs
+        return {name: each for name, each in blobs.items() if not os.path.lexists(root / name)}
+
+    def _blobs(self, real: Path) -> set[str]:
+        return self._revision.blobs.get(real.relative_to(self._revision.root).as_posix(), set())
+
+    def _functions(self, blob: str, like: SourceFile, encoding: str) -> set[str]:
+        """None, where the old text cannot be had: then every function counts as changed."""
+        stored, language = self._revision.read(blob) or b"", like.language
+        if isinstance(like, NotebookFile):
+            try:
+                source = NotebookFile.of(like.path, stored).source
+            except (ValueError, OtherKernel):
+                return set()
+        else:
+            source = encode(stored.decode(encoding, "replace").removeprefix("\ufeff"))
+        if reason_to_skip("", source) or too_deep(source, language):
+            return set()
+        syntax = targets.read(source, language)
+        return {code_digest(syntax, each) for each in functions_in(syntax)}
+
+
+def _kind(name: str) -> Language | bool:
+    return targets.language_of(Path(name).name) or is_notebook(name)
+
+
+class Changes:
+    """Each file is compared within its own repository."""
+
+    def __init__(self, revision: str, warn: Callable[[str], None]) -> None:
+        self._revision, self._warn = revision, warn
+        self._pasts: dict[Path, _Past] = {}
+
+    def require(self, path: Path) -> None:
+        self._past(Path(os.path.realpath(path)))
+
+    def is_same(self, path: Path) -> bool:
+        """Byte for byte, line ends aside. It saves parsing most of a repository."""
+        real = Path(os.path.realpath(path))
+        try:
+            return real.is_file() and self._past(real).is_same(real)
+        except OSError:
+            return False
+
+    def old_functions(self, file: SourceFile) -> set[str]:
+        """Digests, as in `Listed.code`."""
+        real = Path(os.path.realpath(file.path))
+        return self._past(real).functions(real, file)
+
+    def _past(self, real: Path) -> _Past:
+        root = repository_of(real)
+        if root is None:
+            raise FalterError(
+                f"{real} is not in a git repository. Leave out --diff to check all of it."
+            )
+        if root not in self._pasts:
+            self._pasts[root] = _Past(Revision(root, self._revision, self._warn))
+        return self._pasts[root]

@@ -1,0 +1,112 @@
+"""Reads and writes a user's file without changing anything else about it."""
+
+import codecs
+import io
+import os
+import stat
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+
+from falter.errors import FalterError, Unreadable
+from falter.project.saving import respell, save
+from falter.project.skipping import LARGEST_FILE, TOO_LARGE, past_limit
+from falter.targets import language_of
+from falter_anchors.positions import LINE_END, decode, encode
+from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.python import PYTHON
+
+_AFTER_FAILURE = "The file is unchanged."
+_ASCII = bytes(range(128)) + b"?" * 128
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    stored: bytes  # as it lies on disk
+    encoding: str
+    source: bytes  # as UTF-8, without a byte order mark
+
+    @property
+    def language(self) -> Language:
+        return _language(self.path)
+
+    @classmethod
+    def read(cls, path: Path) -> "SourceFile":
+        """Raises `Unreadable`."""
+        language = _language(path)
+        stored = _read_bytes(path)
+        if b"\0" in stored:
+            is_wide = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            raise Unreadable(
+                f"{path} is a binary file, or UTF-16, which Falter does not read. "
+                f"Give a {language.title} source file, saved as UTF-8.",
+                "UTF-16 or UTF-32; save it as UTF-8" if is_wide else "binary",
+            )
+        try:
+            encoding = _encoding(stored, language)
+            return cls(path, stored, encoding, encode(stored.decode(encoding)))
+        except (SyntaxError, ValueError, LookupError) as error:
+            reason, remedy = "not UTF-8 text", "Save it as UTF-8"
+            if language.has_coding_line:
+                reason = "not text in the encoding that it declares, or else UTF-8"
+                remedy += ", or give it a first line such as `# coding: latin-1`"
+            raise Unreadable(f"{path} is {reason}. {remedy}.", reason) from error
+
+    def require_writable(self) -> None:
+        # The mode is checked too, since the superuser may write to a file marked read-only.
+        target = self.path.resolve()
+        if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise FalterError(f"{self.path} is read-only. Make it writable, or leave out --write.")
+        if not os.access(target.parent, os.W_OK):
+            raise FalterError(
+                f"The folder of {self.path} is read-only, so the file cannot be replaced safely. "
+                "Make the folder writable, or leave out --write."
+            )
+
+    def write(self, source: bytes) -> None:
+        """Gives the file this text, or leaves it as it is."""
+        try:
+            data = respell(self.stored, decode(source), self.encoding)
+        except UnicodeEncodeError as error:
+            raise FalterError(
+                f"The new code holds {error.object[error.start]!r}, which {self.path}'s encoding "
+                f"({self.encoding}) lacks. {_AFTER_FAILURE} Convert it to UTF-8, and try again."
+            ) from error
+        try:
+            save(self.path, self.stored, data)
+        except OSError as error:
+            raise FalterError(
+                f"Cannot write {self.path}: {error.strerror}. {_AFTER_FAILURE} "
+                "Check its folder's space and permissions."
+            ) from error
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        facts = path.stat()
+        if not stat.S_ISREG(facts.st_mode):
+            raise Unreadable(
+                f"{path} is not a file. Give the path of one source file.", "not a regular file"
+            )
+        if facts.st_size > LARGEST_FILE:
+            raise past_limit(str(path), TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(
+            f"Cannot read {path}: {error.strerror}. Check the path.",
+            f"cannot be read: {error.strerror}",
+        ) from error
+
+
+def _language(path: Path) -> Language:
+    # Scripts often have no suffix.
+    return language_of(path.name) or PYTHON
+
+
+def _encoding(stored: bytes, language: Language) -> str:
+    if not language.has_coding_line:
+        return "utf-8-sig" if stored.startswith(codecs.BOM_UTF8) else "utf-8"
+    # Only a coding line matters here, and the rest of its line need not be UTF-8.
+    opening = stored[:3] + LINE_END.sub(b"\n", stored[3:4096]).translate(_ASCII)
+    return tokenize.detect_encoding(io.BytesIO(opening).readline)[0]

@@ -1,5 +1,0 @@
-"""A recording as one web page that needs no network."""
-
-from falter.render.page.document import render_page
-
-__all__ = ["render_page"]

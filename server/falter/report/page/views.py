@@ -1,0 +1,100 @@
+"""What the templates ask about a recording."""
+
+import re
+from collections.abc import Iterator
+
+from falter.report.page.listing import Marks
+from falter.report.recording.records import Place, RecordedFunction, RecordedVariant, Run
+from falter.report.recording.runs import whole_characters
+from falter.report.schema import FindingReport, RelatedReport
+from falter.report.stress import deformation_words
+from falter.report.stress_schema import VariantReport
+from falter.report.terminal import safe
+from falter_anchors.findings.finding import percent
+from falter_anchors.positions import shared_start
+
+_QUOTED = re.compile(r"`([^`]+)`")
+_RISK_ABOVE = (0.1, 0.25, 0.5)
+_VERDICT_ORDER = ("differs", "unknown", "alike", "unfinished", "same")
+_DEFORMATIONS = {
+    "stable": "The same outline",
+    "branching": "Another approach",
+    "lengthening": "A longer version",
+    "simplification": "A shorter version",
+}
+
+
+def visible(text: str) -> str:
+    """Nothing in it can reorder or hide other text. Each character keeps its column."""
+    return "\t".join(map(safe, whole_characters(text).split("\t")))
+
+
+def quotations(text: str) -> Iterator[tuple[str, bool]]:
+    """The parts of a sentence, and whether backticks mark each as code."""
+    return ((part, number % 2 == 1) for number, part in enumerate(_QUOTED.split(text)))
+
+
+def risk_words(risk: float, calibrated: bool) -> str:
+    return percent(risk) if calibrated else f"{risk:.2f}"
+
+
+def risk_level(risk: float) -> int:
+    return sum(risk >= bound for bound in _RISK_ABOVE)
+
+
+def line_risks(function: RecordedFunction) -> dict[int, float]:
+    return {each.line: each.risk for each in function.report.lines}
+
+
+def finding_marks(function: RecordedFunction) -> Marks:
+    for finding in function.report.findings:
+        yield _place(finding), f"found {finding.severity}"
+        yield from ((_place(each), "reworded") for each in finding.related)
+
+
+def _place(at: FindingReport | RelatedReport) -> Place:
+    return Place(at.line, at.column, at.end_line, at.end_column)
+
+
+def character_of(at: FindingReport | RelatedReport, run: Run) -> int:
+    """As editors count: from 0, in UTF-16 units."""
+    row = at.line - run.first_line
+    before = run.lines[row][: at.column - 1] if 0 <= row < len(run.lines) else ""
+    return len(before) + sum(each > "\uffff" for each in before)
+
+
+def variant_marks(variant: RecordedVariant, is_clean: bool) -> Marks:
+    words = variant.old_words if is_clean else variant.new_words
+    yield from ((each, "reworded") for each in words)
+    for shift in variant.shifts:
+        if place := shift.before if is_clean else shift.after:
+            yield place, f"shifted {shift.how}"
+
+
+def variant_shifts(variant: RecordedVariant, is_clean: bool) -> dict[int, str]:
+    """For the margin: what happened to the first such anchor of each line."""
+    places = ((each.before if is_clean else each.after, each.how) for each in variant.shifts)
+    return dict(reversed([(place.line, how) for place, how in places if place]))
+
+
+def variant_order(function: RecordedFunction) -> list[int]:
+    """Those that matter most come first."""
+    reports = function.report.stress.variants if function.report.stress else []
+    return sorted(range(len(reports)), key=lambda n: _VERDICT_ORDER.index(reports[n].verdict))
+
+
+def deformations(variant: VariantReport) -> Iterator[str]:
+    """In plain words, where the terminal has the paper's terms."""
+    for sentence in deformation_words(variant):
+        term = re.split("[ :]", sentence, maxsplit=1)[0]
+        yield _DEFORMATIONS.get(term, term) + sentence.removeprefix(term)
+
+
+def parting_step(clean: Run, other: Run) -> int:
+    return shared_start(*([token.text for token in run.tokens] for run in (clean, other)))
+
+
+def extent(*runs: Run) -> tuple[int, float]:
+    """Curves that stand side by side share their axes."""
+    values = (token.instability for run in runs for token in run.tokens)
+    return max(len(run.tokens) for run in runs), max(values, default=0.0)

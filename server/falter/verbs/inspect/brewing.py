@@ -1,0 +1,104 @@
+"""The measures of "From Brewing to Resolution": when a model has a value, and whether it keeps it.
+
+A linear probe tells whether a layer's state holds the digit. Context-Stripped Decoding (CSD)
+tells whether the model itself can use it: the state is patched into a question without code.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr, softmax
+
+from falter.errors import FalterError
+from falter.models.backend import Prompt
+from falter.models.local.runner import Floats
+from falter.models.local.scope import Reading, Scope
+from falter.models.local.scope.patches import UNPATCHED, Patch
+from falter.verbs.inspect.digits import BARE_QUESTION, prompt_text
+from falter.verbs.inspect.results import Outcome
+
+DIGITS = 10
+_TAIL_FROM, _CONFIDENT = 0.75, 0.5  # the paper's
+
+
+class Asker:
+    """Puts the paper's question to one model."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._bare = self._encode(BARE_QUESTION)
+        self._digits = [self._encode(f"{BARE_QUESTION}{digit}")[-1] for digit in range(DIGITS)]
+        if [scope.vocabulary.text(t) for t in self._digits] != [b"%d" % n for n in range(DIGITS)]:
+            raise FalterError(
+                f"{scope.engine.name} has no token for each digit, which inspecting a value "
+                "needs. Choose another model."
+            )
+
+    def _encode(self, text: str) -> list[int]:
+        return self.scope.vocabulary.encode_with(Prompt(text), "")[0]
+
+    def tokens(self, code: str, variable: str) -> list[int]:
+        return self._encode(prompt_text(code, variable))
+
+    def ask(self, code: str, *variables: str) -> list[Reading]:
+        return self.scope.read([self.tokens(code, each) for each in variables])
+
+    def answer(self, logits: Floats) -> str:
+        return self.scope.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
+
+    def decode(self, states: Floats) -> Floats:
+        """CSD: [layer, digit]."""
+        patches = [UNPATCHED, *(Patch(layer, state) for layer, state in enumerate(states))]
+        logits = self.scope.patched(self._bare, patches)[:, self._digits]
+        return np.asarray(softmax(logits[1:] - logits[0], axis=1))
+
+
+@dataclass(frozen=True)
+class Brewing:
+    """Both readers' distributions for one question: [layer, digit]."""
+
+    probed: Floats
+    decoded: Floats
+
+    @property
+    def tail(self) -> slice:
+        return slice(int(_TAIL_FROM * len(self.probed)), None)
+
+    def probe_right(self, truth: int) -> NDArray[np.bool_]:
+        return np.asarray(self.probed.argmax(axis=1) == truth)
+
+    def both_right(self, truth: int) -> NDArray[np.bool_]:
+        return np.asarray(self.probe_right(truth) & (self.decoded.argmax(axis=1) == truth))
+
+    @property
+    def settled_on(self) -> int | None:
+        """The digit that CSD is confident of in the tail."""
+        mean = self.decoded[self.tail].mean(axis=0)
+        return int(mean.argmax()) if mean.max() >= _CONFIDENT else None
+
+    def outcome(self, truth: int, answer: str, among: NDArray[np.bool_] | bool = True) -> Outcome:
+        """Only the probes of the layers `among` count."""
+        if not (self.probe_right(truth) & among).any():
+            return "no brewing"
+        if (self.both_right(truth) & among).any():
+            return "resolved" if answer == str(truth) else "overprocessed"
+        return "unresolved" if self.settled_on is None else "misresolved"
+
+    @property
+    def resolution_index(self) -> float:
+        """From 0 to 1: how sure and how alike the two readers are in the tail."""
+        probed, decoded = self.probed[self.tail], self.decoded[self.tail]
+        apart = _entropy((probed + decoded) / 2) - (_entropy(probed) + _entropy(decoded)) / 2
+        agreement = np.mean(probed.argmax(axis=1) == decoded.argmax(axis=1))
+        sureness = 1 - _entropy(decoded) / np.log(DIGITS)
+        return float(np.clip(sureness * (1 - apart / np.log(2)) * agreement, 0, 1))
+
+
+def _entropy(distributions: Floats) -> float:
+    """The mean over layers."""
+    return float(entr(distributions).sum(axis=1).mean())
+
+
+def first_layer(holds: NDArray[np.bool_]) -> int | None:
+    return int(holds.argmax()) if holds.any() else None

@@ -1,0 +1,145 @@
+"""Why did this flip?"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from falter.errors import FalterError
+from falter.evidence.writer import Writer
+from falter.models.backend import Backend
+from falter.models.local.runner import Floats
+from falter.models.local.scope import Scope
+from falter.models.local.scope.patches import Patch
+from falter.result import JobMonitor
+from falter.settings import Settings
+from falter.verbs.generate import with_code
+from falter.verbs.inspect import flip_words
+from falter.verbs.inspect.perturbation import (
+    Goal,
+    Lenses,
+    Recovery,
+    amplification,
+    distances,
+    intervene,
+)
+from falter.verbs.inspect.results import FlipDiagnosis, Mark, Plot, Series
+from falter.verbs.inspect.runs import Run, parting, renaming, require_function, reword
+from falter.verbs.inspect.wording import quoted
+from falter_anchors.positions import readable
+from falter_anchors.rewording.changes import Replacement
+from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import Syntax
+
+_LINE = re.compile(rb"\s*\S[^\n]*\n")
+_LINE_TOKENS = 24  # of a longer line, only these must come back
+
+
+def explain_flip(
+    backend: Backend,
+    settings: Settings,
+    monitor: JobMonitor,
+    syntax: Syntax,
+    offset: int,
+    replacements: Sequence[Replacement],
+) -> FlipDiagnosis:
+    """Of the function at `offset`, which the model writes with and without the replacements."""
+    scope = Scope(backend, monitor)
+    function = require_function(syntax, offset)
+    changed = reword(syntax, function, replacements)
+
+    def run(own: Syntax) -> Run:
+        task = body_task(own, require_function(own, function.head.start))
+        writer = Writer(backend, settings, monitor, own, task, settings.mode == "reasoning")
+        (draft,) = writer.write([writer.request()], f"Writing {task.name}")
+        return Run(scope.vocabulary.encode(writer.prompt).tokens, with_code(writer, draft))
+
+    original, variant = run(syntax), run(changed)
+    renamed = renaming(syntax, function, replacements)
+    if renamed(original.draft.text) == variant.draft.text:
+        raise FalterError(
+            f"The two runs do not part: the model writes the same {function.name} for both "
+            "wordings. Try a rewording that `falter stress` reports, with the same settings."
+        )
+    monitor.status("writing", "Patching each layer")
+    step, own_step = parting(original, variant, renamed)
+    prompt = variant.tokens_before(own_step)
+    clean, moved = scope.read([original.tokens_before(step), prompt])
+    token = next(iter(original.written[step:]), int(clean.logits.argmax()))
+    ahead = renamed(original.text(step, step + _LINE_TOKENS))
+    goal = Goal(line[0] if (line := _LINE.match(ahead)) else ahead, 2 * _LINE_TOKENS)
+    recovery = intervene(scope, prompt, clean.states, token, goal)
+
+    restores_body = False
+    if restoring := recovery.patching.restoring:
+        best = max(restoring, key=lambda layer: recovery.patching.chances[layer])
+        whole = Goal(renamed(original.text(step)), settings.max_tokens)
+        patch = Patch(best, clean.states[best])
+        restores_body = whole.is_met(*scope.write(prompt, [patch], whole.tokens, whole.is_open))
+
+    lenses = Lenses.of(scope, clean.states, moved.states)
+    index = amplification(clean.states, moved.states)
+    lines = (original.line_at(step), variant.line_at(own_step))
+    changes = [(readable(e.span.of(syntax.source)), readable(e.text)) for e in replacements]
+    spelled = readable(scope.vocabulary.text(token))
+    return FlipDiagnosis(
+        model=backend.name,
+        function=function.name,
+        line=syntax.lines.line_of(function.head.start) + 1,
+        question=flip_words.title(function.name, changes),
+        answer=flip_words.answer(lines, lenses.first_divergence, recovery, restores_body),
+        notes=tuple(flip_words.notes(recovery, index)),
+        plots=_plots(lenses, distances(clean.states, moved.states), recovery, token, spelled),
+        original=original.body,
+        reworded=variant.body,
+        original_line=lines[0],
+        reworded_line=lines[1],
+        first_divergence_layer=lenses.first_divergence,
+        amplification=round(index, 4),
+        restoring_layers=restoring,
+        restores_body=restores_body,
+        attention_layers=recovery.attention.restoring,
+        mlp_layers=recovery.mlp.restoring,
+        flip_class=recovery.flip_class,
+    )
+
+
+def _plots(
+    lenses: Lenses, apart: Floats, recovery: Recovery, token: int, spelled: str
+) -> tuple[Plot, ...]:
+    first, name = lenses.first_divergence, quoted(spelled) if spelled.strip() else "next token"
+    parting = () if first is None else (Mark(layer=first, label="predictions first differ"),)
+    patching = np.full(len(apart), np.nan)
+    patching[: len(recovery.patching.chances)] = recovery.patching.chances
+    return (
+        Plot(
+            title=f"Each layer's own chance of the original's {name}",
+            y_label="Probability",
+            y_range=(0, 1),
+            series=(
+                Series.of("Original", softmax(lenses.original, axis=1)[:, token]),
+                Series.of("Reworded", softmax(lenses.variant, axis=1)[:, token]),
+            ),
+            marks=parting,
+        ),
+        Plot(
+            title="How far apart the two runs' states are",
+            y_label="Relative distance",
+            series=(Series.of("Distance", apart),),
+        ),
+        Plot(
+            title=f"The reworded run's chance of the original's {name}, with one layer changed",
+            y_label="Probability",
+            y_range=(0, 1),
+            series=(
+                Series.of("Patched", patching),
+                Series.of("No attention", recovery.attention.chances),
+                Series.of("No MLP", recovery.mlp.chances),
+            ),
+            marks=tuple(
+                Mark(layer=layer, label="first patch that restores the line")
+                for layer in recovery.patching.restoring[:1]
+            ),
+        ),
+    )

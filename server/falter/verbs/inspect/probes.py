@@ -1,0 +1,127 @@
+"""Linear probes that read a digit from each layer's state, and how often they were right."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+from scipy.special import softmax
+
+from falter.errors import FalterError
+from falter.models.backend import Backend
+from falter.models.cache import data_folder
+from falter.models.local.runner import Floats
+from falter.verbs.inspect.brewing import DIGITS
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "shipped"
+FIT_COMMAND = "`falter calibrate --digit-probes`"
+
+
+class Accuracy(BaseModel):
+    """On questions that the probes were not fitted on."""
+
+    model_config = ConfigDict(frozen=True)
+
+    count: int
+    share: float
+    low: float  # the lower end of its 95% interval
+    guessing: float  # what always naming the commonest digit would score
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.low > self.guessing
+
+    @property
+    def is_reliable(self) -> bool:
+        """Right more often than not."""
+        return self.beats_guessing and self.low > 0.5
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    version: int = FORMAT_VERSION
+    model: str
+    weights: str
+    by_layer: tuple[Accuracy, ...]  # on generated code
+    # Of the last quarter's probes together, on real code.
+    plain: Accuracy | None
+    derived: Accuracy | None
+    # There, the resolution index against right answers: an AUROC, with its interval.
+    index_auroc: tuple[float, float, float] | None
+
+
+@dataclass(frozen=True)
+class Weights:
+    slopes: NDArray[np.float16]  # [layer, hidden, digit]
+    biases: Floats  # [layer, digit]
+
+    def read(self, states: Floats) -> Floats:
+        """From [..., layer, hidden] to [..., layer, digit]."""
+        logits = states[..., None, :] @ self.slopes.astype(np.float32)
+        return np.asarray(softmax(logits[..., 0, :] + self.biases, axis=-1))
+
+
+@dataclass(frozen=True)
+class Probes:
+    weights: Weights
+    record: Record
+
+    @property
+    def trusted(self) -> NDArray[np.bool_]:
+        """The layers whose probe is better than guessing."""
+        return np.array([each.beats_guessing for each in self.record.by_layer])
+
+
+def own_path(weights: str) -> Path:
+    return data_folder() / "probes" / f"{weights}.safetensors"
+
+
+def find_probes(backend: Backend) -> Probes:
+    """The user's own for these weights, or else the shipped ones."""
+    own = own_path(backend.weights)
+    for path in [own] if own.exists() else sorted(SHIPPED.glob("*.safetensors")):
+        if (probes := read_probes(path)).record.weights == backend.weights:
+            return probes
+    raise FalterError(
+        f"There are no digit probes for {backend.name}. Fit them once with {FIT_COMMAND} and "
+        "the same --model; it reads about 14,000 tokens."
+    )
+
+
+def read_probes(path: Path) -> Probes:
+    try:
+        with safe_open(path, "np") as file:
+            raw = json.loads(file.metadata()["record"])
+            if raw["version"] != FORMAT_VERSION:
+                raise ValueError(f"format {raw['version']}, and this Falter reads {FORMAT_VERSION}")
+            record = Record.model_validate(raw)
+            slopes, biases = file.get_tensor("slopes"), file.get_tensor("biases")
+        if not slopes.shape[::2] == biases.shape == (len(record.by_layer), DIGITS):
+            raise ValueError("their shapes do not fit")
+        if not (np.isfinite(slopes).all() and np.isfinite(biases).all()):
+            raise ValueError("a weight is not a number")
+    except (OSError, SafetensorError, ValueError, LookupError, TypeError) as error:
+        raise FalterError(
+            f"Cannot use the probes in {path} ({str(error).splitlines()[0][:120]}). "
+            f"Delete that file, or fit them again with {FIT_COMMAND}."
+        ) from error
+    return Probes(Weights(slopes, biases), record)
+
+
+def write_probes(probes: Probes, path: Path) -> None:
+    data = save(vars(probes.weights), {"record": probes.record.model_dump_json()})
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        raise FalterError(
+            f"Cannot write {path}: {error.strerror}. Choose another place with --output."
+        ) from error

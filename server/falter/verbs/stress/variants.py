@@ -1,0 +1,128 @@
+"""Has a function written from its task as it stands, and from rewordings of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from falter import targets
+from falter.evidence.alternatives import TEMPERATURE
+from falter.evidence.prompts import Prompter
+from falter.evidence.writer import Writer
+from falter.models.backend import Prompt, Request, Run
+from falter.report.stress_schema import Verdict
+from falter.verbs.stress.batch import Batch, Enough
+from falter_anchors.evidence import Behaviour, Witness
+from falter_anchors.positions import encode, readable
+from falter_anchors.rewording.changes import Perturbation
+from falter_anchors.rewording.deformations import Deformation, deform_code, deform_reasoning
+from falter_anchors.rewording.deformations.marks import is_same_code
+from falter_anchors.rewording.paraphrase import Description
+from falter_anchors.rewording.renaming import with_old_names
+from falter_anchors.syntax.task import Task, body_task
+from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import Draft, given_draft
+
+# Far enough to see a lengthening. A batch lasts as long as its longest row.
+_LONGEST_SHARE, _SPARE_TOKENS = 1.5, 32
+_PARAPHRASING = """\
+Sentence: Find the number of words in the given text.
+Same meaning: Given a text, determine how many words it has.
+Sentence: {}.
+Same meaning:"""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    prompt: Prompt
+    draft: Draft  # in the file as the model saw it, which is `draft.task.source`
+    reasoning: Trace | None = None
+
+    @classmethod
+    def of(cls, writer: Writer, draft: Draft) -> "Attempt":
+        return cls(writer.prompt, draft, writer.reasoning)
+
+
+@dataclass(frozen=True)
+class Variant:
+    perturbation: Perturbation
+    clean: Attempt
+    attempt: Attempt
+    is_narrowed: bool = False
+    behaviour: Behaviour | None = None  # none unless it was run
+    witness: Witness | None = None  # a call that tells it from the clean code
+
+    @cached_property
+    def restored(self) -> Draft:
+        """Its code in the original file, so that the same calls suit every version."""
+        draft = self.attempt.draft
+        text = with_old_names(draft, self.perturbation) if draft.is_whole else draft.text
+        return replace(given_draft(self.clean.draft.task, text), ending=draft.ending)
+
+    @cached_property
+    def deformation(self) -> Deformation:
+        return deform_code(self.clean.draft, self.restored)
+
+    @cached_property
+    def reasoning_deformation(self) -> Deformation | None:
+        before, after = self.clean.reasoning, self.attempt.reasoning
+        if before is None or after is None:
+            return None
+        return deform_reasoning((before, self.clean.draft), (after, self.attempt.draft))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if not self.attempt.draft.is_whole:
+            return "unfinished"
+        if is_same_code(self.clean.draft, self.restored):
+            return "same"
+        return "differs" if self.witness else "alike" if self.behaviour else "unknown"
+
+
+def reworded_task(task: Task, perturbation: Perturbation) -> tuple[Syntax, Task]:
+    assert task.function
+    syntax = targets.read(perturbation.apply(task.source), task.language)
+    function = targets.function_at(syntax, task.function.head.start)
+    assert function
+    return syntax, body_task(syntax, function)
+
+
+def reworded(prompter: Prompter, perturbation: Perturbation) -> tuple[Syntax, Prompter]:
+    """Only the task's own text changes, so the model need not read the file's outline again."""
+    task = prompter.task
+    syntax, other = reworded_task(task, perturbation)
+    old, new = (readable(each.source[each.start : each.span.start]) for each in (task, other))
+    context = replace(prompter.context, code=prompter.context.code.removesuffix(old) + new)
+    return syntax, replace(prompter, task=other, context=context)
+
+
+def longer_than(clean: Callable[[], int | None]) -> Enough:
+    """`clean` counts the clean code's tokens, once that has been written."""
+
+    def enough(run: Run) -> bool:
+        tokens = clean()
+        return bool(tokens and len(run.steps) > _LONGEST_SHARE * tokens + _SPARE_TOKENS)
+
+    return enough
+
+
+def paraphrase(
+    batch: Batch, description: Description, tries: int, then: Callable[[Perturbation | None], None]
+) -> None:
+    """The first that keeps the meaning, of the greedy one and then samples."""
+    prompt = Prompt(_PARAPHRASING.format(description.text))
+    start, most = len(encode(prompt.text)), 2 * len(description.text.split()) + 8
+
+    found: dict[int, Perturbation | None] = {}
+
+    def check(number: int, trace: Trace) -> None:
+        written = readable(trace.text[trace.overlap :])
+        found[number] = description.paraphrased(written) if trace.stop != "length" else None
+        if len(found) == tries:
+            then(next(filter(None, map(found.get, range(tries))), None))
+
+    # Side by side, since the variant that waits for them would else be written alone.
+    for number in range(tries):
+        heat, seed = TEMPERATURE * bool(number), batch.settings.seed + number
+        request = Request(prompt, most, heat, seed, lambda text: b"\n" in text[start:])
+        batch.submit(request, partial(check, number))

@@ -1,0 +1,210 @@
+"""The page in a real browser: on its own from a saved trace, and as an editor's narrow panel."""
+
+import pytest
+
+from falter.report.recording.storing import read_recording
+from falter.verbs.inspect.results import FlipDiagnosis, Mark, Plot, Series
+from tests import scripted
+from tests.recorded import VERSION_1, recording_of
+
+MARKUP = "</script><!--<img src=x onerror=posted.push(1)><b>&amp;%{y}{{7}}"
+LABEL = "<b>x</b> <a href='#x'>&lt;</a> %{y}"
+FIRST = "#function-1 .main"
+PAPER = "getComputedStyle(document.body).backgroundColor"
+STROKE = "getComputedStyle(document.querySelectorAll('.curve .js-line')[1]).stroke"
+
+
+@pytest.fixture(scope="module")
+def page(opened):
+    with opened(read_recording(VERSION_1)) as page:
+        yield page
+
+
+@pytest.fixture(scope="module")
+def panel(opened):
+    source = f'def f(xs, n):\n    """{MARKUP} \u2028 \u202e"""\n'
+    code = f'''s = "😀", «"{MARKUP}"|'{MARKUP} '», xs[«n|0»]\nreturn s'''
+    draft = scripted.body(code, source)
+    plot = Plot(
+        title=MARKUP,
+        y_label=LABEL,
+        series=(Series(name=LABEL, values=(0.1, None, 0.7, 0.9)),) * 2,
+        marks=(Mark(layer=2, label=LABEL),),
+    )
+    words = ("model", "function", "question", "answer", "original", "reworded")
+    flip = FlipDiagnosis(
+        **dict.fromkeys((*words, "original_line", "reworded_line"), MARKUP),
+        **dict.fromkeys(("restoring_layers", "attention_layers", "mlp_layers"), ()),
+        line=1,
+        notes=(f"`{MARKUP}`",),
+        plots=(plot,),
+        first_divergence_layer=2,
+        amplification=0.5,
+        restores_body=False,
+        flip_class=None,
+    )
+    recording = recording_of(draft, scripted.trace(MARKUP), path=MARKUP, model=MARKUP)
+    with opened(recording.with_inspections([flip]), in_editor=True, width=360) as page:
+        yield page
+
+
+def current(page):
+    return "".join(page.locator(f"{FIRST} [data-tokens].current").all_text_contents())
+
+
+def middle(locator):
+    locator.scroll_into_view_if_needed()
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def marker(page, series, number):
+    """Series 2 has the spikes, and 3 the anchors."""
+    return page.locator(f"{FIRST} .scatterlayer .trace").nth(series).locator(".point").nth(number)
+
+
+def test_code_findings_and_risks_are_shown(page):
+    function = read_recording(VERSION_1).functions[0]
+    assert tuple(page.locator(f"{FIRST} .source").all_text_contents()) == function.run.lines
+    risks = [each for each in page.locator(f"{FIRST} .line-risk").all_text_contents() if each]
+    assert risks == [f"{each.risk:.2f}" for each in function.report.lines]
+    assert "hinges on the wording" in page.locator(".finding").first.inner_text()
+    assert "".join(page.locator("#function-2 .found").all_text_contents()) == "4"
+    assert page.locator(f"{FIRST} .doubt-3").first.text_content() == "widest"
+
+
+def test_the_curve_points_at_the_code_and_the_code_at_the_curve(page):
+    page.mouse.move(*middle(marker(page, 2, 2)))
+    page.wait_for_selector(f'{FIRST} [data-tokens="15"].current')
+    assert current(page) == "gap"
+    assert "A spike. Anchor: binding." in page.inner_text(f"{FIRST} .facts")
+
+    page.hover(f'{FIRST} [data-tokens="5"]')
+    assert page.inner_text(f"{FIRST} .chosen td:nth-child(2)") == "␣for"
+    assert page.locator(f"{FIRST} .choices tr").count() > 3
+    cursor, spike = middle(page.locator(f"{FIRST} .cursor")), middle(marker(page, 2, 1))
+    assert cursor[0] == pytest.approx(spike[0], abs=1.5)
+
+
+def test_the_keyboard_reaches_every_token_and_zooms(page):
+    page.focus(f"{FIRST} .code")
+    seen = []
+    for key in ("Home", "ArrowRight", "ArrowDown", "PageDown", "ArrowUp", "End", "ArrowLeft"):
+        page.keyboard.press(key)
+        seen.append(current(page))
+    assert seen == ["widest", "=", "for", "gap", "for", "", "widest"]
+    assert "Token 42 of 43, line 18" in page.text_content("#spoken")
+    page.keyboard.press("Tab")
+    page.keyboard.press("PageUp")
+    assert page.get_attribute(":focus", "aria-valuenow") == "18"
+
+    shown = f"document.querySelector('{FIRST} .plot').layout.xaxis.range"
+    page.keyboard.press("+")
+    assert page.evaluate(shown) == [7.25, 28.75]
+    page.keyboard.press("-")
+    assert page.evaluate(shown) == [0.5, 43.5]
+
+
+def test_clean_and_reworded_runs_stand_side_by_side(page):
+    sides = page.locator(".variant[open] .run").all()
+
+    def marked(style):
+        return ["".join(side.locator(f".source {style}").all_text_contents()) for side in sides]
+
+    assert marked(".reworded") == ["values", "input_values"]
+    assert marked(".vanished") == ["elsegap += 1", ""]
+    assert marked(".appeared") == ["", "enumerate(input_values)"]
+    assert marked(".current") == ["value", "i"]  # where they part
+    left, right = (middle(side.locator(".curve")) for side in sides)
+    assert left[0] < right[0] and left[1] == right[1]
+    page.wait_for_function("() => document.querySelectorAll('.pair .js-line').length === 4")
+    page.press(".variant summary", "Enter")
+    assert not sides[0].is_visible()
+
+
+def test_layer_plots_are_drawn_and_also_given_as_numbers(page):
+    figure = page.locator(".inspection figure").first
+    figure.scroll_into_view_if_needed()
+    figure.locator(".legendtext").first.wait_for()
+    assert figure.locator(".legendtext").all_text_contents() == ["Probe", "Decoded"]
+    assert figure.locator(".scatterlayer .trace").nth(1).locator(".point").count() == 30
+    values = read_recording(VERSION_1).inspections[0].plots[0].series[1].values
+    assert figure.locator("tr:last-child td").all_text_contents() == [f"{e:.2f}" for e in values]
+
+
+def test_the_theme_follows_the_system_and_the_button(page):
+    page.locator(f"{FIRST} .curve").scroll_into_view_if_needed()
+    light, stroke = page.evaluate(PAPER), page.evaluate(STROKE)
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_function(f"(old) => {STROKE} !== old", arg=stroke)
+    assert (light, page.evaluate(PAPER)) == ("rgb(255, 255, 255)", "rgb(22, 24, 29)")
+    page.press("#theme", "Enter")
+    assert page.evaluate(PAPER) == light
+
+
+def test_dragging_zooms_and_a_double_click_goes_back(page):
+    start = f"document.querySelector('{FIRST} .plot').layout.xaxis.range[0]"
+    x, y = middle(page.locator(f"{FIRST} .curve"))
+    page.mouse.move(x - 150, y)
+    page.mouse.down()
+    page.mouse.move(x + 100, y, steps=2)
+    page.mouse.up()
+    page.wait_for_function(f"() => {start} > 5")
+    page.hover(f'{FIRST} [data-tokens="17"]')
+    cursor, spike = middle(page.locator(f"{FIRST} .cursor")), middle(marker(page, 2, -1))
+    assert cursor[0] == pytest.approx(spike[0], abs=1.5)
+    # Plotly times a double click by the clock, which a busy machine would outrun.
+    page.clock.set_fixed_time(4e9)
+    page.mouse.dblclick(*middle(page.locator(f"{FIRST} .curve")))
+    page.wait_for_function(f"() => {start} === 0.5")
+
+
+def test_markup_stays_text_everywhere(panel):
+    assert panel.title().startswith(MARKUP)
+    assert panel.text_content('.row[data-line="2"] .source') == f'    """{MARKUP} \ufffd \ufffd"""'
+    panel.locator(".main .doubt-1").first.dispatch_event("pointermove")
+    for place in ("h1", ".plan", ".answer", "pre", "figcaption", ".inspection > p > code"):
+        assert MARKUP in panel.locator(place).first.text_content(), place
+    assert panel.text_content(".chosen td:nth-child(2)") == f'"{MARKUP}"'.replace(" ", "␣")
+
+    panel.locator(".layers").scroll_into_view_if_needed()
+    panel.mouse.move(*middle(panel.locator(".layers .scatterlayer .point").last))
+    for label in (".legendtext", ".ytitle", ".annotation-text"):
+        assert panel.locator(f".layers .infolayer {label}").first.text_content() == LABEL
+    assert LABEL in panel.text_content(".layers .hoverlayer .legendtext")
+    assert panel.locator("img, b, svg a").count() == 0
+    assert 1 not in panel.evaluate("posted")
+
+
+def test_the_policy_stops_any_other_script(panel):
+    script = "Object.assign(document.createElement('script'), { text: 'window.ran = 1' })"
+    panel.evaluate(f"() => document.head.append({script})")
+    panel.wait_for_function("() => refused.length")
+    assert panel.evaluate("[window.ran, refused.splice(0)]") == [None, ["script-src-elem"]]
+
+
+def test_a_click_or_enter_tells_the_editor_where_in_its_own_units(panel):
+    text = panel.text_content('.row[data-line="4"] .source')
+    character = len(text[: text.rindex("n")].encode("utf-16-le")) // 2
+    place = {"type": "reveal", "line": 3, "character": character}
+    panel.locator('.row[data-line="4"] .doubt-1').last.click()
+    panel.keyboard.press("Enter")
+    panel.mouse.move(*middle(marker(panel, 2, -1)))
+    panel.mouse.click(*middle(marker(panel, 2, -1)))
+    panel.wait_for_function("() => posted.length === 3")
+    panel.click(".function > header .place")
+    assert panel.evaluate("posted") == [place] * 3 + [place | {"line": 0, "character": 0}]
+
+
+def test_the_panel_fits_and_takes_the_editors_theme(panel):
+    assert panel.evaluate("document.documentElement.scrollWidth") <= 360
+    stroke = panel.evaluate(STROKE)
+    panel.evaluate(
+        """() => {
+          document.documentElement.style.setProperty("--vscode-editor-background", "#002b36");
+          document.body.className = "vscode-dark";
+        }"""
+    )
+    panel.locator(".curve").scroll_into_view_if_needed()
+    panel.wait_for_function(f"(old) => {STROKE} !== old", arg=stroke)
+    assert panel.evaluate(PAPER) == "rgb(0, 43, 54)"

@@ -1,0 +1,61 @@
+import io
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from falter.report import markdown
+from falter.report.gaps import gaps
+from falter.report.schema import Report, report_file
+from falter.report.terminal import print_report
+from falter.result import Edit, Written
+from falter_anchors.findings.finding import Finding, Related, quote
+from falter_anchors.positions import Span
+from tests.scripted import assessed, draft
+
+HOSTILE = ["[x](command:quit)", "` ![x](http://x) `", "``\n\n<img src=x>", "```\n[x](y)", "`"]
+HOSTILE += ["\\`<http://x>`", "a `b`` [x](y) `", "<img src=x> `\\` [x](y)"]
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_a_hover_makes_no_markup_of_code(text):
+    words = ("a ", quote(text.encode()), " b")
+    related = (Related(Span(0, 1), words),)
+    finding = Finding("c", "warning", Span(0, 1), 0.5, "T", words, related=related)
+    for page in (
+        markdown.hover(finding, 0.5, False, True, True, [1]),
+        markdown.notes("", [], True, [text, f"It gives `{text}`."]),
+        markdown.notes(text, gaps(text, text), True),
+    ):
+        html = MarkdownIt().render(page)
+        assert "<a " not in html and "<img" not in html
+
+
+def test_code_in_plain_sentences_stays_code():
+    page = markdown.notes("", [], True, ["Healed: `f(a_b, *c)` gives `[1]`, in *a_b*."])
+    assert MarkdownIt().render(page) == (
+        "<p>Healed: <code>f(a_b, *c)</code> gives <code>[1]</code>, in *a_b*.</p>\n"
+    )
+
+
+def test_carets_line_up_after_tabs_and_wide_characters_and_escapes_are_inert():
+    written = draft('return "漢😀[red]" + missing', 'def f():\n\t"""\x1b[2J"""\n')
+    result = Written(
+        "f",
+        Edit(written.task.span, written.text),
+        Span(0, written.span.end),
+        None,
+        assessed(written),
+        False,
+        written.trace,
+    )
+    console = Console(file=io.StringIO(), soft_wrap=True)
+    print_report(
+        console,
+        Report(model="m", calibrated=False, files=[report_file("a.py", written.source, [result])]),
+    )
+    output = console.file.getvalue()
+    assert "\x1b" not in output
+    assert (
+        ' 3 |     return "漢😀[red]" + missing\n   |                          ^^^^^^^\n' in output
+    )

@@ -1,0 +1,71 @@
+"""The measures, and the words for them, on made-up layers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from falter.settings import Settings
+from falter.targets import read
+from falter.verbs.inspect import value_words
+from falter.verbs.inspect.asking import make_question
+from falter.verbs.inspect.brewing import Brewing
+from falter.verbs.inspect.probes import Accuracy, Probes, Record
+
+GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
+POOR = Accuracy(count=100, share=0.18, low=0.1, guessing=0.15)
+
+
+def layers(text):
+    """A digit is a sure reading, and ? leans to 9 by a hair."""
+    unsure = np.full(10, 0.099) + np.eye(10)[9] * 0.01
+    return np.array([unsure if each == "?" else np.eye(10)[int(each)] for each in text])
+
+
+def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
+    question = make_question(Settings(), read(b"x = 7"), 0, None, lambda: None)
+    record = Record(
+        model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
+    )
+    brewing = Brewing(layers(probed), layers(decoded))
+    return value_words.answer(replace(question, truth=truth), brewing, Probes(None, record), said)
+
+
+@pytest.mark.parametrize(
+    ("probed", "decoded", "said", "outcome", "story"),
+    [
+        ("??777777", "????7777", "7", "resolved", "It had the value at layer 4."),
+        ("??777733", "???77733", "3", "overprocessed", "at layer 3, and lost it by layer 6."),
+        ("??773333", "????3333", "3", "misresolved", "the late layers settle on 3."),
+        ("??77????", "????????", "3", "unresolved", "not in a form that the model uses."),
+        ("????????", "????7777", "7", "no brewing", "that may be luck."),
+    ],
+)
+def test_each_outcome_has_its_words(probed, decoded, said, outcome, story):
+    assert Brewing(layers(probed), layers(decoded)).outcome(7, said) == outcome
+    assert words(probed, decoded, said).endswith(story)
+
+
+def test_the_index_needs_both_readers_sure_and_alike():
+    def index(probed, decoded):
+        return Brewing(layers(probed), layers(decoded)).resolution_index
+
+    assert index("??????33", "??????33") == pytest.approx(1)
+    assert index("??????33", "??????34") == pytest.approx(0.25)
+    assert index("33333333", "44444444") == 0 and index("????????", "????????") < 0.01
+
+
+def test_a_probe_that_is_no_better_than_guessing_is_not_quoted():
+    late = (POOR,) * 5 + (GOOD,) * 3
+    assert "at layer 5." in words("77777777", "77777777", "7", by_layer=late)
+    assert "cannot say where" in words("77777777", "77777777", "7", by_layer=(POOR,) * 8)
+    assert "only a hint" in words("77777777", "77777777", "7", transfer=POOR)
+    fair = Accuracy(count=10, share=0.3, low=0.11, guessing=0.1)
+    assert "only a hint" in words("77777777", "77777777", "7", transfer=fair)
+
+
+def test_without_the_truth_nothing_is_called_right():
+    assert words("????3333", "?????333", "3", truth=None) == (
+        "The model answers 3, which was not checked. Both readers see 3 from layer 5 on, and its "
+        "resolution index is 1.00 of 1."
+    )

@@ -1,0 +1,32 @@
+"""Each repair moves the model towards the original's answer, and leaves its weights alone."""
+
+import pytest
+import torch
+import transformers
+
+from falter.verbs.inspect.repairs import Lesson, Workshop, no_repair
+from tests.models.local.tiny import ARCHITECTURES
+
+
+@pytest.fixture(params=["llama", "gpt2"])
+def model(request):
+    torch.manual_seed(0)
+    options = ARCHITECTURES[request.param] | {"bos_token_id": 0, "eos_token_id": 0}
+    config = transformers.AutoConfig.for_model(request.param, vocab_size=64, **options)
+    return transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+
+
+@pytest.mark.parametrize("kind", ["steering", "adapter", "rank_one"])
+def test_a_repair_restores_the_answer_and_changes_no_weight(model, kind):
+    original, variant = [1, 5, 9, 20, 33], [1, 7, 11, 40, 35]
+    lesson = Lesson(
+        original, variant, [int(model(torch.tensor([original])).logits[0, -1].argmax())]
+    )
+    workshop = Workshop(model, lambda: None)
+    weights = {name: each.clone() for name, each in model.state_dict().items()}
+    assert not workshop.agrees(lesson, no_repair)
+
+    repair = getattr(workshop, kind)([lesson] * 6, [0, 1] if kind == "adapter" else 1)
+    assert workshop.agrees(lesson, repair)
+    assert not workshop.agrees(lesson, no_repair)
+    assert all(torch.equal(each, weights[name]) for name, each in model.state_dict().items())
