@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
-from falter.result import JobMonitor
 from falter.settings import Settings
 
 pytest_plugins = ["tests.servers"]
@@ -22,9 +22,9 @@ def no_stored_profiles_or_consent(tmp_path_factory):
 @pytest.fixture(scope="session")
 def engine():
     """The real 135M model, on the default CPU path."""
-    return load_engine(Settings(model=MODEL, device="cpu"), JobMonitor())
+    return load_engine(Settings(model=MODEL, device="cpu"), Monitor())
 
 
 @pytest.fixture(scope="session")
 def exact_engine():
-    return load_engine(Settings(model=MODEL, device="cpu", exact=True), JobMonitor())
+    return load_engine(Settings(model=MODEL, device="cpu", exact=True), Monitor())

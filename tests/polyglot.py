@@ -8,6 +8,7 @@ import pytest
 from falter import targets
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import Draft, Token, make_draft
 from falter_anchors.trace.signals import measure
@@ -51,7 +52,7 @@ class Sample:
         return self.before + "\n".join(functions) + self.after
 
     def read(self, source):
-        return targets.read(source.encode(), self.language)
+        return parse(source.encode(), self.language)
 
     def output(self, body, then=None):
         """What a model writes after the first line's indentation. It runs on past the brace."""

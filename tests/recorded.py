@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from falter.report.recording.making import record
-from falter.result import Edit, Written
-from falter_anchors.positions import Span
+from falter.result import Result
+from falter_anchors.positions import Edit, Span
 from tests import scripted
 
 # Saved by the first release, from the 135M model. Never write it again: it stands for users' files.
@@ -13,7 +13,7 @@ VERSION_1 = Path(__file__).parent / "report" / "recording" / "version-1.json"
 
 def recording_of(draft, reasoning=None, path="a.py", model="scripted"):
     function = draft.function
-    written = Written(
+    written = Result(
         name=function.name,
         edit=Edit(draft.task.span, draft.text),
         span=Span(function.head.start, function.code_end),

@@ -15,6 +15,7 @@ from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
 from falter_anchors.risk import estimate_risk
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace import Choice, Step, Trace
 from falter_anchors.trace.draft import make_draft
 
@@ -48,7 +49,7 @@ def trace(text, stop="end"):
 
 def task_of(source, marker="def f"):
     source = source.encode()
-    return targets.require_task(targets.read(source), source.index(marker.encode()))
+    return targets.require_task(parse(source), source.index(marker.encode()))
 
 
 def draft(output, source=HEAD, stop="end", marker="def f"):

@@ -4,12 +4,12 @@ import re
 import textwrap
 from dataclasses import replace
 
-from falter import targets
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import TIERS, Evidence, Reading
 from falter_anchors.risk import estimate_risk
 from falter_anchors.risk.profile import Formula, Profile, Subject, Term, Threshold, TierModel
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.reading import read_draft
@@ -39,7 +39,7 @@ def read(code, head=HEAD):
         else:
             steps.append(step((token, 0.999), ("§", 0.0001)))
     trace = Trace(tuple(steps), "end")
-    syntax = targets.read(head.encode() + b"    " + trace.text)
+    syntax = parse(head.encode() + b"    " + trace.text)
     return read_draft(body_task(syntax, functions_in(syntax)[0]), trace)
 
 

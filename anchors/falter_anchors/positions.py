@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import accumulate
 from operator import add
@@ -33,6 +33,43 @@ class Span(NamedTuple):
 
     def of(self, source: bytes) -> bytes:
         return source[self.start : self.end]
+
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by)
+
+
+class Edit(NamedTuple):
+    """Replaces a span by a text."""
+
+    span: Span  # in the source before the edit
+    text: bytes
+
+    @property
+    def new_span(self) -> Span:
+        return Span(self.span.start, self.span.start + len(self.text))
+
+    @property
+    def growth(self) -> int:
+        return len(self.text) - (self.span.end - self.span.start)
+
+    def apply(self, source: bytes) -> bytes:
+        return source[: self.span.start] + self.text + source[self.span.end :]
+
+
+def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
+    """Applies edits that were all made for `source`, and that do not overlap."""
+    for edit in sorted(edits, reverse=True):
+        source = edit.apply(source)
+    return source
+
+
+class Range(NamedTuple):
+    """A span as people count it: lines and columns from 1, and the end exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
 
 
 def encode(text: str) -> bytes:
@@ -110,6 +147,9 @@ class Lines:
         while is_inside_character(self.source, offset):
             offset -= 1
         return line, self._width(decode(self.source[self._starts[line] : offset]))
+
+    def range(self, span: Span) -> Range:
+        return Range(*(number + 1 for offset in span for number in self.position(offset)))
 
     def offset(self, line: int, column: int) -> int:
         """A position past the end of its line, or of the text, counts as that end."""

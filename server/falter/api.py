@@ -4,20 +4,19 @@ import os
 from pathlib import Path
 from typing import Self
 
+from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.project.whole import check_paths
 from falter.report.schema import Report
-from falter.result import JobMonitor
 from falter.settings import Settings
-from falter.verbs.files import FileJobs, FileOutcome
-from falter.verbs.stress.on_file import stress_file
+from falter.verbs.files import FileJobs, FileResult
 
 
 class Falter:
     """Loads its model on first use. Every failure that a user can mend is a `FalterError`."""
 
     def __init__(self, settings: Settings | None = None) -> None:
-        chosen, monitor = settings or Settings(), JobMonitor()
+        chosen, monitor = settings or Settings(), Monitor()
         self._holder = BackendHolder()
         self._jobs = FileJobs(chosen, monitor, lambda: self._holder.get(chosen, monitor))
 
@@ -60,7 +59,7 @@ class Falter:
 
     def stress(self, path: str | os.PathLike[str], line: int | None = None) -> Report:
         """Rewords the docstring of the function at `line`, or else of each. Changes no file."""
-        return stress_file(self._jobs, Path(path), line).report
+        return self._jobs.stress(Path(path), line).report
 
     def close(self) -> None:
         self._holder.close()
@@ -72,7 +71,7 @@ class Falter:
         self.close()
 
 
-def _finish(outcome: FileOutcome, write: bool) -> Report:
+def _finish(outcome: FileResult, write: bool) -> Report:
     if write:
         outcome.save()
     return outcome.report

@@ -1,55 +1,139 @@
-"""What jobs hand to front ends."""
+"""What a verb found out about one function: plain data, in byte offsets.
 
-from dataclasses import dataclass
+It goes unchanged to every front end, across the worker's pipe, and into the cache.
+"""
 
-from falter.models.backend import Monitor
-from falter_anchors.assessment import Assessment
-from falter_anchors.positions import Span
-from falter_anchors.trace import Trace
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any, Literal, TypeVar, cast
+
+from falter_anchors.assessment import Assessment, ScoredTrace
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.findings.finding import Fix
+from falter_anchors.positions import Edit, Span
+from falter_anchors.rewording.changes import Operator, Perturbation
+
+_Value = TypeVar("_Value")
+
+# "same": the same code, up to renaming. "alike" and "differs": other code, which was run.
+# "unknown": other code, whose behaviour was not seen. "unfinished": cut off, empty or broken.
+Verdict = Literal["same", "alike", "differs", "unknown", "unfinished"]
+ShiftKind = Literal["changed", "moved", "appeared", "vanished"]
+# For a field whose spans lie in another text than the file's, and so never move with it.
+_ELSEWHERE = {"elsewhere": True}
 
 
 @dataclass(frozen=True)
-class Edit:
-    span: Span  # in the text before the edit
+class Listing:
+    """A function's lines, as one run of the model had them. Spans count within `text`."""
+
     text: bytes
-
-    @property
-    def new_span(self) -> Span:
-        return Span(self.span.start, self.span.start + len(self.text))
-
-    def apply(self, source: bytes) -> bytes:
-        return source[: self.span.start] + self.text + source[self.span.end :]
+    head: int  # where the signature starts
+    trace: ScoredTrace
 
 
 @dataclass(frozen=True)
-class Written:
-    """Code for one task. All offsets but the edit's are in the text after the edit."""
+class AnchorShift:
+    """How an anchor differs between the clean code and a variant."""
+
+    how: ShiftKind
+    anchor: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Where a variant differs. Old spans lie in the clean listing, and new ones in `listing`."""
+
+    listing: Listing
+    words: tuple[tuple[Span, Span], ...]
+    anchors: tuple[tuple[ShiftKind, Span | None, Span | None], ...]
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """One wording of the docstring, and what the model wrote from it."""
+
+    perturbation: Perturbation
+    is_narrowed: bool  # a part of another one's changes, which is enough for its effect
+    code: str
+    verdict: Verdict
+    deformation: str
+    shifts: tuple[AnchorShift, ...]  # the main one first
+    reasoning_deformation: str | None
+    reasoning_shifts: tuple[AnchorShift, ...]
+    contrast: Contrast = field(metadata=_ELSEWHERE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    outcome: Outcome
+    versions: int  # how many of them give it
+    doctest: Fix | None = None  # none if it cannot be written as one
+
+
+@dataclass(frozen=True)
+class Question:
+    """A call on which the model's versions disagree, for the user to decide."""
+
+    call: Call
+    answers: tuple[Answer, ...]
+
+
+@dataclass(frozen=True)
+class Stress:
+    code: str  # the body that the model writes from the docstring as it stands
+    is_shown: bool  # whether the result's text holds that body, up to renaming
+    clean: Listing = field(metadata=_ELSEWHERE)
+    rewordings: tuple[Rewording, ...]  # those that narrowing found come last
+    left_out: dict[Operator, str]  # why each of these operators was not tried
+    question: Question | None
+
+
+@dataclass(frozen=True)
+class Result:
+    """All offsets but the edit's own are in the text after the edit."""
 
     name: str
-    edit: Edit
     span: Span  # the whole function
-    head: Span | None  # its signature
-    assessment: Assessment
-    calibrated: bool
-    trace: Trace
-    reasoning: Trace | None = None
-    plan: str = ""  # the reasoning, as words
-    summary: str = ""  # for a regeneration: how it differs
-    grounds: tuple[str, ...] = ()  # for a regeneration or a healing: what speaks for it, or against
-    is_better: bool = True  # for a regeneration: than the code that it would replace
-    follows_hint: bool = False  # for a regeneration: written for the hint, not seen to be better
+    edit: Edit  # where code was only read, it puts that same code back
+    head: Span | None = None  # the signature
+    assessment: Assessment = field(default_factory=Assessment)
+    calibrated: bool = False
+    is_final: bool = True  # or else the code is, but more evidence is coming
+    skipped: str = ""  # why nothing was assessed
+    plan: str = ""  # the model's reasoning
+    removed: str = ""  # the placeholder that generated code replaced
+    grounds: tuple[str, ...] = ()  # what speaks for a regeneration or a healing, or against it
+    stress: Stress | None = None
+    not_stressed: str = ""  # why, where that was asked for
+    # Of a regeneration: the versions on offer, best first, and the next three fields of each.
+    candidates: tuple["Result", ...] = ()
+    summary: str = ""  # how it differs from the code that it would replace
+    is_better: bool = True  # than that code
+    follows_hint: bool = False  # it was written for the hint, and was not seen to be better
 
 
-@dataclass(frozen=True)
-class Skipped:
-    name: str
-    span: Span
-    reason: str
+def skipped(name: str, span: Span, reason: str) -> Result:
+    return Result(name, span, Edit(Span(span.start, span.start), b""), skipped=reason)
 
 
-class JobMonitor(Monitor):
-    def streamed(self, text: bytes) -> None:
-        """The whole replacement so far."""
+def final(results: Iterable[Result]) -> Result:
+    """Runs a verb to its end."""
+    return deque(results, maxlen=1)[0]
 
-    def assessed(self, written: Written) -> None:
-        """The code is final. Its findings may change, since more evidence is coming."""
+
+def map_spans(value: _Value, move: Callable[[Span], Span]) -> _Value:
+    """A copy of a result, or of any part of one, with each span of the file moved."""
+    found: Any = value
+    if isinstance(found, Span):
+        found = move(found)
+    elif isinstance(found, tuple):
+        parts = (map_spans(each, move) for each in found)
+        found = getattr(found, "_make", tuple)(parts)
+    elif is_dataclass(found) and not isinstance(found, type):
+        names = (each.name for each in fields(found) if each.metadata != _ELSEWHERE)
+        found = replace(found, **{name: map_spans(getattr(found, name), move) for name in names})
+    return cast(_Value, found)

@@ -3,25 +3,21 @@
 import re
 
 from falter.errors import FalterError
-from falter_anchors.positions import Span
+from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.task import Task, body_task, comment_task, rest_task
 from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace.reading import reading_context
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/[^?#]*")
 
 
 def what_is_a_stub(language: Language) -> str:
     return f"A stub is a function whose body is {language.stub_bodies}."
-
-
-def read(source: bytes, language: Language = PYTHON) -> Syntax:
-    return parse(source, language)
 
 
 def language_of(name: str) -> Language | None:
@@ -50,6 +46,40 @@ def find_stubs(syntax: Syntax) -> list[Definition]:
 def find_todos(syntax: Syntax) -> list[Definition]:
     """The stubs that plainly wait to be written. The others are filled only when pointed at."""
     return [stub for stub, reason in reasons_to_leave(syntax).items() if reason is None]
+
+
+def functions_in(syntax: Syntax, span: Span | None = None) -> list[Definition]:
+    """Those with code that touch `span`. One inside another is read as a part of that."""
+    lines = syntax.lines
+    return [
+        each
+        for each in find_definitions(syntax)
+        if each.is_function and not any(parent.is_function for parent in each.parents)
+        if span is None
+        or (lines.around(each.start).start <= span.end and span.start <= each.span.end)
+        if each.statements and not each.is_stub and not _is_declared(syntax, each)
+    ]
+
+
+def _is_declared(syntax: Syntax, function: Definition) -> bool:
+    roles = syntax.roles("structure")
+    nodes = (syntax.node_at(each.start) for each in function.statements)
+    return all(roles.nearest(node, "placeholder") for node in nodes)
+
+
+def outer_functions(syntax: Syntax) -> list[Definition]:
+    """Stubs and functions with code, from the top down. One inside another is a part of that."""
+    stubs = [e for e in find_stubs(syntax) if not any(p.is_function for p in e.parents)]
+    return sorted([*stubs, *functions_in(syntax)], key=lambda each: each.head.start)
+
+
+def reading_key(syntax: Syntax, function: Definition) -> bytes:
+    """All in the file that a result without execution depends on, wherever the function lies."""
+    task = body_task(syntax, function)
+    own = Span(task.start, max(task.span.end, syntax.lines.around(function.span.end).end))
+    undefined = sorted({syntax.text(each) for each in names_of(syntax).undefined(task.span)})
+    seen = reading_context(syntax, task).code.encode()
+    return b"\0".join([syntax.language.name.encode(), seen, own.of(syntax.source), *undefined])
 
 
 def why_left(syntax: Syntax, function: Definition) -> str | None:
@@ -98,3 +128,14 @@ def require_rest(syntax: Syntax, offset: int) -> Task:
     if not function.statements or function.is_stub:
         raise FalterError(f"{function.name} has no code yet. Generate its body first.")
     return rest_task(syntax, function, offset)
+
+
+def whole_lines(span: Span, lines: Lines, language: Language) -> Span:
+    """A function's lines, with the comment and the decorators above, and the closing brace."""
+    openers = (*language.comment_openers, b"@", *[b"*"] * language.has_braces)
+    first, last = map(lines.line_of, span)
+    while first and lines.span(first - 1).of(lines.source).lstrip().startswith(openers):
+        first -= 1
+    if language.has_braces and last + 1 < len(lines):
+        last += lines.span(last + 1).of(lines.source).startswith(lines.indent_at(span.start) + b"}")
+    return Span(lines.span(first).start, lines.span(last).end)

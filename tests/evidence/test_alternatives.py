@@ -7,10 +7,10 @@ from falter import targets
 from falter.errors import FalterError
 from falter.evidence.alternatives import SAMPLES, plan_alternatives, versions_of
 from falter.evidence.writer import Writer
-from falter.models.backend import Prompt, Request
-from falter.result import JobMonitor
+from falter.models.backend import Monitor, Prompt, Request
 from falter.settings import Settings
 from falter.verbs.generate import generate
+from falter_anchors.syntax.recovery import parse
 from tests.scripted import WARY, body
 
 VOWELS = b'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
@@ -44,8 +44,8 @@ def test_a_draft_without_doubt_costs_nothing_and_agrees_with_itself():
 
 
 def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
-    syntax = targets.read(VOWELS)
-    writer = Writer(engine, Settings(), JobMonitor(), syntax, targets.require_task(syntax, 0))
+    syntax = parse(VOWELS)
+    writer = Writer(engine, Settings(), Monitor(), syntax, targets.require_task(syntax, 0))
     (draft,) = writer.write([writer.request()], "")
     written = writer.write(plan_alternatives(writer, draft).branches, "")
     branch = next(each for each in versions_of(draft, [], written) if each.doubt)
@@ -56,9 +56,9 @@ def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
 
 
 def written_with(engine, monitor=None, **settings):
-    syntax, chosen = targets.read(VOWELS), Settings(profile=str(WARY), **settings)
+    syntax, chosen = parse(VOWELS), Settings(profile=str(WARY), **settings)
     task = targets.require_task(syntax, 0)
-    return generate(engine, chosen, monitor or JobMonitor(), syntax, task)
+    return generate(engine, chosen, monitor or Monitor(), syntax, task)
 
 
 def near_misses(written):
@@ -66,7 +66,7 @@ def near_misses(written):
 
 
 def test_by_default_only_the_lines_that_findings_quote_are_finished(engine):
-    class Counting(JobMonitor):
+    class Counting(Monitor):
         def step(self, row, run):
             runs.add(run)
 

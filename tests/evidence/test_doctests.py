@@ -6,7 +6,6 @@ from textwrap import indent
 
 import pytest
 
-from falter.evidence.runner import Bench
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence
 from falter_anchors.syntax.definitions import find_definitions

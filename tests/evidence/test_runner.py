@@ -3,12 +3,12 @@
 import pytest
 
 from falter import targets
-from falter.evidence.runner import Bench
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import plain
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import FUNCTION, LINE, usable
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.doubt import find_doubts
 from falter_anchors.trace.draft import make_draft
 from tests.scripted import assessed, body, task_of, trace
@@ -74,9 +74,7 @@ def test_a_spike_whose_branch_behaves_alike_is_withdrawn(tried):
 
 def test_a_line_of_the_users_own_that_raises_is_the_one_marked(bench):
     source = b'def f(xs):\n    """f([1]) => 1"""\n    last = xs[9]\n    return 0\n'
-    draft = make_draft(
-        targets.require_rest(targets.read(source), len(source) - 2), trace("return last")
-    )
+    draft = make_draft(targets.require_rest(parse(source), len(source) - 2), trace("return last"))
     (finding,) = assessed(draft, bench.try_out(draft, Evidence(), 0, None)).findings
     assert finding.span.of(draft.source) == b"last = xs[9]"
 

@@ -5,9 +5,8 @@ from lsprotocol import types
 from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.document import Document
 from falter.lsp.worker.messages import Proposal
-from falter.result import Edit
 from falter_anchors.findings.finding import Finding, Fix, Related
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span
 from tests.scripted import HEAD, draft, find_all
 
 texts = st.text("ab \n", max_size=24).map(str.encode)

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from falter import targets
 from falter.errors import FalterError
 from falter.lsp import actions, lenses, views
 from falter.lsp.client import Client
@@ -15,13 +14,13 @@ from falter.lsp.display import Display
 from falter.lsp.document import REMEMBERED_CHANGES, Document
 from falter.lsp.snapshot import Function
 from falter.lsp.worker.messages import Proposal
-from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding
-from falter_anchors.positions import Lines, Span
+from falter_anchors.positions import Edit, Lines, Span
 from falter_anchors.syntax import tree
 from falter_anchors.syntax.definitions import find_definitions
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.recovery import parse
 from tests.polyglot import SAMPLES
 
 BLOCK = '''@wraps(x)
@@ -74,7 +73,7 @@ def after(document, marker, text):
 def assert_as_whole(document):
     now = document.now
     assert b"".join(each.text for each in now.parts.parts) == now.source
-    whole = targets.read(now.source, now.language)
+    whole = parse(now.source, now.language)
     expected = [Function.of(each, 0) for each in find_definitions(whole) if each.is_function]
     assert [*now.functions()] == expected
 

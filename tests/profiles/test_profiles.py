@@ -5,11 +5,12 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.profiles import SHIPPED, choose_profile, own_path, prompt_of, subject_of
 from falter.profiles.file import read_profile, write_profile
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.verbs.generate import generate
+from falter_anchors.syntax.recovery import parse
 from tests.scripted import WARY
 
 DEFAULT = SHIPPED / "smollm2-1.7b.json"
@@ -96,12 +97,12 @@ def test_a_probe_of_the_wrong_size_is_refused_by_name(engine, tmp_path):
     stored = json.loads((SHIPPED / "smollm2-135m.json").read_text())
     stored["probes"]["line"]["weights"].pop()
     (path := tmp_path / "mine.json").write_text(json.dumps(stored))
-    syntax = targets.read(b'def double(n):\n    """Twice n."""\n')
+    syntax = parse(b'def double(n):\n    """Twice n."""\n')
     with pytest.raises(FalterError, match=r"mine\.json is damaged"):
         generate(
             engine,
             Settings(profile=str(path)),
-            JobMonitor(),
+            Monitor(),
             syntax,
             targets.require_task(syntax, 0),
         )

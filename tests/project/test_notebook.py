@@ -1,10 +1,10 @@
 import pytest
 
-from falter import targets
 from falter.project.notebook import Frame, as_part, is_python, opening, without_magics
 from falter_anchors.positions import Span
 from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.recovery import parse
 
 
 @pytest.mark.parametrize(
@@ -65,5 +65,5 @@ def test_a_cell_for_another_program_is_left_out():
 )
 def test_names_that_magics_bring_are_known(above, is_known):
     source = Frame.of([above], []).around(b"x")
-    undefined = names_of(targets.read(source)).undefined(Span(len(source) - 1, len(source)))
+    undefined = names_of(parse(source)).undefined(Span(len(source) - 1, len(source)))
     assert bool(undefined) != is_known

@@ -5,12 +5,13 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from falter.report import markdown
+from falter.report.convert import report_file
 from falter.report.gaps import gaps
-from falter.report.schema import Report, report_file
+from falter.report.schema import Report
 from falter.report.terminal import print_report
-from falter.result import Edit, Written
+from falter.result import Result
 from falter_anchors.findings.finding import Finding, Related, quote
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span
 from tests.scripted import assessed, draft
 
 HOSTILE = ["[x](command:quit)", "` ![x](http://x) `", "``\n\n<img src=x>", "```\n[x](y)", "`"]
@@ -40,7 +41,7 @@ def test_code_in_plain_sentences_stays_code():
 
 def test_carets_line_up_after_tabs_and_wide_characters_and_escapes_are_inert():
     written = draft('return "漢😀[red]" + missing', 'def f():\n\t"""\x1b[2J"""\n')
-    result = Written(
+    result = Result(
         "f",
         Edit(written.task.span, written.text),
         Span(0, written.span.end),

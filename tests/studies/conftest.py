@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.spread import Spread
 from tests.servers import MODEL
@@ -60,6 +60,6 @@ def study_cache(tmp_path_factory, engine):
 @pytest.fixture
 def spread(study_cache, monkeypatch):
     monkeypatch.setenv("FALTER_CACHE", str(study_cache))
-    spread = Spread(SMALL, JobMonitor())
+    spread = Spread(SMALL, Monitor())
     yield spread
     spread.close()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
-from falter.result import JobMonitor
+from falter.models.backend import Monitor
 from falter.settings import Settings
 from falter.studies.corpus.solving import solve
 from falter.studies.data import load_problems
@@ -39,7 +39,7 @@ def solve_and_die_once(station, items):
 
 head = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False}
 cluster = Cluster(initialize_head=True, head_node_args=head | {"object_store_memory": 10**8})
-spread = Spread(settings, JobMonitor(), cluster.address)
+spread = Spread(settings, Monitor(), cluster.address)
 spread.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
 (out / "report").write_text(json.dumps({"stored": stored, "weights": spread.subject.weights}))
 spread.close()

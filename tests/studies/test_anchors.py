@@ -5,8 +5,8 @@ import json
 import pytest
 
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
-from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.anchors import statistics
@@ -66,14 +66,14 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     monkeypatch.setattr(BackendHolder, "get", lambda *_: model)
     sets = {"humanevalplus": load_problems("humanevalplus", data)[:2]}
     design = Design(("character", "sentence"), False, 2)
-    page = measure_paper(Spread(Settings(), JobMonitor()), sets, design)
+    page = measure_paper(Spread(Settings(), Monitor()), sets, design)
     assert "| humanevalplus | none |  | 2/2 = 100.0%" in page and "pass@2" in page
     assert "| character | yes | 0/2 = 0.0% (0.0% to 65.8%) | 100% (100% to 100%) |" in page
     assert "| Perturbed, less clean | -100.0%" in page
     assert "| Failures after lengthening | none to count | 4/4" in page
     assert sum("typing errors" in (each.instruction or "") for each in model.prompts) == 2 * 7
     model.prompts.clear()
-    assert measure_paper(Spread(Settings(), JobMonitor()), sets, design) == page
+    assert measure_paper(Spread(Settings(), Monitor()), sets, design) == page
     assert not model.prompts
 
 
@@ -89,6 +89,6 @@ def test_the_time_is_set_against_one_generation(data, engine, monkeypatch):
     page = measure_time(
         SMALL.model_copy(update={"evidence": "trace"}),
         load_problems("humaneval", data)[:1],
-        JobMonitor(),
+        Monitor(),
     )
     assert "1 complete HumanEval answers" in page and "| That, with narrowing |" in page

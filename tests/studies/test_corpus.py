@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.profiles import choose_profile
-from falter.result import JobMonitor
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.corpus.behaviours import without_examples
 from falter.studies.corpus.building import Corpus
@@ -76,7 +76,7 @@ def test_the_corpus_resumes_and_matches_what_a_user_gets(spread, data, engine):
     (planted,) = [each for each in cases if each.kind == "planted"]
     assert planted.draft.text != cases[0].draft.text and planted.label.repair.rows == [2]
     settings = spread.settings.model_copy(update={"evidence": "execution"})
-    written = generate(engine, settings, JobMonitor(), *problems[0].task())
+    written = generate(engine, settings, Monitor(), *problems[0].task())
     profile = choose_profile(spread.subject, settings).profile
     risk = estimate_risk(cases[0].draft, cases[0].execution["shown"], profile, "balanced")
     assert written.assessment.tier == "execution" and written.edit.text == cases[0].draft.text

@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from falter.cli.app import app
 from falter.models.backend import Monitor
 from falter.models.local.scope import Scope
-from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.added_signal import Answer, describe_gain
@@ -115,7 +114,7 @@ def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
         **{"change": "", "truth": "1", "original": "1", "variant": "2", "answer_tokens": [33]},
         **{"layers": 6, "first_divergence": 0, "amplification": 0, "restoring": restoring},
     )
-    with closing(Spread(Settings(model=model, device="cpu"), JobMonitor())) as spread:
+    with closing(Spread(Settings(model=model, device="cpu"), Monitor())) as spread:
         page = measure_repairs(spread, [(each, found) for each in pairs], 4)
     assert "Fitted on 2 changed answers, at layer 2 (fine-tuning: 0, 1, 2), and tried on 4" in page
     assert len(re.findall(r"\| [\w -]+ \| \d/4 = ", page)) == 3

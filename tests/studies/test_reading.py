@@ -2,17 +2,16 @@ import ast
 
 import pytest
 
-from falter import targets
-from falter.models.backend import Prompt
+from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
-from falter.result import JobMonitor
 from falter.studies.reading.faults import planted
 from falter.studies.reading.figures import Scorer, describe_faults, describe_mature
 from falter.studies.reading.fitting import fit_reading, rows_of
 from falter.studies.reading.readings import read_families
 from falter.studies.reading.rereading import Rereading
 from falter.studies.reading.specimens import Family
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import given_draft
 from tests.scripted_reading import ALERT
@@ -26,7 +25,7 @@ SOUND = b"""def f(xs, n):
 
 
 def test_every_kind_of_fault_is_planted_once_and_parses():
-    syntax = targets.read(SOUND)
+    syntax = parse(SOUND)
     task = body_task(syntax, functions_in(syntax)[0])
     faulty = list(planted(given_draft(task, task.span.of(SOUND)), "seed"))
     assert SOUND not in faulty and all(ast.parse(each) for each in faulty)
@@ -49,7 +48,7 @@ def test_a_missing_line_is_blamed_on_both_neighbours():
 
 
 def test_a_twin_that_is_read_from_the_parting_has_the_same_trace(engine):
-    prompt, quiet, backend = Prompt("def f(a, b):\n    "), JobMonitor(), Rereading(engine)
+    prompt, quiet, backend = Prompt("def f(a, b):\n    "), Monitor(), Rereading(engine)
     backend.score(prompt, "total = a + b\n    return total * a\n", quiet)
     twin = "total = a + b\n    return total * b\n"
     short, whole = backend.score(prompt, twin, quiet), engine.score(prompt, twin, quiet)

@@ -6,9 +6,11 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
-from falter.result import JobMonitor
+from falter.models.backend import Monitor
 from falter.settings import Settings
-from falter.verbs.check import check, finish_line, functions_in
+from falter.targets import functions_in
+from falter.verbs.check import check, finish_line
+from falter_anchors.syntax.recovery import parse
 
 SOUND = '''def largest(xs):
     """Return the largest number in xs.
@@ -30,9 +32,9 @@ FAULTY = SOUND.replace("best = x\n", "best = xs\n")
 @pytest.fixture
 def checked(engine):
     def run(source, monitor=None, name="a.py", **chosen):
-        syntax = targets.read(source.encode(), targets.language_of(name))
+        syntax = parse(source.encode(), targets.language_of(name))
         settings, function = Settings(**chosen).for_reading(), functions_in(syntax)[0]
-        return check(engine, settings, monitor or JobMonitor(), syntax, function)
+        return check(engine, settings, monitor or Monitor(), syntax, function)
 
     return run
 
@@ -53,7 +55,7 @@ def test_the_fault_is_found_and_its_fix_restores_the_code(checked, newline):
 
 
 def test_each_tier_is_heard_of_and_the_examples_confirm_the_fix(checked):
-    class Listener(JobMonitor):
+    class Listener(Monitor):
         def assessed(self, written):
             tiers.append(written.assessment.tier)
 
@@ -65,8 +67,8 @@ def test_each_tier_is_heard_of_and_the_examples_confirm_the_fix(checked):
 
 
 def test_the_quick_fix_finishes_the_line(engine):
-    syntax = targets.read(FAULTY.encode())
-    edit = finish_line(engine, Settings(), JobMonitor(), syntax, FAULTY.index("best = xs\n"))
+    syntax = parse(FAULTY.encode())
+    edit = finish_line(engine, Settings(), Monitor(), syntax, FAULTY.index("best = xs\n"))
     assert edit.apply(FAULTY.encode()).decode() == SOUND
 
 

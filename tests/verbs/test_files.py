@@ -9,10 +9,11 @@ import pytest
 
 from falter import Falter, FalterError, Settings, targets
 from falter.evidence.writer import Writer
+from falter.models.backend import Monitor
 from falter.project.source_file import SourceFile
-from falter.result import JobMonitor
 from falter.verbs.files import FileJobs
 from falter.verbs.generate import read_ahead
+from falter_anchors.syntax.recovery import parse
 from tests.servers import MODEL
 
 STUB = 'def add(a, b):\n    """Return the sum of a and b."""\n    pass\n'
@@ -27,7 +28,7 @@ def fill(engine, tmp_path):
         path = tmp_path / "a.py"
         path.write_bytes(content)
         outcome = FileJobs(
-            Settings(evidence="trace", **settings), JobMonitor(), lambda: engine
+            Settings(evidence="trace", **settings), Monitor(), lambda: engine
         ).generate(path, line, True)
         outcome.save()
         return path.read_bytes(), outcome.report.files[0].functions
@@ -140,10 +141,10 @@ def test_code_that_the_encoding_cannot_hold_is_not_written(tmp_path):
 
 
 def test_reading_ahead_leaves_the_next_prompt_in_the_cache(engine):
-    syntax = targets.read(f"{STUB}\n\n{METHOD}".encode())
+    syntax = parse(f"{STUB}\n\n{METHOD}".encode())
     task = targets.require_task(syntax, len(syntax.source) - 5)
-    prompt = Writer(engine, Settings(), JobMonitor(), syntax, task).prompt
+    prompt = Writer(engine, Settings(), Monitor(), syntax, task).prompt
     tokens = np.array(engine.vocabulary.encode(prompt).tokens)
     engine.forget()
-    read_ahead(engine, Settings(), JobMonitor(), syntax, len(STUB))
+    read_ahead(engine, Settings(), Monitor(), syntax, len(STUB))
     assert engine.runner.cached(tokens) == len(tokens)

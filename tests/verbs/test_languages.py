@@ -4,11 +4,12 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.project.source_file import SourceFile
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate
+from falter_anchors.syntax.recovery import parse
 from tests.polyglot import SAMPLES, named
 
 
@@ -18,10 +19,8 @@ def test_a_model_fills_a_stub(engine, key):
     source = sample.of(sample.function(sample.placeholder))
     syntax = sample.read(source)
     task = targets.require_task(syntax, source.index("total"))
-    written = generate(
-        engine, Settings(evidence="trace", max_tokens=24), JobMonitor(), syntax, task
-    )
-    filled = targets.read(written.edit.apply(syntax.source), sample.language)
+    written = generate(engine, Settings(evidence="trace", max_tokens=24), Monitor(), syntax, task)
+    filled = parse(written.edit.apply(syntax.source), sample.language)
     assert sample.language.first_error(filled.source, True) is None
     assert not named(filled, "total").is_stub
     assert written.assessment.lines
@@ -32,7 +31,7 @@ def test_a_model_writes_the_rest_again_and_compares(engine):
     sample = SAMPLES["js"]
     source = "// The larger of two numbers.\nfunction larger(a, b) {\n  return a + b;\n}\n"
     syntax, settings = sample.read(source), Settings(evidence="agreement", max_tokens=16)
-    candidates = regenerate(engine, settings, JobMonitor(), syntax, source.index("return"))
+    candidates = regenerate(engine, settings, Monitor(), syntax, source.index("return"))
     assert candidates
     for each in candidates:
         new = each.edit.apply(syntax.source)

@@ -4,11 +4,9 @@ import pytest
 from rich.console import Console
 
 from falter import Falter, Settings
-from falter.report.recording.on_file import Plan, record_file
+from falter.models.backend import Monitor
 from falter.report.terminal import print_report
-from falter.result import JobMonitor
 from falter.verbs.files import FileJobs
-from falter.verbs.stress.on_file import stress_file
 
 TODO = 'def add(a, b):\n    raise NotImplementedError("TODO: return the sum of a and b")\n\n\n'
 HOOK = 'class Quiet(Handler):\n    def size(self, text):\n        """Its length."""\n        pass\n'
@@ -16,7 +14,7 @@ HOOK = 'class Quiet(Handler):\n    def size(self, text):\n        """Its length.
 
 @pytest.fixture
 def jobs(engine):
-    return FileJobs(Settings(evidence="trace"), JobMonitor(), lambda: engine)
+    return FileJobs(Settings(evidence="trace"), Monitor(), lambda: engine)
 
 
 @pytest.mark.parametrize("writes", [False, True])

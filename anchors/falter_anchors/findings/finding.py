@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from falter_anchors.behaviour import Outcome
-from falter_anchors.positions import Span, readable
+from falter_anchors.positions import Edit, Span, readable
 from falter_anchors.risk import Risk
 
 Severity = Literal["error", "warning", "information"]
@@ -60,6 +60,7 @@ class Finding:
     evidence: tuple[Sentence, ...] = ()  # the numbers, for the hover
     related: tuple[Related, ...] = ()
     fixes: tuple[Fix, ...] = ()
+    rewording: tuple[Edit, ...] = ()  # of the docstring, where that brought the finding about
 
     @property
     def message(self) -> str:

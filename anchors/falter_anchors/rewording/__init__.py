@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from falter_anchors.positions import decode, encode
+from falter_anchors.positions import Edit, decode, encode
 from falter_anchors.rewording import lexicon, spelling
-from falter_anchors.rewording.changes import Change, Operator, Perturbation, Replacement
+from falter_anchors.rewording.changes import Change, Operator, Perturbation
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.rewording.prose import Docstring, Word
 from falter_anchors.rewording.renaming import parameters, renamings
@@ -112,7 +112,7 @@ class Perturber:
             else:
                 ways = (_IN_ANY_LANGUAGE | (_IN_ENGLISH if self.is_english else {})).get(operator)
                 found = [
-                    [Change(word.text, new, (Replacement(word.span, encode(new)),)) for new in news]
+                    [Change(word.text, new, (Edit(word.span, encode(new)),)) for new in news]
                     for word in (self.docstring.words if self.docstring else ())
                     if ways and (news := ways(word))
                 ]

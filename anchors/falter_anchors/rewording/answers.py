@@ -6,8 +6,7 @@ import warnings
 
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import is_literal, parse_expression
-from falter_anchors.positions import Span, decode, encode, readable
-from falter_anchors.rewording.changes import Replacement
+from falter_anchors.positions import Edit, Span, decode, encode, readable
 from falter_anchors.rewording.prose import LITERAL
 from falter_anchors.syntax.task import Task
 
@@ -31,15 +30,15 @@ def doctest_of(call: Call, outcome: Outcome) -> list[str] | None:
     return "\n".join([*entries, *result]).split("\n")
 
 
-def add_doctest(task: Task, lines: list[str]) -> Replacement:
+def add_doctest(task: Task, lines: list[str]) -> Edit:
     """For the function of a task that writes a whole body."""
     function, source = task.function, task.source
     assert function
     indent = decode(task.indent)
     block = "".join(f"{indent}{line}\n" for line in lines) + indent
 
-    def replacement(span: Span, text: str) -> Replacement:
-        return Replacement(span, encode(text).replace(b"\n", task.newline))
+    def replacement(span: Span, text: str) -> Edit:
+        return Edit(span, encode(text).replace(b"\n", task.newline))
 
     span = function.docstring
     written = readable(span.of(source)) if span else ""

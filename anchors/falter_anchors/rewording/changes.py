@@ -1,10 +1,9 @@
 """A perturbation, as edits to single words of the original source."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span, apply_edits
 
 Operator = Literal[
     "case", "swap", "key", "insert", "synonym", "inflection", "paraphrase", "rename", "number"
@@ -21,18 +20,13 @@ FAMILIES: dict[Family, tuple[Operator, ...]] = {
 }
 
 
-class Replacement(NamedTuple):
-    span: Span
-    text: bytes
-
-
 @dataclass(frozen=True)
 class Change:
     """The smallest part that can be left out. Either of the two texts may be empty."""
 
     old: str
     new: str
-    replacements: tuple[Replacement, ...]  # in order; a renaming has one for each mention
+    replacements: tuple[Edit, ...]  # in order; a renaming has one for each mention
 
     @property
     def span(self) -> Span:
@@ -49,16 +43,8 @@ class Perturbation:
         return next(name for name, members in FAMILIES.items() if self.operator in members)
 
     @property
-    def replacements(self) -> tuple[Replacement, ...]:
+    def replacements(self) -> tuple[Edit, ...]:
         return tuple(sorted(each for change in self.changes for each in change.replacements))
 
     def apply(self, source: bytes) -> bytes:
-        return replaced(source, self.replacements)
-
-
-def replaced(source: bytes, replacements: Iterable[Replacement]) -> bytes:
-    parts, done = [], 0
-    for span, text in sorted(replacements):
-        parts += [source[done : span.start], text]
-        done = span.end
-    return b"".join([*parts, source[done:]])
+        return apply_edits(source, self.replacements)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import product
 
-from falter_anchors.positions import Span, decode, encode
-from falter_anchors.rewording.changes import Change, Perturbation, Replacement, replaced
+from falter_anchors.positions import Edit, Span, apply_edits, decode, encode
+from falter_anchors.rewording.changes import Change, Perturbation
 from falter_anchors.rewording.lexicon import lemmas, synonyms
 from falter_anchors.rewording.prose import Docstring, Word
 from falter_anchors.rewording.spelling import as_digits
@@ -57,7 +57,7 @@ class Description:
                 span = (old[0].start(), old[min(last, len(old) - 1)].start())
                 text = f"{words} ".lstrip()
             before = " ".join(each[0] for each in old[first:last])
-            replacement = Replacement(self.docstring.span(*span), encode(text))
+            replacement = Edit(self.docstring.span(*span), encode(text))
             changes.append(Change(before, words, (replacement,)))
         found = Perturbation("paraphrase", tuple(changes))
         return found if changes and self.is_kept_by(found) else None
@@ -69,11 +69,11 @@ class Description:
         own = self.docstring
         whole = own.span(self.extent.start, self.extent.stop)
         moved = [
-            Replacement(Span(span.start - whole.start, span.end - whole.start), text)
+            Edit(Span(span.start - whole.start, span.end - whole.start), text)
             for span, text in perturbation.replacements
         ]
         old = own.text[self.extent.start : self.extent.stop]
-        new = decode(replaced(encode(old), moved))
+        new = decode(apply_edits(encode(old), moved))
         before, after = (
             Docstring(re.sub(r"\s+or not\b", "", text), 0, own.function, own.names)
             for text in (old, new)

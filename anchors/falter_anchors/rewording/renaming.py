@@ -2,8 +2,8 @@
 
 import re
 
-from falter_anchors.positions import Span, decode, encode
-from falter_anchors.rewording.changes import Change, Perturbation, Replacement, replaced
+from falter_anchors.positions import Edit, Span, apply_edits, decode, encode
+from falter_anchors.rewording.changes import Change, Perturbation
 from falter_anchors.rewording.lexicon import is_word
 from falter_anchors.rewording.prose import Docstring
 from falter_anchors.rewording.vocabulary import ALIKE_NAMES
@@ -37,7 +37,7 @@ def renamings(syntax: Syntax, function: Definition, docstring: Docstring | None)
         if new and mentions is not None and encode(old) not in outside and not is_noted:
             uses = [span_of(each) for each in names.uses(whole) if syntax.text(each) == encode(old)]
             spans = sorted([*uses, *mentions])
-            found.append(Change(old, new, tuple(Replacement(each, encode(new)) for each in spans)))
+            found.append(Change(old, new, tuple(Edit(each, encode(new)) for each in spans)))
     return found
 
 
@@ -85,10 +85,10 @@ def with_old_names(draft: Draft, perturbation: Perturbation) -> bytes:
         and not draft.source.endswith(b".", 0, label.start_byte)
     ]
     start = draft.span.start
-    return replaced(
+    return apply_edits(
         draft.text,
         (
-            Replacement(Span(name.start_byte - start, name.end_byte - start), trade[text])
+            Edit(Span(name.start_byte - start, name.end_byte - start), trade[text])
             for name in names
             if (text := syntax.text(name)) in trade
         ),

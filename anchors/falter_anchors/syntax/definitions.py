@@ -36,6 +36,11 @@ class Definition:
         last = self.statements[-1] if self.statements else self.docstring or self.head
         return last.end
 
+    @property
+    def code_span(self) -> Span:
+        """From the signature to the end of the last statement."""
+        return Span(self.head.start, self.code_end)
+
 
 @lru_cache(maxsize=4)
 def find_definitions(syntax: Syntax) -> list[Definition]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.nesting import find_nesting
+from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.scanning import is_runaway
 from falter_anchors.syntax.tree import Syntax, span_of
 
@@ -16,7 +17,7 @@ _VISIBLE = re.compile(rb"[^\r\n]")
 _LINE = re.compile(rb"^([ \t]*)(\S[^\n]*)", re.MULTILINE)
 
 
-def parse(source: bytes, language: Language, keep: Span | None = None) -> Syntax:
+def parse(source: bytes, language: Language = PYTHON, keep: Span | None = None) -> Syntax:
     """Parses a file. One error can swallow what follows it, so broken parts are blanked out.
 
     The part that overlaps `keep` stays, broken or not.

@@ -13,10 +13,10 @@ from falter.cli.publishing import err
 from falter.cli.running import deliver, file_jobs
 from falter.errors import FalterError
 from falter.report.terminal import safe
-from falter.verbs.files import FileOutcome
+from falter.verbs.files import FileResult
+from falter_anchors.positions import Edit, Lines
 
 if TYPE_CHECKING:
-    from falter.report.recording.on_file import RecordedFile
     from falter.report.recording.records import Recording
 
 _PAGE_SUFFIXES = (".html", ".htm")
@@ -66,29 +66,42 @@ def report(
         return
     recorded, recording = _record(flags, path, line, stress, inspect or ())
     if output:
-        deliver(FileOutcome(recorded.file, recorded.source, recorded.report), output, False)
+        deliver(recorded, output, False)
     _write(recording, page, save)
 
 
 def _record(
     flags: dict[str, Any], path: Path, line: int | None, stresses: bool, inspected: Sequence[int]
-) -> tuple["RecordedFile", "Recording"]:
-    from falter.report.recording.on_file import Plan, record_file
+) -> tuple[FileResult, "Recording"]:
+    from falter.report.recording.making import record
 
     with file_jobs(path, flags) as jobs:
-        plan, inspections = Plan.of(jobs, path, line, stresses), []
+        trace, inspections = jobs.trace(path, line, stresses), []
         if inspected:
             from falter.verbs.files import offset_of
             from falter.verbs.inspect.files import inspect_file
             from falter.verbs.inspect.place import find_place
 
+            file, syntax = jobs.open(path, False)
             for each in inspected:
-                find_place(plan.syntax, offset_of(plan.file, each))
+                find_place(syntax, offset_of(file, each))
             # First, since these can be refused, and the rest can take minutes.
             inspections = [inspect_file(jobs, path, n).inspection for n in dict.fromkeys(inspected)]
-        recorded = record_file(jobs, plan)
+        recorded = trace()
     moved = [each.model_copy(update={"line": recorded.line_of(each.line)}) for each in inspections]
-    return recorded, recorded.recording.with_inspections(moved)
+    source, generated = recorded.file.source, []
+    for number, (span, text) in enumerate(each.edit for each in recorded.results):
+        generated += [number] * (span.of(source) != text)
+        source = Edit(span, text).apply(source)
+    return recorded, record(
+        Lines(source),
+        recorded.file.language,
+        recorded.results,
+        model=recorded.model,
+        path=str(path),
+        inspections=moved,
+        generated=generated,
+    )
 
 
 def _is_foreign(path: Path) -> bool:

@@ -16,7 +16,7 @@ from falter.report.logs import as_json
 from falter.report.sarif import to_sarif
 from falter.report.terminal import print_report, safe
 from falter.settings import refuse, resolve_settings
-from falter.verbs.files import FileJobs, FileOutcome
+from falter.verbs.files import FileJobs, FileResult
 
 BAD_INPUT = 2
 
@@ -40,7 +40,7 @@ def file_jobs(path: Path, flags: dict[str, Any]) -> Iterator[FileJobs]:
         yield FileJobs(settings, monitor, lambda: holder.get(settings, monitor))
 
 
-def deliver(outcome: FileOutcome, output: Format, write: bool) -> None:
+def deliver(outcome: FileResult, output: Format, write: bool) -> None:
     """Prints first, so that the code is not lost if saving fails."""
     if output == "json":
         print(as_json(outcome.report.model_dump()))

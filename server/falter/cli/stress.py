@@ -1,7 +1,7 @@
 """`falter stress`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from rich.prompt import Prompt
@@ -10,13 +10,10 @@ from rich.text import Text
 from falter.cli.options import split_target, with_settings
 from falter.cli.publishing import err
 from falter.cli.running import FormatFlag, deliver, file_jobs, out
+from falter.report.schema import QuestionReport
 from falter.report.stress import print_stress
-from falter.report.stress_schema import QuestionReport
 from falter.report.terminal import safe
-from falter.verbs.files import FileOutcome
-
-if TYPE_CHECKING:
-    from falter.verbs.stress.on_file import StressedFile
+from falter.verbs.files import FileResult
 
 _NEITHER = "n"
 
@@ -32,18 +29,17 @@ def stress(
     output: FormatFlag = "text",
 ) -> None:
     """Reword the docstring of the function at LINE, and show the words that its code hinges on."""
-    from falter.verbs.stress.on_file import stress_file
 
     path, line = split_target(target)
     with file_jobs(path, flags) as jobs:
-        stressed = stress_file(jobs, path, line, variants, write)
+        stressed = jobs.stress(path, line, variants, write)
         may_run = jobs.settings.evidence == "execution"
     answers = {}
     if output == "text":
         answers = _show_and_ask(stressed, may_run)
     else:
-        deliver(FileOutcome(stressed.file, stressed.file.source, stressed.report), output, False)
-    if write and FileOutcome(stressed.file, stressed.with_answers(answers), stressed.report).save():
+        deliver(stressed, output, False)
+    if write and stressed.save(stressed.with_answers(answers)):
         err.print(Text(f"Wrote {safe(str(path))}."))
     elif answers:
         err.print(Text("The file is unchanged. Add --write to save your answer.", "dim"))
@@ -51,10 +47,11 @@ def stress(
         err.print(Text("The file is unchanged: no question was answered on a terminal.", "dim"))
 
 
-def _show_and_ask(stressed: "StressedFile", may_run: bool) -> dict[int, int]:
-    (file,), answers = stressed.report.files, {}
+def _show_and_ask(stressed: FileResult, may_run: bool) -> dict[int, int]:
+    report, answers = stressed.report, {}
+    (file,) = report.files
     for number, function in enumerate(file.functions):
-        print_stress(out, stressed.report, file, number)
+        print_stress(out, report, file, number)
         question = function.stress.question if function.stress else None
         if question and sys.stdin.isatty() and out.is_terminal and (choice := _ask(question)):
             answers[number] = choice - 1

@@ -22,7 +22,7 @@ _LONGEST_SHARE, _SPARE_TOKENS = 1.25, 40
 
 
 @dataclass(frozen=True)
-class Plan:
+class AlternativeRequests:
     samples: list[Request]  # those that leave the draft at some point
     branches: list[Request]
 
@@ -35,7 +35,7 @@ def longest_beside(tokens: int) -> int:
     return int(_LONGEST_SHARE * tokens) + _SPARE_TOKENS
 
 
-def plan_alternatives(writer: Writer, draft: Draft) -> Plan:
+def plan_alternatives(writer: Writer, draft: Draft) -> AlternativeRequests:
     longest = longest_beside(len(draft.tokens))
 
     def capped(request: Request, fork: Trace) -> Request:
@@ -48,7 +48,7 @@ def plan_alternatives(writer: Writer, draft: Draft) -> Plan:
     ]
     forks = (draft.trace.branch(each.step, each.rival) for each in find_doubts(draft))
     branches = [capped(writer.request(fork), fork) for fork in forks if writer.can_branch(fork)]
-    return Plan(samples, branches[:BRANCHES])
+    return AlternativeRequests(samples, branches[:BRANCHES])
 
 
 def quoted_doubts(writer: Writer, draft: Draft, findings: Sequence[Finding]) -> list[Doubt]:

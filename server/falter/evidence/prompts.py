@@ -7,12 +7,11 @@ import re
 from dataclasses import dataclass, replace
 
 from falter.errors import FalterError
-from falter.models.backend import Backend, Prompt, Request, Style
-from falter.settings import Settings
+from falter.evidence.job import Job
+from falter.models.backend import Prompt, Request, Style
 from falter_anchors.positions import readable
 from falter_anchors.syntax.context import Context, choose_context
 from falter_anchors.syntax.task import Task
-from falter_anchors.syntax.tree import Syntax
 
 REASONING_TOKENS = 200
 _FEWEST_NEW_TOKENS = 32
@@ -90,9 +89,9 @@ class Prompter:
         return "".join(f"\n{indent}{mark} {line}" for line in text.split("\n")) if text else ""
 
 
-def make_prompter(
-    backend: Backend, settings: Settings, syntax: Syntax, task: Task, reasons: bool, hint: str = ""
-) -> Prompter:
+def make_prompter(job: Job, task: Task, reasons: bool = False, hint: str = "") -> Prompter:
+    """Shows as much of the file as the settings and the model's context allow."""
+    backend, settings, syntax = job.backend, job.settings, job.syntax
     window = backend.capabilities.window - (REASONING_TOKENS if reasons else 0)
     bare = choose_context(syntax, task, fits=lambda context: False)
     prompter = Prompter(

@@ -3,17 +3,15 @@
 from dataclasses import replace
 
 from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, TaskTooLong
 from falter.evidence.writer import LINE_TOKENS, Writer
-from falter.models.backend import Backend, Style
-from falter.result import JobMonitor
-from falter.settings import Settings
+from falter.models.backend import Style
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import body_task
-from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.reading import read_draft, reading_context, reading_text
@@ -29,76 +27,74 @@ class CannotRead(FalterError):
     """The backend gives no probabilities for given text."""
 
 
-class Reader(Writer):
-    def __init__(
-        self,
-        backend: Backend,
-        settings: Settings,
-        monitor: JobMonitor,
-        syntax: Syntax,
-        function: Definition,
-    ) -> None:
-        if not backend.capabilities.scores_text:
-            raise CannotRead(
-                f"The server for {backend.name} cannot score text that it did not write, which "
-                "checking needs. Use a llama.cpp server with --backend llamacpp, vLLM, or "
-                "--backend local."
-            )
-        task = body_task(syntax, function)
-        # The text after a gap would give away what is being read.
-        style: Style = "chat" if backend.capabilities.style == "chat" else "base"
-        prompter = Prompter(task, reading_context(syntax, task), style)
-        super().__init__(backend, settings, monitor, syntax, task, prompter=prompter)
+def reader_for(job: Job, function: Definition) -> Writer:
+    """A writer with the prompt after which the function's own body is read."""
+    backend = job.backend
+    if not backend.capabilities.scores_text:
+        raise CannotRead(
+            f"The server for {backend.name} cannot score text that it did not write, which "
+            "checking needs. Use a llama.cpp server with --backend llamacpp, vLLM, or "
+            "--backend local."
+        )
+    task = body_task(job.syntax, function)
+    # The text after a gap would give away what is being read.
+    style: Style = "chat" if backend.capabilities.style == "chat" else "base"
+    return Writer(job, Prompter(task, reading_context(job.syntax, task), style))
 
-    def read(self) -> Draft:
-        text, window = reading_text(self.task), self.backend.capabilities.window
-        needed = self.backend.count_tokens(replace(self.prompt, text=self.prompt.text + text))
-        if needed + LINE_TOKENS > window:
-            raise TaskTooLong(
-                f"{self.task.name} takes {needed} tokens, and {self.backend.name} has room for "
-                f"{max(window - LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
-                "context."
-            )
-        self.monitor.status("writing", f"Reading {self.task.name}")
-        return read_draft(self.task, self.backend.score(self.prompt, text, self.monitor))
 
-    def try_swaps(self, draft: Draft) -> tuple[Swap, ...]:
-        """Reads on from the strongest surprises, with what the model expected in place."""
-        own = len(draft.tokens) + self.backend.count_tokens(self.prompt) - self._frame()
-        affordable = max(int(_REREADING * own) // (FOLLOWING + 2), 1)
-        most = min(affordable, _MOST_SWAPS + len(draft.tokens) // 200)
-        swaps: list[Swap] = []
-        for surprise in find_surprises(draft):
-            if len(swaps) == most or surprise.strength < _WEAKEST:
-                break
-            if swap := find_swap(draft, surprise):
-                swaps.append(replace(swap, gain=self._gain(draft, swap)))
-        return tuple(swaps)
+def read_body(reader: Writer) -> Draft:
+    text, window = reading_text(reader.task), reader.backend.capabilities.window
+    needed = reader.backend.count_tokens(replace(reader.prompt, text=reader.prompt.text + text))
+    if needed + LINE_TOKENS > window:
+        raise TaskTooLong(
+            f"{reader.task.name} takes {needed} tokens, and {reader.backend.name} has room for "
+            f"{max(window - LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
+            "context."
+        )
+    reader.monitor.status("writing", f"Reading {reader.task.name}")
+    return read_draft(reader.task, reader.backend.score(reader.prompt, text, reader.monitor))
 
-    def _frame(self) -> int:
-        return self.backend.count_tokens(replace(self.prompt, text="\n"))
 
-    def _gain(self, draft: Draft, swap: Swap) -> float:
-        parts = to_read(draft, swap)
-        if parts is None or not parts[1]:
-            return 0.0
-        prompt = replace(self.prompt, text=self.prompt.text + parts[0])
-        return gain_of(draft, swap, self.backend.score(prompt, parts[1], self.monitor))
+def try_swaps(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
+    """Reads on from the strongest surprises, with what the model expected in place."""
+    own = len(draft.tokens) + reader.backend.count_tokens(reader.prompt) - _frame(reader)
+    affordable = max(int(_REREADING * own) // (FOLLOWING + 2), 1)
+    most = min(affordable, _MOST_SWAPS + len(draft.tokens) // 200)
+    swaps: list[Swap] = []
+    for surprise in find_surprises(draft):
+        if len(swaps) == most or surprise.strength < _WEAKEST:
+            break
+        if swap := find_swap(draft, surprise):
+            swaps.append(replace(swap, gain=_gain(reader, draft, swap)))
+    return tuple(swaps)
 
-    def finish_lines(self, draft: Draft, surprises: list[Surprise]) -> list[Swap]:
-        """Has the model write each line to its end, from the token that it expected."""
-        forks = {each: draft.trace.branch(each.step, each.rival) for each in surprises}
-        forks = {each: fork for each, fork in forks.items() if self.can_branch(fork)}
-        requests = [self.to_line_end(fork) for fork in forks.values()]
-        self.monitor.status("writing", f"Comparing other versions of {self.task.name}")
-        found = []
-        for surprise, trace in zip(
-            forks, self.backend.generate(requests, self.monitor), strict=True
-        ):
-            written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
-            if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
-                found.append(swap)
-        return found
+
+def _frame(reader: Writer) -> int:
+    return reader.backend.count_tokens(replace(reader.prompt, text="\n"))
+
+
+def _gain(reader: Writer, draft: Draft, swap: Swap) -> float:
+    parts = to_read(draft, swap)
+    if parts is None or not parts[1]:
+        return 0.0
+    prompt = replace(reader.prompt, text=reader.prompt.text + parts[0])
+    return gain_of(draft, swap, reader.backend.score(prompt, parts[1], reader.monitor))
+
+
+def finish_lines(reader: Writer, draft: Draft, surprises: list[Surprise]) -> list[Swap]:
+    """Has the model write each line to its end, from the token that it expected."""
+    forks = {each: draft.trace.branch(each.step, each.rival) for each in surprises}
+    forks = {each: fork for each, fork in forks.items() if reader.can_branch(fork)}
+    requests = [reader.to_line_end(fork) for fork in forks.values()]
+    reader.monitor.status("writing", f"Comparing other versions of {reader.task.name}")
+    found = []
+    for surprise, trace in zip(
+        forks, reader.backend.generate(requests, reader.monitor), strict=True
+    ):
+        written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
+        if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
+            found.append(swap)
+    return found
 
 
 def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:

@@ -1,10 +1,12 @@
-"""The execution tier: runs a draft and its other versions on the same calls."""
+"""Runs a draft and its other versions on the same calls, in the sandbox."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from falter.evidence.job import Job
 from falter.git import GitError
 from falter.sandbox.box import Loading, Sandbox
 from falter.sandbox.ignored import Ignored
@@ -32,7 +34,6 @@ from falter_anchors.trace.draft import Draft
 _SHRINKING_ROUNDS = 6
 _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _STAR_IMPORT = re.compile(rb"(?m)^(if 0: )?from \S+ import \*")  # `if 0` stands for a `%run`
-_Test = Callable[[Call], bool]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Calls:
         return cls(tuple(examples), tuple(inputs))
 
 
-def why_not_run(draft: Draft) -> str:
+def _why_not_run(draft: Draft) -> str:
     """Empty if it may be tried."""
     if not draft.task.language.can_run:
         return f"the sandbox runs Python, and this is {draft.task.language.title}"
@@ -60,12 +61,83 @@ def why_not_run(draft: Draft) -> str:
     return ""
 
 
-@dataclass(frozen=True)
-class Bench:
-    sandbox: Sandbox
-    checkpoint: Callable[[], None] = lambda: None
+def _offset(draft: Draft) -> int:
+    assert draft.function
+    return draft.function.head.start
+
+
+class VersionRunner:
+    """Every version gets the calls that were made for `original`, and is run only once.
+
+    Without a sandbox, nothing is run.
+    """
+
+    def __init__(
+        self,
+        original: Draft,
+        sandbox: Sandbox | None,
+        seed: int = 0,
+        path: Path | None = None,
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.original, self._sandbox, self._checkpoint = original, sandbox, checkpoint
+        self._seed, self._path = seed, path
+        self._seen: dict[tuple[bytes, bool], Behaviour | CouldNotRun] = {}
+
+    @classmethod
+    def of(cls, job: Job, original: Draft) -> "VersionRunner":
+        sandbox = job.sandbox if job.may_run else None
+        return cls(original, sandbox, job.settings.seed, job.path, job.monitor.checkpoint)
+
+    @cached_property
+    def _calls(self) -> Calls | CouldNotRun:
+        if self._sandbox is None:
+            return CouldNotRun("")
+        if reason := _why_not_run(self.original):
+            return CouldNotRun(reason)
+        try:
+            return Calls.of(self.original.source, _offset(self.original), self._seed, self._path)
+        except GitError as error:
+            return CouldNotRun(str(error).rstrip("."))
+        except Exception as error:  # odd code must not cost the user what has been written
+            return CouldNotRun(f"making its inputs failed ({type(error).__name__})")
+
+    @property
+    def calls(self) -> Calls:
+        return self._calls if isinstance(self._calls, Calls) else Calls((), ())
+
+    def run(self, draft: Draft, with_inputs: bool = True) -> Behaviour | CouldNotRun:
+        """On the examples, and on the made-up inputs if those are wanted."""
+        if isinstance(self._calls, CouldNotRun):
+            return self._calls
+        if (key := (draft.text, with_inputs)) not in self._seen:
+            calls = self._calls if with_inputs else Calls(self._calls.examples, ())
+            self._seen[key] = self.observe(draft, calls)
+        return self._seen[key]
+
+    def behaviour(self, draft: Draft, with_inputs: bool = True) -> Behaviour | None:
+        seen = self.run(draft, with_inputs)
+        return seen if isinstance(seen, Behaviour) else None
+
+    def outcome(self, draft: Draft, call: Call) -> Outcome | None:
+        seen = self.observe(draft, Calls((call,), ()))
+        return seen.examples[0] if isinstance(seen, Behaviour) else None
+
+    def try_out(self, evidence: Evidence) -> Evidence:
+        """Adds how the original and each version behave, with the smallest calls that show it."""
+        evidence = with_behaviour(self.original, evidence, self.calls, self.run)
+        if evidence.trial is None:
+            return evidence
+        own, crash = self.original, evidence.trial.crash
+        crash = self.smallest(crash, own, None) if crash and self._is_real(own, crash) else None
+        versions = tuple(
+            replace(e, witness=self.smallest(e.witness, own, e.draft)) if e.witness else e
+            for e in evidence.versions
+        )
+        return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
 
     def observe(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
+        """Runs a version on the given calls."""
         if not draft.is_whole:
             return CouldNotRun("it is unfinished, or does not parse")
         if not calls.examples and not calls.inputs:
@@ -93,8 +165,8 @@ class Bench:
     ) -> list[Outcome] | CouldNotRun:
         if draft.function is None:
             return CouldNotRun("it is not in a function")
-        offset = draft.function.head.start
-        seen = self.sandbox.run(draft.source, offset, calls, self.checkpoint, loading)
+        assert self._sandbox
+        seen = self._sandbox.run(draft.source, _offset(draft), calls, self._checkpoint, loading)
         return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
 
     def _confirmed(
@@ -104,7 +176,7 @@ class Bench:
         runner. The slice and the example's setup each leave out things that may matter."""
         outcomes = list(seen)
         failed = [index for index, each in enumerate(seen) if fails(each)]
-        if not failed or draft.function is None:
+        if not failed or draft.function is None or self._sandbox is None:
             return outcomes
         whole = self._run(draft, [examples[index] for index in failed], "whole")
         if not isinstance(whole, CouldNotRun):
@@ -115,7 +187,9 @@ class Bench:
         if transcript := max((examples[n].transcript for n in places), key=len, default=()):
             loading: Loading = "slice" if isinstance(whole, CouldNotRun) else "whole"
             offset = draft.function.head.start
-            passes = self.sandbox.replay(draft.source, offset, transcript, self.checkpoint, loading)
+            passes = self._sandbox.replay(
+                draft.source, offset, transcript, self._checkpoint, loading
+            )
             for index, place in places.items():
                 if 0 <= place < len(passes) and passes[place] is not False:
                     meets = passes[place] if transcript[place].want else None
@@ -129,49 +203,14 @@ class Bench:
         whole = self._run(draft, [crash.call], "whole")
         return isinstance(whole, CouldNotRun) or whole[0].kind != "value"
 
-    def try_out(self, draft: Draft, evidence: Evidence, seed: int, path: Path | None) -> Evidence:
-        if reason := why_not_run(draft):
-            return replace(evidence, not_run=reason)
-        assert draft.function
-        offset = draft.function.head.start
-        try:
-            calls = Calls.of(draft.source, offset, seed, path)
-        except GitError as error:
-            return replace(evidence, not_run=str(error).rstrip("."))
-        except Exception as error:  # odd code must not cost the user what has been written
-            return replace(evidence, not_run=f"making its inputs failed ({type(error).__name__})")
-        seen: dict[bytes, Behaviour | CouldNotRun] = {}
+    @cached_property
+    def _is_valid(self) -> Callable[[Call], bool]:
+        return domain_test(self.original.source, _offset(self.original), self.calls.examples)
 
-        def observe(each: Draft) -> Behaviour | CouldNotRun:
-            if each.text not in seen:
-                seen[each.text] = self.observe(each, calls)
-            return seen[each.text]
-
-        evidence = with_behaviour(draft, evidence, calls, observe)
-        return self._shrink(draft, evidence, domain_test(draft.source, offset, calls.examples))
-
-    def _shrink(self, draft: Draft, evidence: Evidence, is_valid: _Test) -> Evidence:
-        """Makes every witness as small as it can be and still show the same."""
-        if evidence.trial is None:
-            return evidence
-        crash = evidence.trial.crash
-        if crash:
-            crash = (
-                self.smallest(crash, draft, None, is_valid) if self._is_real(draft, crash) else None
-            )
-        versions = tuple(
-            replace(each, witness=self.smallest(each.witness, draft, each.draft, is_valid))
-            if each.witness
-            else each
-            for each in evidence.versions
-        )
-        return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
-
-    def smallest(
-        self, witness: Witness, draft: Draft, other: Draft | None, is_valid: _Test
-    ) -> Witness:
+    def smallest(self, witness: Witness, draft: Draft, other: Draft | None) -> Witness:
+        """Shrinks the witness's call, as far as it still shows the same."""
         for _ in range(_SHRINKING_ROUNDS):
-            calls = list(filter(is_valid, smaller(witness.call)))
+            calls = list(filter(self._is_valid, smaller(witness.call)))
             # A call that has to be stopped is slow to try again.
             if not calls or "stopped" in (witness.own.kind, (witness.other or witness.own).kind):
                 break

@@ -1,20 +1,25 @@
-"""Runs a model on one task. Generating and regenerating share this."""
+"""Has a model write the code for one task."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
+from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, make_prompter
-from falter.models.backend import Backend, Monitor, Request, Run, Stage
-from falter.result import JobMonitor
-from falter.settings import Settings
+from falter.models.backend import Monitor, Request, Run, Stage
 from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import Task
-from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft, raw_text
 
 LINE_TOKENS = 24
+_RETRIES = 4
+
+
+class NothingWritten(FalterError):
+    """The model gave no code, though the task was sound."""
 
 
 class _Relay(Monitor):
@@ -33,31 +38,22 @@ class _Relay(Monitor):
 
 
 class Writer:
-    def __init__(
-        self,
-        backend: Backend,
-        settings: Settings,
-        monitor: JobMonitor,
-        syntax: Syntax,
-        task: Task,
-        reasons: bool = False,
-        hint: str = "",
-        prompter: Prompter | None = None,
-    ) -> None:
-        self.backend, self.settings, self.monitor, self.task = backend, settings, monitor, task
-        self._prompter = prompter or make_prompter(backend, settings, syntax, task, reasons, hint)
-        # Profiles are fitted on whole bodies of Python, written directly.
-        is_whole_body = task.extent == "body" and not task.kept
-        self.is_as_fitted = is_whole_body and task.language.is_fitted and not (reasons or hint)
-        self.reasoning: Trace | None = None
-        self.plan = self._plan() if reasons else ""
-        self.prompt = self._prompter.code(self.plan)
-        self._room = backend.capabilities.window - backend.count_tokens(self.prompt)
+    """Makes the requests for one prompt, and drafts from their answers."""
 
-    def _plan(self) -> str:
-        request = self._prompter.plan_request(self.settings.seed)
-        (self.reasoning,) = self.run([request], f"Planning {self.task.name}")
-        return self._prompter.plan_from(self.reasoning.text[self.reasoning.overlap :])
+    def __init__(self, job: Job, prompter: Prompter, reasoning: Trace | None = None) -> None:
+        """`reasoning` is the model's answer to the prompter's request for a plan."""
+        self.job, self.task, self.reasoning = job, prompter.task, reasoning
+        self.backend, self.settings, self.monitor = job.backend, job.settings, job.monitor
+        self.plan = prompter.plan_from(reasoning.text[reasoning.overlap :]) if reasoning else ""
+        self.prompt = prompter.code(self.plan)
+        # Profiles are fitted on whole bodies of Python, written directly.
+        is_whole_body = self.task.extent == "body" and not self.task.kept
+        is_direct = not (prompter.reasons or prompter.hint)
+        self.is_as_fitted = is_whole_body and self.task.language.is_fitted and is_direct
+
+    @cached_property
+    def _room(self) -> int:
+        return self.backend.capabilities.window - self.backend.count_tokens(self.prompt)
 
     def request(
         self, fork: Trace | None = None, temperature: float = 0.0, seed: int = 0
@@ -96,3 +92,35 @@ class Writer:
             return False
         opening = self.task.kept + self.task.lead
         return bool(fork.steps[-1].chosen.text) and raw_text(self.task, fork).startswith(opening)
+
+
+def writer_for(job: Job, task: Task, hint: str = "", reasons: bool = False) -> Writer:
+    """Fits the prompt to the model. With `reasons`, the model first writes its plan."""
+    prompter = make_prompter(job, task, reasons, hint)
+    writer = Writer(job, prompter)
+    if not reasons:
+        return writer
+    (plan,) = writer.run([prompter.plan_request(job.settings.seed)], f"Planning {task.name}")
+    return Writer(job, prompter, plan)
+
+
+def with_code(writer: Writer, draft: Draft) -> Draft:
+    """Writes again from other first words, if the model gave only `pass` or a comment."""
+    if not draft.is_empty:
+        return draft
+    steps = draft.trace.steps
+    first = next((n for n, step in enumerate(steps) if step.chosen.text.strip()), None)
+    if first is not None:
+        others = [
+            c for c in steps[first].top if c != steps[first].chosen and c.text.strip().isalpha()
+        ]
+        forks = filter(writer.can_branch, (draft.trace.branch(first, each) for each in others))
+        for fork in list(forks)[:_RETRIES]:
+            message = f"Writing {writer.task.name}"
+            (retry,) = writer.write([writer.request(fork)], message, streams=True)
+            if not retry.is_empty:
+                return retry
+    raise NothingWritten(
+        f"The model wrote no code for {writer.task.name}. Say more in the docstring or comment, "
+        "or choose a larger model."
+    )

@@ -12,9 +12,8 @@ from falter.lsp.client import Client
 from falter.lsp.document import Document
 from falter.lsp.lenses import is_left_alone
 from falter.lsp.marks import Mark
-from falter.result import Edit
 from falter_anchors.findings.finding import plain
-from falter_anchors.positions import Span, encode
+from falter_anchors.positions import Edit, Span, encode
 from falter_anchors.syntax.nesting import find_nesting
 from falter_anchors.syntax.python import PYTHON
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from falter.lsp.changes import Change, moved_finding, shifted
 from falter.lsp.worker.messages import Proposal
-from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span
 
 # These are about all of the new code, and an edit anywhere in it may settle them.
 _ABOUT_THE_CODE = ("uncertain-approach", "syntax-error", "cut-off")
@@ -167,4 +166,4 @@ def _marks(passage: Passage, earlier: Sequence[Mark]) -> Iterator[Mark]:
 
 
 def _at(token: ScoredToken, span: Span) -> ScoredToken:
-    return token if span == token.span else ScoredToken(span, token.probability)
+    return token if span == token.span else token._replace(span=span)

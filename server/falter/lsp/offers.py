@@ -16,8 +16,7 @@ from falter.lsp.marks import new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Proposal, Verb
-from falter.result import Edit
-from falter_anchors.positions import Span, readable
+from falter_anchors.positions import Edit, Span, readable
 from falter_anchors.syntax.task import Task
 
 _ATTEMPTS = 3  # a keystroke can be on its way while the edit is

@@ -10,12 +10,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from falter import targets
 from falter.project.skipping import LARGEST_FILE, TOO_LARGE, too_deep
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax, span_of
 
 Heads = tuple[bytes, ...]  # of the classes that are open at some place, outermost first
@@ -35,7 +35,7 @@ class Part:
 
     @cached_property
     def syntax(self) -> Syntax:
-        return targets.read(self.excerpt, self.language)
+        return parse(self.excerpt, self.language)
 
     @cached_property
     def definitions(self) -> list[Definition]:

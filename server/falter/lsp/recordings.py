@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from falter.lsp.marks import Passage
 from falter.lsp.snapshot import Snapshot
-from falter.report.recording.records import Place, RecordedFunction, Recording
+from falter.report.recording.records import RecordedFunction, Recording
 from falter.verbs.inspect.results import Inspection
+from falter_anchors.positions import Range
 
 _LINE_FIELDS = ("line", "start_line", "first_line", "end_line")
 
@@ -35,7 +36,7 @@ def combine(
 def _moved(value: Any, lines: int) -> Any:
     if not lines:
         return value
-    if isinstance(value, Place):
+    if isinstance(value, Range):
         return value._replace(line=value.line + lines, end_line=value.end_line + lines)
     if isinstance(value, list | tuple):
         return type(value)(_moved(each, lines) for each in value)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from falter import targets
 from falter.lsp.changes import shifted
 from falter.lsp.marks import Mark
 from falter.lsp.snapshot import Snapshot
@@ -15,6 +14,7 @@ from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.names import names_of
+from falter_anchors.syntax.recovery import parse
 
 
 def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
@@ -71,12 +71,12 @@ def _is_undefined(span: Span, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
 
 @lru_cache(maxsize=256)
 def _lacks(code: bytes, language: Language, span: Span) -> bool:
-    return bool(names_of(targets.read(code, language)).undefined(span))
+    return bool(names_of(parse(code, language)).undefined(span))
 
 
 @lru_cache(maxsize=2048)
 def _provides(code: bytes, name: bytes) -> bool:
     """Whether a function elsewhere could use the name, thanks to this code."""
     head = b"def __user__(): return "
-    syntax = targets.read(head + name + b"\n" + code)
+    syntax = parse(head + name + b"\n" + code)
     return not names_of(syntax).undefined(Span(len(head), len(head) + len(name)))

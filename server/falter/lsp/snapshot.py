@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from falter import targets
 from falter.lsp.changes import Change, shifted
 from falter.lsp.parts import Damage, Parts
 from falter.project.skipping import past_limit
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
 
@@ -58,7 +58,7 @@ class Snapshot:
     def syntax(self) -> Syntax:
         """Of the whole text, so it is for commands. What a keystroke causes uses the parts."""
         self.require_within_limits()
-        return targets.read(self.source, self.language)
+        return parse(self.source, self.language)
 
     def require_within_limits(self) -> None:
         if self.parts.reason:

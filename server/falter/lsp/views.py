@@ -17,10 +17,9 @@ from falter.lsp.marks import Mark, Passage
 from falter.lsp.worker.messages import Proposal
 from falter.report import markdown
 from falter.report.gaps import gaps
-from falter.result import Edit
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import plain
-from falter_anchors.positions import decode
+from falter_anchors.positions import Edit, decode
 
 _PAGES = Path(falter_anchors.findings.__file__).parent.as_uri()
 _SEVERITIES = {

@@ -11,8 +11,8 @@ from falter.project.results import SEVERITIES, CheckedFile, Tally, split_lines
 from falter.report.gaps import gaps
 from falter.report.logs import inert
 from falter.report.schema import FindingReport, Report, SkippedFile
-from falter.report.stress_schema import Verdict
 from falter.report.survey import summary
+from falter.result import Verdict
 from falter_anchors.findings.finding import Severity
 
 MOST_FINDINGS = 20

@@ -32,7 +32,6 @@ from falter.report.logs import inert
 from falter.settings import Settings
 from falter.stdio import claim_streams
 from falter.verbs.files import FileJobs
-from falter.verbs.stress.on_file import stress_file
 
 _INSTRUCTIONS = (
     "Falter reads code through a small local model, and points at lines to review. A finding is "
@@ -128,7 +127,7 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
     ) -> StressAnswer:
         def job(monitor: CallMonitor) -> StressAnswer:
             jobs = FileJobs(settings, monitor, lambda: desk.backend(settings, monitor))
-            return stress_answer(stress_file(jobs, Path(path), line, variants).report)
+            return stress_answer(jobs.stress(Path(path), line, variants).report)
 
         key, version = (path, line, variants), _version_of(path)
         try:

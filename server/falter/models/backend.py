@@ -62,6 +62,12 @@ class Monitor:
     def step(self, row: int, run: "Run") -> None:
         """Request number `row` of a batch has one more token."""
 
+    def streamed(self, text: bytes) -> None:
+        """The code that has been written so far."""
+
+    def warned(self, problem: str) -> None:
+        """Something that the user should know, and that does not stop the job."""
+
 
 class Run:
     """A request being answered. Every backend keeps its tokens here, so all stop alike."""
@@ -87,6 +93,10 @@ class Run:
             self.stop = "rule"
         elif self.remaining <= 0:
             self.stop = "length"
+
+    def cut_off(self) -> None:
+        """Ends the run with its next token."""
+        self.remaining = 1
 
     def trace(self) -> Trace:
         return Trace(tuple(self.steps), self.stop or "length", self.overlap)

@@ -17,9 +17,10 @@ from falter.project.outline import code_digest
 from falter.project.revision import Revision, is_blob
 from falter.project.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
 from falter_anchors.positions import encode
 from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.recovery import parse
 
 
 class _Past:
@@ -71,7 +72,7 @@ class _Past:
             source = encode(stored.decode(encoding, "replace").removeprefix("\ufeff"))
         if reason_to_skip("", source) or too_deep(source, language):
             return set()
-        syntax = targets.read(source, language)
+        syntax = parse(source, language)
         return {code_digest(syntax, each) for each in functions_in(syntax)}
 
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from falter.project.notebook import opening, without_magics
 from falter.project.notebook_file import Part, is_foreign, part_at, parts_of
 from falter.project.source_file import SourceFile
-from falter.report.schema import FindingReport, report_finding
+from falter.report.convert import report_finding
+from falter.report.schema import FindingReport
 from falter_anchors.findings import syntax_error
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Lines, Span

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from falter import targets
 from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.recovery import parse
 
 _GAP = b"\n\n"
 _REST = rb"(?:\\\r?\n|[^\r\n])*"
@@ -81,7 +81,7 @@ def as_part(cell: bytes) -> bytes:
     """With its opening, and a gap after it. A half-written cell must not swallow the next."""
     code = opening(cell) + without_magics(cell) if is_python(cell) else b""
     if NOTEBOOK.first_error(code, True):
-        code = targets.read(code, NOTEBOOK).parsed
+        code = parse(code, NOTEBOOK).parsed
     return code + _ANY_NAME * bool(_BRINGS_NAMES.search(cell)) + _GAP
 
 

@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from falter import targets
 from falter.errors import FalterError
 from falter.project.faults import Fault, find_faults
 from falter.project.notebook_file import NotebookFile, part_at, parts_of
@@ -10,9 +9,10 @@ from falter.project.places import Place
 from falter.project.skipping import too_deep
 from falter.project.source_file import SourceFile
 from falter.project.storing import Store, digest, falter_digest
-from falter.verbs.check import functions_in, reading_key
+from falter.targets import functions_in, reading_key
 from falter_anchors.positions import LINE_END, Span
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
 _MOST_NAMED = 12
@@ -107,7 +107,7 @@ def _full_name(function: Definition) -> str:
 
 
 def _outline(file: SourceFile) -> Outline:
-    syntax = targets.read(file.source, file.language)
+    syntax = parse(file.source, file.language)
     lines, source = syntax.lines, syntax.source
     listed, inside = [], set[int]()
     for function in functions_in(syntax):

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from falter.result import JobMonitor
+from falter.models.backend import Monitor
 
 _STEADY_AFTER = 3  # functions
 
@@ -21,7 +21,7 @@ class Progress:
         return f"Checking {self.done + 1} of {self.total}{left}: {self.name} in {self.path}"
 
 
-class SurveyMonitor(JobMonitor):
+class SurveyMonitor(Monitor):
     def advanced(self, progress: Progress) -> None:
         """The model starts on another function."""
 

@@ -6,21 +6,24 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
-from falter import targets
 from falter.errors import Cancelled
-from falter.models.backend import Backend
+from falter.evidence.job import Job
+from falter.models.backend import Backend, Monitor
 from falter.models.local.memory import as_users_error
 from falter.project.identity import Identity, identify
 from falter.project.outline import Listed
 from falter.project.source_file import SourceFile
-from falter.report.schema import FindingReport, FunctionReport, report_file, report_finding
-from falter.result import JobMonitor, Written
+from falter.report.convert import report_file, report_finding
+from falter.report.schema import FindingReport, FunctionReport
+from falter.result import Result, final
 from falter.settings import Settings
-from falter.verbs.check import check, functions_in
+from falter.targets import functions_in
+from falter.verbs.check import check
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.surprises import find_surprises
@@ -67,10 +70,10 @@ class Reader(Protocol):
     def read(self, order: Order) -> Reading: ...
 
 
-class _Quiet(JobMonitor):
+class _Quiet(Monitor):
     """A check has its own count, which the steps within one function would drown."""
 
-    def __init__(self, monitor: JobMonitor) -> None:
+    def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
 
     def checkpoint(self) -> None:
@@ -78,7 +81,7 @@ class _Quiet(JobMonitor):
 
 
 class LocalReader:
-    def __init__(self, backend: Callable[[Settings], Backend], monitor: JobMonitor) -> None:
+    def __init__(self, backend: Callable[[Settings], Backend], monitor: Monitor) -> None:
         """`backend` opens one on first use."""
         self._backend, self._monitor = backend, monitor
         self._parsed: tuple[SourceFile, Syntax, list[Definition]] | None = None
@@ -98,20 +101,20 @@ class LocalReader:
         path = file.path.absolute()
         try:
             syntax, functions = self._parse(file)
-            outcome = check(*tools, syntax, functions[order.number], path)
+            outcome = _checked(Job(*tools, syntax, path), functions[order.number])
             (report,) = report_file("", file.source, [outcome]).functions
         except Cancelled:
             raise
         except Exception as error:
             # If the simplest function fails too, the fault is not this one's, and ends the run.
-            simplest = targets.read(_HARMLESS, PYTHON)
-            check(*tools, simplest, functions_in(simplest)[0], path)
+            simplest = parse(_HARMLESS, PYTHON)
+            _checked(Job(*tools, simplest, path), functions_in(simplest)[0])
             return _failed(listed, error)
         finally:
             # These remember the latest drafts, each with its trace and a tree of the whole file.
             for remembering in (code_lines, find_surprises, token_measures):
                 remembering.cache_clear()
-        written = outcome if isinstance(outcome, Written) else None
+        written = None if outcome.skipped else outcome
         reading = Reading(
             report=report,
             candidates=[
@@ -130,9 +133,14 @@ class LocalReader:
 
     def _parse(self, file: SourceFile) -> tuple[Syntax, list[Definition]]:
         if self._parsed is None or self._parsed[0] != file:
-            syntax = targets.read(file.source, file.language)
+            syntax = parse(file.source, file.language)
             self._parsed = file, syntax, functions_in(syntax)
         return self._parsed[1:]
+
+
+def _checked(job: Job, function: Definition) -> Result:
+    with job:
+        return final(check(job, function))
 
 
 def failure(error: Exception) -> str:

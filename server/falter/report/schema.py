@@ -1,17 +1,14 @@
 """Results by line and column: what the Python API returns and `--format json` prints."""
 
-import difflib
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from falter.report.stress_schema import StressReport
-from falter.result import Skipped, Written
+from falter.result import AnchorShift, Verdict
+from falter_anchors.assessment import Spike
 from falter_anchors.evidence import Tier
-from falter_anchors.findings.finding import Finding, Severity, plain
-from falter_anchors.positions import Lines, Span, decode, readable
+from falter_anchors.findings.finding import Severity
 from falter_anchors.trace.signals import Timing
 
 
@@ -19,7 +16,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class _Place(_Record):
+class _Placed(_Record):
     """Lines and columns count from 1, columns in code points. Ends are exclusive."""
 
     line: int
@@ -28,16 +25,16 @@ class _Place(_Record):
     end_column: int
 
 
-class RelatedReport(_Place):
+class RelatedReport(_Placed):
     message: str
 
 
-class FixReport(_Place):
+class FixReport(_Placed):
     title: str
     text: str  # replaces what lies there
 
 
-class FindingReport(_Place):
+class FindingReport(_Placed):
     code: str
     severity: Severity
     risk: float
@@ -73,11 +70,53 @@ class SignalReport(_Record):
     early_differential: float
 
 
-class SpikeReport(_Record):
-    position: float
-    anchor: str | None
-    family: str | None
-    aligned: bool
+class ReplacementReport(_Placed):
+    text: str
+
+
+class ChangeReport(_Record):
+    old: str
+    new: str
+    replacements: list[ReplacementReport]  # several for a renaming
+
+
+class VariantReport(_Record):
+    operator: str
+    family: str
+    changes: list[ChangeReport]
+    narrowed: bool  # a part of another variant's changes, which is enough for its effect
+    code: str
+    verdict: Verdict
+    deformation: str
+    anchors: list[AnchorShift]
+    reasoning_deformation: str | None
+    reasoning_anchors: list[AnchorShift]
+
+
+class LeftOutReport(_Record):
+    operators: list[str]
+    reason: str
+
+
+class AnswerReport(_Record):
+    result: str
+    raises: bool
+    versions: int  # how many of them give it
+    doctest: ReplacementReport | None  # none if the result cannot be written as one
+
+
+class QuestionReport(_Record):
+    call: str
+    setup: list[str]
+    answers: list[AnswerReport]
+
+
+class StressReport(_Record):
+    code: str  # the body that the model writes from the docstring as it stands
+    is_shown: bool  # whether the file's `text` holds that body, up to renaming
+    variants: list[VariantReport]
+    skipped: list[LeftOutReport]
+    question: QuestionReport | None
 
 
 class FunctionReport(_Record):
@@ -92,7 +131,7 @@ class FunctionReport(_Record):
     not_compared: str | None = None
     not_run: str | None = None
     signals: SignalReport | None = None
-    spikes: list[SpikeReport] = []
+    spikes: list[Spike] = []
     reasoning: str | None = None
     grounds: list[str] = []
     candidates: list[CandidateReport] = []
@@ -147,82 +186,3 @@ class Report(_Record):
 def place_name(path: str, cell: CellReport | None) -> str:
     """What stands before a line's number, for people."""
     return f"{path}:cell {cell.number}" if cell else path
-
-
-def report_file(path: str, source: bytes, outcomes: Sequence[Written | Skipped]) -> FileReport:
-    """`outcomes` run from the top of the file down, so a later edit moves none before it."""
-    lines = Lines(source)
-    functions = [_function(outcome, lines) for outcome in outcomes]
-    return FileReport(path=path, text=decode(source), functions=functions)
-
-
-def _function(outcome: Written | Skipped, lines: Lines) -> FunctionReport:
-    first, last = (lines.line_of(offset) + 1 for offset in outcome.span)
-    if isinstance(outcome, Skipped):
-        return FunctionReport(
-            name=outcome.name, start_line=first, end_line=last, risk=None, skipped=outcome.reason
-        )
-    assessment = outcome.assessment
-    reasoning = outcome.reasoning
-    steps = len(assessment.tokens) + (len(reasoning.steps) if reasoning else 0)
-    return FunctionReport(
-        name=outcome.name,
-        start_line=first,
-        end_line=last,
-        risk=round(assessment.risk, 4),
-        lines=[LineReport(line=n + 1, risk=round(risk, 4)) for n, risk in assessment.lines.items()],
-        evidence=assessment.tier,
-        not_compared=assessment.not_compared or None,
-        not_run=assessment.not_run or None,
-        findings=[report_finding(finding, lines) for finding in assessment.findings],
-        signals=SignalReport(**asdict(assessment.summary)),
-        spikes=[
-            SpikeReport(
-                position=(spike.step + 1) / steps,
-                anchor=spike.anchor.kind if spike.anchor else None,
-                family=spike.anchor.family if spike.anchor else None,
-                aligned=spike.is_aligned,
-            )
-            for spike in assessment.spikes
-        ],
-        reasoning=outcome.plan or None,
-        grounds=list(outcome.grounds),
-    )
-
-
-def report_candidate(before: bytes, written: Written) -> CandidateReport:
-    old, new = (readable(each).split("\n") for each in (before, written.edit.apply(before)))
-    return CandidateReport(
-        summary=written.summary,
-        is_better=written.is_better,
-        follows_hint=written.follows_hint,
-        risk=round(written.assessment.risk, 4),
-        grounds=list(written.grounds),
-        diff="\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]),
-    )
-
-
-def _place(span: Span, lines: Lines) -> dict[str, Any]:
-    (line, column), (end_line, end_column) = map(lines.position, span)
-    numbers = (line + 1, column + 1, end_line + 1, end_column + 1)
-    return dict(zip(_Place.model_fields, numbers, strict=True))
-
-
-def report_finding(finding: Finding, lines: Lines) -> FindingReport:
-    return FindingReport(
-        code=finding.code,
-        severity=finding.severity,
-        risk=round(finding.risk, 4),
-        anchor=finding.anchor,
-        message=finding.message,
-        notes=[plain(sentence) for sentence in finding.evidence],
-        related=[
-            RelatedReport(message=plain(each.words), **_place(each.span, lines))
-            for each in finding.related
-        ],
-        fixes=[
-            FixReport(title=plain(each.title), text=decode(each.text), **_place(each.span, lines))
-            for each in finding.fixes
-        ],
-        **_place(finding.span, lines),
-    )

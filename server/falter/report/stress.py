@@ -4,16 +4,17 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from falter.report.schema import FileReport, Report
-from falter.report.stress_schema import (
+from falter.report.schema import (
     AnswerReport,
     ChangeReport,
+    FileReport,
     QuestionReport,
-    ShiftReport,
+    Report,
     StressReport,
     VariantReport,
 )
 from falter.report.terminal import print_report, safe
+from falter.result import AnchorShift
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.hinge import contrast
 
@@ -81,7 +82,7 @@ def deformation_words(variant: VariantReport) -> list[str]:
     return lines
 
 
-def _shift(shift: ShiftReport) -> str:
+def _shift(shift: AnchorShift) -> str:
     before, after = contrast(shift.before or "", shift.after or "")
     if shift.how == "changed":
         return plain((before, " becomes ", after))

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.profiles import subject_of
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.spread import Item, Station, Work
 from falter_anchors.risk.profile import Subject
@@ -23,11 +23,11 @@ _holder = BackendHolder()  # in a worker: Ray keeps the process, and so the mode
 def _do_chunk(
     work: Work[Item], settings: Settings, items: Sequence[Item]
 ) -> list[tuple[str, bytes]]:
-    return list(work(Station(settings, _holder, JobMonitor()), items))
+    return list(work(Station(settings, _holder, Monitor()), items))
 
 
 def _do_call(function: Callable[..., _Result], settings: Settings, *arguments: object) -> _Result:
-    return function(Station(settings, _holder, JobMonitor()), *arguments)
+    return function(Station(settings, _holder, Monitor()), *arguments)
 
 
 def _identify(station: Station) -> Subject:

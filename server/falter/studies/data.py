@@ -21,6 +21,7 @@ from falter.errors import FalterError
 from falter.models.cache import cache_folder
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.literals import is_literal, parse_expression
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import Task, body_task
 from falter_anchors.syntax.tree import Syntax
 
@@ -58,7 +59,7 @@ class Problem:
     quick_tests: str = ""  # a few of them, which most wrong programs fail
 
     def task(self) -> tuple[Syntax, Task]:
-        syntax = targets.read(self.stub.encode())
+        syntax = parse(self.stub.encode())
         function = targets.function_at(syntax, len(self.stub.rstrip().encode()))
         assert function, self.id
         return syntax, body_task(syntax, function)
@@ -174,7 +175,7 @@ def _bigcodebench(row: dict[str, Any]) -> Problem | None:
 def _mhpp(row: dict[str, Any]) -> Problem | None:
     stub = f"{row['question']}".rstrip() + "\n"
     source = stub.encode()
-    function = targets.function_at(targets.read(source), len(source) - 1)
+    function = targets.function_at(parse(source), len(source) - 1)
     if function is None:
         return None
     checks = [

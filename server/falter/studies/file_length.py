@@ -17,15 +17,17 @@ from typing import Any, cast
 
 from lsprotocol import types
 
-from falter import targets
-from falter.models.backend import Backend
+from falter.evidence.job import Job
+from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
-from falter.result import JobMonitor
+from falter.result import final
 from falter.settings import Settings
 from falter.studies.editing import Editor
 from falter.studies.tables import mean, ratio, table
-from falter.verbs.check import check, functions_in, reading_key
+from falter.targets import functions_in, reading_key
+from falter.verbs.check import check
 from falter_anchors.positions import Lines, Span
+from falter_anchors.syntax.recovery import parse
 
 _SHORT = ("fileinput", "bisect", "colorsys")
 _ABOVE = ("configparser", "pprint", "shlex", "cmd", "gzip", "glob")
@@ -48,7 +50,7 @@ class _Costs:
 
 def measure_file_length(
     settings: Settings,
-    monitor: JobMonitor,
+    monitor: Monitor,
     functions: int = 20,
     lengths: tuple[int, int] = (500, 5000),
     marks_all: bool = True,
@@ -102,7 +104,7 @@ def _code(modules: Sequence[str], length: int) -> list[str]:
 
 def _typed_rows(lines: Sequence[str]) -> list[int]:
     """In each function, the longest statement that has a line to itself."""
-    syntax, rows = targets.read(_text(lines).encode()), []
+    syntax, rows = parse(_text(lines).encode()), []
     for function in functions_in(syntax):
         alone = [e for e in function.statements if syntax.lines.around(e.start).end == e.end]
         if alone:
@@ -201,9 +203,9 @@ def _outside_model(
         source, timed = (_text(lines) + "#" * number).encode(), _Timed(backend)
         offset = Lines(source).span(row).end
         start = time.process_time()
-        syntax = targets.read(source)
+        syntax = parse(source)
         (function,) = functions_in(syntax, Span(offset, offset))
         reading_key(syntax, function)
-        check(cast(Backend, timed), settings, JobMonitor(), syntax, function)
+        final(check(Job(cast(Backend, timed), settings, Monitor(), syntax), function))
         if number:
             yield time.process_time() - start - timed.seconds

@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 from lsprotocol import types
 
-from falter.evidence.ladder import Judge
-from falter.evidence.writer import Writer
+from falter.evidence.job import Job
+from falter.evidence.ladder import Ladder
+from falter.evidence.writer import Writer, writer_for
+from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.editing import Editor
@@ -25,11 +26,12 @@ _BETWEEN_HOVERS = 0.03  # seconds
 
 
 def measure_latency(
-    settings: Settings, problems: Sequence[Problem], monitor: JobMonitor, launches: int = 15
+    settings: Settings, problems: Sequence[Problem], monitor: Monitor, launches: int = 15
 ) -> tuple[str, str]:
     with closing(load_engine(settings, monitor)) as engine:
         facts = f"{engine.name} ({engine.runner.description}), {len(problems)} HumanEval stubs."
-        costs = [_cost(Writer(engine, settings, monitor, *each.task())) for each in problems]
+        tasks = (each.task() for each in problems)
+        costs = [_cost(writer_for(Job(engine, settings, monitor, s), task)) for s, task in tasks]
     monitor.status("loading", "Timing the language server")
     starts = [asyncio.run(_launch(settings)) for _ in range(launches)]
     hovers, answered = asyncio.run(_hover_while_writing(settings, problems))
@@ -53,7 +55,7 @@ def measure_latency(
 
 def _cost(writer: Writer) -> tuple[float, float]:
     """Seconds of analysis, and seconds in all."""
-    request, judge, analysis = writer.request(), Judge(writer), []
+    request, ladder, analysis = writer.request(), Ladder(writer), []
 
     def timed_stop(written: bytes) -> bool:
         before = time.perf_counter()
@@ -62,9 +64,9 @@ def _cost(writer: Writer) -> tuple[float, float]:
         return verdict
 
     start = time.perf_counter()
-    (trace,) = writer.backend.generate([replace(request, stop=timed_stop)], JobMonitor())
+    (trace,) = writer.backend.generate([replace(request, stop=timed_stop)], Monitor())
     written = time.perf_counter()
-    judge.result(make_draft(writer.task, trace), Evidence())
+    ladder.result(make_draft(writer.task, trace), Evidence())
     end = time.perf_counter()
     return sum(analysis) + end - written, end - start
 

@@ -5,21 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falter.errors import FalterError
-from falter.evidence.reader import Reader
+from falter.evidence.job import Job
+from falter.evidence.reader import read_body, reader_for
 from falter.models.backend import Backend, Monitor, Request
-from falter.result import JobMonitor, Written
+from falter.result import Result, final
 from falter.settings import Settings
 from falter.studies.reading.specimens import Family
 from falter.studies.tables import estimate, mean, ratio, share, table
 from falter.verbs.check import check
 from falter_anchors.positions import Span
-from falter_anchors.trace import Step
+from falter_anchors.trace import Step, Trace
 
 
 @dataclass(frozen=True)
 class _Pair:
-    served: Written
-    local: Written
+    served: Result
+    local: Result
+    traces: tuple[Trace, Trace]
     reading_seconds: float
     writing_seconds: float
     written_tokens: int
@@ -27,7 +29,7 @@ class _Pair:
     @property
     def steps(self) -> list[tuple[Step, Step]]:
         """Empty unless both split the text alike."""
-        served, local = (each.trace.steps for each in (self.served, self.local))
+        served, local = (each.steps for each in self.traces)
         alike = [step.chosen.text for step in served] == [step.chosen.text for step in local]
         return list(zip(served, local, strict=True)) if alike else []
 
@@ -62,21 +64,22 @@ def _measure(
     syntax, function = family.function_of(source)
     if function is None:
         return None
-    served, own = (
-        check(each, settings, JobMonitor(), syntax, function) for each in (server, local)
-    )
-    if not (isinstance(served, Written) and isinstance(own, Written)):
+    jobs = [Job(each, settings, Monitor(), syntax) for each in (server, local)]
+    served, own = (final(check(each, function)) for each in jobs)
+    if served.skipped or own.skipped:
         return None
     # The check has left the prompt in the server's cache, so only the tokens after it are timed.
-    reader = Reader(server, settings, JobMonitor(), syntax, function)
+    reader = reader_for(jobs[0], function)
     start = time.perf_counter()
-    reader.read()
+    read = read_body(reader).trace
     middle = time.perf_counter()
-    [trace] = server.generate([Request(reader.prompt, len(served.trace.steps))], Monitor())
-    return _Pair(served, own, middle - start, time.perf_counter() - middle, len(trace.steps))
+    [trace] = server.generate([Request(reader.prompt, len(read.steps))], Monitor())
+    times = middle - start, time.perf_counter() - middle
+    traces = read, read_body(reader_for(jobs[1], function)).trace
+    return _Pair(served, own, traces, *times, len(trace.steps))
 
 
-def _findings(written: Written) -> set[tuple[str, Span]]:
+def _findings(written: Result) -> set[tuple[str, Span]]:
     return {(finding.code, finding.span) for finding in written.assessment.findings}
 
 
@@ -95,7 +98,7 @@ def _summary(pairs: Sequence[_Pair]) -> str:
             reading.sum() / read.sum() * written.sum() / writing.sum()
         ),
         [pair.reading_seconds for pair in pairs],
-        [len(pair.served.trace.steps) for pair in pairs],
+        [len(pair.traces[0].steps) for pair in pairs],
         [pair.writing_seconds for pair in pairs],
         [pair.written_tokens for pair in pairs],
     )

@@ -8,15 +8,18 @@ from typing import Protocol, TypeVar
 
 import xxhash
 
-from falter.models.backend import Backend
+from falter.evidence.job import Job
+from falter.evidence.writer import Writer, writer_for
+from falter.models.backend import Backend, Monitor
 from falter.models.cache import cache_folder
 from falter.models.connect import BackendHolder
 from falter.profiles import key_of, subject_of
 from falter.project.progress import duration
-from falter.result import JobMonitor
 from falter.settings import Settings
+from falter.studies.data import Problem
 from falter.studies.shelf import Shelf
 from falter_anchors.risk.profile import Subject
+from falter_anchors.syntax.tree import Syntax
 
 _STEADY_AFTER = 3  # items; before that, an estimate would mostly measure loading
 
@@ -35,11 +38,18 @@ class Station:
 
     settings: Settings
     holder: BackendHolder
-    monitor: JobMonitor
+    monitor: Monitor
 
     @property
     def backend(self) -> Backend:
         return self.holder.get(self.settings, self.monitor)
+
+    def job(self, syntax: Syntax) -> Job:
+        return Job(self.backend, self.settings, Monitor(), syntax)
+
+    def writer(self, problem: Problem, reasons: bool = False) -> Writer:
+        syntax, task = problem.task()
+        return writer_for(self.job(syntax), task, reasons=reasons)
 
 
 # Yields each item's id and result, in any order. Ray needs it to be a module-level function.
@@ -47,7 +57,7 @@ Work = Callable[[Station, Sequence[Item]], Iterator[tuple[str, bytes]]]
 
 
 class Spread:
-    def __init__(self, settings: Settings, monitor: JobMonitor, ray_address: str = "") -> None:
+    def __init__(self, settings: Settings, monitor: Monitor, ray_address: str = "") -> None:
         self.settings, self.monitor = settings, monitor
         self._station = Station(settings, BackendHolder(), monitor)
         self._subject: Subject | None = None

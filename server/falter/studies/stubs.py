@@ -10,8 +10,9 @@ from falter.errors import FalterError, Unreadable
 from falter.project.skipping import reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
 from falter.studies.tables import share, table
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 
@@ -84,7 +85,7 @@ def _files(folders: Sequence[Path]) -> Iterator[tuple[str, Syntax]]:
                 continue
             if not (reason_to_skip(path.name, file.source) or too_deep(file.source, file.language)):
                 name = path.relative_to(folder).as_posix()
-                yield name, targets.read(file.source, file.language)
+                yield name, parse(file.source, file.language)
 
 
 def _kind(function: Definition) -> str:
@@ -95,5 +96,5 @@ def _kind(function: Definition) -> str:
 
 def _is_todo(syntax: Syntax, function: Definition, placeholder: bytes) -> bool:
     task = body_task(syntax, function)
-    blanked = targets.read(task.filled(task.lead + placeholder + task.tail), syntax.language)
+    blanked = parse(task.filled(task.lead + placeholder + task.tail), syntax.language)
     return any(each.head == function.head for each in targets.find_todos(blanked))

@@ -1,120 +1,154 @@
-"""The jobs, on a file on disk. Input is checked before the model is loaded."""
+"""The verbs, on a file on disk. Input is checked before the model is loaded."""
 
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from falter import targets
 from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.evidence.prompts import TaskTooLong
-from falter.models.backend import Backend
+from falter.evidence.reader import CannotRead
+from falter.evidence.writer import NothingWritten
+from falter.models.backend import Backend, Monitor
 from falter.project.skipping import require_within_limits
 from falter.project.source_file import SourceFile
-from falter.report.schema import Report, report_candidate, report_file
-from falter.result import JobMonitor, Skipped, Written
+from falter.report.convert import report_file
+from falter.report.schema import Report
+from falter.result import Result, final, skipped
 from falter.settings import Settings
-from falter.verbs.generate import NothingWritten, generate
-from falter.verbs.regenerate import NO_CANDIDATE, NONE_BETTER, regenerate
-from falter_anchors.positions import LINE_END, Lines, Span, readable
-from falter_anchors.syntax.definitions import Definition
+from falter.verbs.check import check
+from falter.verbs.generate import generate
+from falter.verbs.regenerate import regenerate, with_choice
+from falter.verbs.stress import VARIANTS, require_function, stress, stressable
+from falter.verbs.stress.placing import with_doctests
+from falter_anchors.positions import Edit, Lines, apply_edits
+from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.intent import reasons_to_leave
-from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.task import Task, body_task
+from falter_anchors.syntax.tree import Syntax
+
+_LOST = "Left, since the code that was written above it does not parse."
+_Verb = Callable[[Job, Definition], Iterator[Result]]
 
 
 @dataclass(frozen=True)
-class FileOutcome:
+class FileResult:
     file: SourceFile
-    source: bytes  # after the job
-    report: Report
+    source: bytes  # with the model's code in it
+    results: Sequence[Result]  # from the top down, so that no edit moves one before it
+    model: str
 
-    def save(self) -> bool:
-        """Returns whether there was anything to save."""
-        if self.source != self.file.source:
-            self.file.write(self.source)
-        return self.source != self.file.source
+    @property
+    def report(self) -> Report:
+        file = report_file(str(self.file.path), self.source, self.results, self.file.source)
+        calibrated = {each.calibrated for each in self.results if not each.skipped} == {True}
+        return Report(model=self.model, calibrated=calibrated, files=[file])
+
+    def save(self, source: bytes | None = None) -> bool:
+        """Writes the new text, or the given one. Returns whether there was anything to save."""
+        source = self.source if source is None else source
+        if source != self.file.source:
+            self.file.write(source)
+        return source != self.file.source
+
+    def line_of(self, line: int) -> int:
+        """Where a line of the file on disk has got to."""
+        offset = offset_of(self.file, line)
+        for each in self.results:
+            offset += each.edit.growth * (each.edit.span.end <= offset)
+        return Lines(self.source).line_of(offset) + 1
+
+    def with_answers(self, answers: Mapping[int, int]) -> bytes:
+        """The user's own text, with a doctest for each function's number and answer's number."""
+        syntax, edits, grown = parse(self.file.source, self.file.language), [], 0
+        for number, each in enumerate(self.results):
+            if number in answers and each.stress and each.stress.question:
+                own = require_function(syntax, each.span.start - grown)
+                asked = with_doctests(each.stress.question, syntax, own)
+                if fix := asked.answers[answers[number]].doctest:
+                    edits.append(Edit(fix.span, fix.text))
+            grown += each.edit.growth
+        return apply_edits(self.file.source, edits)
 
 
 @dataclass(frozen=True)
 class FileJobs:
     settings: Settings
-    monitor: JobMonitor
+    monitor: Monitor
     backend: Callable[[], Backend]  # opens it on first use
 
     def generate(
         self, path: Path, line: int | None, will_write: bool, hint: str = ""
-    ) -> FileOutcome:
+    ) -> FileResult:
         """Fills the stub or comment at `line`, or else every to-do, from the top down."""
-        file = self.open(path, will_write)
-        syntax = targets.read(file.source, file.language)
+        file, syntax = self.open(path, will_write)
         if line is not None:
             task = targets.require_task(syntax, offset_of(file, line))
-            written = generate(*self._common(), syntax, task, hint, path.absolute())
-            outcome = self._outcome(file, written.edit.apply(file.source), [written])
-            return _with_removed(outcome, [task.function if task.extent == "body" else None])
-        stubs = reasons_to_leave(syntax)
-        if not stubs:
+            return self._once(file, syntax, lambda job: generate(job, task, hint))
+        if not (stubs := reasons_to_leave(syntax)):
             raise FalterError(f"{path} has no stubs. {targets.what_is_a_stub(file.language)}")
 
-        outcomes: list[Written | Skipped] = []
-        failures, on_disk = [], syntax.lines
-        # The user's own text decides what is a to-do, whatever the model then writes above it.
-        for own, reason in stubs.items():
-            start = own.head.start + len(syntax.source) - len(file.source)
-            span = Span(start, start + own.code_end - own.head.start)
-            stub = next((e for e in targets.find_stubs(syntax) if e.head.start == start), None)
-            if reason or stub is None:
-                row = syntax.lines.line_of(start) if will_write else on_disk.line_of(own.head.start)
-                outcomes.append(Skipped(own.name, span, _left(reason, path, row + 1)))
-                continue
-            task = body_task(syntax, stub)
-            try:
-                written = generate(*self._common(), syntax, task, hint, path.absolute())
-            except (NothingWritten, TaskTooLong) as error:
-                failures.append(error)
-                outcomes.append(Skipped(own.name, span, str(error)))
-            else:
-                outcomes.append(written)
-                syntax = targets.read(written.edit.apply(syntax.source), file.language)
-        if syntax.source != file.source:
-            return _with_removed(self._outcome(file, syntax.source, outcomes), list(stubs))
-        if failures:
-            raise failures[0]
-        # No model was needed, and none is loaded only for its name.
-        files = [report_file(str(path), file.source, outcomes)]
-        report = Report(model=self.settings.model, calibrated=False, files=files)
-        return FileOutcome(file, file.source, report)
+        def left(own: Definition, row: int) -> str | None:
+            row = row if will_write else syntax.lines.line_of(own.head.start)
+            command = f"falter generate {shlex.quote(f'{path}:{row + 1}')}"
+            return stubs[own] and f"Left, since {stubs[own]}. To fill it: {command}"
+
+        def fill(job: Job, stub: Definition) -> Iterator[Result]:
+            return generate(job, body_task(job.syntax, stub), hint)
+
+        return self._each(file, syntax, list(stubs), fill, left)
 
     def regenerate(
         self, path: Path, line: int, will_write: bool, hint: str = "", choice: int | None = None
-    ) -> FileOutcome:
+    ) -> FileResult:
         """Takes candidate number `choice`, or else the first that is better or follows the hint."""
-        file = self.open(path, will_write)
-        offset = offset_of(file, line)
-        syntax = targets.read(file.source, file.language)
-        task = targets.require_rest(syntax, offset)
-        candidates = regenerate(*self._common(), syntax, offset, hint, path.absolute())
-        if choice is not None and not 1 <= choice <= len(candidates):
+        file, syntax = self.open(path, will_write)
+        task = targets.require_rest(syntax, offset_of(file, line))
+
+        def chosen(job: Job) -> Iterator[Result]:
+            for result in regenerate(job, task, hint):
+                yield result if choice is None else with_choice(result, choice)
+
+        return self._once(file, syntax, chosen)
+
+    def stress(
+        self, path: Path, line: int | None, count: int = VARIANTS, will_write: bool = False
+    ) -> FileResult:
+        """The function at `line`, or else all of them, from the top down."""
+        file, syntax = self.open(path, will_write)
+        if line is not None:
+            function = require_function(syntax, offset_of(file, line))
+            return self._once(file, syntax, lambda job: stress(job, function, count))
+        if not (functions := stressable(syntax)):
             raise FalterError(
-                f"There is no candidate {choice}: the model found {len(candidates) or 'none'}. "
-                "Run the command without a choice to see them."
+                f"{path} has no function to stress. Write a signature and a docstring."
             )
-        wanted = (each for each in candidates if each.is_better or each.follows_hint)
-        chosen = candidates[choice - 1] if choice else next(wanted, None)
-        if chosen:
-            outcome = self._outcome(file, chosen.edit.apply(file.source), [chosen])
-        else:
-            reason = NONE_BETTER if candidates else NO_CANDIDATE
-            skipped = Skipped(task.name, Span(task.start, task.span.end), reason)
-            outcome = self._outcome(file, file.source, [skipped])
-        offered = (report_candidate(file.source, each) for each in candidates)
-        outcome.report.files[0].functions[0].candidates.extend(offered)
-        return outcome
+        verb = partial(stress, count=count)
+        return self._each(file, syntax, functions, verb, lambda e, _: targets.why_left(syntax, e))
 
-    def _common(self) -> tuple[Backend, Settings, JobMonitor]:
-        return self.backend(), self.settings, self.monitor
+    def trace(self, path: Path, line: int | None, stresses: bool) -> Callable[[], FileResult]:
+        """Checks the input. What it returns writes or reads each function, and changes no file."""
+        file, syntax = self.open(path, False)
+        functions = stressable(syntax) if stresses else targets.outer_functions(syntax)
+        verb = partial(_traced, stresses=stresses)
+        if line is not None:
+            one = _chosen(syntax, functions, offset_of(file, line))
+            return partial(self._once, file, syntax, lambda job: verb(job, one))
+        if not functions:
+            raise FalterError(
+                f"{path} has no function to report on. Write one, or give the line of a comment "
+                "that asks for code."
+            )
+        return partial(
+            self._each, file, syntax, functions, verb, lambda e, _: targets.why_left(syntax, e)
+        )
 
-    def open(self, path: Path, will_write: bool) -> SourceFile:
+    def open(self, path: Path, will_write: bool) -> tuple[SourceFile, Syntax]:
         file = SourceFile.read(path)
         if targets.is_declaration_file(path.name):
             raise FalterError(
@@ -123,33 +157,90 @@ class FileJobs:
         require_within_limits(str(path), file.source, file.language)
         if will_write:
             file.require_writable()
-        return file
+        return file, parse(file.source, file.language)
 
-    def _outcome(
-        self, file: SourceFile, source: bytes, outcomes: list[Written | Skipped]
-    ) -> FileOutcome:
-        files = [report_file(str(file.path), source, outcomes)]
-        calibrated = {each.calibrated for each in outcomes if isinstance(each, Written)} == {True}
-        report = Report(model=self.backend().name, calibrated=calibrated, files=files)
-        return FileOutcome(file, source, report)
+    def job(self, file: SourceFile, syntax: Syntax) -> Job:
+        return Job(self.backend(), self.settings, self.monitor, syntax, file.path.absolute())
+
+    def _once(
+        self, file: SourceFile, syntax: Syntax, verb: Callable[[Job], Iterator[Result]]
+    ) -> FileResult:
+        with self.job(file, syntax) as job:
+            result = final(verb(job))
+        return FileResult(file, result.edit.apply(file.source), [result], job.backend.name)
+
+    def _each(
+        self,
+        file: SourceFile,
+        syntax: Syntax,
+        functions: Sequence[Definition],
+        verb: _Verb,
+        why_left: Callable[[Definition, int], str | None],
+    ) -> FileResult:
+        """Runs a verb on each function, from the top down, so that each sees the code above it.
+
+        `why_left` gets a function as the user wrote it, and the row that it has got to.
+        """
+        results, failures, job = [], [], None
+        with ExitStack() as stack:
+            for own in functions:
+                span = own.code_span.shifted(len(syntax.source) - len(file.source))
+                now = next((e for e in find_definitions(syntax) if e.code_span == span), None)
+                reason = why_left(own, syntax.lines.line_of(span.start))
+                if reason or now is None:
+                    results.append(skipped(own.name, span, reason or _LOST))
+                    continue
+                job = job or stack.enter_context(self.job(file, syntax))
+                try:
+                    results.append(final(verb(job.on(syntax), now)))
+                except (NothingWritten, TaskTooLong, CannotRead) as error:
+                    failures.append(error)
+                    results.append(skipped(own.name, span, str(error)))
+                if (source := results[-1].edit.apply(syntax.source)) != syntax.source:
+                    syntax = parse(source, file.language)
+        if failures and all(each.skipped for each in results):
+            raise failures[0]
+        # If no model was needed, none is loaded only for its name.
+        return FileResult(
+            file, syntax.source, results, job.backend.name if job else self.settings.model
+        )
 
 
-def _left(reason: str | None, path: Path, line: int) -> str:
-    """`line` is the one that the stub has on disk after the job."""
-    reason = reason or "the code that was written above it does not parse"
-    return f"Left, since {reason}. To fill it: falter generate {shlex.quote(f'{path}:{line}')}"
+def _traced(job: Job, subject: Definition | Task, stresses: bool) -> Iterator[Result]:
+    """Stresses the subject if that is wanted and can be done, and else writes or reads it."""
+    why_not = ""
+    if stresses and isinstance(subject, Task):
+        why_not = "Only a docstring is reworded."
+    elif stresses and isinstance(subject, Definition):
+        try:
+            stressed = final(stress(job, subject))
+        except (NothingWritten, TaskTooLong) as error:
+            why_not = str(error)
+        else:
+            if not (why_not := stressed.skipped):
+                yield stressed
+                return
+    if isinstance(subject, Task):
+        results = generate(job, subject)
+    elif subject.is_stub:
+        results = generate(job, body_task(job.syntax, subject))
+    else:
+        results = check(job, subject)
+    yield replace(final(results), not_stressed=why_not)
 
 
-def _with_removed(outcome: FileOutcome, stubs: list[Definition | None]) -> FileOutcome:
-    """Adds the placeholders that are gone. `stubs` are the report's functions, as they were."""
-    functions, source = outcome.report.files[0].functions, outcome.file.source
-    lines = Lines(source)
-    for number, stub in enumerate(stubs):
-        if stub and stub.statements and not functions[number].skipped:
-            texts = (lines.indent_at(each.start) + each.of(source) for each in stub.statements)
-            removed = readable(LINE_END.sub(b"\n", b"\n".join(texts)))
-            functions[number] = functions[number].model_copy(update={"removed": removed})
-    return outcome
+def _chosen(syntax: Syntax, functions: list[Definition], offset: int) -> Definition | Task:
+    """The comment that documents a function is a part of that, and no request for code."""
+    span = syntax.lines.around(offset)
+    documented = [e for e in functions if e.documentation and e.documentation.overlaps(span)]
+    if not documented and (task := targets.find_task(syntax, offset)):
+        return task.function if task.function and task.function.is_stub else task
+    if found := documented or around(functions, syntax, offset):
+        return found[-1]
+    starts = ", ".join(str(syntax.lines.line_of(each.head.start) + 1) for each in functions[:12])
+    remedy = f"There is a function at line {starts}." if starts else "Write one first."
+    line = syntax.lines.line_of(offset) + 1
+    raise FalterError(f"There is no function or comment at line {line}. {remedy}")
 
 
 def offset_of(file: SourceFile, line: int) -> int:

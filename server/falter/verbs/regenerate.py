@@ -1,22 +1,22 @@
 """Writes a function again from one of its statements, along the branches not taken."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
-from falter import targets
-from falter.evidence.ladder import Judge
-from falter.evidence.writer import Writer
-from falter.models.backend import Backend
-from falter.result import JobMonitor, Written
-from falter.settings import Settings
-from falter.verbs.repair.examiner import examining
+from falter.errors import FalterError
+from falter.evidence.job import Job
+from falter.evidence.ladder import Ladder
+from falter.evidence.runner import VersionRunner
+from falter.evidence.writer import Writer, writer_for
+from falter.result import Result, skipped
 from falter.verbs.repair.grounds import grounds_of
 from falter.verbs.repair.healing import mends, run_search, traced, with_free_repairs
-from falter.verbs.repair.moves import Interventions
+from falter.verbs.repair.interventions import Interventions
 from falter.verbs.repair.ranking import behaving_differently, rank
 from falter.verbs.repair.search import Search, Tried
 from falter_anchors.findings.finding import quote
-from falter_anchors.syntax.tree import Syntax
+from falter_anchors.positions import Span
+from falter_anchors.syntax.task import Task
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft, given_draft
 from falter_anchors.trace.reading import read_draft, reading_text
@@ -32,50 +32,55 @@ NONE_BETTER = (
 _SHOWN = 3
 
 
-def regenerate(
-    backend: Backend,
-    settings: Settings,
-    monitor: JobMonitor,
-    syntax: Syntax,
-    offset: int,
-    hint: str = "",
-    path: Path | None = None,
-) -> list[Written]:
-    """Up to three candidates that differ from the code and from each other, best first."""
-    task = targets.require_rest(syntax, offset)
-    writer = Writer(backend, settings, monitor, syntax, task, hint=hint)
-    judge, present = Judge(writer, path), _as_read(writer)
-    with examining(writer, present, path) as examiner:
-        will_do, shape = mends(writer, examiner), fingerprint(present, present.span)
-        search = Search(
-            [Tried("original", present)],
-            Interventions(writer, examiner, judge.risk),
-            lambda each: will_do(each) and fingerprint(each, each.span) != shape,
-            settings.repair_tokens,
+def regenerate(job: Job, task: Task, hint: str = "") -> Iterator[Result]:
+    """Yields the first candidate that is better or follows the hint, or else why there is none.
+
+    Either way it offers up to three that differ from the code and from each other, best first.
+    """
+    candidates = tuple(_candidates(writer_for(job, task, hint), bool(hint.strip())))
+    reason = NONE_BETTER if candidates else NO_CANDIDATE
+    unchanged = skipped(task.name, Span(task.start, task.span.end), reason)
+    best = next((each for each in candidates if each.is_better or each.follows_hint), unchanged)
+    yield replace(best, candidates=candidates)
+
+
+def with_choice(result: Result, number: int) -> Result:
+    """Takes the candidate of this number, counted from 1, better or not."""
+    if not 1 <= number <= len(result.candidates):
+        raise FalterError(
+            f"There is no candidate {number}: the model found {len(result.candidates) or 'none'}. "
+            "Run the command without a choice to see them."
         )
-        tried = run_search(writer, search, f"Trying other branches of {task.name}")
-        original, ranked = rank(with_free_repairs(writer, tried, examiner), examiner, judge.risk)
-        if not hint.strip():  # the user's code with the import that it lacks beats any rewrite
-            ranked.sort(key=lambda each: not (each.tried.origin is present and each.will_do))
-        shown = sorted(
-            behaving_differently(original, ranked),
-            key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),
-        )[:_SHOWN]
-        grounds = [grounds_of(each, original, examiner) for each in shown]
-    drafts = [traced(writer, each) for each in shown]
-    results = judge.each_against_the_rest(drafts, [each.draft for each in tried[1:]])
-    return [
-        replace(
-            written,
+    return replace(result.candidates[number - 1], candidates=result.candidates)
+
+
+def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
+    ladder, present = Ladder(writer), _as_read(writer)
+    runner = VersionRunner.of(writer.job, present)
+    is_mended, shape = mends(writer, runner), fingerprint(present, present.span)
+    search = Search(
+        [Tried("original", present)],
+        Interventions(writer, runner, ladder.risk),
+        lambda each: is_mended(each) and fingerprint(each, each.span) != shape,
+        writer.settings.repair_tokens,
+    )
+    tried = run_search(writer, search, f"Trying other branches of {writer.task.name}")
+    original, ranked = rank(with_free_repairs(writer, tried, runner), runner, ladder.risk)
+    if not has_hint:  # the user's code with the import that it lacks beats any rewrite
+        ranked.sort(key=lambda each: not (each.tried.origin is present and each.shows_no_failure))
+    shown = sorted(
+        behaving_differently(original, ranked),
+        key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),
+    )
+    for each in shown[:_SHOWN]:
+        is_better = each.is_better_than(original)
+        yield replace(
+            ladder.against_peers(traced(writer, each), [e.draft for e in tried[1:]]),
             summary=_summary(present, each.draft),
-            grounds=why,
-            is_better=each.is_better_than(original),
-            follows_hint=bool(hint.strip())
-            and each.is_no_worse_than(original)
-            and not each.is_better_than(original),
+            grounds=grounds_of(each, original, runner),
+            is_better=is_better,
+            follows_hint=has_hint and each.is_no_worse_than(original) and not is_better,
         )
-        for written, each, why in zip(results, shown, grounds, strict=True)
-    ]
 
 
 def _as_read(writer: Writer) -> Draft:

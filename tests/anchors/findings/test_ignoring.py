@@ -8,6 +8,7 @@ from falter import targets
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import Span
+from falter_anchors.syntax.recovery import parse
 
 FRAMES = {
     "py": "def f(x):\n    seen()\n{}\n    seen()\n",
@@ -24,7 +25,7 @@ def expect(suffix, text, code="crash"):
     language = targets.language_of(f"a.{suffix}")
     source = text.encode().replace(b"@@", language.comment + b" falter: ignore")
     for ending in (b"\n", b"\r\n"):
-        syntax = targets.read(source.replace(b"\n", ending), language)
+        syntax = parse(source.replace(b"\n", ending), language)
         assert not syntax.root.has_error
         for word in re.finditer(rb"hid|seen", syntax.source):
             finding = Finding(code, "warning", Span(*word.span()), 1.0, "", ())

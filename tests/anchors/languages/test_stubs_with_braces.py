@@ -6,6 +6,7 @@ import pytest
 from falter import targets
 from falter.errors import FalterError
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.recovery import parse
 from tests.polyglot import each_language, named
 
 # Functions called `yes…` are stubs. Each file lists all of its functions' names.
@@ -83,7 +84,7 @@ FILES = {
 @pytest.mark.parametrize("suffix", FILES)
 def test_which_functions_are_stubs(suffix):
     source, others = FILES[suffix]
-    syntax = targets.read(source.encode(), targets.language_of(suffix))
+    syntax = parse(source.encode(), targets.language_of(suffix))
     functions = [each for each in find_definitions(syntax) if each.is_function]
     stubs = [f"yes{n}" for n in range(1, 9) if f"yes{n}" in source]
     assert [each.name for each in functions if each.is_stub] == stubs
@@ -105,7 +106,7 @@ def test_the_comment_above_is_part_of_the_task(
     suffix, before, documentation, attributes, head, after
 ):
     source = f"{before}{documentation}\n{attributes}{head}\n}}\n{after}".encode()
-    syntax = targets.read(source, targets.language_of(suffix))
+    syntax = parse(source, targets.language_of(suffix))
     function = named(syntax, "f")
     assert function.documentation.of(source).decode() == documentation
     assert function.head.of(source).decode() == head
@@ -150,7 +151,7 @@ def test_an_editor_tells_the_language():
 def test_a_grammar_is_loaded_on_first_use():
     code = (
         "import sys; from falter import targets;"
-        "targets.read(b'', targets.language_of('.go'));"
+        "parse(b'', targets.language_of('.go'));"
         "print(*(n for n in sys.modules if n.startswith('tree_sitter_') and '.' not in n))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"tree_sitter_go"]

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from falter import targets
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.examples import find_examples
+from falter_anchors.positions import apply_edits
 from falter_anchors.rewording.answers import add_doctest, doctest_of
-from falter_anchors.rewording.changes import replaced
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 
 DOCSTRINGS = [
@@ -29,9 +29,9 @@ LAYOUTS = [
 
 
 def with_answer(source, call, outcome):
-    syntax = targets.read(source.encode())
+    syntax = parse(source.encode())
     task = body_task(syntax, find_definitions(syntax)[0])
-    return replaced(syntax.source, [add_doctest(task, doctest_of(call, outcome))]).decode()
+    return apply_edits(syntax.source, [add_doctest(task, doctest_of(call, outcome))]).decode()
 
 
 def value(text):

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from falter import targets
 from falter_anchors.rewording import ORDER, Perturber, lexicon
 from falter_anchors.rewording.changes import FAMILIES, Change, Perturbation
 from falter_anchors.rewording.renaming import with_old_names
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.recovery import parse
 from tests.scripted import draft
 
 RICH = '''import heapq
@@ -46,7 +46,7 @@ PROSE = "Return the two largest elements of that contain using See and or where 
 
 
 def perturber(source, seed=0):
-    syntax = targets.read(source.encode())
+    syntax = parse(source.encode())
     return Perturber(syntax, find_definitions(syntax)[-1], seed)
 
 

@@ -1,5 +1,6 @@
 from falter import targets
 from falter_anchors.syntax.context import choose_context
+from falter_anchors.syntax.recovery import parse
 
 FILLER = "".join(
     f'def helper_{n}(a):\n    """Step {n}."""\n    return a + {n}\n\n\n' for n in range(80)
@@ -27,7 +28,7 @@ class Cart:
 
 
 def context(source, marker, size=10**6):
-    syntax = targets.read(source.encode())
+    syntax = parse(source.encode())
     task = targets.require_task(syntax, source.index(marker))
     return choose_context(syntax, task, lambda each: len(each.outline + each.code) <= size)
 

@@ -6,6 +6,7 @@ import pytest
 
 from falter import targets
 from falter_anchors.syntax.boundary import StopRule
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 from tests.polyglot import each_language
@@ -109,7 +110,7 @@ def test_code_with_braces_is_unwrapped_and_shifted(sample, repeats):
 
 @pytest.mark.parametrize("extra", ["", "  "])
 def test_a_two_space_file_with_braces_stays_so(extra):
-    syntax = targets.read(b"function f(a) {\n}\n", targets.language_of(".js"))
+    syntax = parse(b"function f(a) {\n}\n", targets.language_of(".js"))
     output = extra + "let n = a\n        .size;\n    if (n) {\n        go();\n    }\n}"
     assert streamed(targets.require_task(syntax, 0), output).source == (
         b"function f(a) {\n  let n = a\n      .size;\n  if (n) {\n    go();\n  }\n}\n"
@@ -118,7 +119,7 @@ def test_a_two_space_file_with_braces_stays_so(extra):
 
 def test_regenerating_drops_a_think_block_too():
     source = b"def f(n):\n  if n:\n    n = 1\n  return n\n"
-    task = targets.require_rest(targets.read(source), source.index(b"return"))
+    task = targets.require_rest(parse(source), source.index(b"return"))
     assert streamed(task, "<think>a</think>\n\nreturn -n").source == source.replace(b"n n", b"n -n")
 
 

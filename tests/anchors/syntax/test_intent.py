@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from falter import targets
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 
 # Functions called `todo…` wait to be written. Those called `kept…` are stubs that are meant.
@@ -160,7 +161,7 @@ FILES = {
 @pytest.mark.parametrize("suffix", FILES)
 def test_only_what_plainly_waits_is_a_todo(suffix, line_end):
     source = textwrap.dedent(FILES[suffix]).replace("\n", line_end)
-    syntax = targets.read(source.encode(), targets.language_of(suffix))
+    syntax = parse(source.encode(), targets.language_of(suffix))
     todos, kept = (
         [f"{word}{n}" for n in range(1, 20) if f"{word}{n}" in source] for word in ("todo", "kept")
     )
@@ -189,5 +190,5 @@ def test_only_what_plainly_waits_is_a_todo(suffix, line_end):
     ],
 )
 def test_a_plan_in_the_message_stays_as_a_comment_before_the_models_code(suffix, source, lead):
-    syntax = targets.read(source.encode(), targets.language_of(suffix))
+    syntax = parse(source.encode(), targets.language_of(suffix))
     assert body_task(syntax, targets.find_stubs(syntax)[0]).lead.decode() == lead

@@ -2,10 +2,11 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
+from falter_anchors.syntax.recovery import parse
 
 
 def stubs(source):
-    return [each.name for each in targets.find_stubs(targets.read(source.encode()))]
+    return [each.name for each in targets.find_stubs(parse(source.encode()))]
 
 
 @pytest.mark.parametrize(
@@ -65,13 +66,13 @@ def test_a_syntax_error_elsewhere_hides_no_stub(broken):
 
 def test_a_broken_method_hides_no_sibling():
     source = "class A:\n    def g(self):\n        return foo(\n\n    def f(self):\n        pass\n"
-    (stub,) = targets.find_stubs(targets.read(source.encode()))
+    (stub,) = targets.find_stubs(parse(source.encode()))
     assert (stub.name, stub.parents[0].name) == ("f", "A")
 
 
 def test_a_broken_body_can_be_regenerated_whole():
     source = b"def f(n):\n    n = 1\n    n = (n +\n    return n\n\ndef g():\n    return 2\n"
-    task = targets.require_rest(targets.read(source), source.index(b"(n +"))
+    task = targets.require_rest(parse(source), source.index(b"(n +"))
     assert task.span.of(source) == b"\n    n = (n +\n    return n"
 
 
@@ -82,4 +83,4 @@ def test_lines_that_ask_for_nothing(line):
     with pytest.raises(
         FalterError, match=r"no stub or comment at line 1\. The stubs are at line 2"
     ):
-        targets.require_task(targets.read(f"{line}\ndef f(): ...\n".encode()), 0)
+        targets.require_task(parse(f"{line}\ndef f(): ...\n".encode()), 0)

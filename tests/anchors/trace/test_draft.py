@@ -6,6 +6,7 @@ import pytest
 
 from falter import targets
 from falter_anchors.syntax.boundary import StopRule
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import cursor_task
 from falter_anchors.trace.draft import make_draft
 from tests.scripted import HEAD, draft, filled, task_of, trace
@@ -108,13 +109,13 @@ def test_a_repeat_of_the_text_after_the_cursor_is_dropped():
 
 def test_a_completion_carries_on_the_line():
     source = b"def g(n):\r\n\tif n"
-    task = cursor_task(targets.read(source), len(source))
+    task = cursor_task(parse(source), len(source))
     assert make_draft(task, trace(" > 1:\n        n = 1\nx")).text == b" > 1:\r\n\t\tn = 1"
 
 
 def test_regenerating_keeps_the_code_before_the_statement():
     source = b"def f(n):\r\n  if n:\n     n = max(1,\r\n  2)\r\n  return n  # old\r\nx = 1\r\n"
-    task = targets.require_rest(targets.read(source), source.index(b"2)"))
+    task = targets.require_rest(parse(source), source.index(b"2)"))
     assert make_draft(task, trace("n = 0\n  return -n")).source == (
         b"def f(n):\r\n  if n:\r\n     n = 0\r\n  return -n\r\nx = 1\r\n"
     )
@@ -157,5 +158,5 @@ def test_code_for_a_comment_takes_a_depth_that_fits():
 
 def test_no_code_is_offered_where_none_can_stand():
     source = b"@cache\n# type the result\ndef g():\n    return 1\n"
-    assert targets.find_task(targets.read(source), 8) is None
-    assert targets.find_task(targets.read(source[7:]), 0)
+    assert targets.find_task(parse(source), 8) is None
+    assert targets.find_task(parse(source[7:]), 0)

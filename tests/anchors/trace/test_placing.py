@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from falter import targets
-from falter.verbs.check import functions_in, reading_key
+from falter.targets import functions_in, reading_key
 from falter_anchors.positions import readable
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.reading import read_draft, reading_context, reading_text
@@ -19,7 +19,7 @@ SOURCES = [
 
 
 def task_of(source):
-    syntax = targets.read(source.encode())
+    syntax = parse(source.encode())
     return syntax, body_task(syntax, functions_in(syntax)[0])
 
 
@@ -55,7 +55,7 @@ def test_the_model_sees_the_function_and_the_heads_around_it():
 )
 def test_the_key_changes_only_with_what_a_finding_depends_on(other, is_same):
     def key(source):
-        syntax = targets.read(source.encode())
+        syntax = parse(source.encode())
         return reading_key(syntax, functions_in(syntax)[0])
 
     assert (key("import os\ndef f(a):\n    return os.sep + a\n") == key(other)) == is_same
@@ -71,4 +71,4 @@ def outer():
         return 1
     return inner
 """
-    assert [each.name for each in functions_in(targets.read(source))] == ["outer"]
+    assert [each.name for each in functions_in(parse(source))] == ["outer"]

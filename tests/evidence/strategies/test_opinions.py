@@ -1,13 +1,13 @@
 import pytest
 
 from falter.errors import FalterError
-from falter.evidence.runner import Bench
 from falter.evidence.strategies.opinions import agrees, with_second_opinion, worth_asking
 from falter.models.backend import Monitor
-from falter.result import Edit, Written
+from falter.result import Result
 from falter.sandbox.box import Sandbox
 from falter_anchors.behaviour import Outcome
 from falter_anchors.evidence import Evidence
+from falter_anchors.positions import Edit
 from tests.evidence.strategies.scripts import Scripted
 from tests.scripted import assessed, body
 
@@ -26,7 +26,7 @@ def second(bench):
         run.draft = draft = body(code, head, "secret = 1\n")
         run.evidence = evidence = bench.try_out(draft, Evidence(), 0, None)
         edit, run.before = Edit(draft.task.span, draft.text), assessed(draft, evidence)
-        written = Written("f", edit, draft.span, None, run.before, True, draft.trace)
+        written = Result("f", edit, draft.span, None, run.before, True, draft.trace)
         found = with_second_opinion(written, draft, evidence.trial, model, strategy, Monitor())
         return found.assessment
 

@@ -16,7 +16,7 @@ from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from falter.targets import read
+from falter_anchors.syntax.recovery import parse
 from tests.models.local import elsewhere, tiny
 from tests.models.local.agreement import TOLERANCES, disagreement
 from tests.scripted import task_of
@@ -117,7 +117,9 @@ def test_an_infill_model_sees_both_sides(tmp_path):
     tokenizer = tiny.byte_level(infill=True)
     engine = load(tiny.save_model(tmp_path / "model", "llama", tokenizer))
     source = "def f(n):\n    pass\n\nprint(f(1))\n"
-    prompt = make_prompter(engine, Settings(), read(source.encode()), task_of(source), False).code()
+    prompt = make_prompter(
+        engine, Settings(), parse(source.encode()), task_of(source), False
+    ).code()
     assert tokenizer.decode(engine.vocabulary.encode(prompt).tokens) == (
         "<|fim_prefix|>def f(n):\n   <|fim_suffix|>\n\nprint(f(1))\n<|fim_middle|>"
     )

@@ -5,16 +5,16 @@ from statistics import mean
 import httpx
 import pytest
 
-from falter import targets
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote.llamacpp.model import Token
 from falter.models.remote.llamacpp.scoring import encode_with
 from falter.models.remote.templates import PREFIX, Part
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.studies.llama_server import llama_server
-from falter.verbs.check import check, functions_in
+from falter.targets import functions_in
+from falter.verbs.check import check
+from falter_anchors.syntax.recovery import parse
 from tests.models.remote.stand_in import DROP, STALL, complaint
 from tests.models.remote.watching import CHAT, STUB, CancelWhen, connected
 from tests.servers import WINDOW, program
@@ -65,9 +65,9 @@ def test_the_trace_is_the_local_engines(backend, exact_engine, prompt, text):
 
 def test_check_finds_what_the_local_engine_finds(backend, engine):
     def findings(each):
-        syntax = targets.read(FAULTY.encode())
+        syntax = parse(FAULTY.encode())
         settings = Settings(profile="generic", sensitivity="thorough").for_reading()
-        checked = check(each, settings, JobMonitor(), syntax, functions_in(syntax)[0])
+        checked = check(each, settings, Monitor(), syntax, functions_in(syntax)[0])
         return [
             (found.code, found.span, [fix.text for fix in found.fixes])
             for found in checked.assessment.findings

@@ -1,5 +1,5 @@
 from falter.report.page.listing import listing
-from falter.report.recording.records import Place
+from falter_anchors.positions import Range
 from tests import scripted
 from tests.recorded import recording_of
 
@@ -10,7 +10,7 @@ def styled(rows, style):
 
 def test_syntax_doubt_and_marks_are_laid_over_unchanged_text():
     run = recording_of(scripted.body('return "a", «n|xs»', opening="")).functions[0].run
-    beyond = (Place(3, 17, 99, 1), "found")
+    beyond = (Range(3, 17, 99, 1), "found")
     rows = listing(run, "python", [beyond])
     assert tuple("".join(piece.text for piece in row.pieces) for row in rows) == run.lines
     styles = ("keyword", "remark", "string", "doubt-1", "found")

@@ -3,9 +3,8 @@
 import pytest
 
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.report.page import render_page
-from falter.report.recording.on_file import Plan, record_file
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.verbs.files import FileJobs
 from tests.recorded import text_at
@@ -19,7 +18,7 @@ def recorded(engine, tmp_path):
     def run(text, line=None, stresses=False, name="a.py"):
         path = tmp_path / name
         path.write_text(text)
-        jobs = FileJobs(Settings(evidence="trace", max_tokens=16), JobMonitor(), lambda: engine)
+        jobs = FileJobs(Settings(evidence="trace", max_tokens=16), Monitor(), lambda: engine)
         result = record_file(jobs, Plan.of(jobs, path, line, stresses))
         assert path.read_text() == text
         return result

@@ -4,8 +4,8 @@ import pytest
 
 from falter.errors import FalterError
 from falter.settings import Settings
-from falter.targets import read
 from falter.verbs.inspect.asking import make_question
+from falter_anchors.syntax.recovery import parse
 
 TOTAL = '''\
 LIMIT, OTHER = 3, 4
@@ -30,7 +30,7 @@ def ask(source, evidence="execution"):
     source = source.rstrip("\n")
     before, mark, after = source.partition("|")
     offset = len(before.encode()) if mark else source.encode().rfind(b"\n") + 1
-    syntax = read((before + after).encode())
+    syntax = parse((before + after).encode())
     return make_question(Settings(evidence=evidence), syntax, offset, None, lambda: None)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from falter.settings import Settings
-from falter.targets import read
 from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import make_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Accuracy, Probes, Record
+from falter_anchors.syntax.recovery import parse
 
 GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
 POOR = Accuracy(count=100, share=0.18, low=0.1, guessing=0.15)
@@ -23,7 +23,7 @@ def layers(text):
 
 
 def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
-    question = make_question(Settings(), read(b"x = 7"), 0, None, lambda: None)
+    question = make_question(Settings(), parse(b"x = 7"), 0, None, lambda: None)
     record = Record(
         model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
     )

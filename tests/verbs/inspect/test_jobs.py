@@ -11,12 +11,11 @@ import pytest
 from rich.console import Console
 
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL
 from falter.models.local.int8.program import Kind
 from falter.report.inspection import print_inspection
-from falter.result import JobMonitor
 from falter.settings import Settings
-from falter.targets import read
 from falter.verbs.files import FileJobs
 from falter.verbs.inspect import probes
 from falter.verbs.inspect.files import inspect_file
@@ -25,8 +24,8 @@ from falter.verbs.inspect.perturbation import Goal, amplification
 from falter.verbs.inspect.results import InspectionReport
 from falter.verbs.inspect.runs import Run, parting, renaming, require_function
 from falter.verbs.inspect.value import inspect_value
-from falter_anchors.positions import Span
-from falter_anchors.rewording.changes import Replacement
+from falter_anchors.positions import Edit, Span
+from falter_anchors.syntax.recovery import parse
 from tests.servers import MODEL, program
 
 SETTINGS = Settings(model=MODEL, max_tokens=10)
@@ -37,7 +36,7 @@ STUB = 'def combine(a, b):\n    """Return the sum of a and b."""\n'
 def inspect(engine, tmp_path):
     def run(source, line, *rewordings, backend=lambda: engine, **settings):
         (tmp_path / "a.py").write_text(source)
-        jobs = FileJobs(SETTINGS.model_copy(update=settings), JobMonitor(), backend)
+        jobs = FileJobs(SETTINGS.model_copy(update=settings), Monitor(), backend)
         return inspect_file(jobs, tmp_path / "a.py", line, rewordings).inspection
 
     return run
@@ -83,10 +82,10 @@ def test_an_inspection_does_the_work_of_at_most_five_forward_passes(engine, monk
 
     monkeypatch.setattr(type(engine.runner), "_run", counting)
     engine.forget()
-    found = inspect_value(engine, SETTINGS, JobMonitor(), read(b"x = 3"), 0)
+    found = inspect_value(engine, SETTINGS, Monitor(), parse(b"x = 3"), 0)
     inspection = sum(work)
     engine.forget()
-    list(engine.read(engine.vocabulary.encode_plain(f"\n{found.prompt}"), 1, JobMonitor()))
+    list(engine.read(engine.vocabulary.encode_plain(f"\n{found.prompt}"), 1, Monitor()))
     assert 1 < inspection / (sum(work) - inspection) <= 5
 
 
@@ -110,9 +109,9 @@ def test_a_patch_that_brings_the_original_back_is_named(inspect, monkeypatch):
 
 def test_runs_that_do_not_part_say_so_even_under_a_new_name(engine):
     spans = [Span(*each.span()) for each in re.finditer(r"\bb\b", STUB)]
-    replacements = [Replacement(each, b"c") for each in spans]
+    replacements = [Edit(each, b"c") for each in spans]
     with pytest.raises(FalterError, match="The two runs do not part"):
-        explain_flip(engine, SETTINGS, JobMonitor(), read(STUB.encode()), 0, replacements)
+        explain_flip(engine, SETTINGS, Monitor(), parse(STUB.encode()), 0, replacements)
 
 
 def test_runs_part_after_a_new_name_that_takes_more_tokens():
@@ -120,8 +119,8 @@ def test_runs_part_after_a_new_name_that_takes_more_tokens():
         steps = [SimpleNamespace(chosen=SimpleNamespace(text=each, id=0)) for each in texts]
         return Run([], SimpleNamespace(trace=SimpleNamespace(steps=steps)))
 
-    syntax = read(STUB.encode())
-    renamed = renaming(syntax, require_function(syntax, 0), [Replacement(Span(12, 13), b"my_a")])
+    syntax = parse(STUB.encode())
+    renamed = renaming(syntax, require_function(syntax, 0), [Edit(Span(12, 13), b"my_a")])
     runs = run(b"return", b" a", b" +"), run(b"return", b" my", b"_a", b" -")
     assert parting(*runs, renamed) == (2, 3)
 
@@ -142,7 +141,7 @@ def test_bad_input_is_refused_before_the_model_loads(
 ):
     (tmp_path / "a.py").write_text(source)
     with pytest.raises(FalterError, match=message):
-        jobs = FileJobs(Settings(**settings), JobMonitor(), None)
+        jobs = FileJobs(Settings(**settings), Monitor(), None)
         inspect_file(jobs, tmp_path / "a.py", line, rewordings)
 
 

@@ -5,15 +5,15 @@ from rich.console import Console
 
 from falter import targets
 from falter.errors import Cancelled, FalterError
-from falter.evidence.ladder import Judge
+from falter.evidence.ladder import Ladder
 from falter.evidence.writer import Writer
+from falter.models.backend import Monitor
 from falter.report.terminal import print_report
-from falter.result import JobMonitor
 from falter.settings import Settings
 from falter.verbs.files import FileJobs
-from falter.verbs.repair.examiner import examining
-from falter.verbs.repair.moves import Interventions
+from falter.verbs.repair.interventions import Interventions
 from falter.verbs.repair.search import Tried
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
 
 HEAD = '''def largest(xs):
@@ -49,7 +49,7 @@ def jobs(engine, tmp_path):
     def make(source, monitor=None, **chosen):
         (path := tmp_path / "a.py").write_text(source)
         settings = Settings(**{"evidence": "execution", "repair_tokens": 120, **chosen})
-        return FileJobs(settings, monitor or JobMonitor(), lambda: engine), path
+        return FileJobs(settings, monitor or Monitor(), lambda: engine), path
 
     return make
 
@@ -100,7 +100,7 @@ def test_healing_replaces_a_first_answer_that_fails_its_examples(jobs):
 
 
 def test_cancelling_while_healing_leaves_the_file_alone(jobs):
-    class Impatient(JobMonitor):
+    class Impatient(Monitor):
         def status(self, stage, message, fraction=None):
             if message.startswith("Healing"):
                 raise Cancelled
@@ -112,11 +112,11 @@ def test_cancelling_while_healing_leaves_the_file_alone(jobs):
 
 
 def test_the_repair_prompt_keeps_the_cached_prefix_and_stays_out_of_the_code(engine):
-    syntax, settings = targets.read(MISLEADING.encode()), Settings(evidence="execution")
-    writer = Writer(engine, settings, JobMonitor(), syntax, targets.require_task(syntax, 0))
-    wrong = make_draft(writer.task, engine.score(writer.prompt, "return a * b\n", JobMonitor()))
-    with examining(writer, wrong, None) as examiner:
-        moves = Interventions(writer, examiner, Judge(writer).risk)([Tried("original", wrong)])
+    syntax, settings = parse(MISLEADING.encode()), Settings(evidence="execution")
+    writer = Writer(engine, settings, Monitor(), syntax, targets.require_task(syntax, 0))
+    wrong = make_draft(writer.task, engine.score(writer.prompt, "return a * b\n", Monitor()))
+    with examining(writer, wrong, None) as runner:
+        moves = Interventions(writer, runner, Ladder(writer).risk)([Tried("original", wrong)])
         told = next(each.request for each in moves if each.way == "told")
     assert told.prompt.text.startswith(writer.prompt.text)
     assert "`combine(7, 3)` must give `4`. An earlier version gives `21`" in told.prompt.text
@@ -127,7 +127,7 @@ def test_the_repair_prompt_keeps_the_cached_prefix_and_stays_out_of_the_code(eng
 @pytest.mark.parametrize("marker", ["\n\n", "# done"])
 def test_a_blank_line_or_a_last_comment_rewinds_to_a_statement(marker):
     source = "def f(x):\n    y = x\n\n    return y\n    # done\n"
-    task = targets.require_rest(targets.read(source.encode()), source.index(marker) + 1)
+    task = targets.require_rest(parse(source.encode()), source.index(marker) + 1)
     assert task.lead == b"\n    " and task.span.of(task.source).strip() == b"return y"
 
 

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from falter.models.backend import Prompt, Request
-from falter.verbs.repair.search import Attempt, Search, Tried
+from falter.verbs.repair.search import RepairRequest, Search, Tried
 from falter_anchors.trace import Trace
 from tests.scripted import draft, trace
 
 
 def endless(tried):
-    return (Attempt("sample", Request(Prompt(""), 400, seed=seed)) for seed in count())
+    return (RepairRequest("sample", Request(Prompt(""), 400, seed=seed)) for seed in count())
 
 
 @given(st.integers(0, 600), st.integers(1, 90))

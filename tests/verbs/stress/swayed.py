@@ -1,10 +1,9 @@
 """A model whose answer depends on the words of its prompt, by a rule that the test gives."""
 
-from falter import targets
-from falter.models.backend import Capabilities, Run
-from falter.result import JobMonitor
+from falter.models.backend import Capabilities, Monitor, Run
 from falter.settings import Settings
-from falter.verbs.stress.job import stress, stressable
+from falter.verbs.stress import stress, stressable
+from falter_anchors.syntax.recovery import parse
 from tests.scripted import trace
 
 LOOP = "best = xs[0]\n    for x in xs:\n        best = max(best, x)\n    return best"
@@ -52,6 +51,6 @@ def when(word, other, usual=LOOP):
 
 
 def stressed(model, source=STUB, monitor=None, count=8, **settings):
-    syntax = targets.read(source.encode())
-    common = (model, Settings(**settings), monitor or JobMonitor())
+    syntax = parse(source.encode())
+    common = (model, Settings(**settings), monitor or Monitor())
     return stress(*common, syntax, stressable(syntax)[-1], None, count)

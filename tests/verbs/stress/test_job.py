@@ -4,16 +4,15 @@ import pytest
 
 from falter import targets
 from falter.errors import Cancelled, FalterError
-from falter.models.backend import Prompt, Request
-from falter.report.stress_converting import report_stress
-from falter.result import JobMonitor, Skipped
+from falter.evidence.queue import RequestQueue
+from falter.lsp.worker.messages import Skipped
+from falter.models.backend import Monitor, Prompt, Request
 from falter.settings import Settings
 from falter.verbs.files import FileJobs
-from falter.verbs.stress.batch import Batch
-from falter.verbs.stress.job import stressable
-from falter.verbs.stress.on_file import stress_file
+from falter.verbs.stress import stressable
 from falter.verbs.stress.variants import longer_than
 from falter_anchors.findings.finding import plain
+from falter_anchors.syntax.recovery import parse
 from tests.verbs.stress.swayed import LOOP, STUB, Swayed, stressed, when
 
 RUN = {"evidence": "execution"}
@@ -75,7 +74,7 @@ def test_variants_that_behave_alike_raise_nothing():
 
 
 def test_without_consent_nothing_is_run_and_other_names_raise_nothing(monkeypatch):
-    monkeypatch.setattr("falter.verbs.stress.job.Sandbox", None)
+    monkeypatch.setattr("falter.verbs.stress.Sandbox", None)
     renamed = LOOP.replace("xs", "items").replace("best", "xs")
     result = stressed(when("(items", renamed))
     assert len(result.variants) == 8 and {each.verdict for each in result.variants} == {"same"}
@@ -194,11 +193,11 @@ def test_what_cannot_be_stressed_says_why():
     cut = stressed(when("", LOOP), max_tokens=5)
     assert isinstance(cut, Skipped) and "Raise max_tokens" in cut.reason
     with pytest.raises(FalterError, match="this is JavaScript"):
-        stressable(targets.read(b"function f() {}", targets.language_of("a.js")))
+        stressable(parse(b"function f() {}", targets.language_of("a.js")))
 
 
 def on_file(path, model, line=None, monitor=None, **settings):
-    jobs = FileJobs(Settings(**settings), monitor or JobMonitor(), lambda: model)
+    jobs = FileJobs(Settings(**settings), monitor or Monitor(), lambda: model)
     return stress_file(jobs, path, line, count=1)
 
 
@@ -230,7 +229,7 @@ def test_bad_targets_are_refused_before_a_model_is_loaded(tmp_path):
 
 @pytest.mark.parametrize("patience", [0, 30, 60])
 def test_cancelling_leaves_the_file_as_it_was(tmp_path, patience):
-    class Impatient(JobMonitor):
+    class Impatient(Monitor):
         left = patience
 
         def checkpoint(self):
@@ -245,7 +244,7 @@ def test_cancelling_leaves_the_file_as_it_was(tmp_path, patience):
 
 
 def test_a_variant_that_runs_on_is_cut_off(engine):
-    batch, traces = Batch(engine, Settings(), JobMonitor()), []
+    batch, traces = RequestQueue(engine, Settings(), Monitor()), []
     batch.submit(Request(Prompt("1, 2, 3, 4,"), 400), traces.append, longer_than(lambda: 2))
     batch.run("")
     assert (len(traces[0].steps), traces[0].stop) == (37, "length")

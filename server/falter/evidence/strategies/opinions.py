@@ -10,7 +10,7 @@ from falter.evidence.strategies.solving import solve
 from falter.evidence.strategies.topics import CALLS, Strategy, call_question
 from falter.models.backend import Backend, Monitor
 from falter.models.local.memory import as_users_error
-from falter.result import Written
+from falter.result import Result
 from falter.sandbox.box import Sandbox
 from falter.sandbox.guest.expectation import meets_value
 from falter_anchors.behaviour import Call, Outcome
@@ -32,13 +32,13 @@ _HOW: dict[Strategy, str] = {
 
 
 def with_second_opinion(
-    written: Written,
+    written: Result,
     draft: Draft,
     trial: Trial | None,
     backend: Backend,
     strategy: Strategy,
     monitor: Monitor,
-) -> Written:
+) -> Result:
     """A trial exists only where the user has consented to running code."""
     if trial is None:
         return written

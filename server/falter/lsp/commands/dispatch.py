@@ -16,7 +16,7 @@ from falter.lsp.commands.writing import Writing
 from falter.lsp.document import Document
 from falter.lsp.offers import apply_in
 from falter.lsp.session import Session
-from falter.result import Edit
+from falter_anchors.positions import Edit
 
 _Handler = Callable[[Argument, Token], Awaitable[object]]
 

@@ -9,8 +9,7 @@ from falter.lsp.commands.runner import Runner, order_for
 from falter.lsp.document import Document
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.supervisor import Overtaken
-from falter.lsp.worker.messages import Known, Proposal, Status
-from falter.result import Skipped
+from falter.lsp.worker.messages import Known, Proposal, Skipped, Status
 from falter.settings import Settings
 from falter_anchors.positions import Span
 

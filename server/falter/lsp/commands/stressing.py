@@ -14,7 +14,7 @@ from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Question
 from falter.report.markdown import inert
-from falter.result import Edit
+from falter_anchors.positions import Edit
 
 NEITHER = "Neither"
 

@@ -2,34 +2,35 @@
 
 import os
 import re
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from falter import targets
 from falter.errors import Cancelled
+from falter.evidence.job import Job
 from falter.lsp.changes import moved_finding, shifted
 from falter.lsp.worker.messages import Early, Order, Origin, Proposal, Reply, Status, Stream
-from falter.models.backend import Backend, Stage
+from falter.models.backend import Backend, Monitor, Stage
 from falter.models.connect import BackendHolder
-from falter.report.recording.making import Result, outcome_of, record
-from falter.result import Edit, JobMonitor, Written
-from falter.settings import Settings
+from falter.report.recording.making import record
+from falter.result import Result, map_spans
 from falter.verbs.inspect.results import Inspection
 from falter_anchors.assessment import Assessment
 from falter_anchors.findings.choosing import choose
 from falter_anchors.findings.finding import Finding
-from falter_anchors.positions import Lines, Span
+from falter_anchors.positions import Edit, Lines, Span
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
 _ORIGINS: dict[str, Origin] = {"check": "read", "stress": "stressed"}
 _LINE_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+")
 
 
-class Job(JobMonitor):
+class Running(Monitor):
     def __init__(self, order: Order, output: BinaryIO, holder: BackendHolder) -> None:
         self.order = order
         self.is_cancelled = False
@@ -45,15 +46,23 @@ class Job(JobMonitor):
         """Of the source in its frame."""
         language = targets.language_named(self.order.language) or PYTHON
         language = NOTEBOOK if self.order.is_cell else language
-        return targets.read(self.order.frame.around(self.order.source), language)
+        return parse(self.order.frame.around(self.order.source), language)
 
     def backend(self) -> Backend:
         """May load the model, so a job checks its input first."""
         return self._holder.get(self.order.settings, self)
 
-    def tools(self) -> tuple[Backend, Settings, JobMonitor, Syntax]:
-        """What every job takes first."""
-        return self.backend(), self.order.settings, self, self.syntax
+    @cached_property
+    def job(self) -> Job:
+        return Job(self.backend(), self.order.settings, self, self.syntax, self.path)
+
+    def last(self, results: Iterable[Result]) -> Result:
+        """Sends each earlier result as it comes."""
+        with self.job:
+            for result in results:
+                if not result.is_final:
+                    self.assessed(result)
+        return result
 
     def send(self, reply: Reply) -> None:
         try:
@@ -79,7 +88,7 @@ class Job(JobMonitor):
     def streamed(self, text: bytes) -> None:
         self.send(Stream(job=self.order.job, text=text))
 
-    def assessed(self, written: Written, key: str = "") -> None:
+    def assessed(self, written: Result, key: str = "") -> None:
         proposal = self.proposal(written).model_copy(update={"key": key})
         self.send(Early(job=self.order.job, proposal=proposal))
 
@@ -115,12 +124,11 @@ class Job(JobMonitor):
         return inspection.model_copy(update=own)
 
     def proposal(self, result: Result) -> Proposal:
-        written, syntax = outcome_of(result, in_place=True), self.syntax
-        assert isinstance(written, Written)
+        written, syntax = result, self.syntax
         source, assessment = written.edit.apply(syntax.source), written.assessment
         model = self.backend().name
-        recording = record(source, syntax.language, [result], model=model, path="", in_place=True)
-        tokens = sorted(assessment.tokens, key=lambda each: each.probability)
+        recording = record(Lines(source), syntax.language, [result], model=model, path="")
+        tokens = sorted(assessment.trace.tokens, key=lambda each: each.probability)
         found, behind = _with_reserve(assessment)
         findings = (moved_finding(each, self.outward) for each in found)
         return Proposal(
@@ -134,7 +142,7 @@ class Job(JobMonitor):
             not_run=assessment.not_run,
             findings=tuple(filter(None, findings)),
             behind=behind,
-            tokens=tuple(replace(e, span=self.outward(e.span)) for e in tokens),
+            tokens=map_spans(tuple(tokens), self.outward),
             summary=written.summary,
             reasoning=written.plan,
             grounds=written.grounds,

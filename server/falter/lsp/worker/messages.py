@@ -1,17 +1,16 @@
 """What the language server and its worker say to each other: one JSON object a line."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from falter.models.backend import Stage
 from falter.project.notebook import Frame
-from falter.result import Edit, Skipped
 from falter.settings import Settings
 from falter.verbs.inspect.results import Inspection
 from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import Finding, Fix
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span
 
 Verb = Literal["generate", "regenerate", "complete", "check", "finish", "stress", "inspect", "flip"]
 Origin = Literal["written", "read", "stressed", "parsed"]
@@ -24,6 +23,12 @@ class _Message(BaseModel):
 
     def line(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"
+
+
+class Skipped(NamedTuple):
+    name: str
+    span: Span
+    reason: str
 
 
 class Known(_Message):

@@ -9,23 +9,25 @@ from typing import BinaryIO
 
 from pydantic import ValidationError
 
-from falter import targets
 from falter.errors import Cancelled
-from falter.lsp.worker.job import Job
+from falter.evidence.job import Job
+from falter.lsp.worker.job import Running
 from falter.lsp.worker.messages import BAD_ORDER, ORDERS, Cancel, Failed
 from falter.lsp.worker.verbs import VERBS
+from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.models.local.memory import as_users_error
-from falter.result import Edit, JobMonitor
 from falter.verbs.generate import read_ahead
+from falter_anchors.positions import Edit
+from falter_anchors.syntax.recovery import parse
 
 _NICENESS = 5  # the editor and the server come first
 
 
-class _Idle(JobMonitor):
+class _Idle(Monitor):
     """Watches work that nobody has asked for yet, and drops it when someone asks for any."""
 
-    def __init__(self, jobs: SimpleQueue[Job]) -> None:
+    def __init__(self, jobs: SimpleQueue[Running]) -> None:
         self._jobs = jobs
 
     def checkpoint(self) -> None:
@@ -33,21 +35,21 @@ class _Idle(JobMonitor):
             raise Cancelled
 
 
-def _explain(error: Exception, job: Job) -> str:
+def _explain(error: Exception, job: Running) -> str:
     if known := as_users_error(error):
         return job.with_own_lines(str(known))
     traceback.print_exception(error)
     return f"Falter hit a bug ({type(error).__name__}). The log has details."
 
 
-def _listen(jobs: SimpleQueue[Job], orders: BinaryIO, output: BinaryIO) -> None:
+def _listen(jobs: SimpleQueue[Running], orders: BinaryIO, output: BinaryIO) -> None:
     holder, status = BackendHolder(), 0
-    latest: Job | None = None
+    latest: Running | None = None
     try:
         for line in orders:
             message = ORDERS.validate_json(line)
             if not isinstance(message, Cancel):
-                jobs.put(latest := Job(message, output, holder))
+                jobs.put(latest := Running(message, output, holder))
             elif latest and latest.order.job == message.job:
                 latest.is_cancelled = True
     except ValidationError as error:
@@ -57,16 +59,16 @@ def _listen(jobs: SimpleQueue[Job], orders: BinaryIO, output: BinaryIO) -> None:
         os._exit(status)  # even in the middle of loading a model
 
 
-def _read_next_stub(job: Job, edit: Edit, idle: _Idle) -> None:
+def _read_next_stub(job: Running, edit: Edit, idle: _Idle) -> None:
     edit = Edit(job.inward(edit.span), edit.text)
-    syntax = targets.read(edit.apply(job.syntax.source), job.syntax.language)
-    read_ahead(job.backend(), job.order.settings, idle, syntax, edit.new_span.end)
+    syntax = parse(edit.apply(job.syntax.source), job.syntax.language)
+    read_ahead(Job(job.backend(), job.order.settings, idle, syntax), edit.new_span.end)
 
 
 def serve(orders: BinaryIO, output: BinaryIO) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    jobs: SimpleQueue[Job] = SimpleQueue()
+    jobs: SimpleQueue[Running] = SimpleQueue()
     threading.Thread(target=_listen, args=(jobs, orders, output), daemon=True).start()
     while True:
         job = jobs.get()

@@ -1,30 +1,29 @@
 """A stress test, as the plain data that may leave the worker."""
 
 from collections import Counter
-from dataclasses import replace
 
-from falter.lsp.worker.job import Job
-from falter.lsp.worker.messages import Answer, Done, Question
+from falter.lsp.worker.job import Running
+from falter.lsp.worker.messages import Answer, Done, Question, Skipped
+from falter.report.convert import report_function
+from falter.report.schema import StressReport
 from falter.report.stress import VERDICTS
-from falter.report.stress_converting import report_stress, shown_draft
-from falter.report.stress_schema import StressReport
-from falter.result import Edit, Skipped
-from falter.verbs.stress.job import Stressed, require_function, stress
-from falter.verbs.stress.placing import answer_fixes
+from falter.result import Result, map_spans
+from falter.verbs.stress import require_function, stress
 from falter_anchors.findings.finding import plain, result
 
 
-def run_stress(job: Job) -> Done:
+def run_stress(job: Running) -> Done:
     function = require_function(job.syntax, job.offset)
-    stressed = stress(*job.tools(), function, job.path)
-    if isinstance(stressed, Skipped):
-        return Done(skipped=(stressed,))
+    stressed = job.last(stress(job.job, function, fills_stub=False))
+    if stressed.stress is None:
+        return Done(skipped=(Skipped(stressed.name, stressed.span, stressed.skipped),))
     rewordings = {
-        index: tuple(job.edit(Edit(*each)) for each in cause.perturbation.replacements)
-        for index, finding in enumerate(stressed.in_place.assessment.findings)
-        if (cause := stressed.causes.get(finding))
+        index: tuple(map(job.edit, finding.rewording))
+        for index, finding in enumerate(stressed.assessment.findings)
+        if finding.rewording
     }
-    report = report_stress(stressed, in_place=True)
+    report = report_function(stressed, job.syntax.lines).stress
+    assert report
     proposal = job.proposal(stressed).model_copy(
         update={"rewordings": rewordings, "summary": _tally(report), "tokens": ()}
     )
@@ -39,16 +38,12 @@ def _tally(report: StressReport) -> str:
     return f"{total} rewording{'s' * (total != 1)} ({seen}).{''.join(left_out)}"
 
 
-def _question(job: Job, stressed: Stressed) -> Question | None:
-    asked = stressed.question
+def _question(job: Running, stressed: Result) -> Question | None:
+    asked = stressed.stress.question if stressed.stress else None
     if asked is None:
         return None
-    fixes = answer_fixes(shown_draft(stressed, in_place=True), asked)
     answers = tuple(
-        Answer(
-            words=plain(("It ", *result(answer.outcome))),
-            doctest=fix and replace(fix, span=job.outward(fix.span)),
-        )
-        for answer, fix in zip(asked.answers, fixes, strict=True)
+        Answer(words=plain(("It ", *result(e.outcome))), doctest=map_spans(e.doctest, job.outward))
+        for e in asked.answers
     )
     return Question(call="; ".join([*asked.call.setup, asked.call.code]), answers=answers)

@@ -9,14 +9,15 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Operator, String, is_token_subtype
 from pygments.util import ClassNotFound
 
-from falter.report.recording.records import Place, Run
+from falter.report.recording.records import RecordedRun
+from falter_anchors.positions import Range
 
 _SYNTAX = ((Comment, "remark"), (String.Doc, "remark"), (String, "string"))
 _KEYWORDS = (Keyword, Operator.Word)
 # A token's level of doubt counts how many of these its probability is under.
 DOUBT_BELOW = (0.7, 0.4, 0.1)
 
-Marks = Iterable[tuple[Place, str]]  # with the name of a style
+Marks = Iterable[tuple[Range, str]]  # with the name of a style
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ def doubt_level(probability: float) -> int:
     return sum(probability < bound for bound in DOUBT_BELOW)
 
 
-def listing(run: Run, language: str, marks: Marks = (), shows_doubt: bool = True) -> list[Row]:
+def listing(
+    run: RecordedRun, language: str, marks: Marks = (), shows_doubt: bool = True
+) -> list[Row]:
     stretches: dict[int, list[_Stretch]] = defaultdict(list)
     for place, style in (*_syntax(run, language), *marks):
         for row, start, end in _by_row(run, place):
@@ -60,7 +63,7 @@ def listing(run: Run, language: str, marks: Marks = (), shows_doubt: bool = True
     ]
 
 
-def _by_row(run: Run, place: Place) -> Iterator[tuple[int, int, int]]:
+def _by_row(run: RecordedRun, place: Range) -> Iterator[tuple[int, int, int]]:
     """What lies outside the lines is left out, and so is indentation."""
     first, last = place.line - run.first_line, place.end_line - run.first_line
     for row in range(max(first, 0), min(last + 1, len(run.lines))):
@@ -72,7 +75,7 @@ def _by_row(run: Run, place: Place) -> Iterator[tuple[int, int, int]]:
             yield row, start, end
 
 
-def _syntax(run: Run, language: str) -> Iterator[tuple[Place, str]]:
+def _syntax(run: RecordedRun, language: str) -> Iterator[tuple[Range, str]]:
     try:
         lexer = get_lexer_by_name(language)
     except ClassNotFound:
@@ -85,7 +88,7 @@ def _syntax(run: Run, language: str) -> Iterator[tuple[Place, str]]:
         style = next((name for parent, name in _SYNTAX if is_token_subtype(kind, parent)), "")
         style = "keyword" if any(is_token_subtype(kind, each) for each in _KEYWORDS) else style
         if style and text.strip():
-            yield Place(*start, line, column), style
+            yield Range(*start, line, column), style
 
 
 def _pieces(text: str, stretches: Sequence[_Stretch]) -> Iterator[Piece]:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from falter.report.page.listing import Marks
-from falter.report.recording.records import Place, RecordedFunction, RecordedVariant, Run
-from falter.report.recording.runs import whole_characters
-from falter.report.schema import FindingReport, RelatedReport
+from falter.report.recording.making import whole_characters
+from falter.report.recording.records import RecordedFunction, RecordedRun, RecordedVariant
+from falter.report.schema import FindingReport, RelatedReport, VariantReport
 from falter.report.stress import deformation_words
-from falter.report.stress_schema import VariantReport
 from falter.report.terminal import safe
 from falter_anchors.findings.finding import percent
-from falter_anchors.positions import shared_start
+from falter_anchors.positions import Range, shared_start
 
 _QUOTED = re.compile(r"`([^`]+)`")
 _RISK_ABOVE = (0.1, 0.25, 0.5)
@@ -52,11 +51,11 @@ def finding_marks(function: RecordedFunction) -> Marks:
         yield from ((_place(each), "reworded") for each in finding.related)
 
 
-def _place(at: FindingReport | RelatedReport) -> Place:
-    return Place(at.line, at.column, at.end_line, at.end_column)
+def _place(at: FindingReport | RelatedReport) -> Range:
+    return Range(at.line, at.column, at.end_line, at.end_column)
 
 
-def character_of(at: FindingReport | RelatedReport, run: Run) -> int:
+def character_of(at: FindingReport | RelatedReport, run: RecordedRun) -> int:
     """As editors count: from 0, in UTF-16 units."""
     row = at.line - run.first_line
     before = run.lines[row][: at.column - 1] if 0 <= row < len(run.lines) else ""
@@ -90,11 +89,11 @@ def deformations(variant: VariantReport) -> Iterator[str]:
         yield _DEFORMATIONS.get(term, term) + sentence.removeprefix(term)
 
 
-def parting_step(clean: Run, other: Run) -> int:
+def parting_step(clean: RecordedRun, other: RecordedRun) -> int:
     return shared_start(*([token.text for token in run.tokens] for run in (clean, other)))
 
 
-def extent(*runs: Run) -> tuple[int, float]:
+def extent(*runs: RecordedRun) -> tuple[int, float]:
     """Curves that stand side by side share their axes."""
     values = (token.instability for run in runs for token in run.tokens)
     return max(len(run.tokens) for run in runs), max(values, default=0.0)

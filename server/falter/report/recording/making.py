@@ -1,53 +1,41 @@
-"""From the results of jobs to a recording."""
+"""From results to a recording."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from pydantic import BaseModel
 
-from falter.report.recording.records import RecordedFunction, Recording
-from falter.report.recording.runs import run_of_attempt, run_of_written, whole_characters
-from falter.report.recording.variants import record_variant
-from falter.report.schema import report_file
-from falter.report.stress_converting import report_stress
-from falter.result import Skipped, Written
-from falter.verbs.stress.job import Stressed
-from falter_anchors.positions import Lines
+from falter.report.convert import report_function
+from falter.report.recording.records import (
+    RecordedAnchor,
+    RecordedFunction,
+    RecordedRun,
+    RecordedShift,
+    RecordedToken,
+    RecordedVariant,
+    Recording,
+)
+from falter.result import Contrast, Listing, Result, map_spans
+from falter.targets import whole_lines
+from falter_anchors.assessment import ScoredTrace
+from falter_anchors.positions import Lines, Range, Span, decode
 from falter_anchors.syntax.language import Language
 
-Result = Written | Skipped | Stressed
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def record(
-    source: bytes,
+    lines: Lines,
     language: Language,
     results: Sequence[Result],
     *,
     model: str,
     path: str,
-    inspections: Sequence[BaseModel] = (),
-    in_place: bool = False,
+    inspections: Iterable[BaseModel] = (),
+    generated: Container[int] = (),
 ) -> Recording:
-    """`source` is the text after the results' edits. Only the functions' own lines are kept."""
-    lines, functions = Lines(source), []
-    outcomes = [outcome_of(each, in_place) for each in results]
-    reports = report_file(path, source, outcomes).functions
-    for result, outcome, report in zip(results, outcomes, reports, strict=True):
-        if isinstance(outcome, Skipped):
-            functions.append(RecordedFunction(report=report))
-            continue
-        clean, variants = None, []
-        if isinstance(result, Stressed):
-            report = report.model_copy(update={"stress": report_stress(result, in_place)})
-            clean, variants = run_of_attempt(result.clean), [*map(record_variant, result.variants)]
-        functions.append(
-            RecordedFunction(
-                report=report,
-                calibrated=outcome.calibrated,
-                run=run_of_written(outcome, lines, language),
-                clean=clean,
-                variants=tuple(variants),
-            )
-        )
+    """`lines` is the text after the results' edits. `generated` numbers those that wrote code."""
+    functions = (_function(e, lines, language, n in generated) for n, e in enumerate(results))
     recording = Recording(
         model=whole_characters(model),
         path=whole_characters(path),
@@ -57,7 +45,69 @@ def record(
     return recording.with_inspections(inspections)
 
 
-def outcome_of(result: Result, in_place: bool = False) -> Written | Skipped:
-    if isinstance(result, Stressed):
-        return result.in_place if in_place else result.written
-    return result
+def whole_characters(text: str) -> str:
+    """Replaces half of a surrogate pair, which an editor's buffer or a file's name can hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _function(
+    result: Result, lines: Lines, language: Language, is_generated: bool
+) -> RecordedFunction:
+    report = report_function(result, lines)
+    if result.skipped:
+        return RecordedFunction(report=report)
+    clean, variants = None, []
+    if result.stress:
+        row = lines.line_of(result.span.start)
+        old, clean = _listed(result.stress.clean, row)
+        variants = [_variant(each.contrast, old, row) for each in result.stress.rewordings]
+    return RecordedFunction(
+        report=report,
+        calibrated=result.calibrated,
+        is_generated=is_generated,
+        run=_run(result.assessment.trace, lines, whole_lines(result.span, lines, language)),
+        clean=clean,
+        variants=tuple(variants),
+        not_stressed=result.not_stressed or None,
+    )
+
+
+def _listed(listing: Listing, row: int) -> tuple[Callable[[Span], Range], RecordedRun]:
+    """Places a listing with its signature on `row`. Returns how its spans count, and its run."""
+    above = max(row - Lines(listing.text).line_of(listing.head), 0)
+    lines = Lines(b"\n" * above + listing.text)
+    trace = map_spans(listing.trace, lambda span: span.shifted(above))
+    run = _run(trace, lines, Span(above, len(lines.source)))
+    return lambda span: lines.range(span.shifted(above)), run
+
+
+def _variant(contrast: Contrast, old: Callable[[Span], Range], row: int) -> RecordedVariant:
+    new, run = _listed(contrast.listing, row)
+    return RecordedVariant(
+        run=run,
+        old_words=tuple(old(each) for each, _ in contrast.words),
+        new_words=tuple(new(each) for _, each in contrast.words),
+        shifts=tuple(
+            RecordedShift(how=how, before=old(a) if a else None, after=new(b) if b else None)
+            for how, a, b in contrast.anchors
+        ),
+    )
+
+
+def _run(trace: ScoredTrace, lines: Lines, shown: Span) -> RecordedRun:
+    rows = range(lines.line_of(shown.start), lines.line_of(shown.end) + 1)
+    return RecordedRun(
+        first_line=rows.start + 1,
+        lines=tuple(whole_characters(decode(lines.span(row).of(lines.source))) for row in rows),
+        tokens=tuple(
+            RecordedToken(
+                place=lines.range(each.span) if n >= trace.code_start else None, **each._asdict()
+            )
+            for n, each in enumerate(trace.tokens)
+        ),
+        anchors=tuple(
+            RecordedAnchor(kind=kind, first_step=first, last_step=last)
+            for kind, first, last in trace.anchors
+        ),
+        spikes=trace.peaks,
+    )

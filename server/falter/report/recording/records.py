@@ -5,11 +5,12 @@ exclusive. Steps count from 0, over the reasoning and then the code.
 """
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from falter.report.schema import FunctionReport
+from falter_anchors.positions import Range
 
 FORMAT = "falter-recording"
 VERSION = 1
@@ -21,16 +22,9 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Place(NamedTuple):
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-
-
 class RecordedToken(_Record):
     text: str  # empty for the end of the model's turn
-    place: Place | None  # without white space; none in the reasoning
+    place: Range | None  # without white space; none in the reasoning
     probability: Probability
     entropy: float
     instability: float
@@ -43,7 +37,7 @@ class RecordedAnchor(_Record):
     last_step: int
 
 
-class Run(_Record):
+class RecordedRun(_Record):
     """A function's lines, and the trace that wrote or read them."""
 
     first_line: int
@@ -62,14 +56,14 @@ class Run(_Record):
 
 class RecordedShift(_Record):
     how: Literal["changed", "moved", "appeared", "vanished"]
-    before: Place | None  # in the clean run
-    after: Place | None
+    before: Range | None  # in the clean run
+    after: Range | None
 
 
 class RecordedVariant(_Record):
-    run: Run
-    old_words: tuple[Place, ...]  # in the clean run
-    new_words: tuple[Place, ...]
+    run: RecordedRun
+    old_words: tuple[Range, ...]  # in the clean run
+    new_words: tuple[Range, ...]
     shifts: tuple[RecordedShift, ...]
 
 
@@ -77,8 +71,8 @@ class RecordedFunction(_Record):
     report: FunctionReport
     calibrated: bool = False
     is_generated: bool = False  # or else the code is the file's own
-    run: Run | None = None  # none if it was skipped
-    clean: Run | None = None  # what the variants are compared with
+    run: RecordedRun | None = None  # none if it was skipped
+    clean: RecordedRun | None = None  # what the variants are compared with
     variants: tuple[RecordedVariant, ...] = ()  # one for each in the report
     not_stressed: str | None = None
 

@@ -7,10 +7,10 @@ from statistics import fmean
 
 from falter.errors import FalterError
 from falter.evidence.prompts import make_prompter
-from falter.evidence.runner import Bench
+from falter.evidence.queue import RequestQueue
+from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
-from falter.models.backend import Prompt
-from falter.result import JobMonitor
+from falter.models.backend import Monitor, Prompt
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.studies.anchors.statistics import NOTHING
@@ -23,9 +23,8 @@ from falter.studies.fitting.tiers import cross_probe
 from falter.studies.scoring import Outcomes
 from falter.studies.spread import Spread, Station
 from falter.studies.tables import auroc_gain, table
-from falter.verbs.stress.batch import Batch
-from falter.verbs.stress.comparing import Comparison
-from falter.verbs.stress.variants import Attempt, Variant, longer_than, reworded
+from falter.verbs.stress.comparing import with_run
+from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
 from falter_anchors.rewording import Perturber
 from falter_anchors.rewording.changes import Operator, Perturbation
@@ -55,19 +54,21 @@ class Item:
 
 
 def write_variants(station: Station, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
-    batch, seed = Batch(station.backend, station.settings, JobMonitor()), station.settings.seed
+    batch, seed = RequestQueue(station.backend, Monitor()), station.settings.seed
     with Sandbox() as sandbox:
         for start in range(0, len(items), _AT_ONCE):
-            chunk = [(item, _order(batch, item)) for item in items[start : start + _AT_ONCE]]
+            chunk = [
+                (item, _order(station, batch, item)) for item in items[start : start + _AT_ONCE]
+            ]
             batch.run("")
             for item, attempts in chunk:
-                clean = Attempt(Prompt(""), given_draft(item.problem.task()[1], item.text))
-                comparison = Comparison.of(Bench(sandbox), clean.draft, seed, None)
+                clean = Generation(Prompt(""), given_draft(item.problem.task()[1], item.text))
+                runner = VersionRunner(clean.draft, sandbox, seed)
                 results = []
                 for perturbation, attempt in attempts.items():
                     differs = None
-                    if isinstance(comparison, Comparison):
-                        tried = comparison.tried(Variant(perturbation, clean, attempt))
+                    if runner.behaviour(clean.draft):
+                        tried = with_run(runner, Variant(perturbation, clean, attempt))
                         differs = tried.verdict == "differs"
                     condition = Condition(perturbation=perturbation)
                     results.append(
@@ -76,21 +77,20 @@ def write_variants(station: Station, items: Sequence[Item]) -> Iterator[tuple[st
                 yield item.id, Results(results=tuple(results)).model_dump_json().encode()
 
 
-def _order(batch: Batch, item: Item) -> dict[Perturbation, Attempt]:
+def _order(station: Station, batch: RequestQueue, item: Item) -> dict[Perturbation, Generation]:
     """Filled once the batch has run."""
-    attempts: dict[Perturbation, Attempt] = {}
+    attempts: dict[Perturbation, Generation] = {}
 
     def keep(perturbation: Perturbation, writer: Writer, draft: Draft) -> None:
-        attempts[perturbation] = Attempt.of(writer, draft)
+        attempts[perturbation] = Generation.of(writer, draft)
 
     syntax, task = item.problem.task()
     assert task.function
-    prompter = make_prompter(batch.backend, batch.settings, syntax, task, False)
-    for each in Perturber(syntax, task.function, batch.settings.seed).some(
-        item.variants, _OPERATORS
-    ):
+    job = station.job(syntax)
+    prompter = make_prompter(job, task)
+    for each in Perturber(syntax, task.function, job.settings.seed).some(item.variants, _OPERATORS):
         batch.write(
-            *reworded(prompter, each), partial(keep, each), longer_than(lambda: item.tokens)
+            job, reworded(prompter, each), partial(keep, each), longer_than(lambda: item.tokens)
         )
     return attempts
 
@@ -139,7 +139,7 @@ def measure_gain(spread: Spread, problems: Sequence[Problem], variants: int) -> 
 
 
 def deformation_values(clean: Draft, stored: Results) -> Values:
-    own = Attempt(Prompt(""), clean)
+    own = Generation(Prompt(""), clean)
     variants = [
         Variant(each.condition.perturbation, own, each.attempt(clean.task))
         for each in stored.results

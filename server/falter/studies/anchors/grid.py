@@ -7,15 +7,15 @@ from functools import partial
 
 from falter.evidence.alternatives import TEMPERATURE
 from falter.evidence.prompts import make_prompter
+from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
-from falter.result import JobMonitor
+from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.studies.corpus.labels import passes
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter.verbs.stress.batch import Batch
-from falter.verbs.stress.variants import Attempt, paraphrase, reworded
+from falter.verbs.stress.variants import Generation, paraphrase, reworded
 from falter_anchors.rewording import Perturber
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
 from falter_anchors.rewording.renaming import with_old_names
@@ -49,32 +49,35 @@ def solve_grid(station: Station, items: Sequence[Item]) -> Iterator[tuple[str, b
 
 
 def _solve(station: Station, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
-    batch = Batch(station.backend, station.settings, JobMonitor())
+    batch = RequestQueue(station.backend, Monitor())
     syntax, task = item.problem.task()
+    job = station.job(syntax)
     assert task.function
-    perturbations = _perturb(batch, Perturber(syntax, task.function, station.settings.seed), item)
+    perturbations = _perturb(
+        batch, Perturber(syntax, task.function, job.settings.seed), item, job.settings.seed
+    )
     conditions = [Condition(reasons=reasons) for reasons in (True, False)] + [
         Condition(perturbation=each, reasons=reasons, is_told=is_told)
         for each in perturbations
         for reasons in (True, False)
         for is_told in (False, True)
     ]
-    attempts: dict[Condition, Attempt] = {}
+    attempts: dict[Condition, Generation] = {}
     samples: dict[Condition, list[Draft]] = {each: [] for each in conditions}
 
     def keep(condition: Condition, writer: Writer, draft: Draft) -> None:
         def sampled(trace: Trace) -> None:
             samples[condition].append(make_draft(writer.task, trace))
 
-        attempts[condition] = Attempt.of(writer, draft)
+        attempts[condition] = Generation.of(writer, draft)
         for seed in range(1, item.samples + 1):
             batch.submit(writer.request(None, TEMPERATURE, seed), sampled)
 
     for each in conditions:
         hint = _TELLING if each.is_told else ""
-        prompter = make_prompter(batch.backend, batch.settings, syntax, task, each.reasons, hint)
-        asked = reworded(prompter, each.perturbation) if each.perturbation else (syntax, prompter)
-        batch.write(*asked, partial(keep, each))
+        prompter = make_prompter(job, task, each.reasons, hint)
+        asked = reworded(prompter, each.perturbation) if each.perturbation else prompter
+        batch.write(job, asked, partial(keep, each))
     batch.run("")
     verdicts: dict[bytes, bool] = {}
 
@@ -98,16 +101,18 @@ def _solve(station: Station, sandbox: Sandbox, item: Item) -> tuple[Result, ...]
     )
 
 
-def _perturb(batch: Batch, perturber: Perturber, item: Item) -> list[Perturbation]:
+def _perturb(
+    batch: RequestQueue, perturber: Perturber, item: Item, seed: int
+) -> list[Perturbation]:
     """For each family, one by an operator drawn from it."""
     found: list[Perturbation | None] = []
-    chance = random.Random(f"{batch.settings.seed} {item.id}")
+    chance = random.Random(f"{seed} {item.id}")
     for family in item.families:
         if family != "sentence":
             operators = chance.sample(FAMILIES[family], len(FAMILIES[family]))
             found += perturber.some(1, tuple(operators))
         elif perturber.description:
-            paraphrase(batch, perturber.description, _PARAPHRASES, found.append)
+            paraphrase(batch, perturber.description, _PARAPHRASES, seed, found.append)
             batch.run("")
         if item.takes_one and any(found):
             break

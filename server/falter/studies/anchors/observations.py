@@ -7,7 +7,7 @@ import numpy as np
 
 from falter.studies.anchors.records import Result, Results
 from falter.studies.data import Problem
-from falter.verbs.stress.variants import Attempt, Variant
+from falter.verbs.stress.variants import Generation, Variant
 from falter_anchors.rewording.changes import Family
 from falter_anchors.rewording.deformations import Kind
 from falter_anchors.trace.anchors import ALIGNED_WITHIN, code_anchors, reasoning_anchors
@@ -66,7 +66,7 @@ def observe(data: str, problem: Problem, stored: Results) -> Iterator[Observatio
         )
 
 
-def _uncertainty(attempt: Attempt) -> tuple[int, Summary | None, tuple[Spike, ...], float]:
+def _uncertainty(attempt: Generation) -> tuple[int, Summary | None, tuple[Spike, ...], float]:
     draft, reasoning = attempt.draft, attempt.reasoning
     thoughts = reasoning.steps if reasoning else ()
     signals = measure(thoughts) + [token.signal for token in draft.tokens]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from falter.models.backend import Prompt
 from falter.studies.corpus.archive import pack_traces, unpack_traces
-from falter.verbs.stress.variants import Attempt, reworded_task
+from falter.verbs.stress.variants import Generation, reworded_task
 from falter_anchors.rewording.changes import Perturbation
 from falter_anchors.syntax.task import Task
 from falter_anchors.trace import Trace
@@ -32,11 +32,11 @@ class Result(_Stored):
     samples: tuple[bool, ...] = ()  # whether each passes
     differs: bool | None = None  # from the clean code, when both were run
 
-    def attempt(self, clean: Task) -> Attempt:
+    def attempt(self, clean: Task) -> Generation:
         """Its prompt is not kept."""
         traces, perturbation = unpack_traces(self.traces), self.condition.perturbation
-        task = reworded_task(clean, perturbation)[1] if perturbation else clean
-        return Attempt(Prompt(""), make_draft(task, traces["code"]), traces.get("plan"))
+        task = reworded_task(clean, perturbation) if perturbation else clean
+        return Generation(Prompt(""), make_draft(task, traces["code"]), traces.get("plan"))
 
 
 class Results(_Stored):
@@ -44,7 +44,7 @@ class Results(_Stored):
     results: tuple[Result, ...]
 
 
-def packed(attempt: Attempt) -> bytes:
+def packed(attempt: Generation) -> bytes:
     """Without hidden states, which would be most of it."""
     traces: Mapping[str, Trace | None] = {"code": attempt.draft.trace, "plan": attempt.reasoning}
     return pack_traces(

@@ -4,38 +4,36 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from falter.models.backend import Stage
+from falter.evidence.job import Job
+from falter.evidence.writer import NothingWritten
+from falter.models.backend import Monitor, Stage
 from falter.models.local.load import load_engine
-from falter.result import JobMonitor, Written
+from falter.result import final
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.tables import mean, ratio, table
-from falter.verbs.generate import NothingWritten, generate
-from falter.verbs.stress.job import VARIANTS, Stressed, stress
+from falter.verbs.generate import generate
+from falter.verbs.stress import VARIANTS, stress
 from falter.verbs.stress.narrowing import NARROWING
 from falter_anchors.rewording import Perturber
 
 TARGET = 4
 
 
-class _Clock(JobMonitor):
+class _Clock(Monitor):
     def __init__(self) -> None:
         self._start = time.perf_counter()
-        self.written_at: float | None = None
         self.narrowing_from: float | None = None
 
     def now(self) -> float:
         return time.perf_counter() - self._start
-
-    def assessed(self, written: Written) -> None:
-        self.written_at = self.written_at or self.now()
 
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         if message.startswith(NARROWING) and self.narrowing_from is None:
             self.narrowing_from = self.now()
 
 
-def measure_time(settings: Settings, problems: Sequence[Problem], monitor: JobMonitor) -> str:
+def measure_time(settings: Settings, problems: Sequence[Problem], monitor: Monitor) -> str:
     """Each job starts with an empty cache, and with the model and the lexicon loaded."""
     brief, times = settings.model_copy(update={"evidence": "trace", "max_tokens": 4}), []
     with closing(load_engine(settings, monitor)) as engine:
@@ -43,7 +41,7 @@ def measure_time(settings: Settings, problems: Sequence[Problem], monitor: JobMo
         assert task.function
         Perturber(syntax, task.function, 0).some(VARIANTS)
         with suppress(NothingWritten):
-            generate(engine, brief, JobMonitor(), syntax, task)
+            final(generate(Job(engine, brief, Monitor(), syntax), task))
         for number, problem in enumerate(problems, 1):
             monitor.status("loading", f"Timing {number} of {len(problems)}")
             syntax, task = problem.task()
@@ -51,11 +49,14 @@ def measure_time(settings: Settings, problems: Sequence[Problem], monitor: JobMo
             with suppress(NothingWritten):
                 engine.forget()
                 clock = _Clock()
-                generate(engine, settings, clock, syntax, task)
-                once = (clock.written_at or clock.now(), clock.now())
+                with Job(engine, settings, clock, syntax) as job:
+                    ends = [clock.now() for _ in generate(job, task)]
+                once = (ends[0], ends[-1])
                 engine.forget()
                 clock = _Clock()
-                if isinstance(stress(engine, settings, clock, syntax, task.function), Stressed):
+                with Job(engine, settings, clock, syntax) as job:
+                    stressed = final(stress(job, task.function))
+                if not stressed.skipped:
                     times.append((*once, clock.narrowing_from or clock.now(), clock.now()))
         runner = engine.runner.description
     if not times:

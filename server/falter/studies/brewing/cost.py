@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from falter import targets
+from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor, Prompt
 from falter.models.local.scope import Scope
 from falter.settings import Settings
 from falter.studies.brewing.snippets import tasks
 from falter.studies.tables import table
 from falter.verbs.inspect.value import inspect_value
+from falter_anchors.syntax.recovery import parse
 
 _REPEATS = 2
 
@@ -31,9 +32,9 @@ def measure_cost(backend: Backend, settings: Settings) -> str:
     calls = [each.code for each in tasks(18, "cost") if each.family == "Function call"]
     rows = []
     for code in ("x = 3", calls[0], calls[-1]):
-        syntax = targets.read(code.encode())
+        syntax = parse(code.encode())
         offset = syntax.lines.around(len(code)).start
-        inspect = partial(inspect_value, backend, settings, quiet, syntax, offset)
+        inspect = partial(inspect_value, Job(backend, settings, quiet, syntax), offset)
         tokens = scope.vocabulary.encode_with(Prompt(f"\n{inspect().prompt}"), "")[0]
         own, plain = (
             min(seconds(work) for _ in range(_REPEATS))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from falter.evidence.runner import Bench, Calls
+from falter.evidence.runner import Calls, VersionRunner
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.labels import Solved
 from falter.studies.corpus.solving import GREEDY
@@ -35,7 +35,10 @@ def observe(station: Station, items: Sequence[Solved]) -> Iterator[tuple[str, by
         for item in items:
             drafts, views = item.drafts(), {}
             for view, calls in _views(drafts.get(GREEDY), station.settings.seed).items():
-                seen = {e: Bench(sandbox).observe(e, calls) for e in dict.fromkeys(drafts.values())}
+                seen = {
+                    e: VersionRunner(e, sandbox).observe(e, calls)
+                    for e in dict.fromkeys(drafts.values())
+                }
                 views[view] = Observed(
                     calls=calls, versions={n: seen[e] for n, e in drafts.items()}
                 )

@@ -8,17 +8,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from falter import targets
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.solving import BRANCH
 from falter.studies.data import Problem
 from falter.studies.spread import Station
 from falter_anchors.positions import decode
 from falter_anchors.syntax.definitions import find_definitions
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.draft import Draft, given_draft
-from falter_anchors.trace.edits import Edit, small_edits
+from falter_anchors.trace.mutations import Mutation, mutations_of
 
 Source = Literal["sample", "reference", "edit"]
 MOST_CHANGED = 2  # lines, and at most half of them, for a repair to count as small
@@ -114,7 +114,7 @@ def _label(sandbox: Sandbox, item: Solved) -> Labels:
 
 
 def _reference(problem: Problem) -> Draft | None:
-    syntax, name = targets.read(problem.solution.encode()), problem.task()[1].name
+    syntax, name = parse(problem.solution.encode()), problem.task()[1].name
     functions = [e for e in find_definitions(syntax) if e.name == name and not e.parents]
     if not functions:
         return None
@@ -145,10 +145,10 @@ def compare(wrong: Draft, right: Draft, source: Source) -> Repair:
     return Repair(source=source, rows=sorted(rows), size=size)
 
 
-def _passing_edit(sandbox: Sandbox, problem: Problem, draft: Draft) -> Edit | None:
-    edits, tests = small_edits(draft)[:_MOST_EDITS], problem.quick_tests or problem.tests
+def _passing_edit(sandbox: Sandbox, problem: Problem, draft: Draft) -> Mutation | None:
+    edits, tests = mutations_of(draft)[:_MOST_EDITS], problem.quick_tests or problem.tests
 
-    def promising(among: list[Edit]) -> Iterator[Edit]:
+    def promising(among: list[Mutation]) -> Iterator[Mutation]:
         programs = [decode(draft.task.filled(each.text)) for each in among]
         sieve = _SIEVE.format(tests=tests, programs=programs, seconds=_EDIT_SECONDS)
         if among and sandbox.passes(sieve, 1 + len(among) * _EDIT_SECONDS):

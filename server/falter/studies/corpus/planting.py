@@ -3,8 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from falter.evidence.writer import Writer
-from falter.result import JobMonitor
+from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.archive import pack_traces
 from falter.studies.corpus.labels import Solved, passes
@@ -12,27 +11,27 @@ from falter.studies.corpus.solving import GREEDY
 from falter.studies.spread import Station
 from falter_anchors.positions import decode
 from falter_anchors.trace.draft import given_draft
-from falter_anchors.trace.edits import Edit, small_edits
+from falter_anchors.trace.mutations import Mutation, mutations_of
 
 _TRIES = 5
 
 
 def plant(station: Station, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
     """For problems whose first answer passes. A trace is named by the row of its fault."""
-    backend, quiet = station.backend, JobMonitor()
+    backend, quiet = station.backend, Monitor()
     with Sandbox() as sandbox:
         for item in items:
             traces = {}
             if backend.capabilities.scores_text and (fault := _fault(sandbox, item)):
-                writer = Writer(backend, station.settings, quiet, *item.problem.task())
+                writer = station.writer(item.problem)
                 text = decode(fault.text.removeprefix(writer.task.lead)) + "\n"
                 traces[str(fault.row)] = backend.score(writer.prompt, text, quiet)
             yield item.id, pack_traces(traces)
 
 
-def _fault(sandbox: Sandbox, item: Solved) -> Edit | None:
+def _fault(sandbox: Sandbox, item: Solved) -> Mutation | None:
     draft = item.drafts()[GREEDY]
-    edits = small_edits(draft)
+    edits = mutations_of(draft)
     for edit in random.Random(item.id).sample(edits, min(_TRIES, len(edits))):
         faulty = given_draft(draft.task, edit.text)
         if faulty.is_whole and not passes(sandbox, item.problem, faulty.source):

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from falter.evidence.alternatives import plan_alternatives
-from falter.evidence.writer import Writer
-from falter.models.backend import Request
+from falter.evidence.writer import NothingWritten, Writer, with_code
+from falter.models.backend import Monitor, Request
 from falter.models.streaming import stream
-from falter.result import JobMonitor
 from falter.studies.corpus.archive import pack_traces
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter.verbs.generate import NothingWritten, with_code
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
@@ -48,7 +46,7 @@ def solve(
 ) -> Iterator[tuple[str, bytes]]:
     """Each problem's id and its packed traces, in the order in which they end."""
     backend, settings = station.backend, station.settings
-    quiet, numbers, unstarted = JobMonitor(), count(), deque(problems)
+    quiet, numbers, unstarted = Monitor(), count(), deque(problems)
     waiting: deque[tuple[_Attempt, str, Request]] = deque()
     running: dict[int, tuple[_Attempt, str]] = {}
 
@@ -56,7 +54,7 @@ def solve(
         # Follow-ups go first, while their prompt is still in the cache.
         if not waiting and unstarted:
             problem = unstarted.popleft()
-            writer = Writer(backend, settings, quiet, *problem.task(), settings.mode == "reasoning")
+            writer = station.writer(problem, settings.mode == "reasoning")
             waiting.append((_Attempt(problem, writer), GREEDY, writer.request()))
         if not waiting:
             return None

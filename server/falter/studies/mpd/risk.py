@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import TypeAdapter
 
-from falter.evidence.writer import Writer
+from falter.evidence.writer import writer_for
 from falter.models.local.scope import Scope
 from falter.studies.added_signal import describe_gain, first_answers
 from falter.studies.data import Problem
@@ -37,7 +37,8 @@ def _amplifications(station: Station, problems: Sequence[Problem]) -> Iterator[t
             changed = reword(syntax, task.function, perturbation.replacements)
             own = body_task(changed, require_function(changed, task.function.head.start))
             writers = [
-                Writer(backend, settings, monitor, *e) for e in ((syntax, task), (changed, own))
+                writer_for(station.job(text), each)
+                for text, each in ((syntax, task), (changed, own))
             ]
             readings = scope.read([scope.vocabulary.encode(each.prompt).tokens for each in writers])
             index = amplification(*(each.states for each in readings))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from falter_anchors.positions import Lines, Span
 from falter_anchors.trace.draft import Draft, given_draft
-from falter_anchors.trace.edits import small_edits
+from falter_anchors.trace.mutations import mutations_of
 
 _WEIGHTS = {"word": 8, "variable": 4, "part": 3, "line": 2, "term": 2, "result": 1}
 
@@ -16,7 +16,7 @@ _WEIGHTS = {"word": 8, "variable": 4, "part": 3, "line": 2, "term": 2, "result":
 def planted(draft: Draft, seed: str) -> Iterator[bytes]:
     """Whole files, each with one fault. The kind is drawn first, so that all occur."""
     kinds: dict[str, list[bytes]] = defaultdict(list)
-    for edit in small_edits(draft):
+    for edit in mutations_of(draft):
         kinds[edit.kind].append(edit.text)
     for kind, span, new in _logic(draft):
         start = draft.span.start

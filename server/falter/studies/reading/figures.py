@@ -67,7 +67,7 @@ def describe_faults(scorer: Scorer, families: Sequence[Sequence[Read | None]]) -
     faulty, total = [family[1] for family in families], len(families)
     twins = [(family[0], family[1]) for family in families]
     rankers: dict[str, Callable[[Read], _Scores]] = {
-        "Falter": lambda read: scorer.assessed(read).lines,
+        "Falter": lambda read: scorer.assessed(read).risk_by_row(read.draft.syntax.lines),
         "Plain surprisal": _surprisal,
         "Surprisal less entropy": lambda read: _surprisal(read, less_entropy=True),
     }

@@ -8,10 +8,11 @@ from typing import Literal
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from falter.evidence.gathering import gather
+from falter.evidence.job import Job
+from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
-from falter.evidence.reader import Reader
-from falter.result import JobMonitor
+from falter.evidence.reader import read_body, reader_for
+from falter.models.backend import Monitor
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.reading.rereading import Rereading
 from falter.studies.reading.sources import length_of
@@ -77,15 +78,15 @@ def _read(station: Station, orders: Sequence[_Order]) -> Iterator[tuple[str, byt
             )
             if function is None:
                 continue
-            reader = Reader(backend, chosen, JobMonitor(), syntax, function)
+            reader = reader_for(Job(backend, chosen, Monitor(), syntax), function)
             try:
-                draft = reader.read()
+                draft = read_body(reader)
             except TaskTooLong:
                 continue
             traces[str(number)] = draft.trace
-            tiers[number] = [
-                _Gathered(reading=e.reading, trial=e.trial) for e in gather(reader, draft, None)
-            ]
+            with reader.job:
+                gathered = Ladder(reader, "reading").gather(draft)
+                tiers[number] = [_Gathered(reading=e.reading, trial=e.trial) for e, _ in gathered]
         yield (
             order.id,
             _Record(tiers=tiers).model_dump_json().encode() + b"\n" + pack_traces(traces),

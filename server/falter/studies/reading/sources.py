@@ -9,15 +9,15 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-from falter import targets
 from falter.errors import FalterError
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.labels import passes
 from falter.studies.data import Problem, load_problems, read_rows
 from falter.studies.reading.faults import planted
 from falter.studies.reading.specimens import Family
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import given_draft
@@ -112,7 +112,7 @@ def _functions(paths: Sequence[Path]) -> Iterator[tuple[Path, Syntax, Definition
     for turn in range(1000):
         left = []
         for path in paths:
-            syntax = targets.read(path.read_bytes())
+            syntax = parse(path.read_bytes())
             functions = functions_in(syntax)
             random.Random(path.name).shuffle(functions)
             if turn < len(functions):

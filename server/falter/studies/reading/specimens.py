@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from falter import targets
-from falter.verbs.check import functions_in
+from falter.targets import functions_in
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
 
@@ -26,7 +27,7 @@ class Family:
     def function_of(self, source: bytes) -> tuple[Syntax, Definition | None]:
         language = targets.language_of(self.suffix)
         assert language
-        syntax = targets.read(source, language)
+        syntax = parse(source, language)
         return syntax, next(iter(functions_in(syntax, Span(self.offset, self.offset))), None)
 
     def faulty_rows(self, source: bytes) -> set[int]:

@@ -78,4 +78,5 @@ def _verdict(case: Case, evidence: Evidence, profile: Profile) -> Verdict:
             for each in assessment.findings
             if each.severity != "information"
         ]
-    return Verdict(assessment.risk, [assessment.lines[row] for row in numbers], findings)
+    risks = assessment.risk_by_row(draft.syntax.lines)
+    return Verdict(assessment.risk, [risks[row] for row in numbers], findings)

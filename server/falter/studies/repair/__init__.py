@@ -85,7 +85,7 @@ def _by_way(endings: Sequence[Ending]) -> str:
     rows = [
         [
             words,
-            share(sum(each.will_do for each in own), len(own)),
+            share(sum(each.shows_no_failure for each in own), len(own)),
             str(sum(each.tokens for each in own)),
             str(solved[way]),
         ]

@@ -8,20 +8,18 @@ from itertools import count
 from typing import Literal
 
 from falter.evidence.alternatives import versions_of
-from falter.evidence.ladder import Judge
-from falter.evidence.runner import Bench
-from falter.evidence.writer import Writer
-from falter.models.backend import Request
+from falter.evidence.failures import shows_no_failure
+from falter.evidence.ladder import Ladder
+from falter.evidence.runner import VersionRunner
+from falter.models.backend import Monitor, Request
 from falter.models.streaming import stream
-from falter.result import JobMonitor
 from falter.sandbox.box import Sandbox
 from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.studies.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.studies.data import Problem
 from falter.studies.spread import Station
-from falter.verbs.repair.examiner import Examiner
 from falter.verbs.repair.healing import known_versions, mends
-from falter.verbs.repair.moves import Interventions, resample
+from falter.verbs.repair.interventions import Interventions, resample
 from falter.verbs.repair.search import Search, Tried
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
@@ -60,21 +58,21 @@ def _pack_tried(tried: Sequence[Tried]) -> bytes:
     return pack_traces({f"{n} {e.way} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
 
 
-def _start(station: Station, item: Started, bench: Bench) -> Search:
+def _start(station: Station, item: Started, sandbox: Sandbox) -> Search:
     """Both arms begin with the samples that `generate` has drawn anyway."""
-    writer = Writer(station.backend, station.settings, JobMonitor(), *item.problem.task())
+    writer = station.writer(item.problem)
     drafts = {n: make_draft(writer.task, t) for n, t in unpack_traces(item.traces).items()}
     first, budget = drafts[GREEDY], station.settings.repair_tokens
     samples, branches = (
         [drafts[name] for name in drafts if name.startswith(kind)] for kind in (SAMPLE, BRANCH)
     )
-    examiner = Examiner(first, bench, station.settings.seed)
+    runner = VersionRunner(first, sandbox, station.settings.seed)
     if item.arm == "plain":
         known = known_versions(first, versions_of(first, samples, []))
-        return Search(known, partial(resample, writer), examiner.will_do, budget)
+        return Search(known, partial(resample, writer), partial(shows_no_failure, runner), budget)
     known = known_versions(first, versions_of(first, samples, branches))
-    moves = Interventions(writer, examiner, Judge(writer).risk)
-    return Search(known, moves, mends(writer, examiner), budget)
+    moves = Interventions(writer, runner, Ladder(writer).risk)
+    return Search(known, moves, mends(writer, runner), budget)
 
 
 def search_all(station: Station, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
@@ -100,10 +98,10 @@ def search_all(station: Station, items: Sequence[Started]) -> Iterator[tuple[str
         def supply() -> tuple[int, Request] | None:
             while not waiting and unstarted and len(set(map(id, owners.values()))) < _AT_ONCE:
                 item = unstarted.popleft()
-                go_on(_Running(item, _start(station, item, Bench(sandbox))))
+                go_on(_Running(item, _start(station, item, sandbox)))
             return waiting.popleft() if waiting else None
 
-        for number, trace in stream(station.backend, supply, JobMonitor()):
+        for number, trace in stream(station.backend, supply, Monitor()):
             running = owners.pop(number)
             running.answers[number] = trace
             answers = [each for each in running.answers.values() if each is not None]

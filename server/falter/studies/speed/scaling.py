@@ -13,6 +13,7 @@ from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, peak_memory
 from falter.studies.speed.stubs import Stub
 from falter.studies.tables import ratio, ratio_of_pairs
+from falter_anchors.syntax.recovery import parse
 
 _FILE_LINES = 300
 _SOAK_REQUESTS, _SOAK_STUBS, _SOAK_TOKENS = 200, 40, 6
@@ -31,7 +32,7 @@ def second_request(falter: Apart, everything: Sequence[Problem], files: int) -> 
         while "\n".join(parts).count("\n") < _FILE_LINES:
             parts.insert(len(parts) // 2 if len(parts) % 3 else 0, next(supply).solution + "\n")
         source = "\n".join(parts)
-        stubs = targets.find_stubs(targets.read(source.encode()))
+        stubs = targets.find_stubs(parse(source.encode()))
         first, second = (Stub(each.name, source, each.head.start) for each in stubs[-2:])
         falter.forget()
         cold, at_once = (falter.answer(each, 1).lap.first for each in (first, second))

@@ -9,17 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from falter import targets
-from falter.evidence.writer import Writer
-from falter.models.backend import Run
+from falter.evidence.job import Job
+from falter.evidence.writer import NothingWritten, writer_for
+from falter.models.backend import Monitor, Run
 from falter.models.local.choosing import Distribution
 from falter.models.local.load import load_engine
 from falter.models.local.runner import Feed
-from falter.result import JobMonitor, Written
 from falter.settings import Settings
 from falter.studies.data import Problem
 from falter.studies.speed.contenders import Lap, Tops
 from falter.studies.speed.stubs import Stub, exercise
-from falter.verbs.generate import NothingWritten, generate, read_ahead
+from falter.verbs.generate import generate, read_ahead
+from falter_anchors.syntax.recovery import parse
 
 _TEMPERATURE = 0.8
 # Leaves only the opening of the prompt in the cache, as a request in another file would.
@@ -34,15 +35,12 @@ class Answer:
     prompt: list[int]
 
 
-class _Stopwatch(JobMonitor):
+class _Stopwatch(Monitor):
     def __init__(self) -> None:
         self.start = time.perf_counter()
         self.times: list[float] = []
         self.traced: float | None = None
         self._run: Run | None = None
-
-    def assessed(self, written: Written) -> None:
-        self.traced = self.traced or time.perf_counter() - self.start
 
     def step(self, row: int, run: Run) -> None:
         self._run = self._run or run
@@ -56,7 +54,7 @@ class Subject:
         if cache:
             os.environ["FALTER_CACHE"] = cache
         self._settings = settings
-        self._engine = load_engine(settings, JobMonitor())
+        self._engine = load_engine(settings, Monitor())
 
     def description(self) -> str:
         guesser = self._engine.guesser
@@ -70,28 +68,26 @@ class Subject:
         if most_tokens:
             settings = settings.model_copy(update={"max_tokens": most_tokens})
         watch = _Stopwatch()
-        syntax = targets.read(stub.source.encode())
-        with suppress(NothingWritten):  # it took its time all the same
-            generate(
-                self._engine, settings, watch, syntax, targets.require_task(syntax, stub.offset)
-            )
+        syntax = parse(stub.source.encode())
+        job = Job(self._engine, settings, watch, syntax)
+        with job, suppress(NothingWritten):  # it took its time all the same
+            for _ in generate(job, targets.require_task(syntax, stub.offset)):
+                watch.traced = watch.traced or time.perf_counter() - watch.start
         elapsed = time.perf_counter() - watch.start
         lap = Lap(watch.times[0], watch.times[-1], len(watch.times))
         return Answer(lap, watch.traced or elapsed, elapsed, self.prompt(stub, settings))
 
     def prompt(self, stub: Stub, settings: Settings | None = None) -> list[int]:
-        syntax = targets.read(stub.source.encode())
+        syntax = parse(stub.source.encode())
         task = targets.require_task(syntax, stub.offset)
-        writer = Writer(self._engine, settings or self._settings, JobMonitor(), syntax, task)
+        writer = writer_for(Job(self._engine, settings or self._settings, Monitor(), syntax), task)
         return self._engine.vocabulary.encode(writer.prompt).tokens
 
     def solve(self, problem: Problem, most_tokens: int | None = None) -> Answer:
         return self.answer(exercise(problem), most_tokens)
 
     def read_ahead(self, source: str, offset: int) -> None:
-        read_ahead(
-            self._engine, self._settings, JobMonitor(), targets.read(source.encode()), offset
-        )
+        read_ahead(Job(self._engine, self._settings, Monitor(), parse(source.encode())), offset)
 
     def forget(self) -> None:
         self._engine.forget()
@@ -100,7 +96,8 @@ class Subject:
     def sample(self, problem: Problem, seeds: Sequence[int]) -> float:
         self.forget()
         start = time.perf_counter()
-        writer = Writer(self._engine, self._settings, JobMonitor(), *problem.task())
+        syntax, task = problem.task()
+        writer = writer_for(Job(self._engine, self._settings, Monitor(), syntax), task)
         writer.write([writer.request(temperature=_TEMPERATURE, seed=seed) for seed in seeds], "")
         return time.perf_counter() - start
 

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from falter import targets
 from falter.models.local.scope import require_local
-from falter.report.schema import report_file
-from falter.result import Skipped
+from falter.report.convert import report_file
+from falter.result import skipped
 from falter.verbs.files import FileJobs, offset_of
 from falter.verbs.inspect.flip import explain_flip
 from falter.verbs.inspect.place import find_place
 from falter.verbs.inspect.results import Inspection, InspectionReport
 from falter.verbs.inspect.runs import find_words, require_function, reword
 from falter.verbs.inspect.value import inspect_value
-from falter_anchors.positions import Span
 
 
 def inspect_file(
@@ -21,22 +20,21 @@ def inspect_file(
 ) -> InspectionReport:
     """The value at `line`; or, with old and new words, the flip of the function there."""
     require_local(jobs.settings)
-    file = jobs.open(path, will_write=False)
-    syntax = targets.read(file.source, file.language)
-    offset, common = offset_of(file, line), (jobs.settings, jobs.monitor, syntax)
+    file, syntax = jobs.open(path, will_write=False)
+    offset = offset_of(file, line)
     inspection: Inspection
     if rewordings:
         own = require_function(syntax, offset)
         replacements = [find_words(syntax, own, *each) for each in rewordings]
         reword(syntax, own, replacements)
-        inspection = explain_flip(jobs.backend(), *common, offset, replacements)
+        inspection = explain_flip(jobs.job(file, syntax), offset, replacements)
     else:
         find_place(syntax, offset)
-        inspection = inspect_value(jobs.backend(), *common, offset, path.absolute())
+        inspection = inspect_value(jobs.job(file, syntax), offset)
+
     functions = []
     if function := targets.function_at(syntax, offset):
-        span = Span(function.head.start, function.code_end)
-        functions = [Skipped(function.name, span, "It was inspected, not scored.")]
+        functions = [skipped(function.name, function.code_span, "It was inspected, not scored.")]
     files = [report_file(str(path), file.source, functions)]
     return InspectionReport(
         model=inspection.model, calibrated=False, files=files, inspection=inspection

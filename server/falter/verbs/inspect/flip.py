@@ -7,14 +7,11 @@ import numpy as np
 from scipy.special import softmax
 
 from falter.errors import FalterError
-from falter.evidence.writer import Writer
-from falter.models.backend import Backend
+from falter.evidence.job import Job
+from falter.evidence.writer import with_code, writer_for
 from falter.models.local.runner import Floats
 from falter.models.local.scope import Scope
 from falter.models.local.scope.patches import Patch
-from falter.result import JobMonitor
-from falter.settings import Settings
-from falter.verbs.generate import with_code
 from falter.verbs.inspect import flip_words
 from falter.verbs.inspect.perturbation import (
     Goal,
@@ -27,8 +24,7 @@ from falter.verbs.inspect.perturbation import (
 from falter.verbs.inspect.results import FlipDiagnosis, Mark, Plot, Series
 from falter.verbs.inspect.runs import Run, parting, renaming, require_function, reword
 from falter.verbs.inspect.wording import quoted
-from falter_anchors.positions import readable
-from falter_anchors.rewording.changes import Replacement
+from falter_anchors.positions import Edit, readable
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 
@@ -36,22 +32,16 @@ _LINE = re.compile(rb"\s*\S[^\n]*\n")
 _LINE_TOKENS = 24  # of a longer line, only these must come back
 
 
-def explain_flip(
-    backend: Backend,
-    settings: Settings,
-    monitor: JobMonitor,
-    syntax: Syntax,
-    offset: int,
-    replacements: Sequence[Replacement],
-) -> FlipDiagnosis:
-    """Of the function at `offset`, which the model writes with and without the replacements."""
+def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDiagnosis:
+    """Writes the function at `offset` with and without the edits, and finds where the runs part."""
+    backend, settings, monitor, syntax = job.backend, job.settings, job.monitor, job.syntax
     scope = Scope(backend, monitor)
     function = require_function(syntax, offset)
     changed = reword(syntax, function, replacements)
 
     def run(own: Syntax) -> Run:
         task = body_task(own, require_function(own, function.head.start))
-        writer = Writer(backend, settings, monitor, own, task, settings.mode == "reasoning")
+        writer = writer_for(job.on(own), task, reasons=settings.mode == "reasoning")
         (draft,) = writer.write([writer.request()], f"Writing {task.name}")
         return Run(scope.vocabulary.encode(writer.prompt).tokens, with_code(writer, draft))
 

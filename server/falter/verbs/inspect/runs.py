@@ -8,8 +8,7 @@ from textwrap import dedent
 
 from falter.errors import FalterError
 from falter.targets import function_at
-from falter_anchors.positions import Span, encode, readable
-from falter_anchors.rewording.changes import Replacement, replaced
+from falter_anchors.positions import Edit, Span, apply_edits, encode, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.recovery import parse
@@ -55,7 +54,7 @@ def parting(original: Run, variant: Run, renamed: Renaming) -> tuple[int, int]:
     return max((step, steps[text]) for step, text in enumerate(texts) if text in steps)
 
 
-def renaming(syntax: Syntax, function: Definition, replacements: Sequence[Replacement]) -> Renaming:
+def renaming(syntax: Syntax, function: Definition, replacements: Sequence[Edit]) -> Renaming:
     """Code that only follows a parameter's new name has not changed."""
     in_head = (each for each in replacements if function.head.covers(each.span))
     names = {each.span.of(syntax.source): each.text for each in in_head}
@@ -69,20 +68,20 @@ def require_function(syntax: Syntax, offset: int) -> Definition:
     raise FalterError(f"Line {line} is not in a function. Choose a line of the function to reword.")
 
 
-def find_words(syntax: Syntax, function: Definition, old: str, new: str) -> Replacement:
+def find_words(syntax: Syntax, function: Definition, old: str, new: str) -> Edit:
     """The first `old` in the function's docstring; as whole words, if it is there so."""
     if function.docstring is None:
         raise FalterError(f"{function.name} has no docstring to reword. Give it one.")
     words = rb"\s+".join(map(re.escape, encode(old).split()))
     for pattern in (rb"(?<!\w)%s(?!\w)" % words, words):
         if words and (found := re.compile(pattern).search(syntax.source, *function.docstring)):
-            return Replacement(Span(*found.span()), encode(new))
+            return Edit(Span(*found.span()), encode(new))
     raise FalterError(
         f"The docstring of {function.name} does not hold {old!r}. Give its words as they stand."
     )
 
 
-def reword(syntax: Syntax, function: Definition, replacements: Sequence[Replacement]) -> Syntax:
+def reword(syntax: Syntax, function: Definition, replacements: Sequence[Edit]) -> Syntax:
     spans = sorted(each.span for each in replacements)
     own = Span(function.name_span.end, syntax.lines.around(function.span.end).end)
     overlap = any(first.end > second.start for first, second in pairwise(spans))
@@ -91,7 +90,7 @@ def reword(syntax: Syntax, function: Definition, replacements: Sequence[Replacem
             f"That rewording does not fit {function.name}: its parts must lie in the function, "
             "and not overlap. If the file has changed, run `falter stress` again."
         )
-    source = replaced(syntax.source, (Replacement(each.span, each.text) for each in replacements))
+    source = apply_edits(syntax.source, (Edit(each.span, each.text) for each in replacements))
     first_error = syntax.language.first_error
     if first_error(source, True) and not first_error(syntax.source, True):
         raise FalterError("That rewording breaks the file's syntax. Leave quotes out of it.")

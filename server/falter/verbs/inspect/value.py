@@ -1,12 +1,9 @@
 """Does the model follow this value?"""
 
-from pathlib import Path
-
 import numpy as np
 
-from falter.models.backend import Backend, Monitor
+from falter.evidence.job import Job
 from falter.models.local.scope import Scope
-from falter.settings import Settings
 from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import Question, make_question
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
@@ -14,20 +11,13 @@ from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.place import cannot_ask
 from falter.verbs.inspect.probes import Probes, find_probes
 from falter.verbs.inspect.results import Mark, Plot, Series, ValueInspection
-from falter_anchors.syntax.tree import Syntax
 
 
-def inspect_value(
-    backend: Backend,
-    settings: Settings,
-    monitor: Monitor,
-    syntax: Syntax,
-    offset: int,
-    path: Path | None = None,
-) -> ValueInspection:
-    """Of the variable or call at `offset`, or else of what its statement binds or returns."""
+def inspect_value(job: Job, offset: int) -> ValueInspection:
+    """Asks about the variable or call at `offset`, or else what its statement binds or returns."""
+    backend, settings, monitor = job.backend, job.settings, job.monitor
     asker, probes = Asker(Scope(backend, monitor)), find_probes(backend)
-    question = make_question(settings, syntax, offset, path, monitor.checkpoint)
+    question = make_question(settings, job.syntax, offset, job.path, monitor.checkpoint)
     place, (code, variable) = question.place, question.asked
     if (length := len(asker.tokens(code, variable))) > settings.context_tokens:
         raise cannot_ask(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from importlib import import_module
 
-from falter.verbs.repair.examiner import Examiner
+from falter.evidence.failures import failed_calls, find_edit
+from falter.evidence.runner import VersionRunner
 from falter_anchors.trace.draft import Draft, given_draft
-from falter_anchors.trace.edits import Edit, small_edits
+from falter_anchors.trace.mutations import mutations_of
 
-_FEWEST_EXAMPLES = 2  # some edit passes a single one by luck
 _MOST_DRAFTS, _EDITS_OF_EACH = 3, 50
 _MODULES = (
     *("bisect", "cmath", "collections", "copy", "datetime", "decimal", "fractions", "functools"),
@@ -37,19 +37,12 @@ def _exists(module: bytes, member: bytes) -> bool:
     return module.decode() in _MODULES and hasattr(import_module(module.decode()), member.decode())
 
 
-def repair_by_edit(examiner: Examiner, drafts: Sequence[Draft]) -> Draft | None:
+def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | None:
     """Tries the versions that come nearest to passing, the earliest first."""
-    failing = {each.text: each for each in drafts if each.is_whole and examiner.failures(each)}
-    for draft in sorted(failing.values(), key=lambda e: len(examiner.failures(e)))[:_MOST_DRAFTS]:
-        if edit := find_edit(examiner, draft, small_edits(draft), _EDITS_OF_EACH):
+    failing = {each.text: each for each in drafts if each.is_whole and failed_calls(runner, each)}
+    for draft in sorted(failing.values(), key=lambda e: len(failed_calls(runner, e)))[
+        :_MOST_DRAFTS
+    ]:
+        if edit := find_edit(runner, draft, mutations_of(draft), _EDITS_OF_EACH):
             return given_draft(draft.task, edit.text)
     return None
-
-
-def find_edit(examiner: Examiner, draft: Draft, edits: Sequence[Edit], most: int) -> Edit | None:
-    """The first that passes every example. It must lie on a line that each failing one runs."""
-    if len(examiner.calls.examples) < _FEWEST_EXAMPLES:
-        return None
-    paths = [outcome.visited for _, outcome in examiner.failures(draft)]
-    reached = [each for each in edits if all(each.row in path for path in paths if path)][:most]
-    return next((e for e in reached if examiner.passes_all(given_draft(draft.task, e.text))), None)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from falter.verbs.repair.examiner import Examiner, is_sound
+from falter.evidence.failures import failed_examples, is_sound, is_tailored
+from falter.evidence.runner import VersionRunner
 from falter.verbs.repair.search import Tried
 from falter_anchors.evidence import Behaviour
 from falter_anchors.risk import Risk
@@ -12,7 +13,7 @@ from falter_anchors.trace.draft import Draft
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RankedVersion:
     tried: Tried
     behaviour: Behaviour | None
     is_sound: bool
@@ -25,7 +26,7 @@ class Candidate:
         return self.tried.draft
 
     @property
-    def will_do(self) -> bool:
+    def shows_no_failure(self) -> bool:
         return self.is_sound and not self.failed
 
     @property
@@ -33,12 +34,12 @@ class Candidate:
         """Lowest is best."""
         return not self.is_sound, len(self.failed), -self.alike, self.risk
 
-    def is_no_worse_than(self, other: "Candidate") -> bool:
+    def is_no_worse_than(self, other: "RankedVersion") -> bool:
         """Nothing can be compared with code that does not parse."""
         is_as_sound = self.is_sound or not other.is_sound
         return other.draft.is_whole and is_as_sound and self.failed <= other.failed
 
-    def is_better_than(self, other: "Candidate") -> bool:
+    def is_better_than(self, other: "RankedVersion") -> bool:
         """Only by mending a seen failure.
 
         A model finds its own code less risky than another's, and its versions agree on their
@@ -49,25 +50,25 @@ class Candidate:
         mends_a_name = was_read and self.is_sound and not other.is_sound
         return self.is_no_worse_than(other) and (mends_a_name or self.failed < other.failed)
 
-    def behaves_like(self, other: "Candidate") -> bool:
+    def behaves_like(self, other: "RankedVersion") -> bool:
         return bool(self.behaviour and other.behaviour and self.behaviour.is_like(other.behaviour))
 
 
 def rank(
-    tried: Sequence[Tried], examiner: Examiner, risk_of: Callable[[Draft], Risk]
-) -> tuple[Candidate, list[Candidate]]:
+    tried: Sequence[Tried], runner: VersionRunner, risk_of: Callable[[Draft], Risk]
+) -> tuple[RankedVersion, list[RankedVersion]]:
     """The original, and the other whole versions, best first. No two are the same code."""
-    distinct = {_shape(tried[0].draft, examiner): tried[0]}
+    distinct = {_shape(tried[0].draft, runner): tried[0]}
     for each in tried[1:]:
-        if each.draft.is_whole and not examiner.is_tailored(each.draft):
-            distinct.setdefault(_shape(each.draft, examiner), each)
-    seen = [examiner.behaviour(each.draft) for each in distinct.values()]
+        if each.draft.is_whole and not is_tailored(runner, each.draft):
+            distinct.setdefault(_shape(each.draft, runner), each)
+    seen = [runner.behaviour(each.draft) for each in distinct.values()]
     original, *others = (
-        Candidate(
+        RankedVersion(
             each,
             own,
             is_sound(each.draft),
-            examiner.failed(each.draft),
+            failed_examples(runner, each.draft),
             sum(bool(own and e and own.is_like(e)) for n, e in enumerate(seen) if n != index),
             _risk(each.origin or each.draft, risk_of),
         )
@@ -81,7 +82,9 @@ def _risk(draft: Draft, risk_of: Callable[[Draft], Risk]) -> float:
     return risk_of(draft).function if draft.tokens else 1.0
 
 
-def behaving_differently(original: Candidate, ranked: Sequence[Candidate]) -> list[Candidate]:
+def behaving_differently(
+    original: RankedVersion, ranked: Sequence[RankedVersion]
+) -> list[RankedVersion]:
     """The best of each behaviour, other than the original's."""
     kept = [original]
     for candidate in ranked:
@@ -90,6 +93,8 @@ def behaving_differently(original: Candidate, ranked: Sequence[Candidate]) -> li
     return kept[1:]
 
 
-def _shape(draft: Draft, examiner: Examiner) -> tuple[object, ...]:
+def _shape(draft: Draft, runner: VersionRunner) -> tuple[object, ...]:
     """A fingerprint leaves out printed text, which an example may be about."""
-    return examiner.failed(draft), draft.text if draft.error else fingerprint(draft, draft.span)
+    return failed_examples(runner, draft), draft.text if draft.error else fingerprint(
+        draft, draft.span
+    )

@@ -1,4 +1,4 @@
-"""Spends a budget of tokens on attempts, a round at a time, until one of them will do."""
+"""Spends a budget of tokens on attempts, a round at a time, until one is accepted."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _LONGEST_USUAL = 140
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RepairRequest:
     way: Way
     request: Request
 
@@ -33,18 +33,18 @@ class Tried:
 
 
 # Given all that has been tried, what to try next, best first.
-Moves = Callable[[Sequence[Tried]], Iterable[Attempt]]
+Moves = Callable[[Sequence[Tried]], Iterable[RepairRequest]]
 
 
 class Search:
     def __init__(
-        self, known: Sequence[Tried], moves: Moves, will_do: Callable[[Draft], bool], budget: int
+        self, known: Sequence[Tried], moves: Moves, accepts: Callable[[Draft], bool], budget: int
     ) -> None:
         """`known` starts with the original, and its tokens count against the budget."""
         self.tried = list(known)
-        self._moves, self._will_do, self._budget = moves, will_do, budget
-        self._asked: list[Attempt] = []
-        self._is_done = any(will_do(each.draft) for each in known)
+        self._moves, self._accepts, self._budget = moves, accepts, budget
+        self._asked: list[RepairRequest] = []
+        self._is_done = any(accepts(each.draft) for each in known)
 
     @property
     def spent(self) -> int:
@@ -80,7 +80,7 @@ class Search:
             given = len(attempt.request.fork.steps) if attempt.request.fork else 0
             draft = make_draft(task, trace)
             self.tried.append(Tried(attempt.way, draft, max(len(trace.steps) - given, 1)))
-            self._is_done = self._is_done or self._will_do(draft)
+            self._is_done = self._is_done or self._accepts(draft)
 
 
 def new_tokens(original: Draft, other: Draft) -> int:

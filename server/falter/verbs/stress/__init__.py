@@ -1,1 +1,141 @@
-"""Rewords a docstring, has the function written again, and compares."""
+"""Rewords a function's task, has it written again, and points at the words that it hinges on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from falter.errors import FalterError
+from falter.evidence.job import Job
+from falter.evidence.ladder import Ladder
+from falter.evidence.prompts import make_prompter
+from falter.evidence.queue import RequestQueue
+from falter.evidence.runner import VersionRunner
+from falter.evidence.writer import Writer
+from falter.result import Result, final, skipped
+from falter.targets import outer_functions
+from falter.verbs.check import check
+from falter.verbs.stress.comparing import find_question, shrunk, with_run
+from falter.verbs.stress.describing import describe_stress
+from falter.verbs.stress.narrowing import Narrowing
+from falter.verbs.stress.placing import choose_causes, not_silenced, place_findings, with_doctests
+from falter.verbs.stress.rewording import Rewordings
+from falter.verbs.stress.variants import Variant
+from falter_anchors.assessment import Assessment
+from falter_anchors.behaviour import CouldNotRun
+from falter_anchors.evidence import Evidence, Trial, Version
+from falter_anchors.positions import Edit
+from falter_anchors.rewording import Perturber
+from falter_anchors.syntax.definitions import Definition, around
+from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace.draft import Draft, given_draft
+
+VARIANTS = 8
+
+
+def stressable(syntax: Syntax) -> list[Definition]:
+    """The functions that can be stressed, or an error for a language that cannot."""
+    if syntax.language.name != PYTHON.name:
+        raise FalterError(
+            f"Stress rewords Python docstrings, and this is {syntax.language.title}. "
+            "Use check to find the doubtful lines of this file."
+        )
+    return outer_functions(syntax)
+
+
+def require_function(syntax: Syntax, offset: int) -> Definition:
+    functions = stressable(syntax)
+    if found := around(functions, syntax, offset):
+        return found[-1]
+    lines = ", ".join(str(syntax.lines.line_of(each.head.start) + 1) for each in functions[:12])
+    remedy = f"There is one at line {lines}." if lines else "Write a signature and a docstring."
+    line = syntax.lines.line_of(offset) + 1
+    raise FalterError(f"Line {line} is not in a function that can be stressed. {remedy}")
+
+
+def stress(
+    job: Job, function: Definition, count: int = VARIANTS, fills_stub: bool = True
+) -> Iterator[Result]:
+    """With `fills_stub`, a stub's result is about the model's code, which its edit puts in.
+
+    May raise `NothingWritten` and `TaskTooLong`, as `generate` does.
+    """
+    task, settings = body_task(job.syntax, function), job.settings
+    prompter = make_prompter(job, task, settings.mode == "reasoning")
+    perturber = Perturber(job.syntax, function, settings.seed)
+    queue = RequestQueue(job.backend, job.monitor)
+    rewordings = Rewordings(job, queue, prompter, perturber)
+    if not rewordings.plan(count):
+        why = ", and ".join(dict.fromkeys(rewordings.left_out.values()))
+        reason = f"There is nothing to reword: {why}. Describe the function in a sentence."
+        yield skipped(function.name, function.code_span, reason)
+        return
+    writer, clean, variants = rewordings.run()
+    if not clean.draft.is_whole:
+        yield skipped(function.name, function.code_span, _why_unfinished(clean.draft))
+        return
+
+    if job.may_run:
+        job.monitor.status("writing", f"Running {task.name}")
+    own, runner = given_draft(task, task.span.of(task.source)), VersionRunner.of(job, clean.draft)
+    variants = [with_run(runner, each) for each in variants]
+    narrowing = Narrowing(job, queue, prompter, perturber.description, partial(with_run, runner))
+    chosen = choose_causes(not_silenced(variants, runner, own), runner)
+    causes = [shrunk(runner, narrowing.narrow(each)) for each in chosen]
+
+    result, shown = _weighed(writer, runner, variants), clean.draft
+    if not (function.is_stub and fills_stub):
+        result, shown = result if own.text == shown.text else _as_it_stands(job, result, own), own
+    assert shown.function
+    question = find_question(runner, variants, causes)
+    question = question and with_doctests(question, shown.syntax, shown.function)
+    everything = [*variants, *(each for each in causes if each.is_narrowed)]
+    yield replace(
+        place_findings(result, shown, runner, variants, causes, question),
+        stress=describe_stress(clean, everything, shown, rewordings.left_out, question),
+    )
+
+
+def _why_unfinished(draft: Draft) -> str:
+    fault = "does not parse" if draft.ending == "complete" else "is cut off"
+    remedy = "Raise max_tokens" if draft.ending == "out of tokens" else "Say more in the docstring"
+    return (
+        f"Even from the words as they stand, the model's code {fault}, so there is nothing to "
+        f"compare with. {remedy}, or choose a larger model."
+    )
+
+
+def _weighed(writer: Writer, runner: VersionRunner, variants: list[Variant]) -> Result:
+    """Weighs the clean code. Variants that were run stand in for samples, and uncalibrate it."""
+    draft, ladder = runner.original, Ladder(writer)
+    if isinstance(own := runner.run(draft), CouldNotRun):
+        return ladder.result(draft, Evidence(not_run=own.reason))
+    versions = tuple(
+        Version(each.attempt.draft, behaviour=each.behaviour)
+        for each in variants
+        if each.attempt.draft.tokens
+    )
+    trial = Trial(runner.calls.examples, runner.calls.inputs, own)
+    return replace(ladder.result(draft, Evidence(versions, trial)), calibrated=False)
+
+
+def _as_it_stands(job: Job, model: Result, own: Draft) -> Result:
+    """The user's own code gets its own risk. Failing that, the risk is that of the model's."""
+    function, known = own.task.function, model.assessment
+    assert function
+    if not function.is_stub and job.backend.capabilities.scores_text:
+        read = final(check(job.with_settings(evidence="trace"), function))
+        if not read.skipped:
+            assessment = replace(read.assessment, tier=known.tier, not_run=known.not_run)
+            return replace(read, assessment=assessment)
+    return replace(
+        model,
+        edit=Edit(own.task.span, own.text),
+        span=function.code_span,
+        head=function.head,
+        assessment=Assessment(
+            known.risk, tier=known.tier, not_run=known.not_run, summary=known.summary
+        ),
+        calibrated=model.calibrated and function.is_stub,
+    )

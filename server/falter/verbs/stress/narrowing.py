@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter
+from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Run
-from falter.verbs.stress.batch import Batch
-from falter.verbs.stress.variants import Attempt, Variant, longer_than, reworded
+from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.rewording.changes import Change, Perturbation
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.trace.draft import Draft
@@ -22,7 +23,8 @@ _Results = dict[_Changes, Variant | None]
 
 @dataclass(frozen=True)
 class Narrowing:
-    batch: Batch
+    job: Job
+    queue: RequestQueue
     prompter: Prompter
     description: Description | None
     tried: Callable[[Variant], Variant]  # runs its code, where that is allowed
@@ -48,7 +50,7 @@ class Narrowing:
         """Those that have the whole's effect. A part of one that lacked it is not tried."""
 
         def keep(part: Perturbation, writer: Writer, draft: Draft) -> None:
-            own = self.tried(Variant(part, whole.clean, Attempt.of(writer, draft), True))
+            own = self.tried(Variant(part, whole.clean, Generation.of(writer, draft), True))
             results[part.changes] = own if _has_effect_of(whole, own) else None
 
         failed = [set(changes) for changes, variant in results.items() if variant is None]
@@ -58,9 +60,9 @@ class Narrowing:
             if each and each not in results and not any(set(each) <= other for other in failed)
         ]
         for part in list(filter(self._keeps_meaning, parts))[: _MOST_RUNS - len(results)]:
-            syntax, prompter = reworded(self.prompter, part)
-            self.batch.write(syntax, prompter, partial(keep, part), partial(_is_futile, whole))
-        self.batch.run(f"{NARROWING} {self.prompter.task.name}")
+            prompter = reworded(self.prompter, part)
+            self.queue.write(self.job, prompter, partial(keep, part), partial(_is_futile, whole))
+        self.queue.run(f"{NARROWING} {self.prompter.task.name}")
         return [found for each in options if (found := results.get(each))]
 
     def _keeps_meaning(self, part: Perturbation) -> bool:

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter
-from falter.evidence.writer import Writer
-from falter.verbs.generate import with_code
-from falter.verbs.stress.batch import Batch
-from falter.verbs.stress.variants import Attempt, Variant, longer_than, paraphrase, reworded
+from falter.evidence.queue import RequestQueue
+from falter.evidence.writer import Writer, with_code
+from falter.verbs.stress.variants import Generation, Variant, longer_than, paraphrase, reworded
 from falter_anchors.rewording import ORDER, Perturber
 from falter_anchors.rewording.changes import Operator, Perturbation
-from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import Draft
 
 _PARAPHRASES = 2  # tries
@@ -20,13 +19,13 @@ _IN_OUTLINE = "the file's outline would still show the old name"
 
 @dataclass
 class Rewordings:
-    batch: Batch
-    syntax: Syntax
+    job: Job
+    queue: RequestQueue
     prompter: Prompter
     perturber: Perturber
     left_out: dict[Operator, str] = field(default_factory=dict)
     _clean: tuple[Writer, Draft] | None = None
-    _attempts: dict[Perturbation, Attempt | None] = field(default_factory=dict)
+    _attempts: dict[Perturbation, Generation | None] = field(default_factory=dict)
 
     def plan(self, count: int) -> bool:
         """Returns whether there is anything to try."""
@@ -47,8 +46,8 @@ class Rewordings:
                 self._write(perturbation)
 
         if description:  # first, since its variant has to wait for it
-            paraphrase(self.batch, description, _PARAPHRASES, paraphrased)
-        self.batch.write(self.syntax, self.prompter, self._keep_clean)
+            paraphrase(self.queue, description, _PARAPHRASES, self.job.settings.seed, paraphrased)
+        self.queue.write(self.job, self.prompter, self._keep_clean)
         for each in chosen:
             self._write(each)
         return True
@@ -63,16 +62,16 @@ class Rewordings:
 
         self._attempts[perturbation] = None
         keep = partial(self._keep, perturbation)
-        self.batch.write(*reworded(self.prompter, perturbation), keep, longer_than(clean))
+        self.queue.write(self.job, reworded(self.prompter, perturbation), keep, longer_than(clean))
 
     def _keep(self, perturbation: Perturbation, writer: Writer, draft: Draft) -> None:
-        self._attempts[perturbation] = Attempt.of(writer, draft)
+        self._attempts[perturbation] = Generation.of(writer, draft)
 
-    def run(self) -> tuple[Writer, Attempt, list[Variant]]:
-        self.batch.run(f"Writing {self.prompter.task.name} from other words")
+    def run(self) -> tuple[Writer, Generation, list[Variant]]:
+        self.queue.run(f"Writing {self.prompter.task.name} from other words")
         assert self._clean
         writer = self._clean[0]
-        clean = Attempt.of(writer, with_code(*self._clean))
+        clean = Generation.of(writer, with_code(*self._clean))
         variants = [Variant(key, clean, each) for key, each in self._attempts.items() if each]
         variants.sort(key=lambda each: ORDER.index(each.perturbation.operator))
         return writer, clean, variants

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from falter import targets
 from falter.evidence.alternatives import TEMPERATURE
 from falter.evidence.prompts import Prompter
+from falter.evidence.queue import Enough, RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Prompt, Request, Run
-from falter.report.stress_schema import Verdict
-from falter.verbs.stress.batch import Batch, Enough
+from falter.result import Verdict
 from falter_anchors.evidence import Behaviour, Witness
 from falter_anchors.positions import encode, readable
 from falter_anchors.rewording.changes import Perturbation
@@ -18,8 +18,8 @@ from falter_anchors.rewording.deformations import Deformation, deform_code, defo
 from falter_anchors.rewording.deformations.marks import is_same_code
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.rewording.renaming import with_old_names
+from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import Task, body_task
-from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, given_draft
 
@@ -33,21 +33,21 @@ Same meaning:"""
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Generation:
     prompt: Prompt
     draft: Draft  # in the file as the model saw it, which is `draft.task.source`
     reasoning: Trace | None = None
 
     @classmethod
-    def of(cls, writer: Writer, draft: Draft) -> "Attempt":
+    def of(cls, writer: Writer, draft: Draft) -> "Generation":
         return cls(writer.prompt, draft, writer.reasoning)
 
 
 @dataclass(frozen=True)
 class Variant:
     perturbation: Perturbation
-    clean: Attempt
-    attempt: Attempt
+    clean: Generation
+    attempt: Generation
     is_narrowed: bool = False
     behaviour: Behaviour | None = None  # none unless it was run
     witness: Witness | None = None  # a call that tells it from the clean code
@@ -79,21 +79,21 @@ class Variant:
         return "differs" if self.witness else "alike" if self.behaviour else "unknown"
 
 
-def reworded_task(task: Task, perturbation: Perturbation) -> tuple[Syntax, Task]:
+def reworded_task(task: Task, perturbation: Perturbation) -> Task:
     assert task.function
-    syntax = targets.read(perturbation.apply(task.source), task.language)
+    syntax = parse(perturbation.apply(task.source), task.language)
     function = targets.function_at(syntax, task.function.head.start)
     assert function
-    return syntax, body_task(syntax, function)
+    return body_task(syntax, function)
 
 
-def reworded(prompter: Prompter, perturbation: Perturbation) -> tuple[Syntax, Prompter]:
-    """Only the task's own text changes, so the model need not read the file's outline again."""
+def reworded(prompter: Prompter, perturbation: Perturbation) -> Prompter:
+    """Changes only the task's own text, so the model need not read the file's outline again."""
     task = prompter.task
-    syntax, other = reworded_task(task, perturbation)
+    other = reworded_task(task, perturbation)
     old, new = (readable(each.source[each.start : each.span.start]) for each in (task, other))
     context = replace(prompter.context, code=prompter.context.code.removesuffix(old) + new)
-    return syntax, replace(prompter, task=other, context=context)
+    return replace(prompter, task=other, context=context)
 
 
 def longer_than(clean: Callable[[], int | None]) -> Enough:
@@ -107,9 +107,13 @@ def longer_than(clean: Callable[[], int | None]) -> Enough:
 
 
 def paraphrase(
-    batch: Batch, description: Description, tries: int, then: Callable[[Perturbation | None], None]
+    queue: RequestQueue,
+    description: Description,
+    tries: int,
+    seed: int,
+    then: Callable[[Perturbation | None], None],
 ) -> None:
-    """The first that keeps the meaning, of the greedy one and then samples."""
+    """Asks for paraphrases, and hands on the first that keeps the meaning."""
     prompt = Prompt(_PARAPHRASING.format(description.text))
     start, most = len(encode(prompt.text)), 2 * len(description.text.split()) + 8
 
@@ -123,6 +127,6 @@ def paraphrase(
 
     # Side by side, since the variant that waits for them would else be written alone.
     for number in range(tries):
-        heat, seed = TEMPERATURE * bool(number), batch.settings.seed + number
-        request = Request(prompt, most, heat, seed, lambda text: b"\n" in text[start:])
-        batch.submit(request, partial(check, number))
+        heat = TEMPERATURE * bool(number)
+        request = Request(prompt, most, heat, seed + number, lambda text: b"\n" in text[start:])
+        queue.submit(request, partial(check, number))

@@ -20,13 +20,13 @@ _WRAPPERS = (b"tuple", b"list", b"sorted", b"int", b"abs", b"str")
 
 
 @dataclass(frozen=True)
-class Edit:
+class Mutation:
     row: int
     text: bytes  # the draft's whole text, after the edit
     kind: str = field(default="", compare=False)
 
 
-def small_edits(draft: Draft) -> list[Edit]:
+def mutations_of(draft: Draft) -> list[Mutation]:
     """Those that change one operator or number come first, and changes of a name last."""
     start = draft.span.start
     kinds = {"word": _words, "result": _results, "structure": _structure, "variable": _names}
@@ -37,7 +37,7 @@ def small_edits(draft: Draft) -> list[Edit]:
         for span, new in find(draft, line)
     )
     edits = [
-        Edit(row, draft.text[: span.start - start] + new + draft.text[span.end - start :], kind)
+        Mutation(row, draft.text[: span.start - start] + new + draft.text[span.end - start :], kind)
         for row, span, new, kind in changes
     ]
     return [each for each in dict.fromkeys(edits) if each.text != draft.text]

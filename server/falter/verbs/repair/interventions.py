@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import chain, count, islice
 
 from falter.evidence.alternatives import SAMPLES, TEMPERATURE
+from falter.evidence.failures import failed_calls
+from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.models.backend import Request
-from falter.verbs.repair.examiner import Examiner
-from falter.verbs.repair.search import Attempt, Tried
+from falter.verbs.repair.search import RepairRequest, Tried
 from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.positions import readable
 from falter_anchors.risk import Risk
@@ -22,36 +23,36 @@ _TURNS_TO_A_SAMPLE = 3
 
 def resample(
     writer: Writer, tried: Sequence[Tried], fork: Trace | None = None
-) -> Iterator[Attempt]:
+) -> Iterator[RepairRequest]:
     for seed in count(SAMPLES + len(tried)):
-        yield Attempt("sample", writer.request(fork, TEMPERATURE, seed))
+        yield RepairRequest("sample", writer.request(fork, TEMPERATURE, seed))
 
 
 class Interventions:
     def __init__(
-        self, writer: Writer, examiner: Examiner, risk_of: Callable[[Draft], Risk]
+        self, writer: Writer, runner: VersionRunner, risk_of: Callable[[Draft], Risk]
     ) -> None:
-        self._writer, self._examiner, self._risk_of = writer, examiner, risk_of
+        self._writer, self._runner, self._risk_of = writer, runner, risk_of
         self._turns: dict[Draft, list[Turn]] = {}
 
-    def __call__(self, tried: Sequence[Tried]) -> Iterator[Attempt]:
+    def __call__(self, tried: Sequence[Tried]) -> Iterator[RepairRequest]:
         writer, original = self._writer, tried[0].draft
         drafts = [each.draft for each in tried if each.way != "told" and each.draft.tokens]
         if not any(map(_is_first_choice, drafts)):
-            yield Attempt("sample", writer.request())
+            yield RepairRequest("sample", writer.request())
         anchor = anchor_before(original, self._risk_of(original)) if original.tokens else None
         if not any(each.way == "told" for each in tried) and (told := self._told(anchor)):
-            yield Attempt("told", told)
+            yield RepairRequest("told", told)
         turns = self._untried(drafts)
         for sample in resample(writer, tried, anchor):
             yield from islice(turns, _TURNS_TO_A_SAMPLE)
             yield sample
 
-    def _untried(self, drafts: Sequence[Draft]) -> Iterator[Attempt]:
+    def _untried(self, drafts: Sequence[Draft]) -> Iterator[RepairRequest]:
         """No branch is taken twice, which rules out each one that has failed."""
         for draft in drafts:
             if draft not in self._turns:
-                failures = [outcome for _, outcome in self._examiner.failures(draft)]
+                failures = [outcome for _, outcome in failed_calls(self._runner, draft)]
                 self._turns[draft] = turns_from(draft, self._risk_of(draft), failures)
         taken = [draft.trace.text for draft in drafts]
         turns = chain.from_iterable(self._turns[draft] for draft in drafts)
@@ -60,12 +61,14 @@ class Interventions:
             is_new = not any(text.startswith(fork.text) for text in taken)
             if is_new and self._writer.can_branch(fork):
                 taken.append(fork.text)
-                yield Attempt("name" if turn.avoids_name else "branch", self._writer.request(fork))
+                yield RepairRequest(
+                    "name" if turn.avoids_name else "branch", self._writer.request(fork)
+                )
 
     def _told(self, anchor: Trace | None) -> Request | None:
         """The failing example goes in as a comment, so that the prompt before it stays cached."""
         task, request = self._writer.task, self._writer.request(anchor)
-        failures = self._examiner.failures(self._examiner.original)
+        failures = failed_calls(self._runner, self._runner.original)
         if not failures:
             return None
         call, outcome = min(failures, key=lambda each: len(each[0].code))

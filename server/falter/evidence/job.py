@@ -1,0 +1,48 @@
+"""What every verb works with: a model, settings, a monitor and one file."""
+
+from copy import copy
+from pathlib import Path
+from typing import Any, Self
+
+from falter.models.backend import Backend, Monitor
+from falter.sandbox.box import Sandbox
+from falter.settings import Settings
+from falter_anchors.syntax.tree import Syntax
+
+
+class Job:
+    """`path` is the file on disk, in whose project its code is run."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        settings: Settings,
+        monitor: Monitor,
+        syntax: Syntax,
+        path: Path | None = None,
+    ) -> None:
+        self.backend, self.settings, self.monitor = backend, settings, monitor
+        self.syntax, self.path = syntax, path
+        self.sandbox = Sandbox(path, settings.interpreter)  # it starts only when code is run
+
+    @property
+    def may_run(self) -> bool:
+        """Whether the user has consented to running code."""
+        return self.settings.evidence == "execution"
+
+    def on(self, syntax: Syntax) -> Self:
+        """The same job, on a later text of its file."""
+        job = copy(self)
+        job.syntax = syntax
+        return job
+
+    def with_settings(self, **changes: Any) -> Self:
+        job = copy(self)
+        job.settings = self.settings.model_copy(update=changes)
+        return job
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *unused: object) -> None:
+        self.sandbox.close()

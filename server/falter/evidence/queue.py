@@ -1,0 +1,82 @@
+"""Requests that run side by side, with more joining as earlier ones are answered."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+
+from falter.evidence.job import Job
+from falter.evidence.prompts import Prompter
+from falter.evidence.writer import Writer
+from falter.models.backend import Backend, Monitor, Request, Run, Stage
+from falter.models.streaming import stream
+from falter_anchors.trace import Trace
+from falter_anchors.trace.draft import Draft, make_draft
+
+# Sees a run after each token, and cuts it off by returning True.
+Enough = Callable[[Run], bool]
+Then = Callable[[Writer, Draft], None]
+
+
+def _never(run: Run) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class _Queued:
+    request: Request
+    then: Callable[[Trace], None]
+    enough: Enough
+
+
+class RequestQueue(Monitor):
+    def __init__(self, backend: Backend, monitor: Monitor) -> None:
+        self._backend, self._monitor = backend, monitor
+        self._waiting: deque[_Queued] = deque()
+        self._running: dict[int, _Queued] = {}
+        self._numbers = count()
+
+    def submit(
+        self, request: Request, then: Callable[[Trace], None], enough: Enough = _never
+    ) -> None:
+        self._waiting.append(_Queued(replace(request), then, enough))
+
+    def write(self, job: Job, prompter: Prompter, then: Then, enough: Enough = _never) -> None:
+        """Asks for the plan, if the prompter wants one, and then for the code."""
+
+        def code(plan: Trace | None) -> None:
+            writer = Writer(job, prompter, plan)
+            self.submit(
+                writer.request(), lambda trace: then(writer, make_draft(writer.task, trace)), enough
+            )
+
+        if prompter.reasons:
+            self.submit(prompter.plan_request(job.settings.seed), code)
+        else:
+            code(None)
+
+    def run(self, message: str) -> None:
+        self._monitor.status("writing", message)
+        for done, (number, trace) in enumerate(stream(self._backend, self._supply, self), 1):
+            self._running.pop(number).then(trace)
+            left = len(self._running) + len(self._waiting)
+            self._monitor.status("writing", message, done / (done + left))
+
+    def _supply(self) -> tuple[int, Request] | None:
+        if not self._waiting:
+            return None
+        self._running[number := next(self._numbers)] = queued = self._waiting.popleft()
+        return number, queued.request
+
+    def checkpoint(self) -> None:
+        self._monitor.checkpoint()
+
+    def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
+        if stage == "loading":
+            self._monitor.status(stage, message, fraction)
+
+    def step(self, row: int, run: Run) -> None:
+        self._monitor.step(row, run)
+        queued = next((e for e in self._running.values() if e.request is run.request), None)
+        if queued and not run.stop and queued.enough(run):
+            run.cut_off()
