@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.settings import Settings
-from falter.studies.spread import Spread
 from tests.servers import MODEL
 
 SMALL = Settings(model=MODEL, device="cpu", max_tokens=20, repair_tokens=40)
@@ -60,6 +60,6 @@ def study_cache(tmp_path_factory, engine):
 @pytest.fixture
 def spread(study_cache, monkeypatch):
     monkeypatch.setenv("FALTER_CACHE", str(study_cache))
-    spread = Spread(SMALL, Monitor())
+    spread = Workers(SMALL, Monitor())
     yield spread
     spread.close()

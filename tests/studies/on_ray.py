@@ -12,18 +12,18 @@ from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
+from falter.calibration.checkpoints import Checkpoints
+from falter.calibration.corpus.solving import solve
+from falter.calibration.data import load_problems
+from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
 from falter.settings import Settings
-from falter.studies.corpus.solving import solve
-from falter.studies.data import load_problems
-from falter.studies.shelf import Shelf
-from falter.studies.spread import Spread
 
 settings, data, out = Settings.model_validate_json(sys.argv[1]), *map(Path, sys.argv[2:])
 problems, stored = load_problems("humanevalplus", data), []
 
 
-class Watched(Shelf):
+class Watched(Checkpoints):
     def put(self, name, content):
         stored.append(name)
         super().put(name, content)
@@ -39,7 +39,7 @@ def solve_and_die_once(station, items):
 
 head = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False}
 cluster = Cluster(initialize_head=True, head_node_args=head | {"object_store_memory": 10**8})
-spread = Spread(settings, Monitor(), cluster.address)
+spread = Workers(settings, Monitor(), cluster.address)
 spread.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
 (out / "report").write_text(json.dumps({"stored": stored, "weights": spread.subject.weights}))
 spread.close()

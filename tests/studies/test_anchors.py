@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from falter.calibration.corpus.labels import passes
+from falter.calibration.data import load_mhpp, load_problems
+from falter.calibration.tables import auroc_gain
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
@@ -13,10 +17,6 @@ from falter.studies.anchors import statistics
 from falter.studies.anchors.gain import measure_gain
 from falter.studies.anchors.paper import Design, measure_paper
 from falter.studies.anchors.timing import measure_time
-from falter.studies.corpus.labels import passes
-from falter.studies.data import load_mhpp, load_problems
-from falter.studies.spread import Spread
-from falter.studies.tables import auroc_gain
 from tests.studies.conftest import SMALL, write_set
 from tests.verbs.stress.swayed import Swayed
 
@@ -66,14 +66,14 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     monkeypatch.setattr(BackendHolder, "get", lambda *_: model)
     sets = {"humanevalplus": load_problems("humanevalplus", data)[:2]}
     design = Design(("character", "sentence"), False, 2)
-    page = measure_paper(Spread(Settings(), Monitor()), sets, design)
+    page = measure_paper(Workers(Settings(), Monitor()), sets, design)
     assert "| humanevalplus | none |  | 2/2 = 100.0%" in page and "pass@2" in page
     assert "| character | yes | 0/2 = 0.0% (0.0% to 65.8%) | 100% (100% to 100%) |" in page
     assert "| Perturbed, less clean | -100.0%" in page
     assert "| Failures after lengthening | none to count | 4/4" in page
     assert sum("typing errors" in (each.instruction or "") for each in model.prompts) == 2 * 7
     model.prompts.clear()
-    assert measure_paper(Spread(Settings(), Monitor()), sets, design) == page
+    assert measure_paper(Workers(Settings(), Monitor()), sets, design) == page
     assert not model.prompts
 
 

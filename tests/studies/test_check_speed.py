@@ -1,6 +1,6 @@
 import ast
 
-from falter.studies.check_speed import TIMES_LONGER, sample
+from falter.studies.check.timing import TIMES_LONGER, sample
 
 
 def test_the_long_file_has_ten_times_the_functions_and_none_that_a_cache_could_answer():

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from falter.calibration.corpus.behaviours import without_examples
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.labels import Labels, Solved, label
+from falter.calibration.data import Problem, load_problems
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.profiles import choose_profile
-from falter.studies.corpus.archive import pack_traces, unpack_traces
-from falter.studies.corpus.behaviours import without_examples
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.labels import Labels, Solved, label
-from falter.studies.data import Problem, load_problems
 from falter.studies.quality import answer_of, describe
 from falter.verbs.generate import generate
 from falter_anchors.risk import estimate_risk

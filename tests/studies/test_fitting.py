@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from falter.studies.fitting.probing import fit_probe
-from falter.studies.fitting.regression import FOLDS, fit_formula
-from falter.studies.fitting.rows import Features, Row, RowStates
-from falter.studies.fitting.thresholds import set_thresholds
-from falter.studies.fitting.tiers import cross_probe
-from falter.studies.scoring import Outcomes
+from falter.calibration.fitting.probing import fit_probe
+from falter.calibration.fitting.regression import FOLDS, fit_formula
+from falter.calibration.fitting.rows import Features, Row, RowStates
+from falter.calibration.fitting.thresholds import set_thresholds
+from falter.calibration.fitting.tiers import cross_probe
+from falter.calibration.statistics import Outcomes
 
 
 def test_the_regression_finds_known_weights_and_none_of_the_wrong_sign():

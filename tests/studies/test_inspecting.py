@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from falter.calibration.data import Problem
+from falter.calibration.digits.families import FAMILIES
+from falter.calibration.digits.fitting import fit_weights
+from falter.calibration.digits.snippets import real_calls, tasks, training_snippets
+from falter.calibration.workers import Workers
 from falter.cli.app import app
 from falter.models.backend import Monitor
 from falter.models.local.scope import Scope
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.added_signal import Answer, describe_gain
-from falter.studies.brewing.families import FAMILIES
-from falter.studies.brewing.fitting import fit_weights
-from falter.studies.brewing.snippets import real_calls, tasks, training_snippets
-from falter.studies.data import Problem
 from falter.studies.mpd.diagnoses import Diagnosis, Restoring, diagnose
 from falter.studies.mpd.mending import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.mpd.twins import Twins, programs
-from falter.studies.spread import Spread
 from falter.verbs.inspect.probes import read_probes
 from falter_anchors.trace.draft import make_draft
 from tests.models.local import tiny
@@ -114,7 +114,7 @@ def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
         **{"change": "", "truth": "1", "original": "1", "variant": "2", "answer_tokens": [33]},
         **{"layers": 6, "first_divergence": 0, "amplification": 0, "restoring": restoring},
     )
-    with closing(Spread(Settings(model=model, device="cpu"), Monitor())) as spread:
+    with closing(Workers(Settings(model=model, device="cpu"), Monitor())) as spread:
         page = measure_repairs(spread, [(each, found) for each in pairs], 4)
     assert "Fitted on 2 changed answers, at layer 2 (fine-tuning: 0, 1, 2), and tried on 4" in page
     assert len(re.findall(r"\| [\w -]+ \| \d/4 = ", page)) == 3

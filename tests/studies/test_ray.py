@@ -4,12 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from falter.calibration.checkpoints import Checkpoints
+from falter.calibration.corpus.archive import unpack_traces
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.data import load_problems
 from falter.project.whole import check_paths
 from falter.settings import Settings
-from falter.studies.corpus.archive import unpack_traces
-from falter.studies.corpus.building import Corpus
-from falter.studies.data import load_problems
-from falter.studies.shelf import Shelf
 from tests.servers import program
 
 # Ray's head asks cloud metadata addresses where it runs, so it gets a network with loopback only.
@@ -48,7 +48,10 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
     assert sorted(report["stored"]) == sorted(each.id for each in problems)
 
     Corpus(spread, "humanevalplus", problems).build(observes=False)
-    here, there = spread.shelf("corpus", "humanevalplus", "traces-1"), Shelf(tmp_path / "traces")
+    here, there = (
+        spread.shelf("corpus", "humanevalplus", "traces-1"),
+        Checkpoints(tmp_path / "traces"),
+    )
     for each in problems:
         assert there.read(each.id, unpack_traces) == here.read(each.id, unpack_traces)
 

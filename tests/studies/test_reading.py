@@ -2,14 +2,14 @@ import ast
 
 import pytest
 
+from falter.calibration.reading.faults import planted
+from falter.calibration.reading.fitting import fit_reading, rows_of
+from falter.calibration.reading.readings import read_families
+from falter.calibration.reading.rereading import Rereading
+from falter.calibration.reading.specimens import Family
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
-from falter.studies.reading.faults import planted
-from falter.studies.reading.figures import Scorer, describe_faults, describe_mature
-from falter.studies.reading.fitting import fit_reading, rows_of
-from falter.studies.reading.readings import read_families
-from falter.studies.reading.rereading import Rereading
-from falter.studies.reading.specimens import Family
+from falter.studies.check.figures import Scorer, describe_faults, describe_mature
 from falter.targets import functions_in
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task

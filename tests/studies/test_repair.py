@@ -1,5 +1,5 @@
-from falter.studies.corpus.building import Corpus
-from falter.studies.data import Problem
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.data import Problem
 from falter.studies.repair import measure_repair
 from tests.verbs.repair.test_repairing import MISLEADING
 

@@ -1,6 +1,6 @@
+from falter.calibration.reading.specimens import Family
 from falter.models.backend import Monitor
 from falter.settings import Settings
-from falter.studies.reading.specimens import Family
 from falter.studies.served import compare_with_local
 
 SOURCE = b"def double(x):\n    return 2 * x\n"

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from falter.calibration.data import load_problems
+from falter.calibration.statistics import Outcomes
 from falter.cli.study import study
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
-from falter.studies.data import load_problems
 from falter.studies.instability.questions import Question
 from falter.studies.pairs import Pair
-from falter.studies.scoring import Outcomes
 from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import describe_robustness
 from falter.studies.strategies.significance import chi_squared, holm, mcnemar

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from falter.calibration.data import load_problems
+from falter.calibration.tables import ratio, share
 from falter.models.backend import Monitor
 from falter.settings import Settings
-from falter.studies.data import load_problems
 from falter.studies.fidelity import measure_fidelity
 from falter.studies.file_length import measure_file_length
 from falter.studies.latency import measure_latency
 from falter.studies.speed import Plan, measure_speed
-from falter.studies.tables import ratio, share
 from tests.models.remote.stand_in import StandIn
 from tests.servers import MODEL, program
 

@@ -15,7 +15,6 @@ from falter.cli.check import check
 from falter.cli.inspect import inspect
 from falter.cli.mcp import mcp
 from falter.cli.options import split_target, with_settings
-from falter.cli.publishing import err
 from falter.cli.report import report
 from falter.cli.running import (
     BAD_INPUT,
@@ -23,6 +22,7 @@ from falter.cli.running import (
     HintFlag,
     WriteFlag,
     deliver,
+    err,
     file_jobs,
     out,
     warn,

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Count, Data, Ray, err, publish, spreading
+from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.options import Ray, with_settings
+from falter.cli.running import err
 from falter.errors import FalterError
 from falter.profiles import own_path
 from falter.profiles.file import write_profile
@@ -63,26 +64,26 @@ def calibrate(
 def _for_generating(
     flags: dict[str, Any], data: Path | None, count: int, pool: dict[str, int], ray: str
 ) -> tuple[Profile, str]:
-    from falter.studies import calibration
-    from falter.studies.data import load_problems
+    from falter.calibration import generating
+    from falter.calibration.data import load_problems
 
     if not pool:
         chosen = load_problems("mbppplus", data, count)
         with spreading(flags, ray) as spread:
-            return calibration.calibrate(spread, chosen)
+            return generating.calibrate(spread, chosen)
     rows = {}
     for name, own in pool.items():
         with spreading(flags | {"model": name}, ray) as spread:
-            rows[name] = calibration.fit_rows(spread, load_problems("mbppplus", data, own))[1]
-    profile = calibration.fit_generic(rows)
-    return profile, calibration.describe(profile)
+            rows[name] = generating.fit_rows(spread, load_problems("mbppplus", data, own))[1]
+    profile = generating.fit_generic(rows)
+    return profile, generating.describe(profile)
 
 
 def _for_reading(
     flags: dict[str, Any], data: Path | None, count: int, pool: dict[str, int], ray: str
 ) -> tuple[Profile, str]:
-    from falter.studies.calibration import GENERIC_SUBJECT
-    from falter.studies.reading.fitting import describe, fit_reading, fit_rows
+    from falter.calibration.generating import GENERIC_SUBJECT
+    from falter.calibration.reading.fitting import describe, fit_reading, fit_rows
 
     rows, subject = [], GENERIC_SUBJECT
     for name, own in pool.items():
@@ -100,9 +101,9 @@ def _for_reading(
 def _fit_digit_probes(
     flags: dict[str, Any], data: Path | None, count: int, output: Path | None, ray: str
 ) -> None:
+    from falter.calibration.digits.fitting import fit_probes
+    from falter.calibration.digits.snippets import real_calls
     from falter.models.local.scope import require_local
-    from falter.studies.brewing.fitting import fit_probes
-    from falter.studies.brewing.snippets import real_calls
     from falter.verbs.inspect import probes
 
     with spreading(flags, ray) as spread:

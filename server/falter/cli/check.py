@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.text import Text
 
-from falter.cli.options import with_settings
+from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
-from falter.cli.publishing import Ray, err
-from falter.cli.running import out
+from falter.cli.running import err, out
 from falter.errors import FalterError
 from falter.git import from_repository
 from falter.models.connect import BackendHolder
@@ -87,7 +86,7 @@ def check(
         with show_progress(err) as monitor, ExitStack() as opened:
             reader: Reader
             if ray:
-                from falter.studies.ray_reader import RayReader
+                from falter.calibration.ray_reader import RayReader
 
                 reader = opened.enter_context(closing(RayReader(ray, given)))
             else:

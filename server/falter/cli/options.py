@@ -21,6 +21,10 @@ from falter.settings import (
     Sensitivity,
 )
 
+Ray = Annotated[
+    str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.", show_default=False)
+]
+
 _PANEL = "Settings (flags come before [tool.falter] in pyproject.toml)"
 _FLAGS: dict[str, tuple[Any, str]] = {
     "model": (str, f"A name on huggingface.co, a folder or a GGUF file. Default: {DEFAULT_MODEL}"),

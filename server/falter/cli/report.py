@@ -9,8 +9,7 @@ import typer
 from rich.text import Text
 
 from falter.cli.options import split_target, with_settings
-from falter.cli.publishing import err
-from falter.cli.running import deliver, file_jobs
+from falter.cli.running import deliver, err, file_jobs
 from falter.errors import FalterError
 from falter.report.terminal import safe
 from falter.verbs.files import FileResult

@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.text import Text
 
 from falter.cli.progress import show_progress
-from falter.cli.publishing import err
 from falter.models.connect import BackendHolder
 from falter.report.logs import as_json
 from falter.report.sarif import to_sarif
@@ -21,6 +20,7 @@ from falter.verbs.files import FileJobs, FileResult
 BAD_INPUT = 2
 
 out = Console(highlight=False, soft_wrap=True)
+err = Console(highlight=False, soft_wrap=True, stderr=True)
 
 Format = Literal["text", "json", "sarif"]
 FormatFlag = Annotated[Format, typer.Option("--format", help="How to print the result.")]

@@ -8,8 +8,7 @@ from rich.prompt import Prompt
 from rich.text import Text
 
 from falter.cli.options import split_target, with_settings
-from falter.cli.publishing import err
-from falter.cli.running import FormatFlag, deliver, file_jobs, out
+from falter.cli.running import FormatFlag, deliver, err, file_jobs, out
 from falter.report.schema import QuestionReport
 from falter.report.stress import print_stress
 from falter.report.terminal import safe

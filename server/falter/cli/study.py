@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from falter.cli.calibrate import FIT_PROBLEMS
-from falter.cli.options import with_settings
+from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
-from falter.cli.publishing import Count, Data, Ray, err, publish, spreading
+from falter.cli.running import err
 from falter.cli.studies.anchors import anchors
 from falter.cli.studies.brewing import brewing
 from falter.cli.studies.check import check
@@ -45,7 +46,7 @@ def quality(
     ray: Ray = "",
 ) -> None:
     """How often the code parses and passes its tests. Runs that code, in a sandbox."""
-    from falter.studies.data import load_problems
+    from falter.calibration.data import load_problems
     from falter.studies.quality import measure_quality
 
     chosen = load_problems(name, data, problems)
@@ -67,7 +68,7 @@ def reliability(
     ray: Ray = "",
 ) -> None:
     """Whether the risks and warnings are right. Runs the code, in a sandbox."""
-    from falter.studies.data import load_problems
+    from falter.calibration.data import load_problems
     from falter.studies.reliability import measure_reliability, plots
 
     if plot:
@@ -95,8 +96,8 @@ def instability(
     ray: Ray = "",
 ) -> None:
     """The experiments of arXiv 2602.02863, beside its figures. Code is run in a sandbox."""
-    from falter.studies.corpus.building import Corpus
-    from falter.studies.data import load_problems
+    from falter.calibration.corpus.building import Corpus
+    from falter.calibration.data import load_problems
     from falter.studies.instability import describe_runs
     from falter.studies.instability.questions import load_questions
     from falter.studies.instability.runs import code_runs, question_runs
@@ -119,8 +120,8 @@ def instability(
 @with_settings
 def cost(flags: dict[str, Any], data: Data = None, problems: Count = 8) -> None:
     """How long each tier of evidence takes. Runs the code, in a sandbox."""
+    from falter.calibration.data import load_problems
     from falter.studies.cost import measure_cost
-    from falter.studies.data import load_problems
 
     settings, chosen = _local_settings(flags), load_problems("humaneval", data, problems)
     with show_progress(err) as monitor:
@@ -155,8 +156,8 @@ def fidelity(
 ) -> None:
     """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
     settings = _local_settings(flags).model_copy(update={"draft_model": "none"})
+    from falter.calibration.data import load_problems
     from falter.models.local.load import load_engine
-    from falter.studies.data import load_problems
     from falter.studies.fidelity import in_half_precision, measure_fidelity
 
     code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
@@ -174,7 +175,7 @@ def fidelity(
 @with_settings
 def latency(flags: dict[str, Any], data: Data = None, problems: Count = 6) -> None:
     """How soon the language server answers, and what the analysis costs."""
-    from falter.studies.data import load_problems
+    from falter.calibration.data import load_problems
     from falter.studies.latency import measure_latency
 
     settings = _local_settings(flags)
@@ -220,7 +221,7 @@ def speed(
     ] = None,
 ) -> None:
     """Falter beside llama.cpp and stock transformers, interleaved in one run."""
-    from falter.studies.data import load_problems
+    from falter.calibration.data import load_problems
     from falter.studies.speed import Plan, measure_speed
 
     on_path = shutil.which("llama-server")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.solving import GREEDY
-from falter.studies.data import Problem
-from falter.studies.fitting.regression import held_out_risks
-from falter.studies.scoring import Outcomes
-from falter.studies.spread import Spread
-from falter.studies.tables import auroc_gain, table
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import Problem
+from falter.calibration.fitting.regression import held_out_risks
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import auroc_gain, table
+from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import measure_features
 from falter_anchors.risk.features import FUNCTION, usable
@@ -27,7 +27,7 @@ class Answer:
     is_wrong: bool
 
 
-def first_answers(spread: Spread, problems: Sequence[Problem]) -> list[Answer]:
+def first_answers(spread: Workers, problems: Sequence[Problem]) -> list[Answer]:
     """Those that parse and are complete, of problems whose tests can be passed."""
     corpus = Corpus(spread, "mbppplus", problems).build(observes=False)
     return [

@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import mean, ratio, table
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from falter.studies.data import Problem
-from falter.studies.tables import mean, ratio, table
 from falter.verbs.generate import generate
 from falter_anchors.evidence import TIERS
 

@@ -8,6 +8,7 @@ import torch
 from scipy.special import log_softmax
 from scipy.stats import spearmanr
 
+from falter.calibration.tables import estimate, mean, table
 from falter.models.backend import Monitor
 from falter.models.files import locate
 from falter.models.local.choosing import Distribution
@@ -17,7 +18,6 @@ from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Floats
 from falter.settings import Settings
-from falter.studies.tables import estimate, mean, table
 from falter_anchors.trace.signals import SignalStream
 
 MOST_KL = 0.01

@@ -17,13 +17,13 @@ from typing import Any, cast
 
 from lsprotocol import types
 
+from falter.calibration.tables import mean, ratio, table
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
 from falter.result import final
 from falter.settings import Settings
 from falter.studies.editing import Editor
-from falter.studies.tables import mean, ratio, table
 from falter.targets import functions_in, reading_key
 from falter.verbs.check import check
 from falter_anchors.positions import Lines, Span

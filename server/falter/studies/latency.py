@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 from lsprotocol import types
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import estimate, ratio_of_pairs, table
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.writer import Writer, writer_for
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from falter.studies.data import Problem
 from falter.studies.editing import Editor
-from falter.studies.tables import estimate, ratio_of_pairs, table
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
 from falter_anchors.trace.draft import make_draft

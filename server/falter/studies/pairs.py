@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import xxhash
 
+from falter.calibration.data import read_rows
 from falter.errors import FalterError
 from falter.studies import variants
 from falter.studies.calculations import read_calculations
-from falter.studies.data import read_rows
 from falter.studies.instability.questions import Question, final_number, rows_of
 
 # Only "numbers" changes the answer. "symbolic" is whatever GSM-Symbolic's template changes.

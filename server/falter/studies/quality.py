@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.solving import GREEDY
-from falter.studies.data import Problem, SetName
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import Problem, SetName
+from falter.calibration.tables import share, table
+from falter.calibration.workers import Workers
 from falter.studies.rows import KeptRows
-from falter.studies.spread import Spread
-from falter.studies.tables import share, table
 
 
 class Answer(BaseModel):
@@ -22,7 +22,7 @@ class Answer(BaseModel):
 
 
 def measure_quality(
-    spread: Spread, name: SetName, problems: Sequence[Problem], rows: Path | None = None
+    spread: Workers, name: SetName, problems: Sequence[Problem], rows: Path | None = None
 ) -> str:
     kept = KeptRows(rows, Answer, f"{spread.subject.model} {spread.subject.prompt}")
     lacking = [each for each in problems if each.id not in kept]

@@ -14,11 +14,11 @@ from random import Random
 
 import numpy as np
 
+from falter.calibration.tables import estimate, share, table
 from falter.errors import FalterError
 from falter.evidence.runner import Calls
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
-from falter.studies.tables import estimate, share, table
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.subject import function_offsets
 

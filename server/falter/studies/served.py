@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from falter.calibration.reading.specimens import Family
+from falter.calibration.tables import estimate, mean, ratio, share, table
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.reader import read_body, reader_for
 from falter.models.backend import Backend, Monitor, Request
 from falter.result import Result, final
 from falter.settings import Settings
-from falter.studies.reading.specimens import Family
-from falter.studies.tables import estimate, mean, ratio, share, table
 from falter.verbs.check import check
 from falter_anchors.positions import Span
 from falter_anchors.trace import Step, Trace

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from falter import targets
+from falter.calibration.tables import share, table
 from falter.errors import FalterError, Unreadable
 from falter.project.skipping import reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
-from falter.studies.tables import share, table
 from falter.targets import functions_in
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from falter.studies.tables import share, table
+from falter.calibration.tables import share, table
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES

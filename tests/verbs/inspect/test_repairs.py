@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from falter.verbs.inspect.repairs import Lesson, Workshop, no_repair
+from falter.studies.mpd.repairs import Lesson, Workshop, no_repair
 from tests.models.local.tiny import ARCHITECTURES
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Count, Data, Ray, publish, spreading
+from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter_anchors.rewording.changes import FAMILIES
 
@@ -34,11 +34,11 @@ def anchors(
     ray: Ray = "",
 ) -> None:
     """The experiments of arXiv 2604.12214, beside its figures. Runs the code, in a sandbox."""
+    from falter.calibration.data import load_mhpp, load_problems
     from falter.sandbox.box import why_unavailable
     from falter.studies.anchors.gain import measure_gain
     from falter.studies.anchors.paper import Design, measure_paper
     from falter.studies.anchors.timing import measure_time
-    from falter.studies.data import load_mhpp, load_problems
 
     wanted = _among(parts.split(","), _PARTS, "--parts")
     chosen = _among(families.split(","), tuple(FAMILIES), "--families")

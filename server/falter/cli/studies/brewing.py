@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from falter.cli.calibrate import FIT_PROBLEMS
-from falter.cli.options import with_settings
+from falter.cli.measuring import Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
-from falter.cli.publishing import Data, Ray, err, publish, spreading
+from falter.cli.running import err
 from falter.models.connect import open_backend
 from falter.settings import refuse, resolve_settings
 
@@ -37,14 +38,14 @@ def brewing(
     ray: Ray = "",
 ) -> None:
     """When a model has a value and when it loses it, beside the brewing paper's figures."""
+    from falter.calibration.data import load_problems
+    from falter.calibration.digits.fitting import fit_probes
+    from falter.calibration.digits.snippets import real_calls, tasks
     from falter.models.local.scope import require_local
     from falter.studies.brewing.cost import measure_cost
-    from falter.studies.brewing.fitting import fit_probes
     from falter.studies.brewing.risk import measure_gain
     from falter.studies.brewing.sections import describe
-    from falter.studies.brewing.snippets import real_calls, tasks
     from falter.studies.brewing.trials import run_trials
-    from falter.studies.data import load_problems
 
     settings = resolve_settings(None, flags, refuse)
     require_local(settings)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Data, Ray, publish, spreading
+from falter.cli.measuring import Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 
 
 def _size(words: str) -> Any:
@@ -25,11 +25,11 @@ def check(
     ray: Ray = "",
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
+    from falter.calibration.reading import sources
+    from falter.calibration.reading.readings import read_families
     from falter.profiles import choose_profile
-    from falter.studies.check_speed import measure_check_speed
-    from falter.studies.reading import sources
-    from falter.studies.reading.figures import Scorer, describe_faults, describe_mature
-    from falter.studies.reading.readings import read_families
+    from falter.studies.check.figures import Scorer, describe_faults, describe_mature
+    from falter.studies.check.timing import measure_check_speed
 
     faults = {
         "python": (

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Data, Ray, publish, spreading
+from falter.cli.measuring import Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 from falter.cli.studies.brewing import RiskProblems
 from falter.errors import FalterError
 
@@ -29,8 +29,8 @@ def mpd(
     ray: Ray = "",
 ) -> None:
     """Why answers change under rewording, and three repairs: arXiv 2604.01639, beside ours."""
+    from falter.calibration.data import load_problems
     from falter.models.local.scope import require_local
-    from falter.studies.data import load_problems
     from falter.studies.mpd.diagnoses import diagnose_all
     from falter.studies.mpd.mending import measure_repairs
     from falter.studies.mpd.risk import measure_gain

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Count, Data, Ray, publish, spreading
+from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 
 
 @with_settings
@@ -20,8 +20,8 @@ def repair(
     ray: Ray = "",
 ) -> None:
     """Healing against plain resampling, at the same cost. Runs the code, in a sandbox."""
-    from falter.studies.corpus.building import Corpus
-    from falter.studies.data import load_problems
+    from falter.calibration.corpus.building import Corpus
+    from falter.calibration.data import load_problems
     from falter.studies.repair import measure_repair
 
     chosen = load_problems(name, data, problems)

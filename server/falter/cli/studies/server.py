@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from falter.cli.measuring import publish
 from falter.cli.options import with_settings
 from falter.cli.progress import show_progress
-from falter.cli.publishing import err, publish
+from falter.cli.running import err
 from falter.errors import FalterError
 from falter.settings import refuse, resolve_settings
 
@@ -18,8 +19,8 @@ def server(
     functions: Annotated[int, typer.Option(min=1, help="Each is read with a fault too.")] = 15,
 ) -> None:
     """Whether a server's only model reads code as --model does in the local engine."""
+    from falter.calibration.reading.sources import library_families
     from falter.models.connect import open_backend
-    from falter.studies.reading.sources import library_families
     from falter.studies.served import compare_with_local
 
     settings = resolve_settings(None, flags, refuse)

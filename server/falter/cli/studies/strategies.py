@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, cast
 
 import typer
 
-from falter.cli.options import with_settings
-from falter.cli.publishing import Count, Data, Ray, publish, spreading
+from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.strategies.topics import NAMES, Strategy
 
@@ -35,7 +35,7 @@ def strategies(
     ray: Ray = "",
 ) -> None:
     """Chain of thought against programs (PAL, SBSC). Runs those programs, in a sandbox."""
-    from falter.studies.data import load_problems
+    from falter.calibration.data import load_problems
     from falter.studies.pairs import load_pairs, read_symbolic
     from falter.studies.strategies.opinions import measure_opinions
     from falter.studies.strategies.robustness import measure_robustness

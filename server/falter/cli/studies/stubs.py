@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from falter.cli.publishing import publish
+from falter.cli.measuring import publish
 
 
 def stubs(

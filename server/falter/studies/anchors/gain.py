@@ -5,6 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import Problem
+from falter.calibration.fitting.regression import FOLDS, held_out_risks
+from falter.calibration.fitting.rows import Row, row_of
+from falter.calibration.fitting.tiers import cross_probe
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import auroc_gain, table
+from falter.calibration.workers import Worker, Workers
 from falter.errors import FalterError
 from falter.evidence.prompts import make_prompter
 from falter.evidence.queue import RequestQueue
@@ -14,15 +23,6 @@ from falter.models.backend import Monitor, Prompt
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.studies.anchors.statistics import NOTHING
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.solving import GREEDY
-from falter.studies.data import Problem
-from falter.studies.fitting.regression import FOLDS, held_out_risks
-from falter.studies.fitting.rows import Row, row_of
-from falter.studies.fitting.tiers import cross_probe
-from falter.studies.scoring import Outcomes
-from falter.studies.spread import Spread, Station
-from falter.studies.tables import auroc_gain, table
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
@@ -53,7 +53,7 @@ class Item:
         return self.problem.id
 
 
-def write_variants(station: Station, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
+def write_variants(station: Worker, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
     batch, seed = RequestQueue(station.backend, Monitor()), station.settings.seed
     with Sandbox() as sandbox:
         for start in range(0, len(items), _AT_ONCE):
@@ -77,7 +77,7 @@ def write_variants(station: Station, items: Sequence[Item]) -> Iterator[tuple[st
                 yield item.id, Results(results=tuple(results)).model_dump_json().encode()
 
 
-def _order(station: Station, batch: RequestQueue, item: Item) -> dict[Perturbation, Generation]:
+def _order(station: Worker, batch: RequestQueue, item: Item) -> dict[Perturbation, Generation]:
     """Filled once the batch has run."""
     attempts: dict[Perturbation, Generation] = {}
 
@@ -95,7 +95,7 @@ def _order(station: Station, batch: RequestQueue, item: Item) -> dict[Perturbati
     return attempts
 
 
-def measure_gain(spread: Spread, problems: Sequence[Problem], variants: int) -> str:
+def measure_gain(spread: Workers, problems: Sequence[Problem], variants: int) -> str:
     if spread.settings.mode != "direct":
         raise FalterError("Profiles are fitted on code that is written directly. Leave out --mode.")
     corpus = Corpus(spread, "mbppplus", problems).build()

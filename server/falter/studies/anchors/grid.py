@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from falter.calibration.corpus.labels import passes
+from falter.calibration.data import Problem
+from falter.calibration.workers import Worker
 from falter.evidence.alternatives import TEMPERATURE
 from falter.evidence.prompts import make_prompter
 from falter.evidence.queue import RequestQueue
@@ -12,9 +15,6 @@ from falter.evidence.writer import Writer
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
-from falter.studies.corpus.labels import passes
-from falter.studies.data import Problem
-from falter.studies.spread import Station
 from falter.verbs.stress.variants import Generation, paraphrase, reworded
 from falter_anchors.rewording import Perturber
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
@@ -38,7 +38,7 @@ class Item:
         return self.problem.id
 
 
-def solve_grid(station: Station, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
+def solve_grid(station: Worker, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             problem = item.problem
@@ -48,7 +48,7 @@ def solve_grid(station: Station, items: Sequence[Item]) -> Iterator[tuple[str, b
             yield item.id, Results(results=results).model_dump_json().encode()
 
 
-def _solve(station: Station, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
+def _solve(station: Worker, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
     batch = RequestQueue(station.backend, Monitor())
     syntax, task = item.problem.task()
     job = station.job(syntax)

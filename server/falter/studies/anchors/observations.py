@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from falter.calibration.data import Problem
 from falter.studies.anchors.records import Result, Results
-from falter.studies.data import Problem
 from falter.verbs.stress.variants import Generation, Variant
 from falter_anchors.rewording.changes import Family
 from falter_anchors.rewording.deformations import Kind

@@ -5,14 +5,14 @@ from dataclasses import astuple, dataclass
 
 from xxhash import xxh3_64_hexdigest
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import share
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.studies.anchors import sections
 from falter.studies.anchors.grid import Item, solve_grid
 from falter.studies.anchors.observations import Observation, observe
 from falter.studies.anchors.records import Results
-from falter.studies.data import Problem
-from falter.studies.spread import Spread
-from falter.studies.tables import share
 from falter_anchors.rewording.changes import Family
 
 _SECTIONS = {
@@ -40,7 +40,7 @@ class Design:
         return "-".join([*self.families, "one" if self.rotates else "all", str(self.samples)])
 
 
-def measure_paper(spread: Spread, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
+def measure_paper(spread: Workers, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
     runs: list[Observation] = []
     sizes = []
     for name, problems in sets.items():

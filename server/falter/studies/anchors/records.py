@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.corpus.archive import pack_traces, unpack_traces
 from falter.models.backend import Prompt
-from falter.studies.corpus.archive import pack_traces, unpack_traces
 from falter.verbs.stress.variants import Generation, reworded_task
 from falter_anchors.rewording.changes import Perturbation
 from falter_anchors.syntax.task import Task

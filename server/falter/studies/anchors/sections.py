@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean, pstdev
 
+from falter.calibration.fitting.regression import held_out_risks
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import mean, share, table
 from falter.studies.anchors.observations import Observation
 from falter.studies.anchors.records import Result
 from falter.studies.anchors.statistics import (
@@ -12,9 +15,6 @@ from falter.studies.anchors.statistics import (
     relative_degradation,
     signed_rank,
 )
-from falter.studies.fitting.regression import held_out_risks
-from falter.studies.scoring import Outcomes
-from falter.studies.tables import mean, share, table
 from falter_anchors.rewording.changes import FAMILIES
 from falter_anchors.rewording.deformations import KINDS
 

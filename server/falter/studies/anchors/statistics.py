@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy.stats import chi2_contingency, wilcoxon
 
-from falter.studies.tables import Sample, estimate
+from falter.calibration.tables import Sample, estimate
 
 NOTHING = "none to count"
 _FEWEST_EXPECTED = 5  # in each cell, for the chi-squared test to be trusted

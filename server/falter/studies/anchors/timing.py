@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import mean, ratio, table
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten
 from falter.models.backend import Monitor, Stage
 from falter.models.local.load import load_engine
 from falter.result import final
 from falter.settings import Settings
-from falter.studies.data import Problem
-from falter.studies.tables import mean, ratio, table
 from falter.verbs.generate import generate
 from falter.verbs.stress import VARIANTS, stress
 from falter.verbs.stress.narrowing import NARROWING

@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from falter.calibration.digits.snippets import tasks
+from falter.calibration.tables import table
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor, Prompt
 from falter.models.local.scope import Scope
 from falter.settings import Settings
-from falter.studies.brewing.snippets import tasks
-from falter.studies.tables import table
 from falter.verbs.inspect.value import inspect_value
 from falter_anchors.syntax.recovery import parse
 

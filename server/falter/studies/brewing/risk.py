@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import xxhash
 
+from falter.calibration.data import Problem
+from falter.calibration.digits.snippets import Snippet
+from falter.calibration.digits.states import read_snippets
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.studies.added_signal import describe_gain, first_answers
-from falter.studies.brewing.readings import read_snippets
-from falter.studies.brewing.snippets import Snippet
-from falter.studies.data import Problem
-from falter.studies.spread import Spread
 from falter.verbs.inspect.asking import make_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Weights
 
 
-def measure_gain(spread: Spread, weights: Weights, problems: Sequence[Problem]) -> str:
+def measure_gain(spread: Workers, weights: Weights, problems: Sequence[Problem]) -> str:
     """Asks what `falter inspect` would at each function's last line, without running it."""
     answers, asked = first_answers(spread, problems), {}
     settings = spread.settings.model_copy(update={"evidence": "trace"})

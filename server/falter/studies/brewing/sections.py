@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from falter.studies.brewing.families import FAMILIES
+from falter.calibration.digits.families import FAMILIES
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import mean, share, table
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, Course, Trial
-from falter.studies.scoring import Outcomes
-from falter.studies.tables import mean, share, table
 from falter.verbs.inspect.results import Outcome
 
 _OTHERS: tuple[Outcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")

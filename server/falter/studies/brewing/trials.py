@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.digits.fitting import Fitted
+from falter.calibration.digits.snippets import Snippet
+from falter.calibration.digits.states import VERSION
+from falter.calibration.workers import Worker, Workers
 from falter.models.local.scope import Scope
 from falter.models.local.scope.patches import Patch
-from falter.studies.brewing.fitting import Fitted
-from falter.studies.brewing.readings import VERSION
-from falter.studies.brewing.snippets import Snippet
-from falter.studies.spread import Spread, Station
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.probes import Weights
 from falter.verbs.inspect.results import Outcome
@@ -68,7 +68,7 @@ class _Task:
         return self.snippet.id
 
 
-def run_trials(spread: Spread, fitted: Fitted, snippets: Sequence[Snippet]) -> list[Trial]:
+def run_trials(spread: Workers, fitted: Fitted, snippets: Sequence[Snippet]) -> list[Trial]:
     weights = fitted.probes.weights
     probes = xxhash.xxh3_64_hexdigest(weights.slopes.tobytes())
     shelf = spread.shelf("brewing", f"trials-{VERSION}-{probes}")
@@ -77,7 +77,7 @@ def run_trials(spread: Spread, fitted: Fitted, snippets: Sequence[Snippet]) -> l
     return [shelf.read(each.id, Trial.model_validate_json) for each in snippets]
 
 
-def _try_each(station: Station, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
+def _try_each(station: Worker, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
     asker = Asker(Scope(station.backend, station.monitor))
     for task in tasks:
         yield task.id, _try(asker, task).model_dump_json().encode()

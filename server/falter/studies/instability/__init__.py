@@ -1,9 +1,9 @@
 """Repeats the experiments of arXiv 2602.02863, on questions and on code."""
 
+from falter.calibration.tables import table
 from falter.errors import FalterError
 from falter.studies.instability.measures import Measures
 from falter.studies.instability.runs import Runs
-from falter.studies.tables import table
 
 _SECTIONS = {
     "Strength": Measures.strength,

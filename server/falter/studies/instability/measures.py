@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import share
 from falter.studies.instability.runs import MarkedRun
-from falter.studies.scoring import Outcomes
-from falter.studies.tables import share
 from falter_anchors.trace import Step
 from falter_anchors.trace.signals import WINDOW, Signal, measure, summarise
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import xxhash
 
+from falter.calibration.data import read_rows
 from falter.errors import FalterError
-from falter.studies.data import read_rows
 
 QuestionSet = Literal["gsm8k", "hotpotqa", "reclor"]
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY, SAMPLE
+from falter.calibration.workers import Worker, Workers
 from falter.evidence.alternatives import SAMPLES
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.streaming import stream
-from falter.studies.corpus.archive import pack_traces, unpack_traces
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.solving import GREEDY, SAMPLE
 from falter.studies.instability.questions import Question
-from falter.studies.spread import Spread, Station
 from falter_anchors.positions import readable
 from falter_anchors.trace import Step, Trace
 
@@ -28,7 +28,7 @@ class MarkedRun:
 Runs = dict[str, list[MarkedRun]]  # by decoding
 
 
-def answer(station: Station, questions: Sequence[Question]) -> Iterator[tuple[str, bytes]]:
+def answer(station: Worker, questions: Sequence[Question]) -> Iterator[tuple[str, bytes]]:
     backend, decodings = station.backend, {GREEDY: 0.0, SAMPLE: TEMPERATURE}
     is_chat = backend.capabilities.style == "chat"
     asked = [(question, name) for question in questions for name in decodings]
@@ -48,7 +48,7 @@ def answer(station: Station, questions: Sequence[Question]) -> Iterator[tuple[st
             yield question.id, pack_traces(found.pop(question.id))
 
 
-def question_runs(spread: Spread, questions: Sequence[Question]) -> Runs:
+def question_runs(spread: Workers, questions: Sequence[Question]) -> Runs:
     shelf = spread.shelf("answers", questions[0].kind)
     spread.run(f"Answering {questions[0].kind}", answer, questions, shelf)
     runs: Runs = {GREEDY: [], SAMPLE: []}

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.workers import Worker, Workers
 from falter.models.local.scope import Reading, Scope
 from falter.studies.mpd.twins import Twins
-from falter.studies.spread import Spread, Station
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
 
@@ -55,13 +55,13 @@ class Diagnosis(BaseModel):
         return self.was_right and self.variant.replace(",", "") != self.truth
 
 
-def diagnose_all(spread: Spread, pairs: Sequence[Twins]) -> list[Diagnosis]:
+def diagnose_all(spread: Workers, pairs: Sequence[Twins]) -> list[Diagnosis]:
     shelf = spread.shelf("mpd", f"diagnoses-{_VERSION}")
     spread.run("Diagnosing pairs", _diagnose_each, pairs, shelf)
     return [shelf.read(each.id, Diagnosis.model_validate_json) for each in pairs]
 
 
-def _diagnose_each(station: Station, pairs: Sequence[Twins]) -> Iterator[tuple[str, bytes]]:
+def _diagnose_each(station: Worker, pairs: Sequence[Twins]) -> Iterator[tuple[str, bytes]]:
     scope = Scope(station.backend, station.monitor)
     for pair in pairs:
         yield pair.id, diagnose(scope, pair).model_dump_json().encode()

@@ -8,14 +8,14 @@ import numpy as np
 import xxhash
 from pydantic import TypeAdapter
 
+from falter.calibration.tables import mean, share, table
+from falter.calibration.workers import Worker, Workers
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.load import thread_count
 from falter.models.local.scope import Scope
 from falter.studies.mpd.diagnoses import Diagnosis
 from falter.studies.mpd.twins import Twins
-from falter.studies.spread import Spread, Station
-from falter.studies.tables import mean, share, table
 
 _VERSION = 1
 _TUNED_LAYERS = 3
@@ -37,7 +37,7 @@ class _Job:
         return xxhash.xxh3_64_hexdigest(repr(names).encode())
 
 
-def measure_repairs(spread: Spread, pairs: Sequence[Diagnosed], held_out: int) -> str:
+def measure_repairs(spread: Workers, pairs: Sequence[Diagnosed], held_out: int) -> str:
     """The last `held_out` pairs test the repairs. Up to half as many others fit them."""
     lessons = [each for each in pairs[:-held_out] if each[1].restoring][: max(held_out // 2, 1)]
     tested = [each for each in pairs[-held_out:] if each[1].original]
@@ -86,11 +86,11 @@ def _number_tokens(scope: Scope, found: Diagnosis) -> list[int]:
     return found.answer_tokens[: max(count, 1)]
 
 
-def _mend(station: Station, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
+def _mend(station: Worker, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
     import torch
 
     from falter.models.local.pretrained import read_model
-    from falter.verbs.inspect.repairs import Lesson, Workshop, no_repair
+    from falter.studies.mpd.repairs import Lesson, Workshop, no_repair
 
     scope, monitor, settings = (
         Scope(station.backend, station.monitor),

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import TypeAdapter
 
+from falter.calibration.data import Problem
+from falter.calibration.workers import Worker, Workers
 from falter.evidence.writer import writer_for
 from falter.models.local.scope import Scope
 from falter.studies.added_signal import describe_gain, first_answers
-from falter.studies.data import Problem
-from falter.studies.spread import Spread, Station
 from falter.verbs.inspect.perturbation import amplification
 from falter.verbs.inspect.runs import require_function, reword
 from falter_anchors.rewording import Perturber
@@ -18,7 +18,7 @@ _VERSION = 1
 _Index: TypeAdapter[float | None] = TypeAdapter(float | None)  # none without a rewording
 
 
-def measure_gain(spread: Spread, problems: Sequence[Problem]) -> str:
+def measure_gain(spread: Workers, problems: Sequence[Problem]) -> str:
     answers = first_answers(spread, problems)
     own, shelf = [each.problem for each in answers], spread.shelf("mpd", f"risk-{_VERSION}")
     spread.run("Reading reworded tasks", _amplifications, own, shelf)
@@ -26,7 +26,7 @@ def measure_gain(spread: Spread, problems: Sequence[Problem]) -> str:
     return describe_gain("the CAI", answers, {n: v for n, v in found.items() if v is not None})
 
 
-def _amplifications(station: Station, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+def _amplifications(station: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
     backend, settings, monitor = station.backend, station.settings, station.monitor
     scope = Scope(backend, monitor)
     for problem in problems:

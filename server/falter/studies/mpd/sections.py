@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from scipy.stats import mannwhitneyu
 
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import mean, share, table
 from falter.studies.mpd.diagnoses import Diagnosis
-from falter.studies.scoring import Outcomes
-from falter.studies.tables import mean, share, table
 from falter.verbs.inspect.perturbation import classify
 
 _Test = Callable[[Diagnosis], bool]

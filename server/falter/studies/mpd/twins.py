@@ -6,9 +6,9 @@ from pathlib import Path
 from random import Random
 from string import ascii_lowercase
 
+from falter.calibration.digits.snippets import Snippet, tasks, values_of
 from falter.models.backend import Prompt
 from falter.models.local.scope import Scope
-from falter.studies.brewing.snippets import Snippet, tasks, values_of
 from falter.studies.pairs import load_pairs
 from falter.verbs.inspect.digits import prompt_text
 

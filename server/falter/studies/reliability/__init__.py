@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY, SAMPLE
+from falter.calibration.data import Problem
+from falter.calibration.fitting.tiers import cross_probe, fit_tiers, with_scores
+from falter.calibration.generating import fit_rows
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.profiles import GENERIC, choose_profile
 from falter.profiles.file import read_profile
-from falter.studies.calibration import fit_rows
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.solving import GREEDY, SAMPLE
-from falter.studies.data import Problem
-from falter.studies.fitting.tiers import cross_probe, fit_tiers, with_scores
 from falter.studies.reliability import sections
 from falter.studies.reliability.panel import Panel
 from falter.studies.reliability.verdicts import judge
-from falter.studies.spread import Spread
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.features import FUNCTION, LINE
 from falter_anchors.risk.profile import TierModel
 
 
 def measure_reliability(
-    spread: Spread, problems: Sequence[Problem], fit_problems: Sequence[Problem]
+    spread: Workers, problems: Sequence[Problem], fit_problems: Sequence[Problem]
 ) -> tuple[Panel, str, str]:
     """The cases, a sentence of facts, and the tables. `fit_problems` are for the ablations."""
     profile = choose_profile(spread.subject, spread.settings).profile

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from falter.studies.corpus.solving import GREEDY
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.statistics import Figure, Outcomes
 from falter.studies.reliability.verdicts import Judged
-from falter.studies.scoring import Figure, Outcomes
 
 Score = Callable[[Judged], float]
 LineScores = Callable[[Judged], Sequence[float]]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from falter.calibration.tables import Sample
 from falter.errors import FalterError
 from falter.studies.reliability.panel import Panel
 from falter.studies.reliability.sections import calibration_curve
 from falter.studies.reliability.verdicts import COLUMNS
-from falter.studies.tables import Sample
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker.
 _STYLES = dict(

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from falter.studies.fitting.rows import Features, Row
+from falter.calibration.fitting.rows import Features, Row
+from falter.calibration.statistics import Figure
+from falter.calibration.tables import share, table
 from falter.studies.reliability.panel import Panel
 from falter.studies.reliability.verdicts import COLUMNS, SENSITIVITIES, Judged
-from falter.studies.scoring import Figure
-from falter.studies.tables import share, table
 from falter_anchors.evidence import TIERS, Tier
 from falter_anchors.risk.features import FUNCTION, LINE, Feature
 from falter_anchors.risk.profile import TierModel

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from falter.studies.corpus.cases import Case
-from falter.studies.corpus.solving import SAMPLE
-from falter.studies.fitting.rows import Row, row_of
+from falter.calibration.corpus.cases import Case
+from falter.calibration.corpus.solving import SAMPLE
+from falter.calibration.fitting.rows import Row, row_of
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import estimate_risk

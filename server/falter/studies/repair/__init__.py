@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from falter.studies.corpus.building import Corpus
-from falter.studies.data import Problem
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.data import Problem
+from falter.calibration.tables import mean, ratio, share, table
+from falter.calibration.workers import Workers
 from falter.studies.repair.arms import Arm, Started, search_all
 from falter.studies.repair.endings import Ending, Searched, conclude
-from falter.studies.spread import Spread
-from falter.studies.tables import mean, ratio, share, table
 
 _VERSION = 1  # raise it with any change in what a search would try
 _FREE = ("import", "edit")
@@ -24,7 +24,7 @@ _WAYS = {
 }
 
 
-def run_arm(spread: Spread, corpus: Corpus, arm: Arm, problems: Sequence[Problem]) -> list[Ending]:
+def run_arm(spread: Workers, corpus: Corpus, arm: Arm, problems: Sequence[Problem]) -> list[Ending]:
     name = f"{arm}-{spread.settings.repair_tokens}-{_VERSION}"
     searches, endings = (
         spread.shelf("repair", corpus.name, each) for each in (name, f"{name}-ends")
@@ -36,7 +36,7 @@ def run_arm(spread: Spread, corpus: Corpus, arm: Arm, problems: Sequence[Problem
     return [endings.read(each.id, Ending.model_validate_json) for each in items]
 
 
-def measure_repair(spread: Spread, corpus: Corpus, compared: int) -> str:
+def measure_repair(spread: Workers, corpus: Corpus, compared: int) -> str:
     """Resampling runs on the first `compared` problems."""
     first = np.array([corpus.passes(each) for each in corpus.problems])
     healed = run_arm(spread, corpus, "heal", corpus.problems)

@@ -7,6 +7,10 @@ from functools import partial
 from itertools import count
 from typing import Literal
 
+from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
+from falter.calibration.data import Problem
+from falter.calibration.workers import Worker
 from falter.evidence.alternatives import versions_of
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
@@ -14,10 +18,6 @@ from falter.evidence.runner import VersionRunner
 from falter.models.backend import Monitor, Request
 from falter.models.streaming import stream
 from falter.sandbox.box import Sandbox
-from falter.studies.corpus.archive import pack_traces, unpack_traces
-from falter.studies.corpus.solving import BRANCH, GREEDY, SAMPLE
-from falter.studies.data import Problem
-from falter.studies.spread import Station
 from falter.verbs.repair.healing import known_versions, mends
 from falter.verbs.repair.interventions import Interventions, resample
 from falter.verbs.repair.search import Search, Tried
@@ -58,7 +58,7 @@ def _pack_tried(tried: Sequence[Tried]) -> bytes:
     return pack_traces({f"{n} {e.way} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
 
 
-def _start(station: Station, item: Started, sandbox: Sandbox) -> Search:
+def _start(station: Worker, item: Started, sandbox: Sandbox) -> Search:
     """Both arms begin with the samples that `generate` has drawn anyway."""
     writer = station.writer(item.problem)
     drafts = {n: make_draft(writer.task, t) for n, t in unpack_traces(item.traces).items()}
@@ -75,7 +75,7 @@ def _start(station: Station, item: Started, sandbox: Sandbox) -> Search:
     return Search(known, moves, mends(writer, runner), budget)
 
 
-def search_all(station: Station, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
+def search_all(station: Worker, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
     numbers, unstarted = count(), deque(items)
     waiting: deque[tuple[int, Request]] = deque()
     owners: dict[int, _Running] = {}

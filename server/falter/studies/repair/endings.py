@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from falter.calibration.corpus.labels import passes
+from falter.calibration.workers import Worker
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
-from falter.studies.corpus.labels import passes
 from falter.studies.repair.arms import Started, unpack_tried
-from falter.studies.spread import Station
 from falter.verbs.repair.healing import best_version, with_free_repairs
 from falter.verbs.repair.search import Way
 
@@ -41,7 +41,7 @@ class Searched:
         return self.started.id
 
 
-def conclude(station: Station, items: Sequence[Searched]) -> Iterator[tuple[str, bytes]]:
+def conclude(station: Worker, items: Sequence[Searched]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             problem = item.started.problem

@@ -6,13 +6,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import ratio, table
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL, weight_files
 from falter.models.local.devices import choose_device
 from falter.models.local.load import obtain, thread_count
 from falter.settings import Settings
-from falter.studies.data import Problem
 from falter.studies.speed import scaling
 from falter.studies.speed.contenders import Apart
 from falter.studies.speed.earlier import reading_times
@@ -20,7 +21,6 @@ from falter.studies.speed.race import Results, bandwidth_share, by_stub, describ
 from falter.studies.speed.rivals import NAMES, start_rivals
 from falter.studies.speed.stubs import real_stubs
 from falter.studies.speed.subject import Subject
-from falter.studies.tables import ratio, table
 
 PARTS = ("first-run", "race", "scaling", "reuse", "memory")
 

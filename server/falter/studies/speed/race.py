@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
+from falter.calibration.data import Problem
+from falter.calibration.tables import mean, ratio, table
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, Lap, Tops, peak_memory
 from falter.studies.speed.stubs import Stub
 from falter.studies.speed.subject import Answer
-from falter.studies.tables import mean, ratio, table
 
 _FIDELITY_TOKENS = 96
 _PLAIN_STEPS = 20

@@ -8,11 +8,11 @@ from itertools import cycle, islice
 import psutil
 
 from falter import targets
+from falter.calibration.data import Problem
+from falter.calibration.tables import ratio, ratio_of_pairs
 from falter.models.backend import Monitor
-from falter.studies.data import Problem
 from falter.studies.speed.contenders import Apart, peak_memory
 from falter.studies.speed.stubs import Stub
-from falter.studies.tables import ratio, ratio_of_pairs
 from falter_anchors.syntax.recovery import parse
 
 _FILE_LINES = 300

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from falter.calibration.data import Problem
+from falter.calibration.reading.sources import MATURE_PACKAGES, length_of, package_functions
 from falter.errors import FalterError
-from falter.studies.data import Problem
-from falter.studies.reading.sources import MATURE_PACKAGES, length_of, package_functions
 from falter_anchors.syntax.task import body_task
 
 _LINES = range(6, 41)  # with the signature and the docstring

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from falter import targets
+from falter.calibration.data import Problem
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten, writer_for
 from falter.models.backend import Monitor, Run
@@ -16,7 +17,6 @@ from falter.models.local.choosing import Distribution
 from falter.models.local.load import load_engine
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from falter.studies.data import Problem
 from falter.studies.speed.contenders import Lap, Tops
 from falter.studies.speed.stubs import Stub, exercise
 from falter.verbs.generate import generate, read_ahead

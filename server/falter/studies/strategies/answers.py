@@ -8,12 +8,12 @@ from typing import Literal
 import xxhash
 from pydantic import BaseModel
 
+from falter.calibration.workers import Worker, Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution, runs_code, solve
 from falter.evidence.strategies.topics import NAMES, VERSION, Strategy, Topic
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, why_unavailable
-from falter.studies.spread import Spread, Station
 
 Solutions = dict[Strategy, dict[str, Solution]]  # by the question's text
 
@@ -34,7 +34,7 @@ class Asked:
         return f"{self.strategy}-{xxhash.xxh3_64_hexdigest(ascii(self.question).encode())}"
 
 
-def answer(station: Station, items: Sequence[Asked]) -> Iterator[tuple[str, bytes]]:
+def answer(station: Worker, items: Sequence[Asked]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for (strategy, topic), group in groupby(items, lambda each: (each.strategy, each.topic)):
             alike = list(group)
@@ -44,7 +44,7 @@ def answer(station: Station, items: Sequence[Asked]) -> Iterator[tuple[str, byte
 
 
 def solutions_to(
-    spread: Spread, strategies: Sequence[Strategy], topic: Topic, questions: Sequence[str]
+    spread: Workers, strategies: Sequence[Strategy], topic: Topic, questions: Sequence[str]
 ) -> Solutions:
     if any(map(runs_code, strategies)) and (reason := why_unavailable()):
         raise FalterError(f"PAL and SBSC run the model's programs. {reason}")

@@ -7,21 +7,21 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.cases import Case
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import Problem
+from falter.calibration.fitting.regression import held_out_risks
+from falter.calibration.fitting.tiers import SAMPLE_WEIGHT
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import Sample, share, table
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.opinions import agrees, question_on, worth_asking
 from falter.evidence.strategies.solving import Solution
 from falter.evidence.strategies.topics import CALLS, NAMES, Strategy
 from falter.sandbox.box import Sandbox
-from falter.studies.corpus.building import Corpus
-from falter.studies.corpus.cases import Case
-from falter.studies.corpus.solving import GREEDY
-from falter.studies.data import Problem
-from falter.studies.fitting.regression import held_out_risks
-from falter.studies.fitting.tiers import SAMPLE_WEIGHT
-from falter.studies.scoring import Outcomes
-from falter.studies.spread import Spread
 from falter.studies.strategies.answers import solutions_to
-from falter.studies.tables import Sample, share, table
 from falter_anchors.behaviour import CouldNotRun, Outcome
 from falter_anchors.evidence import Trial
 from falter_anchors.risk import measure_features
@@ -45,7 +45,7 @@ class _Function:
 
 
 def measure_opinions(
-    spread: Spread, strategies: Sequence[Strategy], problems: Sequence[Problem]
+    spread: Workers, strategies: Sequence[Strategy], problems: Sequence[Problem]
 ) -> str:
     """A problem's samples are judged on the calls that were chosen for its first answer."""
     functions = [

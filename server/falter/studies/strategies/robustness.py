@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
+from falter.calibration.statistics import Outcomes
+from falter.calibration.tables import share, table
+from falter.calibration.workers import Workers
 from falter.evidence.strategies.solving import Solution
 from falter.evidence.strategies.topics import ARITHMETIC, NAMES, Strategy
 from falter.studies.pairs import Pair
-from falter.studies.scoring import Outcomes
-from falter.studies.spread import Spread
 from falter.studies.strategies.answers import Solutions, solutions_to
 from falter.studies.strategies.significance import chi_squared, holm, mcnemar
-from falter.studies.tables import share, table
 
 # Claude Haiku 4.5 on 1,000 problems of GSM-Symbolic.
 _PAPER_DROP = "CoT 1.3, PAL 1.7, SBSC between"
@@ -41,7 +41,7 @@ class _Marks:
 
 
 def measure_robustness(
-    spread: Spread, strategies: Sequence[Strategy], pairs: Sequence[Pair]
+    spread: Workers, strategies: Sequence[Strategy], pairs: Sequence[Pair]
 ) -> str:
     questions = [each.text for pair in pairs for each in (pair.original, pair.variant)]
     return describe_robustness(pairs, solutions_to(spread, strategies, ARITHMETIC, questions))

@@ -1,0 +1,1 @@
+"""What `falter calibrate` and `check --ray` need: data, corpus, fitting, and running on Ray."""

@@ -1,0 +1,1 @@
+"""Fits the digit probes of `falter inspect`."""

@@ -1,0 +1,73 @@
+"""A logistic regression in which no feature may count against its own meaning.
+
+That keeps a fit on a few hundred problems steady on other code, and its reasons true.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xxhash
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from falter.calibration.tables import Sample
+from falter_anchors.risk.features import Values
+from falter_anchors.risk.profile import Formula, Term
+
+FOLDS = 5
+PENALTY = 8.0  # on squared standardised weights
+# A seen failure is rare or decisive, and should not be shrunk like a hint.
+_PROOFS = {"failed_example": 0.02, "undefined_name": 0.02, "raises": 0.1}
+_BIAS_PENALTY = 0.01  # keeps it finite where every case has one label
+
+
+def fold_of(problem: str) -> int:
+    return xxhash.xxh3_64_intdigest(problem.encode()) % FOLDS
+
+
+def fit_formula(
+    names: Sequence[str],
+    cases: Sequence[Values],
+    is_wrong: Sequence[bool],
+    weights: Sequence[float],
+) -> Formula:
+    if not cases:
+        return Formula(0.0, {})
+    raw = np.array([[case[name] for name in names] for case in cases])
+    usual = np.average(raw, axis=0, weights=weights)
+    spread = np.sqrt(np.average((raw - usual) ** 2, axis=0, weights=weights)) + 1e-6
+    inputs = np.column_stack([np.ones(len(raw)), (raw - usual) / spread])
+    signs, counts = np.where(is_wrong, 1.0, -1.0), np.asarray(weights)
+    penalties = np.array([_BIAS_PENALTY, *(PENALTY * _PROOFS.get(name, 1) for name in names)])
+
+    def loss(fitted: Sample) -> tuple[float, Sample]:
+        margins = signs * (inputs @ fitted)
+        slope = penalties * fitted - inputs.T @ (counts * signs * expit(-margins))
+        return penalties @ fitted**2 / 2 - counts @ log_expit(margins), slope
+
+    bounds = [(None, None), *[(0, None)] * len(names)]
+    bias, *fitted = minimize(
+        loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B"
+    ).x
+    terms = {
+        name: Term(float(weight / scale), float(mean))
+        for name, weight, scale, mean in zip(names, fitted, spread, usual, strict=True)
+        if weight > 1e-3
+    }
+    return Formula(float(bias), terms)
+
+
+def held_out_risks(
+    names: Sequence[str],
+    cases: Sequence[Values],
+    is_wrong: Sequence[bool],
+    problems: Sequence[str],
+    weights: Sequence[float] | None = None,
+) -> list[float]:
+    """Each case's risk, by a formula that never saw its problem."""
+    folds, counts, formulas = [*map(fold_of, problems)], weights or [1.0] * len(cases), []
+    for fold in range(FOLDS):
+        kept = [n for n, each in enumerate(folds) if each != fold]
+        own, labels = [cases[n] for n in kept], [is_wrong[n] for n in kept]
+        formulas.append(fit_formula(names, own, labels, [counts[n] for n in kept]))
+    return [formulas[fold].probability(each) for fold, each in zip(folds, cases, strict=True)]

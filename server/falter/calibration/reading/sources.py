@@ -1,0 +1,144 @@
+"""Where the specimens come from. A smaller sample is a part of every larger one."""
+
+import ast
+import random
+import sysconfig
+import warnings
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+from falter.calibration.corpus.labels import passes
+from falter.calibration.data import Problem, load_problems, read_rows
+from falter.calibration.reading.faults import planted
+from falter.calibration.reading.specimens import Family
+from falter.errors import FalterError
+from falter.sandbox.box import Sandbox
+from falter.targets import functions_in
+from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace.draft import given_draft
+
+# For fitting: every other function is from the standard library.
+FIT_PACKAGES = ("filelock", "huggingface_hub", "psutil", "pygls", "typer")
+MATURE_PACKAGES = ("httpx", "jinja2", "packaging", "rich", "tqdm")
+RECENT_PACKAGES = ("falter_anchors",)  # written after any model that Falter is measured on
+_PLANTED_LINES = range(4, 26)
+_TRIES = 8
+
+
+def mbpp_families(folder: Path | None, count: int) -> list[Family]:
+    """The reference solutions, under a docstring, with two faults each that the tests catch."""
+    with Sandbox() as sandbox:
+        families = (_mbpp_family(sandbox, each) for each in load_problems("mbppplus", folder, 400))
+        return list(islice(filter(None, families), count))
+
+
+def _mbpp_family(sandbox: Sandbox, problem: Problem) -> Family | None:
+    _, task = problem.task()
+    with warnings.catch_warnings(action="ignore"):
+        functions = [e for e in ast.parse(problem.solution).body if isinstance(e, ast.FunctionDef)]
+    if len(functions) != 1:
+        return None
+    # Printed anew, since the set's own layout would be the biggest surprise in it.
+    lines = [line for each in functions[0].body for line in ast.unparse(each).split("\n") if line]
+    draft = given_draft(task, "".join(f"\n    {line}" for line in lines).encode())
+    if len(lines) < 2 or not draft.is_whole or not passes(sandbox, problem, draft.source):
+        return None
+    tried = islice(planted(draft, problem.id), _TRIES)
+    faulty = tuple(islice((each for each in tried if not passes(sandbox, problem, each)), 2))
+    assert task.function
+    return Family(problem.id, ".py", task.function.head.start, draft.source, faulty, may_run=True)
+
+
+def library_families(count: int) -> list[Family]:
+    standard = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
+    pairs = zip(_planted(standard), _planted(_modules(FIT_PACKAGES)), strict=False)
+    return list(islice((each for pair in pairs for each in pair), count))
+
+
+def recent_families(count: int) -> list[Family]:
+    return list(islice(_planted(_modules(RECENT_PACKAGES)), count))
+
+
+def mature_families(lines: int) -> list[Family]:
+    """Untouched functions of any length, until they come to this many lines."""
+    found = []
+    for name, syntax, function in package_functions(MATURE_PACKAGES):
+        if lines <= 0:
+            break
+        found.append(Family(name, ".py", function.head.start, syntax.source, ()))
+        lines -= length_of(syntax, function)
+    return found
+
+
+def package_functions(packages: Sequence[str]) -> Iterator[tuple[str, Syntax, Definition]]:
+    """With their dotted names, in a fixed random order."""
+    return ((_name(p, each), syntax, each) for p, syntax, each in _functions(_modules(packages)))
+
+
+def length_of(syntax: Syntax, function: Definition) -> int:
+    return syntax.lines.line_of(function.code_end) - syntax.lines.line_of(function.start) + 1
+
+
+def _planted(paths: Sequence[Path]) -> Iterator[Family]:
+    for path, syntax, function in _functions(paths):
+        task = body_task(syntax, function)
+        draft = given_draft(task, task.span.of(syntax.source))
+        if length_of(syntax, function) in _PLANTED_LINES and draft.text.count(b"\n") > 2:
+            faulty = tuple(islice(planted(draft, function.name), 1)) if draft.is_whole else ()
+            if faulty:
+                yield Family(
+                    _name(path, function), ".py", function.head.start, syntax.source, faulty
+                )
+
+
+def _modules(packages: Sequence[str]) -> list[Path]:
+    found = []
+    for name in packages:
+        spec = find_spec(name)
+        if spec is None or spec.origin is None:
+            raise FalterError(f"This study reads the code of {name}. Install that package.")
+        found += sorted(Path(spec.origin).parent.rglob("*.py"))
+    return found
+
+
+def _functions(paths: Sequence[Path]) -> Iterator[tuple[Path, Syntax, Definition]]:
+    """One function of each module, in random order, and then a second, and so on."""
+    paths = random.Random(0).sample(list(paths), len(paths))
+    for turn in range(1000):
+        left = []
+        for path in paths:
+            syntax = parse(path.read_bytes())
+            functions = functions_in(syntax)
+            random.Random(path.name).shuffle(functions)
+            if turn < len(functions):
+                left.append(path)
+                yield path, syntax, functions[turn]
+        paths = left
+
+
+def _name(path: Path, function: Definition) -> str:
+    return ".".join(
+        [path.parent.name, path.stem, *(e.name for e in function.parents), function.name]
+    )
+
+
+def pack_families(language: str, folder: Path | None, count: int) -> list[Family]:
+    """HumanEvalPack: `language` is python or js."""
+    rows = read_rows(f"humanevalpack-{language}", folder)
+    random.Random(0).shuffle(rows)
+    suffix = {"python": ".py", "js": ".js"}[language]
+    found = []
+    for row in rows[:count]:
+        sound, buggy = (
+            (row["prompt"] + row[part]).encode()
+            for part in ("canonical_solution", "buggy_solution")
+        )
+        # The prompt ends inside the function.
+        offset = len(row["prompt"].rstrip().encode()) - 1
+        found.append(Family(row["task_id"], suffix, offset, sound, (buggy,), language == "python"))
+    return found

@@ -1,0 +1,1 @@
+"""`falter study check`."""
