@@ -56,7 +56,9 @@ def test_the_extension_and_the_docs_have_every_setting_with_its_default():
     declared = {name: spec for each in sections for name, spec in each["properties"].items()}
     documented = dict(
         re.findall(
-            r"^\| `(\w+)` \| `(.*?)` \|", (ROOT / "docs" / "settings.md").read_text(), re.MULTILINE
+            r"^\| `(\w+)` \| `(.*?)` \|",
+            (ROOT / "docs/reference/settings.md").read_text(),
+            re.MULTILINE,
         )
     )
     for name, default in Settings().model_dump().items():

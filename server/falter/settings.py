@@ -22,7 +22,7 @@ PromptStyle = Literal["auto", "chat", "base", "infill"]
 
 
 class Settings(BaseModel):
-    """Every setting. See docs/settings.md."""
+    """Every setting. See docs/reference/settings.md."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", alias_generator=to_camel, populate_by_name=True

@@ -1,4 +1,4 @@
-"""Headless Neovim, set up by the very code that docs/neovim.md gives."""
+"""Headless Neovim, set up by the very code that docs/guide/editors.md gives."""
 # ruff: noqa: E501
 
 import ast
@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.scripted import WARY
 from tests.servers import MODEL, program
 
-DOCS = Path(__file__).parents[2] / "docs" / "neovim.md"
+DOCS = Path(__file__).parents[2] / "docs" / "guide" / "editors.md"
 STUB = '# 😀\ndef count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
 DRIVER = """
 vim.lsp.config("falter", { settings = { falter = { model = vim.env.MODEL, profile = vim.env.PROFILE, repair_tokens = 60 } } })

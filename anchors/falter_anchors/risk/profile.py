@@ -1,4 +1,4 @@
-"""A fitted risk model, as plain data. docs/risk.md describes the stored form."""
+"""A fitted risk model, as plain data. docs/internals/risk.md describes the stored form."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Backends for the user's own model server. See docs/servers.md."""
+"""Backends for the user's own model server. See docs/guide/models.md."""
 
 from collections.abc import Mapping
 
