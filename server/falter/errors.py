@@ -1,5 +1,15 @@
 """The errors that users see."""
 
+import errno
+
+_SIGNS_OF_NO_MEMORY = (
+    "out of memory",
+    "allocate memory",
+    "failed to map segment",
+    "bad_alloc",
+    "start new thread",
+)
+
 
 class FalterError(Exception):
     """Bad input or environment. The message names the cause, then the remedy."""
@@ -15,3 +25,29 @@ class Unreadable(FalterError):
 
 class Cancelled(Exception):
     """The user stopped the job."""
+
+
+def too_little_memory(error: BaseException, detail: str = "") -> FalterError:
+    is_gpu = any(device in str(error) for device in ("CUDA", "MPS", "HIP"))
+    return FalterError(
+        f"There is too little {'GPU ' * is_gpu}memory{detail}. "
+        f"{'Set device to cpu' if is_gpu else 'Close other programs'}, or choose a smaller model "
+        "such as HuggingFaceTB/SmolLM2-360M-Instruct."
+    )
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether memory ran out, which each library says in its own way."""
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return True
+    cause = error.__cause__
+    return any(sign in str(error).lower() for sign in _SIGNS_OF_NO_MEMORY) or bool(
+        cause and is_out_of_memory(cause)
+    )
+
+
+def as_users_error(error: Exception) -> FalterError | None:
+    """What to tell the user, or None if the error is not one that they can mend."""
+    if isinstance(error, FalterError):
+        return error
+    return too_little_memory(error) if is_out_of_memory(error) else None

@@ -29,8 +29,7 @@ from falter.cli.running import (
 )
 from falter.cli.stress import stress
 from falter.cli.study import study
-from falter.errors import FalterError
-from falter.models.local.memory import as_users_error
+from falter.errors import FalterError, as_users_error
 from falter.report.terminal import safe
 from falter.settings import refuse, resolve_settings
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.text import Text
 
+from falter.atomic import write_atomically
 from falter.cli.options import split_target, with_settings
 from falter.cli.running import deliver, err, file_jobs
 from falter.errors import FalterError
@@ -147,10 +148,8 @@ def _write(recording: "Recording", page: Path | None, save: Path | None) -> None
 
 
 def _replace(path: Path, data: bytes) -> None:
-    from falter.project.storing import replace_file
-
     try:
-        replace_file(path.resolve(), data)
+        write_atomically(path.resolve(), data)
     except OSError as error:
         raise _cannot_write(path, error) from error
     err.print(Text(f"Wrote {safe(str(path))}."))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from falter.errors import as_users_error
 from falter.evidence.alternatives import (
     finish_near_misses,
     plan_alternatives,
@@ -15,7 +16,6 @@ from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_second_opinion
 from falter.evidence.swaps import with_finished_lines, with_tested_swaps
 from falter.evidence.writer import Writer
-from falter.models.local.memory import as_users_error
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.result import Result

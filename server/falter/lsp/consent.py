@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from falter.atomic import write_atomically
 from falter.models.cache import data_folder
 from falter.report.markdown import inert
 
@@ -72,4 +73,4 @@ def _remember(folder: Path) -> None:
     stored = {"version": _FORMAT_VERSION, "folders": [*_allowed(), str(folder)]}
     with suppress(OSError):  # then the question is asked again next time
         _path().parent.mkdir(parents=True, exist_ok=True)
-        _path().write_text(json.dumps(stored, indent=1) + "\n")
+        write_atomically(_path().resolve(), json.dumps(stored, indent=1).encode() + b"\n")

@@ -14,6 +14,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from falter import __version__
+from falter.errors import as_users_error
 from falter.mcp.answers import (
     CheckAnswer,
     StressAnswer,
@@ -22,7 +23,6 @@ from falter.mcp.answers import (
     unfinished_answer,
 )
 from falter.mcp.desk import CallMonitor, Desk, Report, Unfinished
-from falter.models.local.memory import as_users_error
 from falter.project.baseline import Baseline, default_baseline
 from falter.project.places import parse_place
 from falter.project.reading import LocalReader

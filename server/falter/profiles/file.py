@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
+from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter_anchors.evidence import TIERS, Tier
 from falter_anchors.risk.features import FUNCTION, LINE, READ_FUNCTION, READ_LINE, usable
@@ -81,11 +82,9 @@ def write_profile(profile: Profile, path: Path) -> None:
     text = json.dumps(_rounded(_ADAPTER.dump_python(profile)), indent=1)
     # A term, a threshold or a probe's weights go on one line, so that the file can be read.
     text = re.sub(r"\{\n[^{}\[\]]*\}|\[\n[^{}\[\]]*\]", lambda m: re.sub(r"\n *", " ", m[0]), text)
-    partial = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(text + "\n", "utf-8")
-        partial.replace(path)
+        write_atomically(path, f"{text}\n".encode())
     except OSError as error:
         raise FalterError(
             f"Cannot write the profile {path}: {error.strerror}. Choose another place with "

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter.git import GitError, WorkTree, repository_of
 from falter.project.saving import save
-from falter.project.storing import replace_file
 
 FILE_NAME = ".falter-baseline"
 FORMAT_VERSION = 1
@@ -103,7 +103,7 @@ class Baseline:
             if os.path.lexists(self.path):  # the user may have edited it during a long check
                 save(self.path, self._stored, text)
             else:
-                replace_file(self.path, text)
+                write_atomically(self.path, text)
             self._stored = text
         except OSError as error:
             raise FalterError(

@@ -6,10 +6,9 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
-from falter.errors import Cancelled
+from falter.errors import Cancelled, as_users_error
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor
-from falter.models.local.memory import as_users_error
 from falter.project.identity import Identity, identify
 from falter.project.outline import Listed
 from falter.project.source_file import SourceFile

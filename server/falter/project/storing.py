@@ -1,7 +1,6 @@
 """Records on disk that can be made again, so a damaged one counts as missing."""
 
 import os
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 import falter
 import falter_anchors
+from falter.atomic import write_atomically
 from falter.models.cache import cache_folder
 from falter_anchors.syntax.languages import LANGUAGES
 
@@ -36,22 +36,6 @@ def falter_digest() -> str:
     files = [file for folder in folders for file in sorted(folder.rglob("*"))]
     contents = (file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER)
     return digest(*(each.parser_version for each in LANGUAGES), *contents)
-
-
-def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """An interrupt, or another process that does the same, leaves one whole version.
-
-    `mode` is for a new file.
-    """
-    partial = path.with_name(f".falter-{secrets.token_hex(8)}")
-    try:
-        partial.touch(0o600 if path.exists() else mode)
-        partial.write_bytes(data)
-        if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Store:
@@ -88,7 +72,7 @@ class DiskStore(Store):
         try:
             for folder in (self._folder.parent, self._folder, path.parent):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            replace_file(path, digest(key, data).encode() + b"\n" + data, 0o600)
+            write_atomically(path, digest(key, data).encode() + b"\n" + data, 0o600)
         except OSError as error:
             self._warn(
                 f"Cannot write to {self._folder}: {error.strerror}. Results will not be kept; "

@@ -1,7 +1,6 @@
 """Writes a Llama or SmolLM3 model as a GGUF file, so that llama.cpp can run the same weights."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from falter.atomic import replacing
 from falter.errors import FalterError
 
 Precision = Literal["f16", "q8_0"]
@@ -37,8 +37,7 @@ def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
         raise FalterError(f"There are no safetensors weights in {folder}. Download them first.")
 
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        partial = Path(scratch) / out.name
+    with replacing(out) as partial:
         writer = gguf.GGUFWriter(partial, config["model_type"])
         try:
             _describe_model(writer, config, precision)
@@ -47,7 +46,6 @@ def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
             _write_tensors(writer, shards, config, precision)
         finally:
             writer.close()
-        partial.replace(out)
     return out
 
 

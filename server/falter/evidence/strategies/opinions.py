@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from falter.errors import as_users_error
 from falter.evidence.strategies.solving import solve
 from falter.evidence.strategies.topics import CALLS, Strategy, call_question
 from falter.models.backend import Backend, Monitor
-from falter.models.local.memory import as_users_error
 from falter.result import Result
 from falter.sandbox.box import Sandbox
 from falter.sandbox.guest.expectation import meets_value

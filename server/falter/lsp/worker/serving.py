@@ -9,14 +9,13 @@ from typing import BinaryIO
 
 from pydantic import ValidationError
 
-from falter.errors import Cancelled
+from falter.errors import Cancelled, as_users_error
 from falter.evidence.job import Job
 from falter.lsp.worker.job import Running
 from falter.lsp.worker.messages import BAD_ORDER, ORDERS, Cancel, Failed
 from falter.lsp.worker.verbs import VERBS
 from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
-from falter.models.local.memory import as_users_error
 from falter.verbs.generate import read_ahead
 from falter_anchors.positions import Edit
 from falter_anchors.syntax.recovery import parse

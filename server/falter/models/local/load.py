@@ -8,13 +8,13 @@ from pathlib import Path
 
 import psutil
 
-from falter.errors import Cancelled, FalterError
+from falter.errors import Cancelled, FalterError, is_out_of_memory, too_little_memory
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL, DRAFT_MODELS, fingerprint, locate
 from falter.models.local.devices import Placement, place
 from falter.models.local.engine import Engine
 from falter.models.local.guessing import Guesser
-from falter.models.local.memory import count_weights, is_out_of_memory, too_little_memory
+from falter.models.local.memory import count_weights
 from falter.models.local.runner import Runner
 from falter.models.local.vocabulary import Vocabulary, VocabularySpec
 from falter.models.packages import require_local_packages

@@ -1,6 +1,5 @@
 """Running out of memory, said before it happens where that is possible."""
 
-import errno
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,16 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from falter.errors import FalterError
 from falter.models.files import weight_files
 
-_SIGNS = (
-    "out of memory",
-    "allocate memory",
-    "failed to map segment",
-    "bad_alloc",
-    "start new thread",
-)
 _CGROUPS, _OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # For each version of cgroups: its folder, the limit, the use, and how its statistics are named.
 _CGROUP_FILES = (
@@ -62,29 +53,3 @@ def count_weights(path: Path) -> int:
             names = tensors.keys()
             count += sum(math.prod(tensors.get_slice(name).get_shape()) for name in names)
     return count
-
-
-def too_little_memory(error: BaseException, detail: str = "") -> FalterError:
-    is_gpu = any(device in str(error) for device in ("CUDA", "MPS", "HIP"))
-    return FalterError(
-        f"There is too little {'GPU ' * is_gpu}memory{detail}. "
-        f"{'Set device to cpu' if is_gpu else 'Close other programs'}, or choose a smaller model "
-        "such as HuggingFaceTB/SmolLM2-360M-Instruct."
-    )
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """Each library says it in its own way."""
-    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
-        return True
-    cause = error.__cause__
-    return any(sign in str(error).lower() for sign in _SIGNS) or bool(
-        cause and is_out_of_memory(cause)
-    )
-
-
-def as_users_error(error: Exception) -> FalterError | None:
-    """What to tell the user, or None if the error is not one that they can mend."""
-    if isinstance(error, FalterError):
-        return error
-    return too_little_memory(error) if is_out_of_memory(error) else None

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from falter.atomic import replacing
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
@@ -59,17 +60,18 @@ def _gguf(folder: Path, precision: str, builds: Sequence[Path]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     if precision == "q8_0":
         return export_gguf(folder, path, "q8_0")
-    whole, partial = export_gguf(folder, path.with_suffix(".f16"), "f16"), path.with_suffix(".part")
+    whole = export_gguf(folder, path.with_suffix(".f16"), "f16")
     quantiser = builds[0].with_name("llama-quantize")
     try:
-        subprocess.run([quantiser, whole, partial, "Q4_K_M"], check=True, capture_output=True)
+        with replacing(path) as partial:
+            subprocess.run([quantiser, whole, partial, "Q4_K_M"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise FalterError(
             f"{quantiser} is missing or failed. Leave q4_k_m out of --rivals."
         ) from error
     finally:
         whole.unlink()
-    return partial.replace(path)
+    return path
 
 
 def _arguments(options: dict[str, str]) -> list[str]:

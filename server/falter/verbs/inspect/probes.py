@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from scipy.special import softmax
 
+from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter.models.backend import Backend
 from falter.models.cache import data_folder
@@ -116,11 +117,9 @@ def read_probes(path: Path) -> Probes:
 
 def write_probes(probes: Probes, path: Path) -> None:
     data = save(vars(probes.weights), {"record": probes.record.model_dump_json()})
-    partial = path.with_name(f"{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        partial.replace(path)
+        write_atomically(path, data)
     except OSError as error:
         raise FalterError(
             f"Cannot write {path}: {error.strerror}. Choose another place with --output."

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from falter.errors import as_users_error
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
-from falter.models.local.memory import as_users_error
 from falter.result import Result
 from falter.verbs.repair.editing import repair_by_edit, with_imports
 from falter.verbs.repair.grounds import grounds_of, healed, not_healed
