@@ -1,4 +1,4 @@
-"""Seeded rewordings of a function's task that keep its meaning. docs/research/stress.md lists them."""
+"""Seeded rewordings of a task that keep its meaning. docs/research/stress.md lists them."""
 
 import random
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Measures of doubt, for each token and for a whole trace. docs/research/signals.md has the formulas."""
+"""Measures of doubt for each token and for a whole trace, as in docs/research/signals.md."""
 
 import math
 from collections.abc import Iterable, Sequence
