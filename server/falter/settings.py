@@ -13,7 +13,7 @@ from falter.errors import FalterError
 from falter.models.files import is_downloaded, local_path
 
 BackendName = Literal["local", "llamacpp", "ollama", "openai"]
-Evidence = Literal["auto", "trace", "agreement", "execution"]
+EvidenceLevel = Literal["auto", "trace", "agreement", "execution"]
 Mode = Literal["direct", "reasoning"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Sensitivity = Literal["quiet", "balanced", "thorough"]
@@ -31,7 +31,7 @@ class Settings(BaseModel):
     model: str = ""  # empty: the default model, or whichever one the server runs
     backend: BackendName = "local"
     url: str = ""
-    evidence: Evidence = "auto"
+    evidence: EvidenceLevel = "auto"
     sensitivity: Sensitivity = "balanced"
     profile: str = ""  # empty: whichever was fitted for the model
     interpreter: str = ""  # that runs the code; empty: the project's own

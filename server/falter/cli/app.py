@@ -30,8 +30,8 @@ from falter.cli.running import (
 from falter.cli.stress import stress
 from falter.cli.study import study
 from falter.errors import FalterError, as_users_error
-from falter.report.terminal import safe
 from falter.settings import refuse, resolve_settings
+from falter.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(study, name="study")
@@ -123,7 +123,9 @@ def doctor(
         for each in checks:
             style = {"ok": "green", "note": "yellow", "problem": "bold red"}[each.state]
             out.print(
-                Text.assemble((f"{each.state:<8}", style), f"{each.name:<19}", safe(each.detail))
+                Text.assemble(
+                    (f"{each.state:<8}", style), f"{each.name:<19}", printable(each.detail)
+                )
             )
     if any(check.state == "problem" for check in checks):
         raise typer.Exit(BAD_INPUT)
@@ -140,5 +142,5 @@ def run() -> None:
     except Exception as error:
         if (message := as_users_error(error)) is None:
             raise
-        err.print(Text.assemble(("error: ", "bold red"), safe(str(message))))
+        err.print(Text.assemble(("error: ", "bold red"), printable(str(message))))
         sys.exit(BAD_INPUT)

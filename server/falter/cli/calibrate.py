@@ -13,7 +13,7 @@ from falter.cli.running import err
 from falter.errors import FalterError
 from falter.profiles import own_path
 from falter.profiles.file import write_profile
-from falter.report.terminal import safe
+from falter.text import printable
 from falter_anchors.risk.profile import Profile
 
 FIT_PROBLEMS = 200
@@ -58,7 +58,7 @@ def calibrate(
     path = output or own_path(profile.subject)
     write_profile(profile, path)
     publish("Calibration", f"For {profile.subject.model}, on {profile.fitted_on}.", body)
-    err.print(Text(f"Wrote {safe(str(path))}."))
+    err.print(Text(f"Wrote {printable(str(path))}."))
 
 
 def _for_generating(
@@ -114,7 +114,7 @@ def _fit_digit_probes(
     probes.write_probes(fitted.probes, path)
     facts = f"For {record.model}, on {count} snippets. Brackets hold 95% intervals."
     publish("Digit probes", facts, fitted.report)
-    err.print(Text(f"Wrote {safe(str(path))}."))
+    err.print(Text(f"Wrote {printable(str(path))}."))
 
 
 def _model_and_count(text: str, usual: int) -> tuple[str, int]:

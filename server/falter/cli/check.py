@@ -16,9 +16,9 @@ from falter.cli.running import err, out
 from falter.errors import FalterError
 from falter.git import from_repository
 from falter.models.connect import BackendHolder
-from falter.report.logs import as_json, inert
 from falter.report.schema import FileReport, Report
 from falter.settings import refuse, resolve_settings
+from falter.text import as_json, log_line
 
 if TYPE_CHECKING:
     from falter.project.results import CheckedFile
@@ -77,7 +77,8 @@ def check(
     from falter.project.run import Survey
     from falter.project.storing import DiskStore, Store
     from falter.project.whole import choose_baseline, report_of
-    from falter.report.survey import counted, summary
+    from falter.report.survey import summary
+    from falter.text import counted
 
     try:
         given = resolve_settings(None, flags, refuse)
@@ -103,14 +104,14 @@ def check(
             tally = survey.tally
             _PRINTERS[output](survey.run(places, diff), lambda e: report_of(tally, e, given))
     except FalterError as error:
-        raise FalterError(inert(str(error))) from error  # it may hold a file's name
+        raise FalterError(log_line(str(error))) from error  # it may hold a file's name
     except KeyboardInterrupt:
         kept = "" if no_cache else " Run the command again; it goes on where it stopped."
         err.print(f"Interrupted.{kept}")
         raise typer.Exit(INTERRUPTED) from None
     (out if output in ("text", "github") else err).print(*summary(tally, diff), sep="\n")
     if update_baseline and known is not None:
-        err.print(Text(inert(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))
+        err.print(Text(log_line(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))
     if tally.failures:
         raise FalterError(
             "The check is incomplete, since Falter failed on some code, which is listed as "

@@ -7,7 +7,7 @@ import typer
 from falter.cli.options import split_target, with_settings
 from falter.cli.running import file_jobs, out
 from falter.errors import FalterError
-from falter.report.logs import as_json
+from falter.text import as_json
 
 
 @with_settings

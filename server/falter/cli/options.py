@@ -14,7 +14,7 @@ from falter.models.files import DEFAULT_MODEL
 from falter.settings import (
     BackendName,
     Device,
-    Evidence,
+    EvidenceLevel,
     Mode,
     PromptStyle,
     SecondOpinion,
@@ -31,7 +31,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "backend": (BackendName, "Where the model runs. Default: local"),
     "url": (str, "The address of the model server."),
     "evidence": (
-        Evidence,
+        EvidenceLevel,
         "With execution, the code is run in a sandbox. Default: auto",
     ),
     "sensitivity": (Sensitivity, "How readily to warn. Default: balanced"),

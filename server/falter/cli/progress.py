@@ -12,8 +12,7 @@ from rich.text import Text
 
 from falter.models.backend import Stage
 from falter.project.progress import Progress, SurveyMonitor
-from falter.report.logs import inert, without_commands
-from falter.report.terminal import safe
+from falter.text import log_line, printable, without_commands
 from falter_anchors.positions import readable
 
 _SHOWN_LINES = 12
@@ -28,7 +27,7 @@ class _Progress(SurveyMonitor):
     def warned(self, problem: str) -> None:
         if problem not in self._warned:
             self._warned.add(problem)
-            self._console.print(Text.assemble(("warning: ", "bold yellow"), inert(problem)))
+            self._console.print(Text.assemble(("warning: ", "bold yellow"), log_line(problem)))
 
 
 class _LiveProgress(_Progress):
@@ -44,15 +43,15 @@ class _LiveProgress(_Progress):
 
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         self._spinner.update(
-            text=Text(safe(message) + ("" if fraction is None else f" {fraction:.0%}"))
+            text=Text(printable(message) + ("" if fraction is None else f" {fraction:.0%}"))
         )
 
     def advanced(self, progress: Progress) -> None:
-        self._spinner.update(text=Text(inert(str(progress))))
+        self._spinner.update(text=Text(log_line(str(progress))))
 
     def streamed(self, text: bytes) -> None:
         lines = readable(text).lstrip("\n").split("\n")[-_SHOWN_LINES:]
-        self._code = Text(safe("\n".join(lines)), "dim")
+        self._code = Text(printable("\n".join(lines)), "dim")
 
 
 class _LoggedProgress(_Progress):
@@ -66,7 +65,7 @@ class _LoggedProgress(_Progress):
     def advanced(self, progress: Progress) -> None:
         if time.monotonic() >= self._next_count:
             self._next_count = time.monotonic() + _SECONDS_BETWEEN_COUNTS
-            self._console.print(Text(inert(str(progress))))
+            self._console.print(Text(log_line(str(progress))))
 
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         if fraction is not None:
@@ -75,7 +74,7 @@ class _LoggedProgress(_Progress):
             message += f" {int(fraction * 4) * 25}%"
         if message != self._last:
             self._last = message
-            self._console.print(Text(without_commands(safe(message))))
+            self._console.print(Text(without_commands(printable(message))))
 
 
 @contextmanager

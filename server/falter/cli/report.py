@@ -12,7 +12,7 @@ from falter.atomic import write_atomically
 from falter.cli.options import split_target, with_settings
 from falter.cli.running import deliver, err, file_jobs
 from falter.errors import FalterError
-from falter.report.terminal import safe
+from falter.text import printable
 from falter.verbs.files import FileResult
 from falter_anchors.positions import Edit, Lines
 
@@ -152,7 +152,7 @@ def _replace(path: Path, data: bytes) -> None:
         write_atomically(path.resolve(), data)
     except OSError as error:
         raise _cannot_write(path, error) from error
-    err.print(Text(f"Wrote {safe(str(path))}."))
+    err.print(Text(f"Wrote {printable(str(path))}."))
 
 
 def _cannot_write(path: Path, error: Exception) -> FalterError:

@@ -11,10 +11,10 @@ from rich.text import Text
 
 from falter.cli.progress import show_progress
 from falter.models.connect import BackendHolder
-from falter.report.logs import as_json
 from falter.report.sarif import to_sarif
-from falter.report.terminal import print_report, safe
+from falter.report.terminal import print_report
 from falter.settings import refuse, resolve_settings
+from falter.text import as_json, printable
 from falter.verbs.files import FileJobs, FileResult
 
 BAD_INPUT = 2
@@ -29,7 +29,7 @@ HintFlag = Annotated[str, typer.Option(help="Words for the model.", show_default
 
 
 def warn(problem: str) -> None:
-    err.print(Text.assemble(("warning: ", "bold yellow"), safe(problem)))
+    err.print(Text.assemble(("warning: ", "bold yellow"), printable(problem)))
 
 
 @contextmanager
@@ -49,6 +49,6 @@ def deliver(outcome: FileResult, output: Format, write: bool) -> None:
     else:
         print_report(out, outcome.report)
     if write and outcome.save():
-        err.print(Text(f"Wrote {safe(str(outcome.file.path))}."))
+        err.print(Text(f"Wrote {printable(str(outcome.file.path))}."))
     elif output == "text" and outcome.source != outcome.file.source:
         err.print(Text("The file is unchanged. Add --write to save this.", "dim"))

@@ -11,7 +11,7 @@ from falter.cli.options import split_target, with_settings
 from falter.cli.running import FormatFlag, deliver, err, file_jobs, out
 from falter.report.schema import QuestionReport
 from falter.report.stress import print_stress
-from falter.report.terminal import safe
+from falter.text import printable
 from falter.verbs.files import FileResult
 
 _NEITHER = "n"
@@ -39,7 +39,7 @@ def stress(
     else:
         deliver(stressed, output, False)
     if write and stressed.save(stressed.with_answers(answers)):
-        err.print(Text(f"Wrote {safe(str(path))}."))
+        err.print(Text(f"Wrote {printable(str(path))}."))
     elif answers:
         err.print(Text("The file is unchanged. Add --write to save your answer.", "dim"))
     elif write:
@@ -73,5 +73,5 @@ def _ask(question: QuestionReport) -> int | None:
     if choice == _NEITHER:
         return None
     lines = doctests[choice].text.splitlines()
-    out.print(Text(safe("\n".join(lines).strip("\n") + "\n"), "green"))
+    out.print(Text(printable("\n".join(lines).strip("\n") + "\n"), "green"))
     return int(choice)

@@ -11,7 +11,7 @@ from pygls.lsp.server import LanguageServer
 
 from falter.atomic import write_atomically
 from falter.models.cache import data_folder
-from falter.report.markdown import inert
+from falter.text import without_command_links
 
 YES, NO = "Run it here", "Not now"
 _FORMAT_VERSION = 2  # a yes in version 1 covered only code that the model wrote
@@ -41,7 +41,7 @@ class Consent:
         where = f", with the modules that it imports from {folder}" if folder else ""
         question = types.ShowMessageRequestParams(
             types.MessageType.Warning,
-            inert(
+            without_command_links(
                 f"May Falter run the code that it writes or checks{where}? It runs in a sandbox, "
                 "without the network or your other files."
             ),

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 
 from falter.lsp.session import Session
 from falter.lsp.worker.messages import Status
-from falter.report.markdown import inert
+from falter.text import without_command_links
 
 _PATIENCE = 2  # seconds; a client that does not answer gets no progress
 
@@ -29,7 +29,7 @@ async def report_progress(
     def report(status: Status) -> None:
         percentage = None if status.fraction is None else int(status.fraction * 100)
         if token is not None:
-            message = inert(status.message)
+            message = without_command_links(status.message)
             progress.report(
                 token, types.WorkDoneProgressReport(message=message, percentage=percentage)
             )

@@ -18,8 +18,8 @@ from falter.lsp.document import Document
 from falter.lsp.documents import Documents
 from falter.lsp.supervisor import Supervisor
 from falter.lsp.transport import Json, Transport
-from falter.report.markdown import inert
 from falter.settings import Settings, resolve_settings
+from falter.text import without_command_links
 
 State = Literal["loading", "writing", "reading", "ready", "failed"]
 _PATIENCE = 5  # seconds, for a client's answer about its settings
@@ -140,10 +140,12 @@ class Session:
     def set_status(self, state: State, message: str) -> None:
         if (state, message) != self._status:
             self._status = (state, message)
-            self.notify("status", state=state, message=inert(message))
+            self.notify("status", state=state, message=without_command_links(message))
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.server.window_show_message(types.ShowMessageParams(kind, inert(message)))
+        self.server.window_show_message(
+            types.ShowMessageParams(kind, without_command_links(message))
+        )
 
     def log(self, message: str) -> None:
         self.server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))

@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from falter.errors import FalterError
-from falter.project.results import SEVERITIES, CheckedFile, Tally, split_lines
+from falter.project.results import SEVERITIES, CheckedFile, Tally
 from falter.report.gaps import gaps
-from falter.report.logs import inert
 from falter.report.schema import FindingReport, Report, SkippedFile
 from falter.report.survey import summary
 from falter.result import Verdict
+from falter.text import log_line, split_lines
 from falter_anchors.findings.finding import Severity
 
 MOST_FINDINGS = 20
@@ -65,7 +65,7 @@ class StressAnswer(BaseModel):
 
 
 def short(text: str) -> str:
-    line = inert(" ".join(text.split()))
+    line = log_line(" ".join(text.split()))
     return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
 
 
@@ -78,7 +78,7 @@ def found(
         *finding.notes,
     ]
     return Found(
-        path=inert(path),
+        path=log_line(path),
         cell=cell,
         line=finding.line,
         function=short(function),
@@ -164,7 +164,7 @@ def unfinished_answer(state: str) -> StressAnswer:
 
 def _code(text: str) -> str:
     cut = text if len(text) <= _LONGEST_CODE else text[: _LONGEST_CODE - 1] + "…"
-    return "\n".join(map(inert, split_lines(cut)))
+    return "\n".join(map(log_line, split_lines(cut)))
 
 
 def _urgency(finding: Found) -> tuple[int, float]:

@@ -13,8 +13,8 @@ from falter.errors import Cancelled
 from falter.models.backend import Backend, Stage
 from falter.models.connect import BackendHolder
 from falter.project.progress import Progress, SurveyMonitor
-from falter.report.logs import inert
 from falter.settings import Settings
+from falter.text import log_line
 
 _Result = TypeVar("_Result")
 _HEARTBEAT_SECONDS = 5  # some clients give up on a call that stays silent
@@ -48,7 +48,7 @@ class CallMonitor(SurveyMonitor):
     def _say(self, message: str) -> None:
         if message != self.latest or time.monotonic() > self._told_at + _HEARTBEAT_SECONDS:
             self.latest, self._told_at = message, time.monotonic()
-            self._tell(inert(message))
+            self._tell(log_line(message))
 
 
 class Unfinished(Exception):

@@ -28,9 +28,9 @@ from falter.project.places import parse_place
 from falter.project.reading import LocalReader
 from falter.project.run import Survey
 from falter.project.storing import DiskStore
-from falter.report.logs import inert
 from falter.settings import Settings
 from falter.stdio import claim_streams
+from falter.text import log_line
 from falter.verbs.files import FileJobs
 
 _INSTRUCTIONS = (
@@ -57,7 +57,7 @@ def _as_tool_errors() -> Iterator[None]:
     except Exception as error:
         if (reason := as_users_error(error)) is None:
             raise
-        raise ToolError(inert(str(reason))) from error
+        raise ToolError(log_line(str(reason))) from error
 
 
 def _version_of(path: str) -> object:

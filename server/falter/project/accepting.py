@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from falter.project.baseline import Baseline, Entry, squeezed
+from falter.project.baseline import Baseline, Entry
 from falter.project.notebook_file import is_foreign, parts_of
 from falter.project.planning import Plan
 from falter.project.reading import Reading
-from falter.project.results import split_lines
 from falter.report.schema import FindingReport
+from falter.text import split_lines, squeezed
 from falter_anchors.findings.choosing import choose
 from falter_anchors.positions import decode
 

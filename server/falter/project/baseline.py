@@ -16,6 +16,7 @@ from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter.git import GitError, WorkTree, repository_of
 from falter.project.saving import save
+from falter.text import squeezed
 
 FILE_NAME = ".falter-baseline"
 FORMAT_VERSION = 1
@@ -30,11 +31,6 @@ class Entry(BaseModel):
     code: str
     text: str  # the line on which the finding starts
     note: str = ""  # for people
-
-
-def squeezed(line: str) -> str:
-    """The same however the line is indented or spaced."""
-    return "".join(line.split())
 
 
 def default_baseline() -> Path:

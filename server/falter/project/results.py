@@ -1,19 +1,15 @@
 """What a check hands to front ends, as it goes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from falter.report.schema import CellReport, FileReport, FunctionReport, SkippedFile, place_name
+from falter.text import split_lines
 from falter_anchors.findings.finding import Severity
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "information")  # the gravest first
-
-
-def split_lines(text: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", text)
 
 
 class UnreadFile(SkippedFile):

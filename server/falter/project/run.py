@@ -15,10 +15,11 @@ from falter.project.places import Place
 from falter.project.planning import Plan, Target, find_targets, plan
 from falter.project.progress import Pace, SurveyMonitor
 from falter.project.reading import Order, Reader, Reading
-from falter.project.results import Checked, CheckedFile, Tally, UnreadFile, split_lines
+from falter.project.results import Checked, CheckedFile, Tally, UnreadFile
 from falter.project.storing import Store, digest
 from falter.report.schema import FindingReport, FunctionReport, SkippedFile, place_name
 from falter.settings import Settings
+from falter.text import split_lines
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.positions import decode
 

@@ -1,7 +1,7 @@
 """A finding as an annotation of GitHub Actions."""
 
-from falter.report.logs import inert, unlinked
 from falter.report.schema import CellReport, FindingReport, place_name
+from falter.text import log_line, unlinked
 
 _COMMANDS = {"error": "error", "warning": "warning", "information": "notice"}
 
@@ -40,4 +40,4 @@ def _command(name: str, title: str, path: str, place: dict[str, int], lines: lis
 def _property(value: str) -> str:
     for character in "%\r\n:,":
         value = value.replace(character, f"%{ord(character):02X}")
-    return inert(value)
+    return log_line(value)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from falter.report.terminal import safe
+from falter.text import printable
 from falter.verbs.inspect.results import FlipDiagnosis, Inspection, Plot, ValueInspection
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -24,7 +24,7 @@ def print_inspection(console: Console, path: str, inspection: Inspection) -> Non
             lead = " " * len(lead)
 
     console.print(
-        _words(inspection.question, "bold") + Text(f"  {safe(path)}:{inspection.line}", "dim")
+        _words(inspection.question, "bold") + Text(f"  {printable(path)}:{inspection.line}", "dim")
     )
     console.print()
     paragraph(_words(inspection.answer))
@@ -48,7 +48,7 @@ def print_inspection(console: Console, path: str, inspection: Inspection) -> Non
 
 
 def _words(text: str, style: str = "") -> Text:
-    words = Text(safe(text), style)
+    words = Text(printable(text), style)
     words.highlight_regex(re.compile("`[^`]*`"), "cyan")
     return words
 
@@ -56,7 +56,7 @@ def _words(text: str, style: str = "") -> Text:
 def _listing(console: Console, title: str, code: str) -> None:
     console.print(Text(title))
     for line in code.split("\n"):
-        console.print(Text.assemble(("  | ", _GUTTER), safe(line)))
+        console.print(Text.assemble(("  | ", _GUTTER), printable(line)))
     console.print()
 
 

@@ -67,8 +67,3 @@ def notes(
 def _plan(text: str) -> str:
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"**The model's reasoning**\n\n{fence}text\n{text}\n{fence}"
-
-
-def inert(text: str) -> str:
-    """For notifications, where editors turn `[words](command:...)` into a link."""
-    return text.replace("](", "] (")

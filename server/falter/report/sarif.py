@@ -10,10 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from falter import __version__
-from falter.project.baseline import squeezed
-from falter.project.results import split_lines
 from falter.project.storing import digest
-from falter.report.logs import unlinked
 from falter.report.schema import (
     CellReport,
     FileReport,
@@ -22,6 +19,7 @@ from falter.report.schema import (
     RelatedReport,
     Report,
 )
+from falter.text import split_lines, squeezed, unlinked
 
 _Object = dict[str, Any]
 _SCHEMA = (

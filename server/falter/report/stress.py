@@ -13,8 +13,9 @@ from falter.report.schema import (
     StressReport,
     VariantReport,
 )
-from falter.report.terminal import print_report, safe
+from falter.report.terminal import print_report
 from falter.result import AnchorShift
+from falter.text import printable
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.hinge import contrast
 
@@ -43,7 +44,9 @@ def print_stress(console: Console, report: Report, file: FileReport, number: int
 def _rewordings(console: Console, stress: StressReport) -> None:
     if not stress.is_shown:
         console.print(Text("From the docstring as it stands, the model writes:", "bold"))
-        console.print(Text(safe("".join(f"    {e}\n" for e in stress.code.split("\n"))), "dim"))
+        console.print(
+            Text(printable("".join(f"    {e}\n" for e in stress.code.split("\n"))), "dim")
+        )
     changes = [_shortened(", ".join(map(change_words, each.changes))) for each in stress.variants]
     width = max(map(cell_len, changes), default=0)
     console.print(Text("Rewordings", "bold"))
@@ -53,14 +56,14 @@ def _rewordings(console: Console, stress: StressReport) -> None:
         verdict = VERDICTS[variant.verdict]
         console.print(Text.assemble((f"  {name:<11} ", "dim"), padded, "  ", verdict))
         for line in deformation_words(variant):
-            console.print(Text(f"{'':16}{safe(line)}", "dim"))
+            console.print(Text(f"{'':16}{printable(line)}", "dim"))
     for each in stress.skipped:
         console.print(Text(f"  Skipped {', '.join(each.operators)}: {each.reason}.", "dim"))
     console.print()
 
 
 def _shortened(text: str) -> str:
-    text = safe(text)
+    text = printable(text)
     return text if len(text) <= _WIDEST_CHANGES else text[: _WIDEST_CHANGES - 1] + "…"
 
 
@@ -92,7 +95,7 @@ def _shift(shift: AnchorShift) -> str:
 
 def _question(console: Console, question: QuestionReport) -> None:
     call = "; ".join([*question.setup, question.call])
-    console.print(Text(f"What should `{safe(' '.join(call.split(chr(10))))}` give?", "bold"))
+    console.print(Text(f"What should `{printable(' '.join(call.split(chr(10))))}` give?", "bold"))
     for number, answer in enumerate(question.answers, 1):
         count = f"  ({answer.versions} version{'s' * (answer.versions != 1)})"
         console.print(
@@ -102,4 +105,4 @@ def _question(console: Console, question: QuestionReport) -> None:
 
 
 def answer_words(answer: AnswerReport) -> str:
-    return safe(" ".join(("no result: " * answer.raises + answer.result).split("\n")))
+    return printable(" ".join(("no result: " * answer.raises + answer.result).split("\n")))

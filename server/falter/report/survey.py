@@ -5,33 +5,35 @@ from rich.text import Text
 
 from falter.project.results import SEVERITIES, CheckedFile, Tally
 from falter.report.gaps import gaps
-from falter.report.logs import inert, without_commands
 from falter.report.schema import FunctionReport
 from falter.report.terminal import print_finding
+from falter.text import counted, log_line, without_commands
 
 _NOUNS = {"error": "error", "warning": "warning", "information": "note"}
 
 
 def findings_text(console: Console, file: CheckedFile, function: FunctionReport) -> str:
     """In the colours that `console` has."""
-    shown = file.report([]).model_copy(update={"path": inert(file.name)})
+    shown = file.report([]).model_copy(update={"path": log_line(file.name)})
     with console.capture() as captured:
         for finding in function.findings:
             print_finding(console, shown, finding)
         for words, reason in gaps(function.not_compared, function.not_run):
             place = f"{function.name} at {file.name}:{function.start_line}"
-            console.print(Text(inert(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim"))
+            console.print(
+                Text(log_line(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim")
+            )
     return without_commands(captured.get())
 
 
 def summary(tally: Tally, diff: str | None) -> list[Text]:
     rows = [
-        Text(inert(f"skipped {each.path}: {each.reason}"), "dim")
+        Text(log_line(f"skipped {each.path}: {each.reason}"), "dim")
         for each in (*tally.skipped, *tally.skipped_functions)
     ]
     if not (tally.functions or tally.findings):
         since = "" if diff is None or rows else f" has changed since {diff}"
-        return [*rows, Text(inert(f"No function{since or ' was checked'}."), "bold")]
+        return [*rows, Text(log_line(f"No function{since or ' was checked'}."), "bold")]
     counts = [counted(tally.findings[e], _NOUNS[e]) for e in SEVERITIES if tally.findings[e]]
     found = ", ".join(counts) or ("no new findings" if tally.known else "no findings")
     kind = "function" if diff is None else "changed function"
@@ -46,7 +48,3 @@ def summary(tally: Tally, diff: str | None) -> list[Text]:
         f"Checked {work}{cached}: ", (found, "bold"), f".{known}", (unread, "bold")
     )
     return [*rows, last]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,7 +1,5 @@
 """A report as a compiler would print it: the code, each span underlined, and the reason."""
 
-import re
-
 from rich.cells import cell_len
 from rich.console import Console
 from rich.syntax import Syntax
@@ -9,20 +7,11 @@ from rich.text import Text
 
 from falter.report.gaps import gaps
 from falter.report.schema import FileReport, FindingReport, FunctionReport, Report
+from falter.text import printable, split_lines
 from falter_anchors.findings.finding import percent
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "information": "bold cyan"}
 _GUTTER = "bright_blue"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def safe(text: str) -> str:
-    """Text from a file, a model or a server must not drive the terminal."""
-    return _CONTROL.sub("\ufffd", text.replace("\f", " ")).expandtabs(4)
-
-
-def _lines(text: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", text)
 
 
 def print_report(console: Console, report: Report) -> None:
@@ -30,7 +19,7 @@ def print_report(console: Console, report: Report) -> None:
         for function in file.functions:
             _heading(console, file, function, report.calibrated)
             if function.reasoning:
-                console.print(Text(safe(function.reasoning) + "\n", "dim"))
+                console.print(Text(printable(function.reasoning) + "\n", "dim"))
             if function.candidates:
                 _candidates(console, function)
             elif not function.skipped:
@@ -38,11 +27,11 @@ def print_report(console: Console, report: Report) -> None:
                 _removed(console, function)
                 console.print()
                 if function.grounds:
-                    console.print(Text(safe(" ".join(function.grounds)) + "\n"))
+                    console.print(Text(printable(" ".join(function.grounds)) + "\n"))
             if function.skipped:
-                console.print(Text(safe(function.skipped) + "\n"))
+                console.print(Text(printable(function.skipped) + "\n"))
             for words, reason in gaps(function.not_compared, function.not_run):
-                console.print(Text(f"{words}{safe(reason)}.\n", "dim"))
+                console.print(Text(f"{words}{printable(reason)}.\n", "dim"))
             for finding in function.findings:
                 print_finding(console, file, finding)
 
@@ -59,12 +48,14 @@ def _heading(
             verdict += f"{percent(function.risk)} likely to be wrong"
         else:
             verdict += f"risk {function.risk:.2f} (uncalibrated)"
-    place = f"  {safe(file.path)}:{function.start_line}  "
-    console.print(Text.assemble((safe(function.name), "bold"), (place, "dim"), verdict))
+    place = f"  {printable(file.path)}:{function.start_line}  "
+    console.print(Text.assemble((printable(function.name), "bold"), (place, "dim"), verdict))
 
 
 def _listing(console: Console, file: FileReport, function: FunctionReport) -> None:
-    code = "\n".join(map(safe, _lines(file.text)[function.start_line - 1 : function.end_line]))
+    code = "\n".join(
+        map(printable, split_lines(file.text)[function.start_line - 1 : function.end_line])
+    )
     coloured = Syntax(
         "", Syntax.guess_lexer(file.path).replace("default", "python"), theme="ansi_dark"
     ).highlight(code)
@@ -77,8 +68,8 @@ def _removed(console: Console, function: FunctionReport) -> None:
     if function.removed:
         console.print(Text("Removed:", "dim"))
         gutter = f" {'-':>{len(str(function.end_line))}} | "
-        for line in _lines(function.removed):
-            console.print(Text.assemble((gutter, _GUTTER), (safe(line), "red")))
+        for line in split_lines(function.removed):
+            console.print(Text.assemble((gutter, _GUTTER), (printable(line), "red")))
 
 
 def _candidates(console: Console, function: FunctionReport) -> None:
@@ -89,18 +80,18 @@ def _candidates(console: Console, function: FunctionReport) -> None:
         console.print(Text.assemble((f"\nCandidate {number}  ", "bold"), verdict))
         for line in each.diff.split("\n"):
             style = {"+": "green", "-": "red", "@": _GUTTER}.get(line[:1], "")
-            console.print(Text(line[:1] + safe(line[1:]), style))
+            console.print(Text(line[:1] + printable(line[1:]), style))
         for words in each.grounds:
-            console.print(Text.assemble((" = ", _GUTTER), (safe(words), "dim")))
+            console.print(Text.assemble((" = ", _GUTTER), (printable(words), "dim")))
     console.print()
 
 
 def print_finding(console: Console, file: FileReport, finding: FindingReport) -> None:
     colour = _COLOURS[finding.severity]
     title, _, reason = finding.message.partition(". ")
-    line = _lines(file.text)[finding.line - 1]
+    line = split_lines(file.text)[finding.line - 1]
     end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
-    left, right = (cell_len(safe(line[:column])) for column in (finding.column - 1, end))
+    left, right = (cell_len(printable(line[:column])) for column in (finding.column - 1, end))
     pad = " " * (len(str(finding.line)) + 1)
     notes = [
         *finding.notes,
@@ -110,11 +101,11 @@ def print_finding(console: Console, file: FileReport, finding: FindingReport) ->
     rows = [
         Text.assemble((f"{finding.severity}[{finding.code}]", colour), (f": {title}", "bold")),
         Text.assemble(
-            (f"{pad}--> ", _GUTTER), f"{safe(file.path)}:{finding.line}:{finding.column}"
+            (f"{pad}--> ", _GUTTER), f"{printable(file.path)}:{finding.line}:{finding.column}"
         ),
-        Text.assemble((f" {finding.line} | ", _GUTTER), safe(line)),
+        Text.assemble((f" {finding.line} | ", _GUTTER), printable(line)),
         Text.assemble((f"{pad} | ", _GUTTER), " " * left, ("^" * max(right - left, 1), colour)),
-        Text.assemble((f"{pad} = ", _GUTTER), safe(reason)),
-        *(Text.assemble((f"{pad} = ", _GUTTER), (safe(note), "dim")) for note in notes),
+        Text.assemble((f"{pad} = ", _GUTTER), printable(reason)),
+        *(Text.assemble((f"{pad} = ", _GUTTER), (printable(note), "dim")) for note in notes),
     ]
     console.print(*rows, "", sep="\n")

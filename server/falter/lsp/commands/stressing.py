@@ -13,7 +13,7 @@ from falter.lsp.offers import apply_in
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.worker.messages import Question
-from falter.report.markdown import inert
+from falter.text import without_command_links
 from falter_anchors.positions import Edit
 
 NEITHER = "Neither"
@@ -47,10 +47,13 @@ async def stress(runner: Runner, argument: Argument, token: Token) -> object:
 
 
 async def _ask(session: Session, document: Document, since: Snapshot, question: Question) -> None:
-    answers = {f"{n}. {inert(each.words)}": each for n, each in enumerate(question.answers, 1)}
+    answers = {
+        f"{n}. {without_command_links(each.words)}": each
+        for n, each in enumerate(question.answers, 1)
+    }
     params = types.ShowMessageRequestParams(
         types.MessageType.Info,
-        inert(
+        without_command_links(
             f"The model's versions disagree on `{' '.join(question.call.splitlines())}`. "
             "Which is right? Falter adds your answer to the docstring, as a doctest."
         ),

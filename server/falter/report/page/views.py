@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from falter.report.page.listing import Marks
-from falter.report.recording.making import whole_characters
 from falter.report.recording.records import RecordedFunction, RecordedRun, RecordedVariant
 from falter.report.schema import FindingReport, RelatedReport, VariantReport
 from falter.report.stress import deformation_words
-from falter.report.terminal import safe
+from falter.text import printable, whole_characters
 from falter_anchors.findings.finding import percent
 from falter_anchors.positions import Range, shared_start
 
@@ -25,7 +24,7 @@ _DEFORMATIONS = {
 
 def visible(text: str) -> str:
     """Nothing in it can reorder or hide other text. Each character keeps its column."""
-    return "\t".join(map(safe, whole_characters(text).split("\t")))
+    return "\t".join(map(printable, whole_characters(text).split("\t")))
 
 
 def quotations(text: str) -> Iterator[tuple[str, bool]]:

@@ -1,6 +1,5 @@
 """From results to a recording."""
 
-import re
 from collections.abc import Callable, Container, Iterable, Sequence
 
 from pydantic import BaseModel
@@ -17,11 +16,10 @@ from falter.report.recording.records import (
 )
 from falter.result import Contrast, Listing, Result, map_spans
 from falter.targets import whole_lines
+from falter.text import whole_characters
 from falter_anchors.assessment import ScoredTrace
 from falter_anchors.positions import Lines, Range, Span, decode
 from falter_anchors.syntax.language import Language
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def record(
@@ -43,11 +41,6 @@ def record(
         functions=tuple(functions),
     )
     return recording.with_inspections(inspections)
-
-
-def whole_characters(text: str) -> str:
-    """Replaces half of a surrogate pair, which an editor's buffer or a file's name can hold."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def _function(
