@@ -14,7 +14,7 @@ from falter.profiles.file import read_profile
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
-from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.estimate import estimate_risk
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace import Choice, Step, Trace
 from falter_anchors.trace.draft import make_draft

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from falter.targets import functions_in
 from falter_anchors.assessment import assess
-from falter_anchors.evidence import TIERS, Evidence, Reading
-from falter_anchors.risk import estimate_risk
+from falter_anchors.evidence import TIERS, Evidence, ReadingEvidence
+from falter_anchors.risk.estimate import estimate_risk
 from falter_anchors.risk.profile import Formula, Profile, Subject, Term, Threshold, TierModel
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
@@ -49,5 +49,5 @@ def swaps_of(draft, gain=0.0):
 
 
 def findings_of(draft, swaps=None):
-    evidence = Evidence(reading=Reading(swaps_of(draft) if swaps is None else swaps))
+    evidence = Evidence(reading=ReadingEvidence(swaps_of(draft) if swaps is None else swaps))
     return assess(draft, evidence, estimate_risk(draft, evidence, ALERT, "balanced")).findings

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from falter_anchors.evidence import Evidence, Tier
-from falter_anchors.findings import collect
 from falter_anchors.findings.choosing import Candidate, choose, without
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.registry import collect
 from falter_anchors.positions import Lines, Span
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Step, Trace
 from falter_anchors.trace.anchors import Anchor, align_spikes, code_anchors, reasoning_anchors
 from falter_anchors.trace.draft import Draft

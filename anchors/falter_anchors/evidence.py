@@ -83,7 +83,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingEvidence:
     """For code that the model did not write, its other versions are changes of one line."""
 
     swaps: tuple[Swap, ...]
@@ -97,7 +97,7 @@ class Evidence:
     # Why a tier that was asked for gave nothing.
     not_compared: str = ""
     not_run: str = ""
-    reading: Reading | None = None
+    reading: ReadingEvidence | None = None
     # Branches that end with their line. They word a finding, and are no evidence on the risk.
     near_misses: tuple[Version, ...] = ()
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from falter_anchors.evidence import Evidence, Version
-from falter_anchors.risk import measure_features
+from falter_anchors.risk.estimate import measure_features
 from falter_anchors.risk.features import FUNCTION, LINE, usable
 from falter_anchors.risk.profile import Formula, Term
 from falter_anchors.trace import Step, Trace

@@ -26,7 +26,7 @@ from falter.text import as_json
 OFFICIAL = "c3b4bb2d6093897483348925aaa73af03b3e3f4bd4ca38cef26dcb4212a2682e"
 CODES = [
     page.name[:-3].replace("_", "-")
-    for page in files("falter_anchors.findings").iterdir()
+    for page in files("falter_anchors.findings.rules").iterdir()
     if page.name.endswith(".md")
 ]
 PLACE = {"line": 2, "column": 5, "end_line": 2, "end_column": 11}

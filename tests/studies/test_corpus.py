@@ -11,7 +11,7 @@ from falter.models.backend import Monitor
 from falter.profiles import choose_profile
 from falter.studies.quality import answer_of, describe
 from falter.verbs.generate import generate
-from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.estimate import estimate_risk
 from tests.scripted import body, trace
 
 STUB = 'def f(xs):\n    """Doc."""\n'

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from falter_anchors.calls.subject import Function, Parameter, last_name, parameters_of, statements
+from falter_anchors.calls.callee import Function, Parameter, last_name, parameters_of, statements
 
 Classes = Mapping[str, ast.ClassDef]
 _RECORD_MAKERS = {"dataclass", "define", "frozen", "NamedTuple", "BaseModel", "TypedDict"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from falter_anchors.calls.entries import Entry
-from falter_anchors.calls.runners import Runner
+from falter_anchors.calls.doctest_config import DoctestConfig
+from falter_anchors.calls.entries import DoctestEntry
 
 _DIRECTIVE = re.compile(r"#\s*x?doc(?:test)?:([^\n]*)", re.IGNORECASE)
 _OPTION = re.compile(r"(?:([-+])\s*|\b(?=[A-Z_]{4}))([A-Za-z_]\w*)(?:\(([^)]*)\))?")
@@ -40,7 +40,7 @@ class Directions:
         return all(map(_UNDERSTOOD.fullmatch, self.flags))
 
 
-def directions(found: Sequence[Entry], runner: Runner) -> Iterator[Directions]:
+def directions(found: Sequence[DoctestEntry], runner: DoctestConfig) -> Iterator[Directions]:
     """A directive on a line of its own lasts until it is undone, and a heading to the next."""
     lasting = Directions(runner.flags, frozenset(f"module:{each}" for each in runner.required))
     is_off = False

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from falter_anchors.behaviour import Call, Doctest
+from falter_anchors.calls.callee import Callee, Function, bind_call, last_name, statements
 from falter_anchors.calls.directives import directions
-from falter_anchors.calls.entries import Entry, entries
+from falter_anchors.calls.doctest_config import DoctestConfig
+from falter_anchors.calls.entries import DoctestEntry, entries
 from falter_anchors.calls.literals import is_literal, names_in, parse, parse_loosely
 from falter_anchors.calls.results import leading_literal, promised
-from falter_anchors.calls.runners import Runner
-from falter_anchors.calls.subject import Function, Subject, bind_call, last_name, statements
 
 _Documented = ast.Module | ast.ClassDef | Function
 _PRINTS = re.compile("print|stdout", re.IGNORECASE)
@@ -20,7 +20,7 @@ _UNSURE = re.compile(
 )
 
 
-def read_doctests(subject: Subject, docstring: str, runner: Runner) -> list[Call]:
+def read_doctests(subject: Callee, docstring: str, runner: DoctestConfig) -> list[Call]:
     if ">>>" not in docstring:
         return []
     found: list[Call] = []
@@ -66,7 +66,7 @@ def read_doctests(subject: Subject, docstring: str, runner: Runner) -> list[Call
     return found
 
 
-def _run_before(subject: Subject) -> Iterator[Doctest]:
+def _run_before(subject: Callee) -> Iterator[Doctest]:
     """Doctest goes through a module by name, and its docstrings share the module's state."""
     shared = _variables(subject) & names_in(subject.node)
     shared |= {subject.owners[-1].name} if subject.role == "class" else set()
@@ -78,7 +78,7 @@ def _run_before(subject: Subject) -> Iterator[Doctest]:
     for name in sorted(each for each in documented if each < own):
         found = list(entries(ast.get_docstring(documented[name]) or ""))
         if _words(found) & (shared | users):
-            for entry, told in zip(found, directions(found, Runner()), strict=True):
+            for entry, told in zip(found, directions(found, DoctestConfig()), strict=True):
                 if not told.is_skipped:
                     yield Doctest(entry.source, docstring=".".join(("module", *name)))
 
@@ -92,12 +92,12 @@ def _documented(
             yield from _documented(each, (*name, each.name))
 
 
-def _words(found: Sequence[Entry]) -> set[str]:
+def _words(found: Sequence[DoctestEntry]) -> set[str]:
     return {word for entry in found for word in re.findall(r"\w+", entry.source)}
 
 
 def _example(
-    subject: Subject, entry: Entry, tree: ast.Module, prints: bool
+    subject: Callee, entry: DoctestEntry, tree: ast.Module, prints: bool
 ) -> tuple[str, str] | None:
     match tree.body[-1]:
         case ast.Assert(test) if not entry.output:
@@ -135,7 +135,7 @@ def _unprinted(node: ast.expr) -> ast.expr:
     return node
 
 
-def _output(subject: Subject, entry: Entry, prints: bool) -> str | None:
+def _output(subject: Callee, entry: DoctestEntry, prints: bool) -> str | None:
     output = entry.output
     if _UNSURE.search(output):
         return None
@@ -151,14 +151,14 @@ def _output(subject: Subject, entry: Entry, prints: bool) -> str | None:
     return None if re.match(r"[A-Za-z]+ [a-z]+ [a-z]+", output) else output
 
 
-def _uses(subject: Subject, tree: ast.AST) -> bool:
+def _uses(subject: Callee, tree: ast.AST) -> bool:
     # An operator or a built-in reaches a special method without naming it.
     is_special = subject.owners and subject.name.startswith("__")
     wanted = {subject.name, subject.owners[-1].name} if is_special else {subject.name}
     return any(last_name(node) in wanted for node in ast.walk(tree))
 
 
-def _binds(subject: Subject, tree: ast.AST) -> bool:
+def _binds(subject: Callee, tree: ast.AST) -> bool:
     """A decorator may change the signature, and unpacking hides the arguments."""
     if subject.owners or subject.node.decorator_list:
         return True
@@ -171,7 +171,7 @@ def _binds(subject: Subject, tree: ast.AST) -> bool:
     )
 
 
-def _is_aside(subject: Subject, tree: ast.Module) -> bool:
+def _is_aside(subject: Callee, tree: ast.Module) -> bool:
     """Such an example stays out of later ones' setup, so that each can fail on its own."""
     if not all(isinstance(each, ast.Expr | ast.Assert) for each in tree.body):
         return False
@@ -179,7 +179,7 @@ def _is_aside(subject: Subject, tree: ast.Module) -> bool:
     return names_in(tree) <= own | set(dir(builtins))
 
 
-def _variables(subject: Subject) -> set[str]:
+def _variables(subject: Callee) -> set[str]:
     """The module's, less its constants."""
     return {
         name
@@ -190,7 +190,7 @@ def _variables(subject: Subject) -> set[str]:
     }
 
 
-def _keeps_state(subject: Subject) -> bool:
+def _keeps_state(subject: Callee) -> bool:
     return (
         not subject.parameters
         or subject.role == "class"

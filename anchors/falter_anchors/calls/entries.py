@@ -17,7 +17,7 @@ _GOES_ON = re.compile(r"[)\]}]|(else|elif|except|finally)\b")
 
 
 @dataclass(frozen=True)
-class Entry:
+class DoctestEntry:
     source: str
     output: str
     lines: range
@@ -25,7 +25,7 @@ class Entry:
     heading: str  # the text since the entry before
 
 
-def entries(docstring: str) -> Iterator[Entry]:
+def entries(docstring: str) -> Iterator[DoctestEntry]:
     """Unlike `doctest`'s own parser, this one survives uneven indentation."""
     lines, at, last = docstring.split("\n"), 0, 0
     while at < len(lines):
@@ -40,7 +40,9 @@ def entries(docstring: str) -> Iterator[Entry]:
             at += 1
         output = textwrap.dedent("\n".join(lines[start:at])).rstrip()
         want = "\n".join(takewhile(lambda e: e.strip() and not _PROMPT.match(e), lines[start:]))
-        yield Entry(source.rstrip(), output, range(first, at), want, "\n".join(lines[last:first]))
+        yield DoctestEntry(
+            source.rstrip(), output, range(first, at), want, "\n".join(lines[last:first])
+        )
         last = at
 
 

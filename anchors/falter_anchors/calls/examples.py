@@ -4,15 +4,15 @@ import ast
 from collections.abc import Sequence
 
 from falter_anchors.behaviour import Call
+from falter_anchors.calls.callee import Callee, bind_call, find_subject, last_name
+from falter_anchors.calls.doctest_config import DoctestConfig, runner_of
 from falter_anchors.calls.doctests import read_doctests
 from falter_anchors.calls.entries import entries
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import parse, parse_expression, read
 from falter_anchors.calls.prose import read_prose
-from falter_anchors.calls.runners import Runner, runner_of
 from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.shapes import has_type
-from falter_anchors.calls.subject import Subject, bind_call, find_subject, last_name
 
 
 def find_examples(source: bytes, offset: int, neighbours: Neighbours | None = None) -> list[Call]:
@@ -20,11 +20,11 @@ def find_examples(source: bytes, offset: int, neighbours: Neighbours | None = No
     subject = find_subject(source, offset)
     if subject is None:
         return []
-    runner = runner_of(subject, neighbours) if ">>>" in subject.docstrings[0] else Runner()
+    runner = runner_of(subject, neighbours) if ">>>" in subject.docstrings[0] else DoctestConfig()
     return max((_read(subject, docstring, runner) for docstring in subject.docstrings), key=len)
 
 
-def _read(subject: Subject, docstring: str, runner: Runner) -> list[Call]:
+def _read(subject: Callee, docstring: str, runner: DoctestConfig) -> list[Call]:
     lines = docstring.split("\n")
     for entry in entries(docstring):
         # `>>> f(1) => 2` only looks like a doctest.
@@ -34,7 +34,7 @@ def _read(subject: Subject, docstring: str, runner: Runner) -> list[Call]:
     return _consistent([*read_doctests(subject, docstring, runner), *loose])
 
 
-def _suits_hints(subject: Subject, example: Call) -> bool:
+def _suits_hints(subject: Callee, example: Call) -> bool:
     """`Input: 101` for a `str` has lost its quotes, and would fail for that alone."""
     call = parse_expression(example.code)
     if not isinstance(call, ast.Call) or last_name(call.func) != subject.name:

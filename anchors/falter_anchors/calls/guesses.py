@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from falter_anchors.calls.callee import Function, last_name
 from falter_anchors.calls.shapes import BOOL, FLOAT, INT, TEXT, Shape, many, mapping, one_of
-from falter_anchors.calls.subject import Function, last_name
 
 Test = Callable[[ast.AST], bool]
 Parents = dict[ast.AST, ast.AST]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from falter_anchors.calls import classes
+from falter_anchors.calls.callee import Function, Parameter, last_name
 from falter_anchors.calls.guesses import guess, suit_name
-from falter_anchors.calls.literals import Code, parse_expression, read
-from falter_anchors.calls.scopes import Scope
+from falter_anchors.calls.literals import Expression, parse_expression, read
+from falter_anchors.calls.scopes import ModuleScope
 from falter_anchors.calls.shapes import (
     BOOL,
     FLOAT,
@@ -21,7 +22,6 @@ from falter_anchors.calls.shapes import (
     mapping,
     one_of,
 )
-from falter_anchors.calls.subject import Function, Parameter, last_name
 
 _DEEPEST = 6
 _ANY = replace(ITEM, is_guess=True)
@@ -64,7 +64,7 @@ _LIBRARY = {
 class Hints:
     """Reads the hints of one file. `owners` is the class that `Self` stands for."""
 
-    def __init__(self, scope: Scope, owners: Sequence[ast.ClassDef] = ()) -> None:
+    def __init__(self, scope: ModuleScope, owners: Sequence[ast.ClassDef] = ()) -> None:
         self._scope, self._owners = scope, owners
 
     def typings(self, parameter: Parameter, node: Function | None, depth: int = 0) -> list[Shape]:
@@ -238,7 +238,7 @@ class Hints:
 
 def _of_default(parameter: Parameter) -> Shape | None:
     value = read(parameter.default) if parameter.default else None
-    if value is None or isinstance(value, Code):
+    if value is None or isinstance(value, Expression):
         return None
     plain = _PLAIN.get(type(value).__name__)
     if plain and plain.kind != "choice":

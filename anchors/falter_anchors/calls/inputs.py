@@ -7,11 +7,11 @@ from random import Random
 from typing import Any, Literal
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.plans import Plan, make_plans
+from falter_anchors.calls.callee import find_subject
+from falter_anchors.calls.plans import CallPlan, make_plans
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.seeds import Seed, seed_of
 from falter_anchors.calls.shapes import holds
-from falter_anchors.calls.subject import find_subject
 from falter_anchors.calls.values import draw_arguments, edges
 from falter_anchors.calls.variation import vary
 
@@ -87,7 +87,7 @@ def domain_test(source: bytes, offset: int, examples: Sequence[Call]) -> Callabl
     return is_valid
 
 
-def _ordinary(plans: Sequence[Plan], rng: Random, attempts: int) -> Iterator[Input]:
+def _ordinary(plans: Sequence[CallPlan], rng: Random, attempts: int) -> Iterator[Input]:
     for attempt in range(attempts):
         plan = plans[-1] if attempt % 3 == 2 else plans[0]
         values, seed = _start(plan, rng)
@@ -103,7 +103,7 @@ def _ordinary(plans: Sequence[Plan], rng: Random, attempts: int) -> Iterator[Inp
             yield Input(plan.call(values, rng, seed), "guessed" if plan.guesses(values) else origin)
 
 
-def _start(plan: Plan, rng: Random) -> tuple[dict[str, Any], Seed | None]:
+def _start(plan: CallPlan, rng: Random) -> tuple[dict[str, Any], Seed | None]:
     shapes = [plan.shapes[each.name] for each in plan.parameters]
     drawn = draw_arguments(plan.parameters, shapes, rng)
     if not plan.seeds:
@@ -114,7 +114,7 @@ def _start(plan: Plan, rng: Random) -> tuple[dict[str, Any], Seed | None]:
     return {**(unseen if is_known else {}), **seed.values}, seed
 
 
-def _echo(plan: Plan, values: dict[str, Any], rng: Random) -> None:
+def _echo(plan: CallPlan, values: dict[str, Any], rng: Random) -> None:
     """Now and then makes an argument equal to another or to part of it, as chance seldom does."""
     if len(values) < 2 or rng.random() > 0.3:
         return
@@ -130,7 +130,7 @@ def _echo(plan: Plan, values: dict[str, Any], rng: Random) -> None:
         values[name] = rng.choice(suitable)
 
 
-def _edges(plan: Plan, rng: Random) -> Iterator[Input]:
+def _edges(plan: CallPlan, rng: Random) -> Iterator[Input]:
     for _ in range(2):
         values, seed = _start(plan, rng)
         for relation in plan.relations:
@@ -142,7 +142,7 @@ def _edges(plan: Plan, rng: Random) -> Iterator[Input]:
 
 
 def _with_edges(
-    plan: Plan, values: Mapping[str, Any], name: str, rng: Random
+    plan: CallPlan, values: Mapping[str, Any], name: str, rng: Random
 ) -> Iterator[dict[str, Any]]:
     for edge in edges(values[name], plan.shapes[name], rng):
         changed = {**values, name: edge}

@@ -13,7 +13,7 @@ _JSON_NAMES = {"true": True, "false": False, "null": None, "none": None}
 
 
 @dataclass(frozen=True)
-class Code:
+class Expression:
     """A value known only by the expression that makes it."""
 
     text: str
@@ -41,7 +41,7 @@ def parse_expression(text: str) -> ast.expr | None:
 
 
 def read(node: ast.expr) -> Any:
-    """The value of a literal, or else its `Code`."""
+    """The value of a literal, or else its `Expression`."""
     match node:
         case ast.Call(ast.Name("float"), [ast.Constant("inf" | "-inf" as text)], []):
             return float(text)
@@ -50,11 +50,11 @@ def read(node: ast.expr) -> Any:
             return ast.literal_eval(node)
         except (ValueError, TypeError, OverflowError):
             pass
-    return Code(ast.unparse(node))
+    return Expression(ast.unparse(node))
 
 
 def is_literal(node: ast.expr) -> bool:
-    return not isinstance(read(node), Code)
+    return not isinstance(read(node), Expression)
 
 
 class _JsonNames(ast.NodeTransformer):
@@ -76,7 +76,7 @@ def parse_loosely(text: str) -> ast.expr | None:
 def write(value: Any) -> str:
     """Like `repr`, but it can be read back, and does not depend on the hash seed."""
     match value:
-        case Code(text):
+        case Expression(text):
             return text
         case float() if not math.isfinite(value):
             return f"float('{value}')"

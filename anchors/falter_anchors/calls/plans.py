@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from falter_anchors.behaviour import Call
+from falter_anchors.calls.callee import Callee, Parameter, write_arguments
 from falter_anchors.calls.domain import learn
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import write
@@ -14,14 +15,13 @@ from falter_anchors.calls.relations import Relation, shared_by, suggested
 from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.seeds import Seed
 from falter_anchors.calls.shapes import Shape, holds
-from falter_anchors.calls.subject import Parameter, Subject, write_arguments
 from falter_anchors.calls.values import draw
 from falter_anchors.calls.wording import Wording
 
 
 @dataclass(frozen=True)
-class Plan:
-    subject: Subject
+class CallPlan:
+    subject: Callee
     parameters: Sequence[Parameter]
     shapes: Mapping[str, Shape]
     relations: Sequence[Relation]
@@ -63,8 +63,8 @@ class Plan:
 
 
 def make_plans(
-    subject: Subject, seeds: Sequence[Seed], neighbours: Neighbours | None = None
-) -> list[Plan]:
+    subject: Callee, seeds: Sequence[Seed], neighbours: Neighbours | None = None
+) -> list[CallPlan]:
     """One plan, or two where types are guessed and a second typing is nearly as likely."""
     scope = home_scope(subject.module, neighbours)
     hints, wording = Hints(scope, subject.owners), Wording(subject)
@@ -74,7 +74,7 @@ def make_plans(
         seen = tuple(seed.values[each.name] for seed in seeds if each.name in seed.values)
         typings = [_learned(each, seen)] if seen else hints.typings(each, subject.node)
         options[each.name] = [wording.heed(shape, each.name, seen) for shape in typings]
-    plans: list[Plan] = []
+    plans: list[CallPlan] = []
     imports = scope.project.setup
     for rank in (0,) if seeds else (0, 1):
         receiver = None
@@ -92,7 +92,7 @@ def make_plans(
             if relation.tie == "index":
                 shapes[relation.first] = replace(shapes[relation.first], low=0)
         if not plans or (shapes, receiver) != (plans[0].shapes, plans[0].receiver):
-            plans.append(Plan(subject, parameters, shapes, relations, seeds, receiver, imports))
+            plans.append(CallPlan(subject, parameters, shapes, relations, seeds, receiver, imports))
     return plans
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.disowning import is_disowned
+from falter_anchors.calls.callee import Callee, bind, bind_call, write_arguments
+from falter_anchors.calls.disclaimers import is_disowned
 from falter_anchors.calls.doctests import claim
 from falter_anchors.calls.literals import (
     is_literal,
@@ -16,7 +17,6 @@ from falter_anchors.calls.literals import (
     read,
 )
 from falter_anchors.calls.results import ARROW, leading_literal, promised, result, term_ends
-from falter_anchors.calls.subject import Subject, bind, bind_call, write_arguments
 
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u2212\xa0", "\"\"''- ")
 # Before a call, these make it part of something larger, or of a claim that is not made.
@@ -42,7 +42,7 @@ _SENTENCE = re.compile(
 )
 
 
-def read_prose(subject: Subject, text: str) -> list[Call]:
+def read_prose(subject: Callee, text: str) -> list[Call]:
     found = list(_asserts(subject, text))
     text = text if "\u201c" not in text and "\u2018" not in text else _straighten(text)
     found += _calls(subject, text)
@@ -64,7 +64,7 @@ def _straighten(text: str) -> str:
     )
 
 
-def _callee(subject: Subject) -> str | None:
+def _callee(subject: Callee) -> str | None:
     """What to call when an example gives only the arguments."""
     if subject.role == "function":
         return subject.name
@@ -80,7 +80,7 @@ def _callee(subject: Subject) -> str | None:
     return None
 
 
-def _asserts(subject: Subject, text: str) -> Iterator[Call]:
+def _asserts(subject: Callee, text: str) -> Iterator[Call]:
     allowed = {subject.name, "abs", "len", "set", "sorted", "list", "tuple", "round", "float"}
     allowed |= {owner.name for owner in subject.owners}
     for start in re.finditer(rf"^{_BULLET}`*(?=assert\b)", text, re.MULTILINE):
@@ -101,7 +101,7 @@ def _asserts(subject: Subject, text: str) -> Iterator[Call]:
                     yield Call(code, expected=expected)
 
 
-def _calls(subject: Subject, text: str) -> Iterator[Call]:
+def _calls(subject: Callee, text: str) -> Iterator[Call]:
     """`f(1) => 2` and its kin."""
     heads = [re.escape(subject.name)]
     if subject.owners:
@@ -137,7 +137,7 @@ def _is_argument(before: str) -> bool:
     return bool(re.search(r"\w\(", before))
 
 
-def _is_concrete(subject: Subject, call: ast.Call) -> bool:
+def _is_concrete(subject: Callee, call: ast.Call) -> bool:
     calls = [node for node in ast.walk(call.func) if isinstance(node, ast.Call)]
     arguments = [
         each for node in (call, *calls) for each in (*node.args, *(k.value for k in node.keywords))
@@ -151,7 +151,7 @@ def _is_closed_lambda(node: ast.expr) -> bool:
     return isinstance(node, ast.Lambda) and names_in(node) <= {a.arg for a in node.args.args}
 
 
-def _blocks(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]:
+def _blocks(subject: Callee, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """`Input: a = 1, b = 2`, then `Output: 3`."""
     for start in _INPUT.finditer(text):
         if is_disowned(text, start.start()):
@@ -163,7 +163,7 @@ def _blocks(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]
             yield values, expected
 
 
-def _sentences(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]:
+def _sentences(subject: Callee, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """`For n = 3, the result should be 6`."""
     for start in _SENTENCE.finditer(text):
         if is_disowned(text, start.end()):
@@ -179,7 +179,7 @@ def _sentences(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], st
             yield values, expected
 
 
-def _mappings(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str]]:
+def _mappings(subject: Callee, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """`[1, 2] -> 3`. Elsewhere than under a heading, that may be a table or a step."""
     heading = re.search(r"^\s*(for )?examples?:?\s*$", text, re.IGNORECASE | re.MULTILINE)
     for line in text[heading.end() :].split("\n") if heading else ():
@@ -192,7 +192,7 @@ def _mappings(subject: Subject, text: str) -> Iterator[tuple[dict[str, Any], str
         yield values, expected
 
 
-def _named(subject: Subject, text: str) -> tuple[dict[str, Any], str] | None:
+def _named(subject: Callee, text: str) -> tuple[dict[str, Any], str] | None:
     names = {each.name.lower(): each.name for each in subject.parameters}
     names |= {each.name: each.name for each in subject.parameters}
     given: dict[str, Any] = {}
@@ -206,7 +206,7 @@ def _named(subject: Subject, text: str) -> tuple[dict[str, Any], str] | None:
     return (bound, rest) if bound else None
 
 
-def _unnamed(subject: Subject, text: str) -> tuple[dict[str, Any], str] | None:
+def _unnamed(subject: Callee, text: str) -> tuple[dict[str, Any], str] | None:
     given, rest = [], text
     while start := leading_literal(text):
         given.append(read(start[0]))

@@ -8,9 +8,9 @@ from itertools import permutations
 from random import Random
 from typing import Any, Literal, get_args
 
+from falter_anchors.calls.callee import Callee
 from falter_anchors.calls.literals import is_number
 from falter_anchors.calls.shapes import SEQUENCES, Shape
-from falter_anchors.calls.subject import Subject
 
 # Each reads "the first is ... the second". The strongest come first.
 Tie = Literal["length", "last index", "width", "as long as", "index", "count", "item", "at most"]
@@ -97,7 +97,7 @@ def _is_range(first: str, second: str) -> bool:
     return is_bounds or f"{first} {second}".lower() in _RANGES
 
 
-def suggested(subject: Subject, shapes: Mapping[str, Shape], prose: str) -> Iterator[Relation]:
+def suggested(subject: Callee, shapes: Mapping[str, Shape], prose: str) -> Iterator[Relation]:
     """Without examples: from names, from the body, and from the docstring."""
     body = "\n".join(map(ast.unparse, subject.node.body))
     sequences = [name for name, shape in shapes.items() if shape.kind in SEQUENCES]

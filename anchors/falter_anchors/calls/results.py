@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from falter_anchors.calls.callee import Callee, last_name
 from falter_anchors.calls.literals import is_literal, is_number, parse_loosely, read
-from falter_anchors.calls.subject import Subject, last_name
 
 _DRAWN = r"\u2192\u21d2\u21a6\u21e8\u2794\u279c\u279d\u279e\u27a1\u27f6\u27f9"
 ARROW = rf"(?:[-=\u2013\u2014]+ ?>+|[{_DRAWN}]\ufe0f?)"
@@ -43,7 +43,7 @@ _TOKEN = re.compile(
 _LONGEST = 4000  # characters in one value
 
 
-def promised(subject: Subject, text: str) -> str | None:
+def promised(subject: Callee, text: str) -> str | None:
     """`text` starts just after the call."""
     if raised := _RAISES.match(text):
         return f"Traceback (most recent call last):\n  ...\n{raised[1]}"
@@ -59,7 +59,7 @@ def promised(subject: Subject, text: str) -> str | None:
     return result(subject, rest, is_whole_line=is_weak)
 
 
-def result(subject: Subject, text: str, is_whole_line: bool = False) -> str | None:
+def result(subject: Callee, text: str, is_whole_line: bool = False) -> str | None:
     """The value that `text` starts with, as Python writes it."""
     text = re.sub(r"^[ \t]*\n?[ \t`]*", "", text)
     is_chain = False
@@ -85,7 +85,7 @@ def result(subject: Subject, text: str, is_whole_line: bool = False) -> str | No
     return ast.unparse(node)
 
 
-def _bare_word(subject: Subject, text: str) -> str | None:
+def _bare_word(subject: Callee, text: str) -> str | None:
     """`YES` for `"YES"`, if the docstring quotes that word elsewhere."""
     word = re.match(r"([A-Za-z]+)\.?[ \t]*(\n|$)", text)
     if word and re.search(rf"[\"']{word[1]}[\"']", re.sub(r"\(.*\)", "", subject.docstrings[0])):

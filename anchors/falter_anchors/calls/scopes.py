@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from falter_anchors.calls.callee import Function, statements
 from falter_anchors.calls.literals import parse_file
-from falter_anchors.calls.subject import Function, statements
 
 _MOST_HOPS = 6  # re-exports to follow
 
@@ -30,18 +30,20 @@ class Neighbours:
 class Project:
     neighbours: Neighbours | None
     root: Path = Path()
-    scopes: dict[str, "Scope | None"] = field(default_factory=dict)  # the function's own is first
+    scopes: dict[str, "ModuleScope | None"] = field(
+        default_factory=dict
+    )  # the function's own is first
     # The statement that makes a name visible, for names that the function's file lacks.
     setup: dict[str, str] = field(default_factory=dict)
 
-    def scope(self, name: str) -> "Scope | None":
+    def scope(self, name: str) -> "ModuleScope | None":
         if name not in self.scopes and self.neighbours and name:
             self.scopes[name] = None
             stem = self.root.joinpath(*name.split("."))
             for path in (stem / "__init__.py", stem.with_suffix(".py")):
                 source = self.neighbours.source(path)
                 if source is not None and (module := _parse(source)):
-                    self.scopes[name] = Scope(module, self, name, path.stem == "__init__")
+                    self.scopes[name] = ModuleScope(module, self, name, path.stem == "__init__")
                     break
         return self.scopes.get(name)
 
@@ -51,7 +53,7 @@ def _parse(source: bytes) -> ast.Module | None:
     return parse_file(source)[1]
 
 
-def home_scope(module: ast.Module, neighbours: Neighbours | None) -> "Scope":
+def home_scope(module: ast.Module, neighbours: Neighbours | None) -> "ModuleScope":
     project, name, is_package = Project(neighbours), "", False
     if neighbours:
         root = neighbours.path.parent
@@ -60,11 +62,11 @@ def home_scope(module: ast.Module, neighbours: Neighbours | None) -> "Scope":
         project.root, is_package = root, neighbours.path.stem == "__init__"
         name = ".".join(neighbours.path.relative_to(root).with_suffix("").parts)
         name = name.removesuffix(".__init__")
-    project.scopes[name] = scope = Scope(module, project, name, is_package)
+    project.scopes[name] = scope = ModuleScope(module, project, name, is_package)
     return scope
 
 
-class Scope:
+class ModuleScope:
     """The top level of one file."""
 
     def __init__(self, module: ast.Module, project: Project, name: str, is_package: bool) -> None:
@@ -106,7 +108,7 @@ class Scope:
                 self._sure |= {local} if is_sure else set()
 
     @property
-    def home(self) -> "Scope":
+    def home(self) -> "ModuleScope":
         return next(iter(self.project.scopes.values())) or self
 
     def origin(self, dotted: str) -> str:
@@ -114,7 +116,9 @@ class Scope:
         first, dot, rest = dotted.partition(".")
         return f"{self._origins[first]}{dot}{rest}" if first in self._origins else ""
 
-    def find(self, dotted: str, hops: int = 0) -> "tuple[Scope, ast.ClassDef | ast.expr] | None":
+    def find(
+        self, dotted: str, hops: int = 0
+    ) -> "tuple[ModuleScope, ast.ClassDef | ast.expr] | None":
         """The class or the aliased hint that a name stands for, and where it is written."""
         if found := self.classes.get(dotted) or self.aliases.get(dotted):
             return self, found

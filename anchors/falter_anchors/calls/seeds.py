@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.literals import Code, is_literal, names_in, parse, read
-from falter_anchors.calls.subject import Subject, bind_call, last_name
+from falter_anchors.calls.callee import Callee, bind_call, last_name
+from falter_anchors.calls.literals import Expression, is_literal, names_in, parse, read
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Seed:
     setup: tuple[str, ...]
 
 
-def seed_of(subject: Subject, example: Call) -> Seed | None:
+def seed_of(subject: Callee, example: Call) -> Seed | None:
     """From the last call of the function, which may be in the setup."""
     steps = [*example.setup, example.code]
     for at in reversed(range(len(steps))):
@@ -55,7 +55,7 @@ def _seed(call: ast.Call, bound: dict[str, Any], setup: Sequence[str]) -> Seed:
         if isinstance(node, dict):
             return {name: value_of(each) for name, each in node.items()}
         value = read(constants.get(node.id, node) if isinstance(node, ast.Name) else node)
-        needs_setup |= isinstance(value, Code)
+        needs_setup |= isinstance(value, Expression)
         return value
 
     values = {name: value_of(node) for name, node in bound.items()}

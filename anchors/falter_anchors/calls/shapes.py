@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from falter_anchors.calls.literals import Code, is_number, write
-from falter_anchors.calls.subject import Parameter
+from falter_anchors.calls.callee import Parameter
+from falter_anchors.calls.literals import Expression, is_number, write
 
 Kind = Literal[
     "int", "float", "str", "bytes", "list", "tuple", "set", "dict",
@@ -64,12 +64,12 @@ def mapping(key: Shape, value: Shape) -> Shape:
 
 
 def one_of(*expressions: str, is_guess: bool = False) -> Shape:
-    return Shape("choice", pool=tuple(map(Code, expressions)), is_guess=is_guess)
+    return Shape("choice", pool=tuple(map(Expression, expressions)), is_guess=is_guess)
 
 
 def has_type(value: Any, shape: Shape) -> bool:
     """Lenient, as hints are: a list will do for a tuple, and an int for a float."""
-    if isinstance(value, Code) or shape.is_guess or shape.is_open or shape.kind == "object":
+    if isinstance(value, Expression) or shape.is_guess or shape.is_open or shape.kind == "object":
         return True
     match shape.kind:
         case "union":
@@ -81,7 +81,7 @@ def has_type(value: Any, shape: Shape) -> bool:
         case "dict" | "fields":
             return isinstance(value, dict)
         case "choice":
-            return any(isinstance(each, Code) or each == value for each in shape.pool)
+            return any(isinstance(each, Expression) or each == value for each in shape.pool)
     return isinstance(value, list | tuple | set | dict) or (
         isinstance(value, str) and shape.parts[0].kind != "int"
     )
@@ -95,7 +95,7 @@ def holds(value: Any, shape: Shape) -> bool:
         case "union":
             return any(holds(value, part) for part in shape.parts)
         case "object":
-            return isinstance(value, Code)
+            return isinstance(value, Expression)
         case "int" | "float":
             is_typed = type(value) is int or (shape.kind == "float" and is_number(value))
             return is_typed and _within(value, shape)

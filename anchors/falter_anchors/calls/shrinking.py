@@ -8,7 +8,7 @@ from typing import Any
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.literals import (
-    Code,
+    Expression,
     is_number,
     members,
     parse_expression,
@@ -49,7 +49,7 @@ def _literals(node: ast.AST | None) -> list[ast.expr]:
             return []
         case ast.Subscript(inner):
             return _literals(inner)
-        case ast.expr() if not isinstance(read(node), Code):
+        case ast.expr() if not isinstance(read(node), Expression):
             return [node]
     found = [each for child in ast.iter_child_nodes(node) for each in _literals(child)]
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))

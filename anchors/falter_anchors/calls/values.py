@@ -6,9 +6,9 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from falter_anchors.calls.literals import Code, members, write
+from falter_anchors.calls.callee import Parameter, write_arguments
+from falter_anchors.calls.literals import Expression, members, write
 from falter_anchors.calls.shapes import BOOL, COLLECTIONS, NONE, Shape, holds
-from falter_anchors.calls.subject import Parameter, write_arguments
 
 _WORDS = ("a", "b", "ab", "abc", "aab", "aba", "cat", "Cat", "hello", "level", "banana", "Zoo")
 _PHRASES = (
@@ -42,7 +42,7 @@ def draw(shape: Shape, rng: Random, depth: int = 0) -> Any:
             return rng.choice([*shape.pool, *(each.encode() for each in _WORDS)])
         case "object":
             values = draw_arguments(shape.parameters, shape.parts, rng, depth + 1)
-            return Code(f"{shape.maker}({write_arguments(shape.parameters, values)})")
+            return Expression(f"{shape.maker}({write_arguments(shape.parameters, values)})")
         case "record":
             return arrange([draw(each, rng, depth + 1) for each in shape.parts], shape)
         case "fields":

@@ -6,9 +6,9 @@ import string
 from dataclasses import replace
 from typing import Any
 
+from falter_anchors.calls.callee import Callee
 from falter_anchors.calls.entries import entries
 from falter_anchors.calls.shapes import COLLECTIONS, Shape, holds
-from falter_anchors.calls.subject import Subject
 
 _GIVEN = r"\b(?:given|takes?|accepts?|receives?|in|from|of|two|is|are|be)\s+(?:(?:an?|the|two)\s+)?"
 # Not "the sum of positive numbers", which rather suggests that there are others.
@@ -21,7 +21,7 @@ _ALL_POSITIVE = (
 class Wording:
     """Leaves out the examples, so that withholding them from `make_inputs` withholds them."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Callee) -> None:
         docstring = subject.docstrings[-1]
         skipped = {line for entry in entries(docstring) for line in entry.lines}
         example = re.compile(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.findings.finding import Fix, Sentence
-from falter_anchors.findings.risky_line import clause_of
+from falter_anchors.findings.rules.risky_line import clause_of
 from falter_anchors.positions import Span
-from falter_anchors.risk import LineRisk, Risk
+from falter_anchors.risk.estimate import LineRisk, Risk
 from falter_anchors.trace.draft import Draft
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.positions import Edit, Span, readable
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 
 Severity = Literal["error", "warning", "information"]
 _LONGEST_QUOTE = 60
@@ -22,13 +22,13 @@ _SUBJECTS = {
 
 
 @dataclass(frozen=True)
-class Code:
+class Quoted:
     """Text by a user or a model. Front ends must show it as it is, never as markup."""
 
     text: str
 
 
-Sentence = tuple[str | Code, ...]
+Sentence = tuple[str | Quoted, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Finding:
 
 
 def plain(sentence: Sentence) -> str:
-    return "".join(f"`{part.text}`" if isinstance(part, Code) else part for part in sentence)
+    return "".join(f"`{part.text}`" if isinstance(part, Quoted) else part for part in sentence)
 
 
 def percent(risk: float) -> str:
@@ -90,9 +90,9 @@ def result(outcome: Outcome) -> Sentence:
     return (verb, quote(outcome.text))
 
 
-def quote(source: bytes | str) -> Code:
+def quote(source: bytes | str) -> Quoted:
     """One short line of printable text."""
     whole = source if isinstance(source, str) else readable(source)
     lines = [line.strip() for line in whole.split("\n")]
     text = "".join(each if each.isprintable() else "\ufffd" for each in " ".join(lines).strip())
-    return Code(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…")
+    return Quoted(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.findings.finding import Code, Sentence, quote
+from falter_anchors.findings.finding import Quoted, Sentence, quote
 from falter_anchors.positions import Span, shared_start
 from falter_anchors.syntax.tree import lineage, span_of
 from falter_anchors.trace.anchors import head_of
@@ -13,8 +13,8 @@ from falter_anchors.trace.draft import Draft
 @dataclass(frozen=True)
 class NearMiss:
     span: Span
-    written: Code
-    other: Code
+    written: Quoted
+    other: Quoted
 
     @property
     def sentence(self) -> Sentence:

@@ -10,22 +10,22 @@ from falter_anchors.trace.swaps import Swap
 
 
 @dataclass(frozen=True)
-class Edit:
+class ShownSwap:
     span: Span
     contrast: Sentence  # the other version, and then this one
     fix: Fix
 
 
-def replacement_of(draft: Draft, swap: Swap) -> Edit:
+def replacement_of(draft: Draft, swap: Swap) -> ShownSwap:
     lines, source = draft.syntax.lines, draft.source
     old = swap.span.of(source)
     if b"\n" in old + swap.text or b"\r" in old + swap.text:
         span = draft.visible(lines.span(swap.row))
         if swap.text.strip() or not old.strip():
             words: Sentence = ("another layout or depth for ", quote(span.of(source)))
-            return Edit(span, words, Fix(("Follow the model here",), swap.span, swap.text))
+            return ShownSwap(span, words, Fix(("Follow the model here",), swap.span, swap.text))
         gone = quote(old)
-        return Edit(span, ("no ", gone, " here"), Fix(("Remove ", gone), swap.span, swap.text))
+        return ShownSwap(span, ("no ", gone, " here"), Fix(("Remove ", gone), swap.span, swap.text))
     whole = lines.around(swap.span.start)
     line = draft.visible(Span(max(whole.start, draft.span.start), min(whole.end, draft.span.end)))
     other = (source[whole.start : swap.span.start] + swap.text)[line.start - whole.start :]
@@ -34,6 +34,8 @@ def replacement_of(draft: Draft, swap: Swap) -> Edit:
     span, new = difference(draft, line, point, other)
     before, after = quote(span.of(source)), quote(new)
     if not new.strip():
-        return Edit(span, ("no ", before, " here"), Fix(("Remove ", before), swap.span, swap.text))
+        return ShownSwap(
+            span, ("no ", before, " here"), Fix(("Remove ", before), swap.span, swap.text)
+        )
     fix = Fix(("Change to ", after), swap.span, swap.text)
-    return Edit(span, (after, ", not ", before), fix)
+    return ShownSwap(span, (after, ", not ", before), fix)

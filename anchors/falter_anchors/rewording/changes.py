@@ -21,7 +21,7 @@ FAMILIES: dict[Family, tuple[Operator, ...]] = {
 
 
 @dataclass(frozen=True)
-class Change:
+class WordChange:
     """The smallest part that can be left out. Either of the two texts may be empty."""
 
     old: str
@@ -36,7 +36,7 @@ class Change:
 @dataclass(frozen=True)
 class Perturbation:
     operator: Operator
-    changes: tuple[Change, ...]
+    changes: tuple[WordChange, ...]
 
     @property
     def family(self) -> Family:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import product
 
 from falter_anchors.positions import Edit, Span, apply_edits, decode, encode
-from falter_anchors.rewording.changes import Change, Perturbation
+from falter_anchors.rewording.changes import Perturbation, WordChange
 from falter_anchors.rewording.lexicon import lemmas, synonyms
 from falter_anchors.rewording.prose import Docstring, Word
 from falter_anchors.rewording.spelling import as_digits
@@ -58,7 +58,7 @@ class Description:
                 text = f"{words} ".lstrip()
             before = " ".join(each[0] for each in old[first:last])
             replacement = Edit(self.docstring.span(*span), encode(text))
-            changes.append(Change(before, words, (replacement,)))
+            changes.append(WordChange(before, words, (replacement,)))
         found = Perturbation("paraphrase", tuple(changes))
         return found if changes and self.is_kept_by(found) else None
 

@@ -3,7 +3,7 @@
 import re
 
 from falter_anchors.positions import Edit, Span, apply_edits, decode, encode
-from falter_anchors.rewording.changes import Change, Perturbation
+from falter_anchors.rewording.changes import Perturbation, WordChange
 from falter_anchors.rewording.lexicon import is_word
 from falter_anchors.rewording.prose import Docstring
 from falter_anchors.rewording.vocabulary import ALIKE_NAMES
@@ -20,7 +20,9 @@ def parameters(syntax: Syntax, function: Definition) -> list[str]:
     return [decode(syntax.text(each)) for each in inside if names.is_new(each)]
 
 
-def renamings(syntax: Syntax, function: Definition, docstring: Docstring | None) -> list[Change]:
+def renamings(
+    syntax: Syntax, function: Definition, docstring: Docstring | None
+) -> list[WordChange]:
     """One for each parameter whose every mention can be told."""
     names, own = Names(syntax), parameters(syntax, function)
     taken = {decode(word) for word in WORD.findall(syntax.source)}
@@ -37,7 +39,7 @@ def renamings(syntax: Syntax, function: Definition, docstring: Docstring | None)
         if new and mentions is not None and encode(old) not in outside and not is_noted:
             uses = [span_of(each) for each in names.uses(whole) if syntax.text(each) == encode(old)]
             spans = sorted([*uses, *mentions])
-            found.append(Change(old, new, tuple(Edit(each, encode(new)) for each in spans)))
+            found.append(WordChange(old, new, tuple(Edit(each, encode(new)) for each in spans)))
     return found
 
 

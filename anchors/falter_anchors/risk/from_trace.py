@@ -18,7 +18,7 @@ _ALTERNATIVES = 20
 
 
 @dataclass(frozen=True)
-class Measures:
+class TokenMeasures:
     """One value for each of a draft's tokens."""
 
     entropy: list[float]
@@ -28,9 +28,9 @@ class Measures:
 
 
 @lru_cache(maxsize=32)
-def token_measures(draft: Draft) -> Measures:
+def token_measures(draft: Draft) -> TokenMeasures:
     steps, opening = [token.step for token in draft.tokens], opening_steps(draft)
-    return Measures(
+    return TokenMeasures(
         entropy=[_entropy(step) for step in steps],
         surprisal=[-step.chosen.logprob for step in steps],
         departure=[max(step.top[0].logprob - step.chosen.logprob, 0.0) for step in steps],
@@ -47,7 +47,7 @@ def _entropy(step: Step) -> float:
     return -sum(p * math.log(p) for p in (*chances, 1 - sum(chances)) if p > 0)
 
 
-def _unsettled(draft: Draft, settled: Collection[int]) -> Measures:
+def _unsettled(draft: Draft, settled: Collection[int]) -> TokenMeasures:
     measures = token_measures(draft)
     doubt = [0.0 if step in settled else each for step, each in enumerate(measures.doubt)]
     return replace(measures, doubt=doubt)

@@ -41,7 +41,7 @@ class _Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Extracted:
     text: bytes
     preamble_end: int = 0  # in the model's text: of what was dropped before the code
     _changes: tuple[_Change, ...] = ()  # in order
@@ -60,7 +60,7 @@ def width(line: bytes) -> int:
     return len(line[: len(line) - len(line.lstrip(b" \t"))].expandtabs(4))
 
 
-def fit(task: Task, text: bytes) -> Fitted:
+def fit(task: Task, text: bytes) -> Extracted:
     """`text` is the task's kept code and all after it."""
     given = task.kept + task.lead
     starts_line = b"\n" in task.lead and not task.is_expression
@@ -73,12 +73,12 @@ def fit(task: Task, text: bytes) -> Fitted:
         code = len(text) - len(text[code:].lstrip()) if code > start else start
         changes = [_Change(start, code, b"")]
     if changes == [(start, start, b"")]:
-        return Fitted(text)
+        return Extracted(text)
     parts, offset = [], 0
     for change in changes:
         parts += [text[offset : change.start], change.text]
         offset = change.end
-    return Fitted(b"".join([*parts, text[offset:]]), code if code > start else 0, tuple(changes))
+    return Extracted(b"".join([*parts, text[offset:]]), code if code > start else 0, tuple(changes))
 
 
 def _preamble_end(task: Task, text: bytes, start: int) -> int:

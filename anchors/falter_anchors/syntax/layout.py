@@ -14,7 +14,7 @@ _UNFIT = re.compile("[\udc80-\udcff\x00-\x08\x0b-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
-class _Line:
+class _MovedLine:
     old_start: int
     old_indent: int
     start: int
@@ -25,7 +25,7 @@ class _Line:
 @dataclass(frozen=True)
 class Layout:
     text: bytes  # what replaces the task's span
-    _lines: tuple[_Line, ...]
+    _lines: tuple[_MovedLine, ...]
 
     def place(self, old: int) -> int:
         """The offset in `text` of an offset in the model's text."""
@@ -83,7 +83,7 @@ def lay_out(task: Task, text: bytes) -> Layout:
         else:
             result += task.newline
         code = code if nesting.in_string(end) else code.rstrip()
-        placed.append(_Line(start, len(old), len(result), len(indent), len(indent + code)))
+        placed.append(_MovedLine(start, len(old), len(result), len(indent), len(indent + code)))
         result += indent + code
     return Layout(result, tuple(placed))
 

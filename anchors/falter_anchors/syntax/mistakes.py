@@ -13,7 +13,7 @@ from tree_sitter import Node
 from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.errors import ParseError, innermost_errors
 from falter_anchors.syntax.nesting import Nesting, nesting_of_braces
-from falter_anchors.syntax.scanning import Mark, scan
+from falter_anchors.syntax.scanning import Lexeme, scan
 from falter_anchors.syntax.tree import Syntax
 
 _MERGE_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |$)")
@@ -87,7 +87,7 @@ def _unclosed(syntax: Syntax, near: list[Span], has_prose: bool) -> list[ParseEr
     return [*texts, *sorted(brackets, key=lambda error: error.offset)]
 
 
-def _unclosed_text(marks: Iterator[Mark], near: list[Span]) -> Iterator[ParseError]:
+def _unclosed_text(marks: Iterator[Lexeme], near: list[Span]) -> Iterator[ParseError]:
     for kind, span, closer in marks:
         if closer or (kind == "loose quote" and any(each.holds(span.start) for each in near)):
             what = "comment" if kind == "comment" else "string"

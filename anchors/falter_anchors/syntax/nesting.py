@@ -12,7 +12,7 @@ _JOIN = re.compile(rb"\\\r?\n")
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}"}
 
 
-class Pair(NamedTuple):
+class Brackets(NamedTuple):
     """The offsets of two brackets. One that is lacking lies outside the text."""
 
     opens: int
@@ -27,7 +27,7 @@ class Nesting:
     closers: bytes  # what would close everything that is still open
     # Only with braces. Those that hold statements are blocks, and not among the brackets.
     blocks: tuple[Span, ...] = ()
-    pairs: tuple[Pair, ...] = ()  # as they close, or would
+    pairs: tuple[Brackets, ...] = ()  # as they close, or would
     texts: tuple[Span, ...] = ()  # strings, comments and prose
     has_loose_quote: bool = False
 
@@ -58,19 +58,19 @@ def find_nesting(syntax: Syntax) -> Nesting:
 def nesting_of_braces(syntax: Syntax, has_prose: bool = True) -> Nesting:
     """Braces decide: one closes whatever was left open since its partner."""
     text, past = syntax.parsed, len(syntax.parsed) + 1
-    pairs: list[Pair] = []
-    opened: list[Pair] = []
+    pairs: list[Brackets] = []
+    opened: list[Brackets] = []
     insides: dict[str, list[Span]] = {"string": [], "comment": [], "prose": []}
     texts, quote, is_loose = [], b"", False
     for kind, span, closer in scan(syntax, has_prose):
         if kind == "open":
-            opened.append(Pair(span.start, past, _CLOSERS[span.of(text)]))
+            opened.append(Brackets(span.start, past, _CLOSERS[span.of(text)]))
         elif kind == "close":
             closer = span.of(text)
             while closer == b"}" and opened and opened[-1].closer != closer:
                 pairs.append(opened.pop()._replace(closes=span.start))
             opens = opened.pop().opens if opened and opened[-1].closer == closer else -1
-            pairs.append(Pair(opens, span.start, closer))
+            pairs.append(Brackets(opens, span.start, closer))
         elif kind == "loose quote":
             is_loose = True
         else:

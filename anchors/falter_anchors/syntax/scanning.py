@@ -17,16 +17,16 @@ Kind = Literal["open", "close", "string", "comment", "prose", "loose quote"]
 _LITERALS: tuple[Kind, ...] = ("string", "comment", "prose")
 
 
-class Mark(NamedTuple):
+class Lexeme(NamedTuple):
     kind: Kind
     span: Span  # an unclosed string or comment runs past the end of the text
     closer: bytes = b""  # of such a one
 
 
-def scan(syntax: Syntax, has_prose: bool = True) -> Iterator[Mark]:
+def scan(syntax: Syntax, has_prose: bool = True) -> Iterator[Lexeme]:
     """Without `has_prose`, what the grammar takes for prose is read as code."""
     roles, text, language = syntax.roles("nesting"), syntax.parsed, syntax.language
-    known = [Mark(kind, span_of(n)) for kind in _LITERALS for n in roles[kind] if not n.has_error]
+    known = [Lexeme(kind, span_of(n)) for kind in _LITERALS for n in roles[kind] if not n.has_error]
     known = [m for m in known if has_prose or m.kind != "prose"]
     known = [m for m in known if m.kind != "string" or not is_runaway(m.span.of(text), language)]
     known.sort(key=lambda mark: (mark.span.start, -mark.span.end))
@@ -57,18 +57,18 @@ def _openers(language: Language) -> re.Pattern[bytes]:
     return re.compile(b"|".join([*map(re.escape, longest_first), rb"[][(){}]"]))
 
 
-def _mark_at(text: bytes, match: re.Match[bytes], language: Language) -> Mark:
+def _mark_at(text: bytes, match: re.Match[bytes], language: Language) -> Lexeme:
     word, start = match[0], match.start()
     if word == language.comment:
         end = text.find(b"\n", start)
-        return Mark("comment", Span(start, len(text) if end < 0 else end))
+        return Lexeme("comment", Span(start, len(text) if end < 0 else end))
     for quote in filter(None, (*language.quotes, language.block_comment)):
         if quote.opens == word:
             kind: Kind = "comment" if quote is language.block_comment else "string"
             if (stop := _end(text, match.end(), quote)) is None:
-                return Mark("loose quote", Span(*match.span()))
-            return Mark(kind, Span(start, stop), quote.closes if stop > len(text) else b"")
-    return Mark("open" if word in b"([{" else "close", Span(*match.span()))
+                return Lexeme("loose quote", Span(*match.span()))
+            return Lexeme(kind, Span(start, stop), quote.closes if stop > len(text) else b"")
+    return Lexeme("open" if word in b"([{" else "close", Span(*match.span()))
 
 
 def _end(text: bytes, offset: int, quote: Quote) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Trace
 from falter_anchors.trace.doubt import rival_share, rivals
 from falter_anchors.trace.draft import Draft

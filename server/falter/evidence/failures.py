@@ -8,8 +8,8 @@ from falter.evidence.runner import VersionRunner
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import parse_expression
 from falter_anchors.evidence import fails
-from falter_anchors.findings import undefined_name
 from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.rules import undefined_name
 from falter_anchors.trace.draft import Draft, given_draft
 from falter_anchors.trace.mutations import Mutation
 

@@ -20,9 +20,9 @@ from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.result import Result
 from falter_anchors.assessment import assess
-from falter_anchors.evidence import Evidence, Reading, Version
+from falter_anchors.evidence import Evidence, ReadingEvidence, Version
 from falter_anchors.positions import Edit, Span
-from falter_anchors.risk import Risk, estimate_risk
+from falter_anchors.risk.estimate import Risk, estimate_risk
 from falter_anchors.risk.profile import Activity
 from falter_anchors.risk.states import ProbeMisfit
 from falter_anchors.trace.doubt import Doubt
@@ -55,7 +55,7 @@ class Ladder:
         evidence = Evidence()
         if self._is_reading:
             evidence = Evidence(
-                reading=Reading(() if draft.error else try_swaps(self._writer, draft))
+                reading=ReadingEvidence(() if draft.error else try_swaps(self._writer, draft))
             )
         for tier in self._later_tiers(draft, compared):
             yield evidence, False

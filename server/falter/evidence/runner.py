@@ -12,11 +12,11 @@ from falter.sandbox.box import Loading, Sandbox
 from falter.sandbox.ignored import Ignored
 from falter.sandbox.replies import KEPT_OUT, without_result
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+from falter_anchors.calls.callee import function_offsets
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.shrinking import size, smaller
-from falter_anchors.calls.subject import function_offsets
 from falter_anchors.evidence import (
     Behaviour,
     Evidence,

@@ -6,7 +6,7 @@ from falter.evidence.failures import find_edit, passes_all
 from falter.evidence.reader import finish_lines
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
-from falter_anchors.evidence import Evidence, Reading
+from falter_anchors.evidence import Evidence, ReadingEvidence
 from falter_anchors.positions import Span, is_inside_character, shared_start
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.mutations import mutations_of
@@ -23,7 +23,7 @@ def with_finished_lines(reader: Writer, draft: Draft, evidence: Evidence) -> Evi
     assert evidence.reading
     strongest = [each for each in _by_line(draft).values() if each.strength >= _WORTH_FINISHING]
     swaps = (*evidence.reading.swaps, *finish_lines(reader, draft, strongest[:_FINISHED_LINES]))
-    return Evidence(reading=Reading(swaps, is_compared=True))
+    return Evidence(reading=ReadingEvidence(swaps, is_compared=True))
 
 
 def _by_line(draft: Draft) -> dict[int, Surprise]:

@@ -4,7 +4,7 @@ from falter.lsp.document import Document
 from falter.lsp.marks import Passage, new_id
 from falter.lsp.worker.messages import Proposal
 from falter.project.notebook import is_python, opening
-from falter_anchors.findings import syntax_error
+from falter_anchors.findings.rules import syntax_error
 from falter_anchors.positions import Edit, shared_start
 
 

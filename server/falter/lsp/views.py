@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-import falter_anchors.findings
+import falter_anchors.findings.rules
 from falter.lsp.changes import shifted
 from falter.lsp.client import Client
 from falter.lsp.document import Document
@@ -21,7 +21,7 @@ from falter_anchors.assessment import ScoredToken
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import Edit, decode
 
-_PAGES = Path(falter_anchors.findings.__file__).parent.as_uri()
+_PAGES = Path(falter_anchors.findings.rules.__file__).parent.as_uri()
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,

@@ -9,8 +9,8 @@ from falter.project.notebook_file import Part, is_foreign, part_at, parts_of
 from falter.project.source_file import SourceFile
 from falter.report.convert import report_finding
 from falter.report.schema import FindingReport
-from falter_anchors.findings import syntax_error
 from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.rules import syntax_error
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.tree import Syntax

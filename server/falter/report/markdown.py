@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from falter_anchors.findings.finding import Code, Finding, Sentence, percent, plain
+from falter_anchors.findings.finding import Finding, Quoted, Sentence, percent, plain
 
 _UNCALIBRATED = "not calibrated for this model or task: it ranks doubts, and is no probability"
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
@@ -17,7 +17,7 @@ def code_span(text: str) -> str:
 
 
 def _markdown(sentence: Sentence) -> str:
-    return "".join(code_span(part.text) if isinstance(part, Code) else part for part in sentence)
+    return "".join(code_span(part.text) if isinstance(part, Quoted) else part for part in sentence)
 
 
 def _prose(text: str) -> str:
@@ -58,7 +58,7 @@ def notes(
     """About a function as a whole."""
     render = _markdown if as_markdown else plain
     paragraphs = [_prose(each) if as_markdown else each for each in grounds]
-    paragraphs += [render((words, Code(reason))) for words, reason in gaps]
+    paragraphs += [render((words, Quoted(reason))) for words, reason in gaps]
     if reasoning:
         paragraphs.append(_plan(reasoning) if as_markdown else reasoning)
     return "\n\n".join(paragraphs)

@@ -52,7 +52,7 @@ def to_sarif(report: Report) -> _Object:
 
 
 def _rule(code: str) -> _Object:
-    page = files("falter_anchors.findings") / f"{code.replace('-', '_')}.md"
+    page = files("falter_anchors.findings.rules") / f"{code.replace('-', '_')}.md"
     text = page.read_text("utf-8") if page.is_file() else ""
     opening = _OPENING.search(text)
     if opening is None:

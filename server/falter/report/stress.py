@@ -17,7 +17,7 @@ from falter.report.terminal import print_report
 from falter.result import AnchorShift
 from falter.text import printable
 from falter_anchors.findings.finding import plain, quote
-from falter_anchors.findings.hinge import contrast
+from falter_anchors.findings.rewording_effect import contrast
 
 VERDICTS = {
     "same": ("same code", "green"),

@@ -13,7 +13,7 @@ from falter.calibration.statistics import Outcomes
 from falter.calibration.tables import auroc_gain, table
 from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk import measure_features
+from falter_anchors.risk.estimate import measure_features
 from falter_anchors.risk.features import FUNCTION, usable
 from falter_anchors.trace.draft import Draft
 

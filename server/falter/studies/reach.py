@@ -20,7 +20,7 @@ from falter.evidence.runner import Calls
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
-from falter_anchors.calls.subject import function_offsets
+from falter_anchors.calls.callee import function_offsets
 
 PACKAGES = ("packaging", "rich", "httpx")
 _FURTHER = 20  # calls

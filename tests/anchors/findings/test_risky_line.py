@@ -1,6 +1,6 @@
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk import LineRisk, Risk
+from falter_anchors.risk.estimate import LineRisk, Risk
 from falter_anchors.trace.code_lines import code_lines
 from tests.scripted import body
 

@@ -1,6 +1,6 @@
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from tests.scripted import body
 
 WAYS = "return|if|for|while|try|total|xs|assert|import|with|from|def|del|raise"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.deformations import deform_code, deform_reasoning
-from falter_anchors.rewording.deformations.marks import is_same_code
 from tests.scripted import HEAD, body, trace
 
 LOOP = "best = xs[0]\nfor x in xs:\n    if x > best:\n        best = x\nreturn best"

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from falter_anchors.rewording import ORDER, Perturber, lexicon
-from falter_anchors.rewording.changes import FAMILIES, Change, Perturbation
+from falter_anchors.rewording import lexicon
+from falter_anchors.rewording.changes import FAMILIES, Perturbation, WordChange
+from falter_anchors.rewording.operators import ORDER, Perturber
 from falter_anchors.rewording.renaming import with_old_names
 from falter_anchors.syntax.definitions import find_definitions
 from falter_anchors.syntax.recovery import parse
@@ -176,7 +177,7 @@ def test_a_name_that_cannot_be_followed_everywhere_stays(source):
 def test_the_old_name_comes_back_without_meeting_a_variable_that_took_it():
     code = "n = num - 1\n    return o.num + f(num=n) + g(num=num) + f'{num}'"
     written = draft(code, stub("Doc.", "num"))
-    text = with_old_names(written, Perturbation("rename", (Change("n", "num", ()),)))
+    text = with_old_names(written, Perturbation("rename", (WordChange("n", "num", ()),)))
     assert text.strip() == b"num = n - 1\n    return o.num + f(n=num) + g(num=n) + f'{n}'"
 
 

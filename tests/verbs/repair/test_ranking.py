@@ -8,7 +8,7 @@ from falter.verbs.repair.grounds import grounds_of
 from falter.verbs.repair.ranking import behaving_differently, rank
 from falter.verbs.repair.search import Tried
 from falter_anchors.findings.choosing import choose
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import given_draft
 from tests.scripted import draft
 

@@ -13,8 +13,8 @@ from falter.calibration.tables import share, table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter_anchors.evidence import Tier
-from falter_anchors.findings import FIRST_BLAME
-from falter_anchors.risk import measure_features, with_lines
+from falter_anchors.findings.registry import FIRST_BLAME
+from falter_anchors.risk.estimate import measure_features, with_lines
 from falter_anchors.risk.features import READ_FUNCTION, READ_LINE, Values, usable
 from falter_anchors.risk.profile import Formula, Profile, Sensitivity, Subject, Threshold, TierModel
 from falter_anchors.trace.code_lines import code_lines

@@ -18,7 +18,7 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
 from falter.evidence.reader import read_body, reader_for
 from falter.models.backend import Monitor
-from falter_anchors.evidence import Evidence, Reading, Trial
+from falter_anchors.evidence import Evidence, ReadingEvidence, Trial
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft
@@ -30,7 +30,7 @@ _VERSION = 1  # raise it with any change in what the evidence would be
 class _Gathered(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    reading: Reading | None
+    reading: ReadingEvidence | None
     trial: Trial | None
 
 

@@ -16,7 +16,7 @@ from falter.sandbox.guest.expectation import meets_value
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls import literals
 from falter_anchors.evidence import Trial
-from falter_anchors.findings.second_opinion import Opinion, added_to
+from falter_anchors.findings.rules.second_opinion import Opinion, added_to
 from falter_anchors.positions import Span, readable
 from falter_anchors.risk.from_execution import ordinary_inputs
 from falter_anchors.trace.draft import Draft

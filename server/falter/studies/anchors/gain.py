@@ -26,10 +26,10 @@ from falter.studies.anchors.statistics import NOTHING
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.alignment import code_marks
 from falter_anchors.rewording.changes import Operator, Perturbation
 from falter_anchors.rewording.deformations import KINDS
-from falter_anchors.rewording.deformations.marks import code_marks
+from falter_anchors.rewording.operators import Perturber
 from falter_anchors.risk.features import FUNCTION, Values, usable
 from falter_anchors.trace.draft import Draft, given_draft
 

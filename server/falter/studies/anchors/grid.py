@@ -16,8 +16,8 @@ from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, Result, Results, packed
 from falter.verbs.stress.variants import Generation, paraphrase, reworded
-from falter_anchors.rewording import Perturber
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
+from falter_anchors.rewording.operators import Perturber
 from falter_anchors.rewording.renaming import with_old_names
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft

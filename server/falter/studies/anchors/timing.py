@@ -15,7 +15,7 @@ from falter.settings import Settings
 from falter.verbs.generate import generate
 from falter.verbs.stress import VARIANTS, stress
 from falter.verbs.stress.narrowing import NARROWING
-from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.operators import Perturber
 
 TARGET = 4
 

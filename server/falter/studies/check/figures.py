@@ -9,7 +9,7 @@ from falter.calibration.reading.readings import Read
 from falter.calibration.tables import mean, share, table
 from falter_anchors.assessment import Assessment, assess
 from falter_anchors.evidence import Tier
-from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.estimate import estimate_risk
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.risk.profile import Profile, Sensitivity
 from falter_anchors.trace.code_lines import code_lines

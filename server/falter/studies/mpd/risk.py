@@ -11,7 +11,7 @@ from falter.models.local.scope import Scope
 from falter.studies.added_signal import describe_gain, first_answers
 from falter.verbs.inspect.perturbation import amplification
 from falter.verbs.inspect.runs import require_function, reword
-from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.operators import Perturber
 from falter_anchors.syntax.task import body_task
 
 _VERSION = 1

@@ -8,7 +8,7 @@ from falter.calibration.corpus.solving import SAMPLE
 from falter.calibration.fitting.rows import Row, row_of
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk import estimate_risk
+from falter_anchors.risk.estimate import estimate_risk
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.profile import Profile, Sensitivity
 from falter_anchors.trace.code_lines import code_lines

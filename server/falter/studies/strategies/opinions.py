@@ -24,7 +24,7 @@ from falter.sandbox.box import Sandbox
 from falter.studies.strategies.answers import solutions_to
 from falter_anchors.behaviour import CouldNotRun, Outcome
 from falter_anchors.evidence import Trial
-from falter_anchors.risk import measure_features
+from falter_anchors.risk.estimate import measure_features
 from falter_anchors.risk.features import FUNCTION, Values, usable
 
 _DISAGREEMENT = "disagreement"

@@ -15,8 +15,8 @@ from falter.verbs.inspect.guessing import guess_digit
 from falter.verbs.inspect.place import Place, cannot_ask, find_place
 from falter.verbs.inspect.results import Digit
 from falter_anchors.behaviour import Call, CouldNotRun
+from falter_anchors.calls.callee import last_name
 from falter_anchors.calls.literals import is_literal, parse_expression
-from falter_anchors.calls.subject import last_name
 from falter_anchors.syntax.tree import Syntax
 
 ASKABLE = "Choose a whole number, a truth value, or something with a length"

@@ -9,7 +9,7 @@ from falter.sandbox.guest import names
 from falter.verbs.inspect.digits import unused_name
 from falter.verbs.inspect.place import Place, cannot_ask
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.subject import last_name
+from falter_anchors.calls.callee import last_name
 
 REACHED = "falter_reached"  # a list, which stays empty if a run does not come to the value
 _MARK = f"{REACHED}.append(1)"

@@ -5,7 +5,7 @@ import ast
 from falter.sandbox.guest import names
 from falter.verbs.inspect.place import Place
 from falter.verbs.inspect.results import Digit
-from falter_anchors.calls.subject import last_name
+from falter_anchors.calls.callee import last_name
 
 # By the name of a type, or of a function that gives one. None: it has no digit.
 _BY_NAME: dict[str, Digit | None] = {

@@ -6,8 +6,8 @@ from typing import Literal
 
 from falter.errors import FalterError
 from falter.sandbox.guest import names
+from falter_anchors.calls.callee import find_subject, last_name
 from falter_anchors.calls.literals import parse
-from falter_anchors.calls.subject import find_subject, last_name
 from falter_anchors.positions import readable
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.tree import Syntax

@@ -17,7 +17,7 @@ from falter.verbs.repair.ranking import RankedVersion, rank
 from falter.verbs.repair.search import Search, Tried, new_tokens
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.positions import readable
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import Draft, make_draft
 
 

@@ -12,7 +12,7 @@ from falter.models.backend import Request
 from falter.verbs.repair.search import RepairRequest, Tried
 from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.positions import readable
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.trace import Trace
 from falter_anchors.trace.branching import Turn, anchor_before, turns_from

@@ -7,7 +7,7 @@ from falter.evidence.failures import failed_examples, is_sound, is_tailored
 from falter.evidence.runner import VersionRunner
 from falter.verbs.repair.search import Tried
 from falter_anchors.evidence import Behaviour
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft
 

@@ -24,7 +24,7 @@ from falter_anchors.assessment import Assessment
 from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.evidence import Evidence, Trial, Version
 from falter_anchors.positions import Edit
-from falter_anchors.rewording import Perturber
+from falter_anchors.rewording.operators import Perturber
 from falter_anchors.syntax.definitions import Definition, around
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.task import body_task

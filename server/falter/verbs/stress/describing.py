@@ -8,11 +8,11 @@ from falter.result import AnchorShift, Contrast, Listing, Question, Rewording, S
 from falter.targets import whole_lines
 from falter.verbs.stress.variants import Generation, Variant
 from falter_anchors.assessment import score_trace
-from falter_anchors.findings.hinge import moved
+from falter_anchors.findings.rewording_effect import moved
 from falter_anchors.positions import Edit, Span, readable
+from falter_anchors.rewording.alignment import KeyedAnchor, code_marks, is_same_code
 from falter_anchors.rewording.changes import Operator
 from falter_anchors.rewording.deformations import Deformation
-from falter_anchors.rewording.deformations.marks import Mark, code_marks, is_same_code
 from falter_anchors.trace.draft import Draft
 
 
@@ -99,7 +99,7 @@ def _contrast(variant: Variant) -> Contrast:
             words.append((edit.span.shifted(old), edit.new_span.shifted(grown + new)))
             grown += edit.growth
 
-    def span(mark: Mark | None, shift: int) -> Span | None:
+    def span(mark: KeyedAnchor | None, shift: int) -> Span | None:
         return mark.anchor.span.shifted(shift) if mark and mark.anchor.span else None
 
     # The anchors were compared under the old names, and are shown under the new ones.

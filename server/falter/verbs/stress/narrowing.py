@@ -10,14 +10,14 @@ from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
-from falter_anchors.rewording.changes import Change, Perturbation
+from falter_anchors.rewording.changes import Perturbation, WordChange
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.trace.draft import Draft
 
 NARROWING = "Narrowing down the words of"
 _FIRST_PARTS = 4
 _MOST_RUNS = 20
-_Changes = tuple[Change, ...]
+_Changes = tuple[WordChange, ...]
 _Results = dict[_Changes, Variant | None]
 
 

@@ -7,13 +7,13 @@ from falter.evidence.runner import VersionRunner
 from falter.result import Question, Result
 from falter.verbs.stress.comparing import is_settled
 from falter.verbs.stress.variants import Variant
-from falter_anchors.findings import deformed_anchor, fragile_wording
 from falter_anchors.findings.choosing import MOST_FINDINGS, Candidate
 from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, result
-from falter_anchors.findings.hinge import Hinge
 from falter_anchors.findings.ignoring import is_ignored, may_ignore
+from falter_anchors.findings.rewording_effect import RewordingEffect
+from falter_anchors.findings.rules import deformed_anchor, fragile_wording
+from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.answers import add_doctest, doctest_of
-from falter_anchors.rewording.deformations.marks import is_same_code
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
@@ -35,7 +35,9 @@ def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft)
 
 def _finding(cause: Variant, shown: Draft, is_alike: bool, settled: bool, risk: float) -> Finding:
     is_alike = is_alike or _is_models(cause, shown)
-    hinge = Hinge(cause.perturbation, cause.deformation, cause.clean.draft, shown, is_alike)
+    hinge = RewordingEffect(
+        cause.perturbation, cause.deformation, cause.clean.draft, shown, is_alike
+    )
     if cause.witness:
         return fragile_wording.find(hinge, cause.witness, settled, risk)
     return deformed_anchor.find(hinge, risk)

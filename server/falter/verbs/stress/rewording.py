@@ -8,8 +8,8 @@ from falter.evidence.prompts import Prompter
 from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer, with_code
 from falter.verbs.stress.variants import Generation, Variant, longer_than, paraphrase, reworded
-from falter_anchors.rewording import ORDER, Perturber
 from falter_anchors.rewording.changes import Operator, Perturbation
+from falter_anchors.rewording.operators import ORDER, Perturber
 from falter_anchors.trace.draft import Draft
 
 _PARAPHRASES = 2  # tries

@@ -13,9 +13,9 @@ from falter.models.backend import Prompt, Request, Run
 from falter.result import Verdict
 from falter_anchors.evidence import Behaviour, Witness
 from falter_anchors.positions import encode, readable
+from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.changes import Perturbation
 from falter_anchors.rewording.deformations import Deformation, deform_code, deform_reasoning
-from falter_anchors.rewording.deformations.marks import is_same_code
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.rewording.renaming import with_old_names
 from falter_anchors.syntax.recovery import parse

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.findings.replacement import replacement_of
-from falter_anchors.findings.risky_line import clause_of
-from falter_anchors.risk import LineRisk
+from falter_anchors.findings.rules.risky_line import clause_of
+from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.injections import WORD
 from falter_anchors.trace.anchors import anchor_at, code_anchors

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from falter_anchors.rewording.deformations.marks import (
-    Mark,
+from falter_anchors.rewording.alignment import (
+    KeyedAnchor,
     code_marks,
     is_same_code,
     reasoning_marks,
@@ -32,10 +32,10 @@ _PLAN_KINDS = ("loop", "branch", "recursion", "exception", "call")
 @dataclass(frozen=True)
 class Shift:
     how: How
-    clean: Mark | None  # none if it appeared
-    perturbed: Mark | None  # none if it vanished
+    clean: KeyedAnchor | None  # none if it appeared
+    perturbed: KeyedAnchor | None  # none if it vanished
     # In the trace that lacks it: what took its place, or what it appeared before.
-    near: Mark | None = None
+    near: KeyedAnchor | None = None
 
     @property
     def kind(self) -> str:
@@ -44,7 +44,7 @@ class Shift:
         return mark.anchor.kind
 
     @property
-    def place(self) -> Mark | None:
+    def place(self) -> KeyedAnchor | None:
         """In the clean trace."""
         return self.clean or self.near
 
@@ -95,7 +95,7 @@ def _kind(forks: bool, ratio: float) -> Kind:
     return "lengthening" if ratio >= LONGER else "simplification" if ratio <= SHORTER else "stable"
 
 
-def counterpart(mark: Mark, clean: Draft, other: Draft) -> Mark | None:
+def counterpart(mark: KeyedAnchor, clean: Draft, other: Draft) -> KeyedAnchor | None:
     """The same anchor in other code, if that has it."""
     ours, theirs = code_marks(clean), code_marks(other)
     for first, start, size in _matcher(ours, theirs).get_matching_blocks():
@@ -105,12 +105,14 @@ def counterpart(mark: Mark, clean: Draft, other: Draft) -> Mark | None:
     return None
 
 
-def _matcher(before: Sequence[Mark], after: Sequence[Mark]) -> SequenceMatcher[object]:
+def _matcher(
+    before: Sequence[KeyedAnchor], after: Sequence[KeyedAnchor]
+) -> SequenceMatcher[object]:
     old, new = ([(each.role, each.shape) for each in marks] for marks in (before, after))
     return SequenceMatcher[object](None, old, new, autojunk=False)
 
 
-def _align(before: Sequence[Mark], after: Sequence[Mark]) -> tuple[Shift, ...]:
+def _align(before: Sequence[KeyedAnchor], after: Sequence[KeyedAnchor]) -> tuple[Shift, ...]:
     """What is left over beside the longest shared sequence has moved, changed, gone or come."""
     gaps = [each[1:] for each in _matcher(before, after).get_opcodes() if each[0] != "equal"]
     free = [n for _, _, start, end in gaps for n in range(start, end)]

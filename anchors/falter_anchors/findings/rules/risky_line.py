@@ -2,7 +2,7 @@
 
 from falter_anchors.findings.finding import Finding, may_be_wrong
 from falter_anchors.positions import Span
-from falter_anchors.risk import LineRisk
+from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.draft import Draft
 

@@ -15,7 +15,7 @@ from falter_anchors.trace.draft import Draft
 
 
 @dataclass(frozen=True)
-class Mark:
+class KeyedAnchor:
     """An anchor, with what it is aligned by."""
 
     anchor: Anchor
@@ -35,7 +35,7 @@ def is_same_code(one: Draft, other: Draft) -> bool:
 
 
 @lru_cache(maxsize=64)
-def code_marks(draft: Draft, tells_variables: bool = False) -> tuple[Mark, ...]:
+def code_marks(draft: Draft, tells_variables: bool = False) -> tuple[KeyedAnchor, ...]:
     """Variables are first left alike, since one new variable would renumber all after it."""
     words, lines = _words(draft, tells_variables), code_lines(draft)
     roles = draft.syntax.roles("anchors", draft.span)
@@ -47,7 +47,10 @@ def code_marks(draft: Draft, tells_variables: bool = False) -> tuple[Mark, ...]:
         callee = _callee(own) if any(span_of(each) == span for each in roles["call"]) else b""
         shape = (b"%d" % depth, *own)
         marks.append(
-            (span, Mark(anchor, readable(span.of(draft.source)), (anchor.kind, callee), shape))
+            (
+                span,
+                KeyedAnchor(anchor, readable(span.of(draft.source)), (anchor.kind, callee), shape),
+            )
         )
     return tuple(mark for _, mark in sorted(marks, key=lambda e: (e[0].start, -e[0].end)))
 
@@ -93,12 +96,12 @@ def _words(draft: Draft, tells_variables: bool) -> list[tuple[Span, bytes]]:
     return found
 
 
-def reasoning_marks(reasoning: Trace, draft: Draft) -> list[Mark]:
+def reasoning_marks(reasoning: Trace, draft: Draft) -> list[KeyedAnchor]:
     marks = []
     for anchor in reasoning_anchors(reasoning, draft):
         steps = reasoning.steps[anchor.steps.start : anchor.steps.stop]
         text = b"".join(step.chosen.text for step in steps).strip(b" \n`")
         # "sort", "Sorting" and "sorted" are one strategy.
         name = text.lower()[:4] if anchor.kind == "strategy" else text
-        marks.append(Mark(anchor, readable(text), (anchor.kind, name)))
+        marks.append(KeyedAnchor(anchor, readable(text), (anchor.kind, name)))
     return marks

@@ -2,10 +2,10 @@
 
 from falter_anchors.evidence import Witness
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
-from falter_anchors.findings.hinge import Hinge
+from falter_anchors.findings.rewording_effect import RewordingEffect
 
 
-def find(hinge: Hinge, witness: Witness, is_settled: bool, risk: float) -> Finding:
+def find(hinge: RewordingEffect, witness: Witness, is_settled: bool, risk: float) -> Finding:
     """`is_settled`: the docstring's examples already side with the code as it stands."""
     assert witness.other
     own, other = witness.own, witness.other

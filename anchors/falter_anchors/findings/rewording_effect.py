@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from falter_anchors.findings.finding import Code, Related, Sentence, quote
+from falter_anchors.findings.finding import Quoted, Related, Sentence, quote
 from falter_anchors.positions import Span, shared_start
-from falter_anchors.rewording.changes import Change, Perturbation
+from falter_anchors.rewording.changes import Perturbation, WordChange
 from falter_anchors.rewording.deformations import Deformation, Shift, counterpart
 from falter_anchors.trace.draft import Draft
 
@@ -21,7 +21,7 @@ _NOUNS = {
 
 
 @dataclass(frozen=True)
-class Hinge:
+class RewordingEffect:
     perturbation: Perturbation
     deformation: Deformation
     clean: Draft
@@ -51,7 +51,7 @@ class Hinge:
         changes = self.perturbation.changes
         return tuple(Related(self._placed(e), ("Reworded: ", *_named(e))) for e in changes)
 
-    def _placed(self, change: Change) -> Span:
+    def _placed(self, change: WordChange) -> Span:
         span = moved(change.span, self.shown)
         if span.start == span.end:  # words were added, so the one beside them is marked
             source = self.shown.source
@@ -83,7 +83,7 @@ class Hinge:
         return (*own, " becomes ", new) if other else (*own, " vanishes")
 
 
-def contrast(old: str, new: str) -> tuple[Code, Code]:
+def contrast(old: str, new: str) -> tuple[Quoted, Quoted]:
     """Both quoted. Where they must be shortened, their difference stays in view."""
     old, new = " ".join(old.split("\n")), " ".join(new.split("\n"))
     start = old.rfind(" ", 0, max(shared_start(old, new) - _CONTEXT, 0)) + 1
@@ -108,7 +108,7 @@ def describe(perturbation: Perturbation) -> Sentence:
     return (*words, f" and {more} more") if more > 0 else tuple(words)
 
 
-def _named(change: Change) -> Sentence:
+def _named(change: WordChange) -> Sentence:
     if change.old and change.new:
         return (quote(change.new), " for ", quote(change.old))
     return (quote(change.new), " added") if change.new else (quote(change.old), " left out")

@@ -3,7 +3,7 @@
 from falter_anchors.evidence import Evidence
 from falter_anchors.findings.cause import find_cause
 from falter_anchors.findings.finding import Finding, counted_most, quote, result
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import Draft
 
 

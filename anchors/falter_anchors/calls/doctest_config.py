@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from falter_anchors.behaviour import TOLERANCE
+from falter_anchors.calls.callee import Callee, last_name, statements
 from falter_anchors.calls.literals import parse_file, read
 from falter_anchors.calls.scopes import Neighbours
-from falter_anchors.calls.subject import Subject, last_name, statements
 
 # In the order in which pytest looks for them.
 _CONFIGS = (
@@ -28,7 +28,7 @@ _FLAG = re.compile(r"(?<![-\w])[A-Z][A-Z_\d]+")
 
 
 @dataclass(frozen=True)
-class Runner:
+class DoctestConfig:
     flags: frozenset[str] = frozenset()  # XDOCTEST stands for that runner's own ways
     tolerance: tuple[float, float] = TOLERANCE
     # The names that fixtures give to examples, each with its import, or "" if it is not one.
@@ -36,7 +36,7 @@ class Runner:
     required: tuple[str, ...] = ()  # modules without which the examples are skipped
 
 
-def runner_of(subject: Subject, neighbours: Neighbours | None) -> Runner:
+def runner_of(subject: Callee, neighbours: Neighbours | None) -> DoctestConfig:
     options: dict[str, str] = {}
     namespace: dict[str, str] = {}
     for folder in neighbours.path.parents if neighbours else ():
@@ -54,7 +54,9 @@ def runner_of(subject: Subject, neighbours: Neighbours | None) -> Runner:
         flags.add("XDOCTEST")
     if _names(subject, _declared(subject, "__doctest_skip__")):
         flags.add("SKIP")
-    return Runner(frozenset(flags), _tolerance(options), namespace, tuple(_required(subject)))
+    return DoctestConfig(
+        frozenset(flags), _tolerance(options), namespace, tuple(_required(subject))
+    )
 
 
 def _options(path: Path, source: bytes | None) -> dict[str, str]:
@@ -122,7 +124,7 @@ def _given(nodes: list[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
                         yield from zip(names, table.values, strict=True)
 
 
-def _declared(subject: Subject, variable: str) -> Any:
+def _declared(subject: Callee, variable: str) -> Any:
     for statement in statements(subject.module.body):
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
@@ -131,14 +133,14 @@ def _declared(subject: Subject, variable: str) -> Any:
     return None
 
 
-def _names(subject: Subject, patterns: object) -> bool:
+def _names(subject: Callee, patterns: object) -> bool:
     """Whether any of doctestplus's patterns names the function."""
     name = ".".join(filter(None, (subject.owner_name, subject.name)))
     listed = patterns if isinstance(patterns, list | tuple | set) else [patterns]
     return any(isinstance(each, str) and fnmatchcase(name, each) for each in listed)
 
 
-def _required(subject: Subject) -> Iterator[str]:
+def _required(subject: Callee) -> Iterator[str]:
     table = _declared(subject, "__doctest_requires__")
     for patterns, modules in table.items() if isinstance(table, dict) else ():
         if _names(subject, patterns) and isinstance(modules, list | tuple):

@@ -1,9 +1,9 @@
 """instability-spike: on a risky line, the model nearly wrote something with another meaning."""
 
 from falter_anchors.evidence import Evidence, Version
-from falter_anchors.findings.finding import Code, Finding, Sentence, may_be_wrong, quote, result
+from falter_anchors.findings.finding import Finding, Quoted, Sentence, may_be_wrong, quote, result
 from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.risk import LineRisk
+from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 from falter_anchors.trace.doubt import Doubt, find_doubts, parting_point, rival_share, rivals
 from falter_anchors.trace.draft import Draft
@@ -58,4 +58,4 @@ def _curve(draft: Draft, step: int, kind: str | None) -> Sentence:
     risks = [rival_share(token, rivals(draft, token)) for token in near]
     bars = "".join(_BARS[round(risk / max(risks) * (len(_BARS) - 1))] for risk in risks)
     where = f", at a {kind} anchor".replace("a exc", "an exc") if kind else ""
-    return (Code(bars), f" {timing((step + 1) / len(draft.tokens))} spike{where}")
+    return (Quoted(bars), f" {timing((step + 1) / len(draft.tokens))} spike{where}")

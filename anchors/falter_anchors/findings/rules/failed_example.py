@@ -5,7 +5,7 @@ from falter_anchors.findings.cause import Cause, find_cause
 from falter_anchors.findings.finding import Finding, quote, result
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.findings.replacement import replacement_of
-from falter_anchors.risk import Risk
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import Draft
 
 

@@ -1,10 +1,10 @@
 """deformed-anchor: the docstring was only reworded, and the code changed. It was not run."""
 
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.hinge import Hinge
+from falter_anchors.findings.rewording_effect import RewordingEffect
 
 
-def find(hinge: Hinge, risk: float) -> Finding:
+def find(hinge: RewordingEffect, risk: float) -> Finding:
     return Finding(
         code="deformed-anchor",
         severity="information",

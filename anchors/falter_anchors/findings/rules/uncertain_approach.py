@@ -1,7 +1,7 @@
 """uncertain-approach: the function is risky, and no line stands out."""
 
-from falter_anchors.findings.finding import Code, Finding, Sentence, quote
-from falter_anchors.risk import Risk
+from falter_anchors.findings.finding import Finding, Quoted, Sentence, quote
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
 from falter_anchors.trace.draft import Draft
 
@@ -36,7 +36,7 @@ def _beginnings(draft: Draft) -> Sentence:
             continue
         start = draft.visible(token.span).start
         before = draft.source[draft.syntax.lines.around(start).start : token.span.start]
-        weighed: list[str | Code] = []
+        weighed: list[str | Quoted] = []
         for choice in [token.step.chosen, *others[:3]]:
             weighed += [
                 quote(before + choice.text + "…".encode()),

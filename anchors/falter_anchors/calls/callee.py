@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from falter_anchors.calls.literals import Code, parse_file, write
+from falter_anchors.calls.literals import Expression, parse_file, write
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Role = Literal["function", "method", "class", "static", "property", "setter", "constructor"]
@@ -37,7 +37,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Callee:
     text: str
     module: ast.Module
     node: Function
@@ -83,7 +83,7 @@ class Subject:
         return re.sub(r"\\(\\|\n)", lambda escape: escape[1].strip(), match[2])
 
 
-def find_subject(source: bytes, offset: int) -> Subject | None:
+def find_subject(source: bytes, offset: int) -> Callee | None:
     """None if the file does not compile, or the function cannot be reached from outside."""
     text, module = _parse_file(source)
     if module is None or not 0 <= offset <= len(source):
@@ -96,7 +96,7 @@ def find_subject(source: bytes, offset: int) -> Subject | None:
             inner = (n for n in ast.walk(node) if isinstance(n, Function) and n is not node)
             if any(n.lineno <= line <= (n.end_lineno or 0) for n in inner):
                 return None
-            return Subject(text, module, node, owners)
+            return Callee(text, module, node, owners)
     return None
 
 
@@ -200,7 +200,7 @@ def write_arguments(parameters: Sequence[Parameter], values: Mapping[str, Any]) 
         must_be_placed = bool(unnamed) and index <= unnamed[-1]
         if each.name not in values:
             if must_be_placed and each.default:
-                parts.append(write(Code(ast.unparse(each.default))))
+                parts.append(write(Expression(ast.unparse(each.default))))
         elif each.passing == "*":
             parts += map(write, values[each.name])
         elif each.passing == "**":

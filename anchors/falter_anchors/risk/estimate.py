@@ -1,0 +1,153 @@
+"""How likely a function and each of its lines are to be wrong, by a fitted profile."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from falter_anchors.evidence import Evidence
+from falter_anchors.risk import from_agreement, from_execution, from_reading, from_trace
+from falter_anchors.risk.features import (
+    FUNCTION,
+    LINE,
+    PROBE,
+    READ_FUNCTION,
+    READ_LINE,
+    Feature,
+    Values,
+)
+from falter_anchors.risk.profile import Formula, Probes, Profile, Sensitivity, TierModel
+from falter_anchors.risk.states import function_state, has_states, line_states
+from falter_anchors.trace.code_lines import CodeLine, code_lines
+from falter_anchors.trace.draft import Draft
+
+_MOST_REASONS = 2
+_SLIGHT = 0.1  # in log-odds
+
+
+@dataclass(frozen=True)
+class LineRisk:
+    line: CodeLine
+    risk: float
+    blame: float  # the same, if the function is wrong
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Risk:
+    function: float
+    warns: bool
+    lines: tuple[LineRisk, ...]
+    reasons: tuple[str, ...] = ()  # the evidence that counted most
+    # For code that was read: the risk if one line is known to be right.
+    without: Callable[[CodeLine], "Risk"] | None = field(default=None, compare=False, repr=False)
+
+    def of_row(self, row: int) -> LineRisk | None:
+        return next((each for each in self.lines if each.line.row == row), None)
+
+
+def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """The function's, and each line's. All but the probes'."""
+    settled = evidence.settled
+    function = from_trace.function_values(draft, settled)
+    lines = [from_trace.line_values(draft, settled)]
+    if evidence.reading:
+        lines.append(from_reading.line_values(draft, evidence.reading.swaps))
+    if evidence.tier != "trace":
+        function |= from_agreement.function_values(draft, evidence)
+        lines.append(from_agreement.line_values(draft, evidence))
+    if evidence.trial:
+        function |= from_execution.function_values(evidence, evidence.trial)
+        lines.append(from_execution.line_values(draft, evidence, evidence.trial))
+    merged = [
+        {k: v for part in parts for k, v in part.items()} for parts in zip(*lines, strict=True)
+    ]
+    return function, merged
+
+
+def estimate_risk(
+    draft: Draft, evidence: Evidence, profile: Profile, sensitivity: Sensitivity
+) -> Risk:
+    """Needs a draft with at least one token."""
+    function, lines = measure_features(draft, evidence)
+    tiers = profile.tiers
+    if profile.subject.activity == "reading":
+        return weigh_reading(tiers[evidence.tier], sensitivity, code_lines(draft), function, lines)
+    if profile.probes and has_states(draft):
+        tiers = profile.probes.tiers
+        _add_probes(profile.probes, draft, evidence, function, lines)
+    return weigh(tiers[evidence.tier], sensitivity, code_lines(draft), function, lines)
+
+
+def _add_probes(
+    probes: Probes, draft: Draft, evidence: Evidence, function: Values, lines: list[Values]
+) -> None:
+    def score(each: Draft) -> float:
+        return probes.function.scores(function_state(each)[None])[0]
+
+    function[PROBE] = score(draft)
+    function["others_probe"] = fmean(map(score, evidence.peers_of(draft)))
+    for values, line_score in zip(lines, probes.line.scores(line_states(draft)), strict=True):
+        values[PROBE] = line_score
+
+
+def weigh(
+    model: TierModel,
+    sensitivity: Sensitivity,
+    code: tuple[CodeLine, ...],
+    function: Values,
+    lines: list[Values],
+) -> Risk:
+    blames = [model.line.probability(each) for each in lines]
+    return _risk(
+        model, sensitivity, function, zip(code, lines, blames, strict=True), FUNCTION, LINE
+    )
+
+
+def with_lines(function: Values, formula: Formula, lines: list[Values]) -> Values:
+    """A read function's values, with what its lines add up to."""
+    odds = [formula.log_odds(each) for each in lines] or [formula.bias]
+    total = max(odds) + math.log(sum(math.exp(each - max(odds)) for each in odds))
+    return function | {"oddest_line": max(odds), "odd_lines": total}
+
+
+def weigh_reading(
+    model: TierModel,
+    sensitivity: Sensitivity,
+    code: tuple[CodeLine, ...],
+    function: Values,
+    lines: list[Values],
+) -> Risk:
+    def without(line: CodeLine) -> Risk:
+        n = code.index(line)
+        return weigh_reading(
+            model, sensitivity, code[:n] + code[n + 1 :], function, lines[:n] + lines[n + 1 :]
+        )
+
+    function = with_lines(function, model.line, lines)
+    blames = [math.exp(model.line.log_odds(each) - function["odd_lines"]) for each in lines]
+    blamed = zip(code, lines, blames, strict=True)
+    risk = _risk(model, sensitivity, function, blamed, READ_FUNCTION, READ_LINE)
+    return replace(risk, without=without)
+
+
+def _risk(
+    model: TierModel,
+    sensitivity: Sensitivity,
+    function: Values,
+    blamed: Iterable[tuple[CodeLine, Values, float]],
+    of_function: dict[str, Feature],
+    of_line: dict[str, Feature],
+) -> Risk:
+    risk = model.function.probability(function)
+    lines = tuple(
+        LineRisk(line, risk * blame, blame, _reasons(model.line.parts(values), of_line))
+        for line, values, blame in blamed
+    )
+    warns = risk >= model.thresholds[sensitivity].risk
+    return Risk(risk, warns, lines, _reasons(model.function.parts(function), of_function))
+
+
+def _reasons(parts: Values, features: dict[str, Feature]) -> tuple[str, ...]:
+    names = sorted((name for name in parts if parts[name] > _SLIGHT), key=lambda name: -parts[name])
+    return tuple(dict.fromkeys(features[name].reason for name in names))[:_MOST_REASONS]
