@@ -8,7 +8,7 @@ import pytest
 from falter.errors import Cancelled, FalterError
 from falter.sandbox import box as module
 from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
-from falter.sandbox.connection import Lost, Silent
+from falter.sandbox.fork_server import Lost, Silent
 from falter.sandbox.replies import outcome_of
 from falter_anchors.behaviour import Call, Outcome
 from tests.sandbox.running import body, run

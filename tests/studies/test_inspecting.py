@@ -14,7 +14,7 @@ from falter.calibration.digits.snippets import real_calls, tasks, training_snipp
 from falter.calibration.workers import Workers
 from falter.cli.app import app
 from falter.models.backend import Monitor
-from falter.models.local.scope import Scope
+from falter.models.local.inspector import Inspector
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.added_signal import Answer, describe_gain
@@ -95,10 +95,10 @@ def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(model, fo
 
 
 def test_a_changed_answer_is_diagnosed_and_a_stable_one_is_not(engine):
-    scope = Scope(engine, Monitor())
+    inspector = Inspector(engine, Monitor())
     low, high = (f"\n{n}, {n + 1}, {n + 2}, {n + 3}, " for n in (1, 4))
-    changed = diagnose(scope, Twins("a", "Shifted", low, high, "5", True))
-    stable = diagnose(scope, Twins("b", "None", low, low, "5", True))
+    changed = diagnose(inspector, Twins("a", "Shifted", low, high, "5", True))
+    stable = diagnose(inspector, Twins("b", "None", low, low, "5", True))
     assert (changed.original, changed.variant, changed.is_flip) == ("5", "8", True)
     assert changed.first_divergence is not None and len(changed.restoring.chances) == 22
     assert (stable.restoring, stable.first_divergence, stable.amplification) == (None, None, 0)

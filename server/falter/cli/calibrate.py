@@ -103,7 +103,7 @@ def _fit_digit_probes(
 ) -> None:
     from falter.calibration.digits.fitting import fit_probes
     from falter.calibration.digits.snippets import real_calls
-    from falter.models.local.scope import require_local
+    from falter.models.local.inspector import require_local
     from falter.verbs.inspect import probes
 
     with spreading(flags, ray) as spread:

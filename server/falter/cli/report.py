@@ -80,11 +80,11 @@ def _record(
         if inspected:
             from falter.verbs.files import offset_of
             from falter.verbs.inspect.files import inspect_file
-            from falter.verbs.inspect.place import find_place
+            from falter.verbs.inspect.site import find_site
 
             file, syntax = jobs.open(path, False)
             for each in inspected:
-                find_place(syntax, offset_of(file, each))
+                find_site(syntax, offset_of(file, each))
             # First, since these can be refused, and the rest can take minutes.
             inspections = [inspect_file(jobs, path, n).inspection for n in dict.fromkeys(inspected)]
         recorded = trace()

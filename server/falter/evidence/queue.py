@@ -9,7 +9,6 @@ from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter
 from falter.evidence.writer import Writer
 from falter.models.backend import Backend, Monitor, Request, Run, Stage
-from falter.models.streaming import stream
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
@@ -57,7 +56,7 @@ class RequestQueue(Monitor):
 
     def run(self, message: str) -> None:
         self._monitor.status("writing", message)
-        for done, (number, trace) in enumerate(stream(self._backend, self._supply, self), 1):
+        for done, (number, trace) in enumerate(self._backend.stream(self._supply, self), 1):
             self._running.pop(number).then(trace)
             left = len(self._running) + len(self._waiting)
             self._monitor.status("writing", message, done / (done + left))

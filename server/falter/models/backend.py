@@ -1,6 +1,6 @@
 """The protocol between jobs and models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -50,6 +50,10 @@ class Request:
     fork: Trace | None = None
 
 
+# Gives the next request with its number, or None if there is none just now.
+Supply = Callable[[], tuple[int, Request] | None]
+
+
 class Monitor:
     """Watches a job. This one ignores everything, and front ends override what they need."""
 
@@ -60,7 +64,7 @@ class Monitor:
         """What is going on, and how far along it is."""
 
     def step(self, row: int, run: "Run") -> None:
-        """Request number `row` of a batch has one more token."""
+        """The request with the number `row` has one more token."""
 
     def streamed(self, text: bytes) -> None:
         """The code that has been written so far."""
@@ -103,6 +107,8 @@ class Run:
 
 
 class Backend(Protocol):
+    """A model. A backend inherits from this class, which gives it `generate`."""
+
     name: str  # the model, as the user knows it
     weights: str  # tells this model from others, as far as can be known
     quantisation: str
@@ -111,10 +117,21 @@ class Backend(Protocol):
     def count_tokens(self, prompt: Prompt) -> int:
         """The prompt's length, template included. An estimate errs on the high side."""
 
+    def stream(self, supply: Supply, monitor: Monitor) -> Iterator[tuple[int, Trace]]:
+        """Takes a request whenever there is room, and yields its number and trace as it ends.
+
+        It stops when nothing is running and `supply` has nothing, so an answer may lead to more
+        requests. An end-of-turn token is not part of a trace.
+        """
+
     def generate(self, requests: Sequence[Request], monitor: Monitor) -> list[Trace]:
-        """One trace for each request, in order. An end-of-turn token is not part of it."""
+        """One trace for each request, in order."""
+        waiting = enumerate(requests)
+        traces = dict(self.stream(lambda: next(waiting, None), monitor))
+        return [traces[number] for number in range(len(requests))]
 
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         """The trace of a run that had written `text`. Needs `capabilities.scores_text`."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Frees the model, or the connection to it."""

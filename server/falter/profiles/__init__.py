@@ -21,7 +21,7 @@ GENERIC = SHIPPED / "generic.json"
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ChosenProfile:
     profile: Profile
     path: Path
 
@@ -54,7 +54,7 @@ def own_path(subject: Subject) -> Path:
     return data_folder() / "profiles" / f"{key_of(subject)}.json"
 
 
-def choose_profile(subject: Subject, settings: Settings) -> Chosen:
+def choose_profile(subject: Subject, settings: Settings) -> ChosenProfile:
     """A profile that was fitted for a model serves only its own activity."""
     path = GENERIC if subject.activity == "generating" else GENERIC.with_stem("generic-reading")
     generic = next(each for each in _shipped() if each.path == path)
@@ -76,8 +76,8 @@ def choose_profile(subject: Subject, settings: Settings) -> Chosen:
     return chosen
 
 
-def _read(path: Path) -> Chosen:
-    return Chosen(read_profile(path), path)
+def _read(path: Path) -> ChosenProfile:
+    return ChosenProfile(read_profile(path), path)
 
 
 def _describe(subject: Subject) -> str:
@@ -88,5 +88,5 @@ def _describe(subject: Subject) -> str:
 
 
 @cache
-def _shipped() -> list[Chosen]:
+def _shipped() -> list[ChosenProfile]:
     return [_read(path) for path in sorted(SHIPPED.glob("*.json"))]

@@ -14,8 +14,8 @@ from typing import Literal, Self
 
 from falter.errors import FalterError
 from falter.sandbox import isolation, replies
-from falter.sandbox.connection import Connection, Lost, Silent
 from falter.sandbox.folders import Folder
+from falter.sandbox.fork_server import ForkServer, Lost, Silent
 from falter.sandbox.interpreters import find_interpreter
 from falter.sandbox.remedies import remedy
 from falter.sandbox.sources import Sources
@@ -89,7 +89,7 @@ class Sandbox:
         self._choice = interpreter
         self._lock = threading.RLock()
         self._folder: Folder | None = None
-        self._connection: Connection | None = None
+        self._connection: ForkServer | None = None
         self._preload: set[str] = set()  # for the server to import before its next fork
         self._preloaded: set[str] = set()
         self._may_preload = True
@@ -284,7 +284,7 @@ class Sandbox:
 
     def _ask(
         self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
-    ) -> tuple[Connection, dict[str, object] | int]:
+    ) -> tuple[ForkServer, dict[str, object] | int]:
         """Sends a request and awaits its first reply, on a new server if the old one has died."""
         try:
             return self._ask_once(request, seconds, checkpoint)
@@ -296,12 +296,12 @@ class Sandbox:
 
     def _ask_once(
         self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
-    ) -> tuple[Connection, dict[str, object] | int]:
+    ) -> tuple[ForkServer, dict[str, object] | int]:
         folder = self._prepare()
         if self._connection is None:
             scratch = Path(tempfile.mkdtemp(dir=folder.path))
             try:
-                self._connection = Connection(
+                self._connection = ForkServer(
                     self._interpreter, folder.sources, scratch, self._sources.project, checkpoint
                 )
             except Lost as error:

@@ -11,12 +11,12 @@ from scipy.stats import spearmanr
 from falter.calibration.tables import estimate, mean, table
 from falter.models.backend import Monitor
 from falter.models.files import locate
-from falter.models.local.choosing import Distribution
 from falter.models.local.devices import choose_device
 from falter.models.local.engine import Engine
 from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Floats
+from falter.models.local.sampling import Distribution
 from falter.settings import Settings
 from falter_anchors.trace.signals import SignalStream
 

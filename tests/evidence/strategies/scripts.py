@@ -1,10 +1,10 @@
 """A model whose turns are written by hand."""
 
-from falter.models.backend import Capabilities, Run
+from falter.models.backend import Backend, Capabilities, Run
 from tests.scripted import trace
 
 
-class Scripted:
+class Scripted(Backend):
     """Gives each question its next turn, as far as the request's stop rule lets it."""
 
     name = "the script"
@@ -17,9 +17,10 @@ class Scripted:
     def count_tokens(self, prompt):
         return len(prompt.text) // 3
 
-    def generate(self, requests, monitor):
-        self.batches.append([each.prompt for each in requests])
-        return [self._answer(each) for each in requests]
+    def stream(self, supply, monitor):
+        while batch := dict(iter(supply, None)):
+            self.batches.append([each.prompt for each in batch.values()])
+            yield from [(number, self._answer(each)) for number, each in batch.items()]
 
     def _answer(self, request):
         asked = request.prompt.text.rpartition("Question:")[2]

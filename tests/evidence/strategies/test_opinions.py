@@ -101,7 +101,7 @@ def test_nothing_is_asked_without_a_docstring_or_a_result(second, code, head):
 
 def test_a_failing_model_does_not_cost_the_code(second):
     class Gone(Scripted):
-        def generate(self, requests, monitor):
+        def stream(self, supply, monitor):
             raise FalterError("The server is gone.")
 
     assert "The server is gone" in second("return 7", Gone({})).not_compared

@@ -10,8 +10,8 @@ import transformers
 from falter.errors import Cancelled
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.local.engine import MOST_ROWS, Engine
-from falter.models.local.guessing import Guesser
 from falter.models.local.load import load_engine
+from falter.models.local.speculation import Speculator
 from falter.settings import Settings
 from tests.servers import MODEL, model_folder
 
@@ -92,7 +92,7 @@ def test_a_draft_model_saves_steps_and_changes_nothing(engine):
 
 def test_text_that_repeats_is_guessed_from_the_prompt(engine):
     runner = Counting(engine.runner)
-    copying = Engine("", engine.vocabulary, runner, 8192, "base", Guesser())
+    copying = Engine("", engine.vocabulary, runner, 8192, "base", Speculator())
     (trace,) = run(copying, Request(Prompt("one two three four five six seven\n" * 3 + "one"), 20))
     assert trace.text.startswith(b"one two three four five six seven\n")
     assert runner.steps < 8

@@ -2,7 +2,7 @@ import pytest
 
 from falter.errors import FalterError
 from falter.models.remote.alignment import Aligner
-from falter.models.remote.logprobs import Entry
+from falter.models.remote.logprobs import SampledToken
 
 X = "\ufffd"
 
@@ -12,7 +12,7 @@ def align(*chunks):
     return [
         (group.text, len(group.entries))
         for text, tokens in chunks
-        for group in aligner.feed(text, [Entry(token=token) for token in tokens])
+        for group in aligner.feed(text, [SampledToken(token=token) for token in tokens])
     ]
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor, Prompt, Request
-from falter.models.remote.llamacpp.model import Token
+from falter.models.remote.llamacpp.model import TokenPiece
 from falter.models.remote.llamacpp.scoring import encode_with
-from falter.models.remote.templates import PREFIX, Part
+from falter.models.remote.templates import PREFIX, PromptPart
 from falter.settings import Settings
 from falter.studies.llama_server import llama_server
 from falter.targets import functions_in
@@ -140,7 +140,7 @@ class Pieces:
     """A model whose tokenizer always answers with these pieces."""
 
     def __init__(self, *pieces):
-        self.tokens = [Token(id=id, piece=list(piece)) for id, piece in enumerate(pieces)]
+        self.tokens = [TokenPiece(id=id, piece=list(piece)) for id, piece in enumerate(pieces)]
 
     def encode(self, parts, monitor, opening=True):
         return list(self.tokens) if parts else []
@@ -156,7 +156,7 @@ class Pieces:
     ids=["SentencePiece's space", "a shared character", "a token shared with the template"],
 )
 def test_the_tokens_spell_the_text_from_a_whole_character(pieces, prompt, text, own):
-    before, found = encode_with(Pieces(*pieces), [Part(prompt, PREFIX)], text, Monitor())
+    before, found = encode_with(Pieces(*pieces), [PromptPart(prompt, PREFIX)], text, Monitor())
     assert [token.text for token in found] == own
     assert before + [token.id for token in found] == list(range(len(pieces)))
 

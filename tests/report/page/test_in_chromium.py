@@ -3,7 +3,7 @@
 import pytest
 
 from falter.report.recording.storing import read_recording
-from falter.verbs.inspect.results import FlipDiagnosis, Mark, Plot, Series
+from falter.verbs.inspect.results import FlipDiagnosis, Plot, PlotMark, Series
 from tests import scripted
 from tests.recorded import VERSION_1, recording_of
 
@@ -29,7 +29,7 @@ def panel(opened):
         title=MARKUP,
         y_label=LABEL,
         series=(Series(name=LABEL, values=(0.1, None, 0.7, 0.9)),) * 2,
-        marks=(Mark(layer=2, label=LABEL),),
+        marks=(PlotMark(layer=2, label=LABEL),),
     )
     words = ("model", "function", "question", "answer", "original", "reworded")
     flip = FlipDiagnosis(

@@ -3,6 +3,8 @@
 import pytest
 
 from falter.errors import FalterError
+from falter.evidence.job import Job
+from falter.models.backend import Monitor
 from falter.settings import Settings
 from falter.verbs.inspect.asking import make_question
 from falter_anchors.syntax.recovery import parse
@@ -31,7 +33,8 @@ def ask(source, evidence="execution"):
     before, mark, after = source.partition("|")
     offset = len(before.encode()) if mark else source.encode().rfind(b"\n") + 1
     syntax = parse((before + after).encode())
-    return make_question(Settings(evidence=evidence), syntax, offset, None, lambda: None)
+    with Job(None, Settings(evidence=evidence), Monitor(), syntax) as job:
+        return make_question(job, offset)
 
 
 def at(source, word):
@@ -90,7 +93,7 @@ def test_the_truth_comes_from_running_the_code(source, digit, truth):
     ],
 )
 def test_without_consent_nothing_runs_and_the_digit_is_guessed(source, digit, monkeypatch):
-    monkeypatch.setattr("falter.verbs.inspect.asking.Sandbox", None)
+    monkeypatch.setattr("falter.sandbox.box.Sandbox.run", None)
     question = ask(source, "agreement")
     assert (question.digit, question.truth) == (digit, None)
     assert "nothing was run" in question.why_unknown

@@ -9,7 +9,7 @@ from falter.settings import Settings
 from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import make_question
 from falter.verbs.inspect.brewing import Brewing
-from falter.verbs.inspect.probes import Accuracy, Probes, Record
+from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord
 from falter_anchors.syntax.recovery import parse
 
 GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
@@ -24,11 +24,13 @@ def layers(text):
 
 def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
     question = make_question(Settings(), parse(b"x = 7"), 0, None, lambda: None)
-    record = Record(
+    record = ProbeRecord(
         model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
     )
     brewing = Brewing(layers(probed), layers(decoded))
-    return value_words.answer(replace(question, truth=truth), brewing, Probes(None, record), said)
+    return value_words.answer(
+        replace(question, truth=truth), brewing, DigitProbes(None, record), said
+    )
 
 
 @pytest.mark.parametrize(

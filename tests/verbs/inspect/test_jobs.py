@@ -11,6 +11,7 @@ import pytest
 from rich.console import Console
 
 from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL
 from falter.models.local.int8.program import Kind
@@ -22,7 +23,7 @@ from falter.verbs.inspect.files import inspect_file
 from falter.verbs.inspect.flip import explain_flip
 from falter.verbs.inspect.perturbation import Goal, amplification
 from falter.verbs.inspect.results import InspectionReport
-from falter.verbs.inspect.runs import Run, parting, renaming, require_function
+from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function
 from falter.verbs.inspect.value import inspect_value
 from falter_anchors.positions import Edit, Span
 from falter_anchors.syntax.recovery import parse
@@ -82,7 +83,7 @@ def test_an_inspection_does_the_work_of_at_most_five_forward_passes(engine, monk
 
     monkeypatch.setattr(type(engine.runner), "_run", counting)
     engine.forget()
-    found = inspect_value(engine, SETTINGS, Monitor(), parse(b"x = 3"), 0)
+    found = inspect_value(Job(engine, SETTINGS, Monitor(), parse(b"x = 3")), 0)
     inspection = sum(work)
     engine.forget()
     list(engine.read(engine.vocabulary.encode_plain(f"\n{found.prompt}"), 1, Monitor()))
@@ -111,13 +112,13 @@ def test_runs_that_do_not_part_say_so_even_under_a_new_name(engine):
     spans = [Span(*each.span()) for each in re.finditer(r"\bb\b", STUB)]
     replacements = [Edit(each, b"c") for each in spans]
     with pytest.raises(FalterError, match="The two runs do not part"):
-        explain_flip(engine, SETTINGS, Monitor(), parse(STUB.encode()), 0, replacements)
+        explain_flip(Job(engine, SETTINGS, Monitor(), parse(STUB.encode())), 0, replacements)
 
 
 def test_runs_part_after_a_new_name_that_takes_more_tokens():
     def run(*texts):
         steps = [SimpleNamespace(chosen=SimpleNamespace(text=each, id=0)) for each in texts]
-        return Run([], SimpleNamespace(trace=SimpleNamespace(steps=steps)))
+        return WordingRun([], SimpleNamespace(trace=SimpleNamespace(steps=steps)))
 
     syntax = parse(STUB.encode())
     renamed = renaming(syntax, require_function(syntax, 0), [Edit(Span(12, 13), b"my_a")])
@@ -157,7 +158,7 @@ def test_missing_and_damaged_probes_name_the_remedy(engine, tmp_path, monkeypatc
         probes.find_probes(other)
     shipped = probes.find_probes(engine)
     for change, message in (({"weights": "abc"}, None), ({"version": 2}, "format 2")):
-        own = probes.Probes(shipped.weights, shipped.record.model_copy(update=change))
+        own = probes.DigitProbes(shipped.weights, shipped.record.model_copy(update=change))
         probes.write_probes(own, probes.own_path("abc"))
         if message is None:
             assert probes.find_probes(other).record == own.record

@@ -1,6 +1,6 @@
 """A model whose answer depends on the words of its prompt, by a rule that the test gives."""
 
-from falter.models.backend import Capabilities, Monitor, Run
+from falter.models.backend import Backend, Capabilities, Monitor, Run
 from falter.settings import Settings
 from falter.verbs.stress import stress, stressable
 from falter_anchors.syntax.recovery import parse
@@ -10,7 +10,7 @@ LOOP = "best = xs[0]\n    for x in xs:\n        best = max(best, x)\n    return 
 STUB = 'def f(xs: list[int]):\n    """The largest."""\n'
 
 
-class Swayed:
+class Swayed(Backend):
     name = weights = "swayed"
     quantisation = "none"
     capabilities = Capabilities(2, 10**5, "chat", False, False)
@@ -21,8 +21,9 @@ class Swayed:
     def count_tokens(self, prompt):
         return len(prompt.text) // 4
 
-    def generate(self, requests, monitor):
-        return [self._answer(row, each, monitor) for row, each in enumerate(requests)]
+    def stream(self, supply, monitor):
+        while batch := dict(iter(supply, None)):
+            yield from [(row, self._answer(row, each, monitor)) for row, each in batch.items()]
 
     def _answer(self, row, request, monitor):
         prompt, run = request.prompt, Run(request, 0)

@@ -11,7 +11,6 @@ from falter.calibration.workers import Worker
 from falter.evidence.alternatives import plan_alternatives
 from falter.evidence.writer import NothingWritten, Writer, with_code
 from falter.models.backend import Monitor, Request
-from falter.models.streaming import stream
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
@@ -62,7 +61,7 @@ def solve(
         running[number := next(numbers)] = (attempt, name)
         return number, request
 
-    for number, trace in stream(backend, supply, quiet):
+    for number, trace in backend.stream(supply, quiet):
         attempt, name = running.pop(number)
         attempt.traces[name] = trace
         if name == GREEDY:

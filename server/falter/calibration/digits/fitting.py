@@ -18,7 +18,7 @@ from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.local.runner import Floats, Integers
 from falter.verbs.inspect.brewing import DIGITS, Brewing
-from falter.verbs.inspect.probes import Accuracy, Probes, Record, Weights
+from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord, ProbeWeights
 
 _WEIGHT_DECAY = 0.1  # the paper's
 _STEPS = 40
@@ -27,10 +27,10 @@ _FEWEST = 10
 _SHOWN_LAYERS = 8
 
 
-def fit_weights(states: Floats, digits: Integers) -> Weights:
+def fit_weights(states: Floats, digits: Integers) -> ProbeWeights:
     """A softmax regression for each layer of [question, layer, hidden]."""
     slopes, biases = zip(*(_fit(each, digits) for each in states.swapaxes(0, 1)), strict=True)
-    return Weights(np.stack(slopes), np.stack(biases))
+    return ProbeWeights(np.stack(slopes), np.stack(biases))
 
 
 def _fit(states: Floats, digits: Integers) -> tuple[NDArray[np.float16], Floats]:
@@ -75,7 +75,7 @@ class Rows:
     def guessing(self) -> float:
         return max(Counter(self.digits.tolist()).values()) / len(self.digits)
 
-    def accuracies(self, weights: Weights) -> list[Figure]:
+    def accuracies(self, weights: ProbeWeights) -> list[Figure]:
         """By layer. Questions about one snippet are resampled together."""
         right = weights.read(self.states).argmax(axis=2) == self.digits[:, None]
         return list(map(Outcomes(self.snippets, self.is_answered).mean, right.T))
@@ -83,8 +83,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Fitted:
-    probes: Probes
-    shuffled: Weights  # the control: fitted on the same states, with the digits shuffled
+    probes: DigitProbes
+    shuffled: ProbeWeights  # the control: fitted on the same states, with the digits shuffled
     report: str
 
 
@@ -103,7 +103,7 @@ def fit_probes(spread: Workers, count: int, calls: Sequence[Snippet]) -> Fitted:
 
     accuracies, transfer = held_out.accuracies(weights), _Transfer(weights, real)
     size, guessing = len(held_out.digits), held_out.guessing
-    record = Record(
+    record = ProbeRecord(
         model=spread.subject.model,
         weights=spread.subject.weights,
         by_layer=tuple(
@@ -117,7 +117,7 @@ def fit_probes(spread: Workers, count: int, calls: Sequence[Snippet]) -> Fitted:
     control = held_out.accuracies(shuffled)
     shown = np.unique(np.linspace(0, len(control) - 1, _SHOWN_LAYERS + 1).round().astype(int))
     rows = [[str(n), f"{accuracies[n]:.0%}", f"{control[n]:.0%}"] for n in shown]
-    probes = Probes(weights, record)
+    probes = DigitProbes(weights, record)
     report = (
         f"## Probes\n\nFitted on {len(training.digits)} questions, and measured on {size} about "
         f"other snippets. The model itself answers {held_out.is_answered.mean():.0%} of those, and "
@@ -132,7 +132,7 @@ def fit_probes(spread: Workers, count: int, calls: Sequence[Snippet]) -> Fitted:
 class _Transfer:
     """The late probes together, on real calls."""
 
-    def __init__(self, weights: Weights, real: Sequence[tuple[Snippet, Read]]) -> None:
+    def __init__(self, weights: ProbeWeights, real: Sequence[tuple[Snippet, Read]]) -> None:
         self._calls = [snippet for snippet, _ in real]
         brewings = [Brewing(weights.read(each.states[-1]), each.decoded) for _, each in real]
         truths = np.array([each.answer for each in self._calls])

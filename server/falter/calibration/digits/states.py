@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.workers import Worker, Workers
+from falter.models.local.inspector import Inspector
 from falter.models.local.runner import Floats
-from falter.models.local.scope import Scope
 from falter.verbs.inspect.brewing import Asker
 
 VERSION = 1  # raise it with any change in the snippets or the question
@@ -45,7 +45,7 @@ def read_snippets(spread: Workers, snippets: Sequence[Snippet], decodes: bool) -
 def _read(
     station: Worker, snippets: Sequence[Snippet], decodes: bool = False
 ) -> Iterator[tuple[str, bytes]]:
-    asker = Asker(Scope(station.backend, station.monitor))
+    asker = Asker(Inspector(station.backend, station.monitor))
     for snippet in snippets:
         readings = asker.ask(snippet.code, *snippet.digits)
         states = np.stack([each.states for each in readings])

@@ -1,15 +1,15 @@
 """A backend that reads a function's twin only from the line where the two part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from falter.models.backend import Backend, Monitor, Prompt, Request
+from falter.models.backend import Backend, Monitor, Prompt, Supply
 from falter_anchors.positions import shared_start
 from falter_anchors.trace import Trace
 
 
-class Rereading:
+class Rereading(Backend):
     """The traces are the same as without it, less their hidden states."""
 
     def __init__(self, backend: Backend) -> None:
@@ -25,8 +25,8 @@ class Rereading:
     def count_tokens(self, prompt: Prompt) -> int:
         return self._backend.count_tokens(prompt)
 
-    def generate(self, requests: Sequence[Request], monitor: Monitor) -> list[Trace]:
-        return self._backend.generate(requests, monitor)
+    def stream(self, supply: Supply, monitor: Monitor) -> Iterator[tuple[int, Trace]]:
+        return self._backend.stream(supply, monitor)
 
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         seen = self._seen.setdefault(prompt, {})

@@ -41,7 +41,7 @@ def brewing(
     from falter.calibration.data import load_problems
     from falter.calibration.digits.fitting import fit_probes
     from falter.calibration.digits.snippets import real_calls, tasks
-    from falter.models.local.scope import require_local
+    from falter.models.local.inspector import require_local
     from falter.studies.brewing.cost import measure_cost
     from falter.studies.brewing.risk import measure_gain
     from falter.studies.brewing.sections import describe

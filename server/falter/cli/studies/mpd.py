@@ -30,7 +30,7 @@ def mpd(
 ) -> None:
     """Why answers change under rewording, and three repairs: arXiv 2604.01639, beside ours."""
     from falter.calibration.data import load_problems
-    from falter.models.local.scope import require_local
+    from falter.models.local.inspector import require_local
     from falter.studies.mpd.diagnoses import diagnose_all
     from falter.studies.mpd.mending import measure_repairs
     from falter.studies.mpd.risk import measure_gain

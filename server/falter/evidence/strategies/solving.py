@@ -9,7 +9,6 @@ from itertools import count
 from falter.errors import FalterError
 from falter.evidence.strategies.topics import ANSWER, INSTRUCTIONS, Strategy, Topic, output
 from falter.models.backend import Backend, Monitor, Prompt, Request
-from falter.models.streaming import stream
 from falter.sandbox.box import Sandbox
 from falter.sandbox.replies import Printed
 from falter_anchors.positions import readable
@@ -167,7 +166,7 @@ def solve(
         running[number := next(numbers)] = (index, turns)
         return number, request
 
-    for number, trace in stream(backend, supply, monitor):
+    for number, trace in backend.stream(supply, monitor):
         advance(*running.pop(number), trace)
         while ended:
             yield ended.popleft()

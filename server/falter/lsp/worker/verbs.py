@@ -77,17 +77,17 @@ def _unread(job: Running) -> list[tuple[Definition, str]]:
 
 
 def _inspect(job: Running) -> Done:
-    from falter.models.local.scope import require_local
-    from falter.verbs.inspect.place import find_place
+    from falter.models.local.inspector import require_local
+    from falter.verbs.inspect.site import find_site
     from falter.verbs.inspect.value import inspect_value
 
     require_local(job.order.settings)
-    find_place(job.syntax, job.offset)
+    find_site(job.syntax, job.offset)
     return Done(inspection=job.inspection(inspect_value(job.job, job.offset)))
 
 
 def _flip(job: Running) -> Done:
-    from falter.models.local.scope import require_local
+    from falter.models.local.inspector import require_local
     from falter.verbs.inspect.flip import explain_flip
 
     require_local(job.order.settings)

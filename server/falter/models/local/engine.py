@@ -1,6 +1,6 @@
 """The decode loop: many rows a step, each with a guess at its next tokens to verify."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -8,10 +8,20 @@ from itertools import count
 import numpy as np
 
 from falter.errors import FalterError
-from falter.models.backend import TOP_K, Capabilities, Monitor, Prompt, Request, Run, Style
-from falter.models.local.choosing import Distribution
-from falter.models.local.guessing import Guesser
+from falter.models.backend import (
+    TOP_K,
+    Backend,
+    Capabilities,
+    Monitor,
+    Prompt,
+    Request,
+    Run,
+    Style,
+    Supply,
+)
 from falter.models.local.runner import Feed, Floats, Integers, Runner
+from falter.models.local.sampling import Distribution
+from falter.models.local.speculation import Speculator
 from falter.models.local.vocabulary import Vocabulary
 from falter_anchors.trace import Step, Trace
 
@@ -30,11 +40,11 @@ class _Row:
     key: int
     run: Run
     tokens: Integers
-    owed: bytes
+    pending: bytes
     random: np.random.Generator
 
 
-class Engine:
+class Engine(Backend):
     def __init__(
         self,
         name: str,
@@ -42,13 +52,13 @@ class Engine:
         runner: Runner,
         window: int,
         style: Style,
-        guesser: Guesser | None = None,
+        speculator: Speculator | None = None,
         weights: str = "",
     ) -> None:
         self.name, self.weights, self.quantisation = name, weights or name, runner.precision
         self.vocabulary = vocabulary
         self.runner = runner
-        self.guesser = guesser
+        self.speculator = speculator
         self.layers = sorted({int(runner.blocks * d) for d in TAPPED_DEPTHS if runner.blocks})
         self.capabilities = Capabilities(TOP_K, window, style, True, bool(self.layers))
         self._keys = count()
@@ -56,15 +66,7 @@ class Engine:
     def count_tokens(self, prompt: Prompt) -> int:
         return len(self.vocabulary.encode(prompt).tokens)
 
-    def generate(self, requests: Sequence[Request], monitor: Monitor) -> list[Trace]:
-        waiting = enumerate(requests)
-        traces = dict(self.stream(lambda: next(waiting, None), monitor))
-        return [traces[index] for index in range(len(requests))]
-
-    def stream(
-        self, supply: Callable[[], tuple[int, Request] | None], monitor: Monitor
-    ) -> Iterator[tuple[int, Trace]]:
-        """Takes a numbered request whenever a row is free, and yields each trace as it ends."""
+    def stream(self, supply: Supply, monitor: Monitor) -> Iterator[tuple[int, Trace]]:
         running: list[_Row] = []
         try:
             while True:
@@ -110,13 +112,13 @@ class Engine:
 
     def forget(self) -> None:
         self.runner.forget()
-        if self.guesser and self.guesser.small_model:
-            self.guesser.small_model.forget()
+        if self.speculator and self.speculator.draft_model:
+            self.speculator.draft_model.forget()
 
     def close(self) -> None:
         self.runner.close()
-        if self.guesser:
-            self.guesser.close()
+        if self.speculator:
+            self.speculator.close()
 
     @contextmanager
     def _sequence(self, ids: list[int], wanted: int, monitor: Monitor) -> Iterator[list[Feed]]:
@@ -134,19 +136,19 @@ class Engine:
 
     def _row(self, index: int, request: Request) -> _Row:
         encoded = self.vocabulary.encode(request.prompt)
-        tokens, owed = encoded.tokens, encoded.owed
+        tokens, pending = encoded.tokens, encoded.pending
         if fork := request.fork:
-            if fork.overlap != len(owed):
+            if fork.overlap != len(pending):
                 # The fork was read from text, which the tokenizer cut at another place.
                 own = fork.text[fork.overlap :].decode("utf-8", "replace")
                 tokens = self.vocabulary.encode_with(request.prompt, own)[0]
             tokens = tokens + [step.chosen.id for step in fork.steps if step.chosen.id is not None]
-            owed = owed[len(fork.text) :]
+            pending = pending[len(fork.text) :]
         self.check_length(len(tokens))
-        run = Run(request, len(encoded.owed))
+        run = Run(request, len(encoded.pending))
         run.remaining = min(run.remaining, self.capabilities.window - len(tokens) + 1)
         random = np.random.default_rng(request.seed)
-        return _Row(index, next(self._keys), run, np.array(tokens), owed, random)
+        return _Row(index, next(self._keys), run, np.array(tokens), pending, random)
 
     def check_length(self, length: int) -> None:
         if length > self.capabilities.window:
@@ -185,27 +187,27 @@ class Engine:
 
     def _guess(self, row: _Row, rows: list[_Row]) -> list[int]:
         room = min(self.runner.spare // len(rows), row.run.remaining) - 1
-        if self.guesser is None or room < 1 or row.owed:
+        if self.speculator is None or room < 1 or row.pending:
             return []
         siblings = [other.tokens for other in rows if other is not row]
-        return self.guesser.guess(row.key, row.tokens, siblings, room)
+        return self.speculator.propose(row.key, row.tokens, siblings, room)
 
     def _advance(self, row: _Row, logits: Floats, states: Floats, monitor: Monitor) -> int:
         distribution = Distribution.of(logits)
-        token = distribution.pick(
-            row.run.request.temperature, row.random, row.owed, self.vocabulary
+        token = distribution.sample(
+            row.run.request.temperature, row.random, row.pending, self.vocabulary
         )
         step = distribution.step(token, self.vocabulary, states)
         if not step.chosen.text:
             row.run.stop = "end"
             return token
         row.tokens = np.append(row.tokens, token)
-        row.owed = row.owed[len(step.chosen.text) :]
+        row.pending = row.pending[len(step.chosen.text) :]
         row.run.add(step)
         monitor.step(row.index, row.run)
         return token
 
     def _release(self, key: int) -> None:
         self.runner.release(key)
-        if self.guesser:
-            self.guesser.release(key)
+        if self.speculator:
+            self.speculator.release(key)

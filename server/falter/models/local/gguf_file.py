@@ -15,14 +15,14 @@ _LONG_LIST = 1000  # only a tokenizer's lists are longer
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _StoredTensor:
     shape: tuple[int, ...]  # rows first
     kind: gguf.GGMLQuantizationType
     offset: int
     size: int
 
 
-class _Reader(gguf.GGUFReader):
+class _QuickGgufReader(gguf.GGUFReader):
     """Steps over the tokenizer's lists, on which the library spends seconds and much memory."""
 
     def _get_field_parts(self, orig_offs: int, raw_type: int) -> Any:
@@ -42,13 +42,13 @@ class _Reader(gguf.GGUFReader):
 
 class GgufFile:
     def __init__(self, path: Path) -> None:
-        reader = _Reader(path)
+        reader = _QuickGgufReader(path)
         self.path = path
         # A long list reads as None.
         self.metadata: dict[str, Any] = {key: f.contents() for key, f in reader.fields.items()}
         self.architecture: str = self.metadata["general.architecture"]
         self.tensors = {
-            each.name: _Stored(
+            each.name: _StoredTensor(
                 tuple(reversed(each.shape.tolist())),
                 each.tensor_type,
                 each.data_offset,

@@ -13,9 +13,9 @@ from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL, DRAFT_MODELS, fingerprint, locate
 from falter.models.local.devices import Placement, place
 from falter.models.local.engine import Engine
-from falter.models.local.guessing import Guesser
 from falter.models.local.memory import count_weights
 from falter.models.local.runner import Runner
+from falter.models.local.speculation import Speculator
 from falter.models.local.vocabulary import Vocabulary, VocabularySpec
 from falter.models.packages import require_local_packages
 from falter.settings import Settings
@@ -36,11 +36,13 @@ def load_engine(settings: Settings, monitor: Monitor) -> Engine:
             _int8(name, path, settings, monitor) if is_int8 else _torch(path, placement, settings)
         )
         vocabulary = Vocabulary(spec)
-        guesser = None
+        speculator = None
         if runner.spare > 1 and not settings.exact:
-            guesser = Guesser(_drafter(name, vocabulary, settings, monitor) if is_int8 else None)
+            speculator = Speculator(
+                _drafter(name, vocabulary, settings, monitor) if is_int8 else None
+            )
         style = vocabulary.style if settings.prompt_style == "auto" else settings.prompt_style
-        return Engine(name, vocabulary, runner, window, style, guesser, fingerprint(path))
+        return Engine(name, vocabulary, runner, window, style, speculator, fingerprint(path))
 
 
 def obtain(name: str, settings: Settings, monitor: Monitor) -> Path:

@@ -20,7 +20,7 @@ _NOTHING: Integers = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Sequence:
     tokens: Integers
     slots: Integers
 
@@ -38,8 +38,8 @@ class Batch(NamedTuple):
 class SlotTable:
     def __init__(self, capacity: int = INITIAL_SLOTS) -> None:
         self.capacity = capacity  # grows when the running sequences alone need more
-        self._running: dict[int, _Entry] = {}
-        self._ended: deque[_Entry] = deque(maxlen=_REMEMBERED)
+        self._running: dict[int, _Sequence] = {}
+        self._ended: deque[_Sequence] = deque(maxlen=_REMEMBERED)
 
     def longest_prefix(self, tokens: Integers) -> Integers:
         """The slots of as many of the first tokens as are known."""
@@ -74,9 +74,9 @@ class SlotTable:
 
     def _place(self, feed: Feed) -> tuple[int, Integers]:
         known = self.longest_prefix(feed.tokens[: len(feed.tokens) - feed.wanted])
-        self._running[feed.key] = _Entry(feed.tokens[: len(known)], known)
+        self._running[feed.key] = _Sequence(feed.tokens[: len(known)], known)
         slots = np.concatenate([known, self.free(len(feed.tokens) - len(known))])
-        self._running[feed.key] = _Entry(feed.tokens, slots)
+        self._running[feed.key] = _Sequence(feed.tokens, slots)
         return len(known), slots
 
     def release(self, key: int) -> None:

@@ -34,7 +34,9 @@ class VocabularySpec:
 @dataclass(frozen=True)
 class Encoded:
     tokens: list[int]
-    owed: bytes  # the end of the prompt, which was backed up and which the output must start with
+    pending: (
+        bytes  # the end of the prompt, which was backed up and which the output must start with
+    )
 
 
 class Vocabulary:
@@ -105,10 +107,10 @@ class Vocabulary:
             after = [hole, *self.encode_plain(prompt.suffix), middle]
         else:
             tokens = self._start + self.encode_plain(prompt.text + text)
-        cut, owed = len(tokens), len(text.encode()) + (back_up and bool(prompt.text))
-        while owed > 0 and cut > 1:
+        cut, pending = len(tokens), len(text.encode()) + (back_up and bool(prompt.text))
+        while pending > 0 and cut > 1:
             cut -= 1
-            owed -= len(self.text(tokens[cut]))
+            pending -= len(self.text(tokens[cut]))
         return tokens[:cut], tokens[cut:], after
 
     def _chat(self, instruction: str, answer: str) -> list[int]:

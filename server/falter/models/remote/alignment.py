@@ -7,7 +7,7 @@ the text of the reply has the real bytes. The tokens of a split character become
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from falter.models.remote.logprobs import BadNumbers, Entry, checked_step, known
+from falter.models.remote.logprobs import BadNumbers, SampledToken, checked_step, known
 from falter_anchors.trace import Choice, Step
 
 UNKNOWN = "\ufffd"
@@ -18,7 +18,7 @@ class Group:
     """A piece of the text, and the tokens that wrote it."""
 
     text: str
-    entries: tuple[Entry, ...]
+    entries: tuple[SampledToken, ...]
 
     def step(self, top_k: int, is_control: Callable[[str], bool]) -> Step:
         """The first token's alternatives, and the probability of all the tokens together."""
@@ -29,7 +29,7 @@ class Group:
         return Step(chosen, tuple(sorted(top, key=lambda choice: -choice.logprob)))
 
     @staticmethod
-    def _checked(entry: Entry, top_k: int, is_control: Callable[[str], bool]) -> Step:
+    def _checked(entry: SampledToken, top_k: int, is_control: Callable[[str], bool]) -> Step:
         def choice(token: str, logprob: float | None) -> Choice:
             text = b"" if is_control(token) else token.encode(errors="replace")
             return Choice(text, known(logprob))
@@ -47,9 +47,9 @@ class Aligner:
 
     def __init__(self) -> None:
         self._text = ""
-        self._entries: list[Entry] = []
+        self._entries: list[SampledToken] = []
 
-    def feed(self, text: str, entries: Iterable[Entry]) -> Iterator[Group]:
+    def feed(self, text: str, entries: Iterable[SampledToken]) -> Iterator[Group]:
         self._text += text
         self._entries += entries
         while self._text:

@@ -273,9 +273,6 @@ class Exchange:
         for row in list(self._open):
             self.stop(row)
 
-    def __len__(self) -> int:
-        return len(self._open)
-
     def start(self, row: int, path: str, body: Body | None, *, streamed: bool) -> None:
         self._open[row] = self._connection.send(
             path, body, streamed, lambda delivery: self._inbox.put((row, delivery))

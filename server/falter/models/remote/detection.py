@@ -13,7 +13,7 @@ from falter.settings import BackendName
 # The others also speak OpenAI's API, so it comes last. Some llama.cpp builds imitate /api/tags.
 _SIGNS: tuple[tuple[BackendName, str, type[BaseModel]], ...] = (
     ("llamacpp", "/props", llamacpp.Properties),
-    ("ollama", "/api/tags", ollama.Models),
+    ("ollama", "/api/tags", ollama.OllamaModels),
 )
 
 

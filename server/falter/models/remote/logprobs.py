@@ -32,7 +32,7 @@ class BadNumbers(FalterError):
         )
 
 
-class Candidate(BaseModel):
+class TokenLogprob(BaseModel):
     """A token in the format that llama.cpp, Ollama and OpenAI's chat API share."""
 
     token: str = ""
@@ -41,8 +41,8 @@ class Candidate(BaseModel):
     bytes: list[Byte] | None = None
 
 
-class Entry(Candidate):
-    top_logprobs: list[Candidate] | None = None
+class SampledToken(TokenLogprob):
+    top_logprobs: list[TokenLogprob] | None = None
 
 
 def is_control(token: str) -> bool:

@@ -9,8 +9,14 @@ from falter.models.chat import Messages
 from falter.models.remote import templates
 from falter.models.remote.alignment import Aligner
 from falter.models.remote.connection import Body, Connection
-from falter.models.remote.logprobs import Entry, is_control
-from falter.models.remote.server import Completion, Reader, ServerBackend, shown_name, truncated
+from falter.models.remote.logprobs import SampledToken, is_control
+from falter.models.remote.server import (
+    Completion,
+    ServerBackend,
+    StreamReader,
+    shown_name,
+    truncated,
+)
 from falter.models.remote.templates import Template
 from falter.settings import Settings
 from falter_anchors.trace import Step, Stop
@@ -35,13 +41,13 @@ _PLAIN_SAMPLING: Body = {
 }
 
 
-class _Model(BaseModel):
+class _OllamaModel(BaseModel):
     name: str
     context_length: int = 0
 
 
-class Models(BaseModel):
-    models: list[_Model]
+class OllamaModels(BaseModel):
+    models: list[_OllamaModel]
 
 
 class _Metadata(BaseModel, extra="allow"):
@@ -75,17 +81,17 @@ class _Rendering(BaseModel):
     rendered_template: str = ""
 
 
-class _Rendered(BaseModel):
+class _DebugReply(BaseModel):
     rendering: _Rendering = Field(alias="_debug_info")
 
 
-class _Chunk(BaseModel):
+class _OllamaChunk(BaseModel):
     done: bool
     response: str = ""
     done_reason: str = ""
     prompt_eval_count: int = 0
     eval_count: int = 0
-    logprobs: list[Entry] | None = None
+    logprobs: list[SampledToken] | None = None
 
 
 class OllamaBackend(ServerBackend):
@@ -97,7 +103,7 @@ class OllamaBackend(ServerBackend):
 
     def __init__(self, connection: Connection, settings: Settings, monitor: Monitor) -> None:
         super().__init__(connection, settings, monitor)
-        served = [m.name for m in connection.call("/api/tags", None, Models, monitor).models]
+        served = [m.name for m in connection.call("/api/tags", None, OllamaModels, monitor).models]
         wanted = settings.model.lower()
         matches = (name for name in served if name.lower() in (wanted, f"{wanted}:latest"))
         self._model = self._choose_model(next(matches, settings.model), served)
@@ -121,8 +127,8 @@ class OllamaBackend(ServerBackend):
     def _load(self, monitor: Monitor) -> int:
         """The window that Ollama chose. Asking for another would make it reload the model."""
         body = {"model": self._model, "stream": False, "options": _RUNNER_OPTIONS}
-        self._connection.call(self._path, body, _Chunk, monitor)
-        loaded = self._connection.call_if_supported("/api/ps", None, Models, monitor)
+        self._connection.call(self._path, body, _OllamaChunk, monitor)
+        loaded = self._connection.call_if_supported("/api/ps", None, OllamaModels, monitor)
         models = loaded.models if loaded else []
         return next((model.context_length for model in models if model.name == self._model), 0)
 
@@ -152,7 +158,7 @@ class OllamaBackend(ServerBackend):
             "options": {**_RUNNER_OPTIONS, "num_predict": 1},
             "_debug_render_only": True,
         }
-        reply = self._connection.call_if_supported(path, body, _Rendered, monitor)
+        reply = self._connection.call_if_supported(path, body, _DebugReply, monitor)
         return reply.rendering.rendered_template.removeprefix(self._opening) if reply else ""
 
     def _body(self, completion: Completion) -> Body:
@@ -174,14 +180,14 @@ class OllamaBackend(ServerBackend):
             },
         }
 
-    def _reader(self, completion: Completion) -> Reader:
-        return _Reader(self._connection, self._window, self._is_control)
+    def _reader(self, completion: Completion) -> StreamReader:
+        return _OllamaReader(self._connection, self._window, self._is_control)
 
     def _is_control(self, token: str) -> bool:
         return token in self._controls or is_control(token)
 
 
-class _Reader:
+class _OllamaReader:
     def __init__(
         self, connection: Connection, window: int, is_control: Callable[[str], bool]
     ) -> None:
@@ -193,7 +199,7 @@ class _Reader:
         self._repeats = 0
 
     def read(self, document: bytes) -> Iterator[Step | Stop]:
-        chunk = self._connection.parse(document, _Chunk)
+        chunk = self._connection.parse(document, _OllamaChunk)
         read, written = chunk.prompt_eval_count, chunk.eval_count
         if read >= self._window - 1 or read + written > self._window:
             raise truncated(self._connection)

@@ -11,11 +11,17 @@ from falter.models.backend import Monitor, Prompt
 from falter.models.remote import llamacpp, vllm
 from falter.models.remote.alignment import UNKNOWN, Aligner, Group
 from falter.models.remote.connection import Body, Connection, Refused
-from falter.models.remote.logprobs import BadNumbers, Candidate, Entry, floored, is_control
+from falter.models.remote.logprobs import (
+    BadNumbers,
+    SampledToken,
+    TokenLogprob,
+    floored,
+    is_control,
+)
 from falter.models.remote.server import (
     Completion,
-    Reader,
     ServerBackend,
+    StreamReader,
     backed_up,
     shown_name,
     truncated,
@@ -44,9 +50,9 @@ class _Logprobs(BaseModel):
     tokens: list[str] | None = None
     token_logprobs: list[float | None] | None = None
     top_logprobs: list[dict[str, float | None] | None] | None = None
-    content: list[Entry] | None = None
+    content: list[SampledToken] | None = None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[SampledToken]:
         if self.content:
             return self.content
         tokens, logprobs = self.tokens or [], self.token_logprobs or []
@@ -54,10 +60,10 @@ class _Logprobs(BaseModel):
         if not len(tokens) == len(logprobs) == len(tops):
             raise BadNumbers("lists of tokens and log-probabilities that differ in length")
         return [
-            Entry(
+            SampledToken(
                 token=token,
                 logprob=logprob,
-                top_logprobs=[Candidate(token=t, logprob=p) for t, p in (top or {}).items()],
+                top_logprobs=[TokenLogprob(token=t, logprob=p) for t, p in (top or {}).items()],
             )
             for token, logprob, top in zip(tokens, logprobs, tops, strict=True)
         ]
@@ -68,7 +74,7 @@ class _Choice(BaseModel):
     logprobs: _Logprobs | None = None
     finish_reason: str | None = None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[SampledToken]:
         return self.logprobs.entries() if self.logprobs else []
 
 
@@ -77,7 +83,7 @@ class _Usage(BaseModel):
     completion_tokens: int | None = None
 
 
-class _Chunk(BaseModel):
+class _OpenAIChunk(BaseModel):
     choices: list[_Choice]
     usage: _Usage | None = None
 
@@ -154,8 +160,8 @@ class OpenAIBackend(ServerBackend):
             "stream_options": self._stream_options,
         }
 
-    def _reader(self, completion: Completion) -> Reader:
-        return _Reader(self._connection, completion, self._top_k)
+    def _reader(self, completion: Completion) -> StreamReader:
+        return _OpenAIReader(self._connection, completion, self._top_k)
 
     def _score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         overlap = self._overlap(prompt.text, monitor)
@@ -191,7 +197,7 @@ class OpenAIBackend(ServerBackend):
             "temperature": 1,
             "logprobs": self._top_k,
         }
-        reply = self._connection.call(self._path, body, _Chunk, monitor)
+        reply = self._connection.call(self._path, body, _OpenAIChunk, monitor)
         entries = reply.choices[0].entries() if reply.choices else []
         written = reply.usage.completion_tokens if reply.usage else None
         del entries[max(len(entries) - (1 if written is None else written), 0) :]
@@ -209,7 +215,7 @@ def list_models(connection: Connection, monitor: Monitor) -> tuple[str, Models |
     return bases[0], None
 
 
-class _Reader:
+class _OpenAIReader:
     def __init__(self, connection: Connection, completion: Completion, top_k: int) -> None:
         self._connection = connection
         self._top_k = top_k
@@ -220,7 +226,7 @@ class _Reader:
         self._fewest_tokens = completion.tokens if completion.counted else words * 3 // 4
 
     def read(self, document: bytes) -> Iterator[Step | Stop]:
-        chunk = self._connection.parse(document, _Chunk)
+        chunk = self._connection.parse(document, _OpenAIChunk)
         seen = chunk.usage.prompt_tokens if chunk.usage else None
         if seen and seen < self._fewest_tokens:
             raise truncated(self._connection)
@@ -243,7 +249,7 @@ class _Reader:
     def cut_short(self) -> Stop | None:
         return self._stop
 
-    def _steps(self, text: str, entries: list[Entry]) -> Iterator[Step | Stop]:
+    def _steps(self, text: str, entries: list[SampledToken]) -> Iterator[Step | Stop]:
         if entries and entries[0].id is not None:
             yield from llamacpp.read_entries(text, entries, self._top_k)
             return
@@ -261,9 +267,9 @@ class _Reader:
 def _step(group: Group, top_k: int) -> Step:
     """Here an empty token is part of a character, and must not pass for the end of the turn."""
 
-    def named(entry: Entry) -> Entry:
+    def named(entry: SampledToken) -> SampledToken:
         top = [c.model_copy(update={"token": c.token or UNKNOWN}) for c in entry.top_logprobs or ()]
-        return Entry(token=entry.token or UNKNOWN, logprob=entry.logprob, top_logprobs=top)
+        return SampledToken(token=entry.token or UNKNOWN, logprob=entry.logprob, top_logprobs=top)
 
     return replace(group, entries=tuple(map(named, group.entries))).step(top_k, is_control)
 

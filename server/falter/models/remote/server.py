@@ -1,14 +1,24 @@
 """What all model servers share: prompts as strings, streams of steps, and the first probe."""
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import count
 from pathlib import PureWindowsPath
 from typing import ClassVar, Protocol
 
 from falter.errors import FalterError
-from falter.models.backend import TOP_K, Capabilities, Monitor, Prompt, Request, Run
+from falter.models.backend import (
+    TOP_K,
+    Backend,
+    Capabilities,
+    Monitor,
+    Prompt,
+    Request,
+    Run,
+    Supply,
+)
 from falter.models.remote.alignment import UNKNOWN
 from falter.models.remote.connection import Body, Connection, Exchange
 from falter.models.remote.logprobs import BadNumbers
@@ -43,7 +53,7 @@ def spell(steps: Sequence[Step]) -> str:
     return b"".join(step.chosen.text for step in steps).decode(errors="replace")
 
 
-class Reader(Protocol):
+class StreamReader(Protocol):
     """Reads the stream of one completion."""
 
     def read(self, document: bytes) -> Iterator[Step | Stop]: ...
@@ -58,7 +68,7 @@ class Tokenizer(Protocol):
     def last_token(self, text: str, monitor: Monitor) -> str: ...
 
 
-class ServerBackend(ABC):
+class ServerBackend(Backend, ABC):
     """A subclass asks its server what it runs, sets the fields below, and calls `_probe`."""
 
     usual_url: ClassVar[str] = ""
@@ -84,7 +94,7 @@ class ServerBackend(ABC):
     def _body(self, completion: Completion) -> Body: ...
 
     @abstractmethod
-    def _reader(self, completion: Completion) -> Reader: ...
+    def _reader(self, completion: Completion) -> StreamReader: ...
 
     @abstractmethod
     def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
@@ -110,34 +120,40 @@ class ServerBackend(ABC):
                 self._tokenizer_is_slow = True
         return estimate_tokens(text)
 
-    def generate(self, requests: Sequence[Request], monitor: Monitor) -> list[Trace]:
+    def stream(self, supply: Supply, monitor: Monitor) -> Iterator[tuple[int, Trace]]:
         self._tokenizer_is_slow = False
-        texts = {request.prompt.text for request in requests if request.fork is None}
-        overlaps = {text: self._overlap(text, monitor) for text in texts}
-        runs = [Run(request, overlaps.get(request.prompt.text, 0)) for request in requests]
-        waiting = deque(enumerate(runs))
-        readers: dict[int, Reader] = {}
+        overlap = cache(partial(self._overlap, monitor=monitor))
+        # The caller may use a number again while the stream that had it is still being closed.
+        keys = count()
+        running: dict[int, tuple[int, Run, StreamReader]] = {}
         with Exchange(self._connection, monitor, grace=self._grace_seconds) as exchange:
-            while waiting or len(exchange):
-                if waiting and len(exchange) < self._rows_at_once:
-                    row, run = waiting.popleft()
+            while True:
+                while len(running) < self._rows_at_once and (numbered := supply()):
+                    number, request = numbered
+                    run = Run(request, 0 if request.fork else overlap(request.prompt.text))
                     if completion := self._completion(run, monitor):
-                        readers[row] = self._reader(completion)
-                        exchange.start(row, self._path, self._body(completion), streamed=True)
-                    continue
-                row, document = exchange.receive()
-                run = runs[row]
-                for event in self._events(readers[row], document):
+                        running[key := next(keys)] = number, run, self._reader(completion)
+                        exchange.start(key, self._path, self._body(completion), streamed=True)
+                    else:
+                        yield number, run.trace()
+                        exchange.progressed()
+                if not running:
+                    return
+                key, document = exchange.receive()
+                number, run, reader = running[key]
+                for event in self._events(reader, document):
                     if isinstance(event, Step):
                         run.add(event)
-                        monitor.step(row, run)
+                        monitor.step(number, run)
                     else:
                         run.stop = event
-                    exchange.progressed()
                     if run.stop:
-                        exchange.stop(row)
+                        exchange.stop(key)
+                        del running[key]
+                        yield number, run.trace()
+                    exchange.progressed()  # after the yield: the caller's time is no stall
+                    if run.stop:
                         break
-        return [run.trace() for run in runs]
 
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         if not self.capabilities.scores_text:
@@ -147,7 +163,7 @@ class ServerBackend(ABC):
     def close(self) -> None:
         self._connection.close()
 
-    def _events(self, reader: Reader, document: bytes | None) -> Iterator[Step | Stop]:
+    def _events(self, reader: StreamReader, document: bytes | None) -> Iterator[Step | Stop]:
         if document is not None:
             yield from reader.read(document)
         elif stop := reader.cut_short():

@@ -23,7 +23,7 @@ _MARKER = re.compile(f"({INSTRUCTION}|{PREFIX}|{SUFFIX})")
 _SMALL_TOKEN = re.compile(rb"<\|\w+\|>| ?[A-Z]?[a-z]{1,4}| ?[A-Z]{1,2}| {1,4}|.", re.DOTALL)
 
 
-class Part(NamedTuple):
+class PromptPart(NamedTuple):
     text: str
     marker: str  # the place that the text fills; empty for the template's own text
 
@@ -36,16 +36,16 @@ class Template:
     def fill(self, prompt: Prompt) -> str:
         return "".join(part.text for part in self.parts(prompt))
 
-    def parts(self, prompt: Prompt) -> list[Part]:
+    def parts(self, prompt: Prompt) -> list[PromptPart]:
         if prompt.instruction is not None and self.style != "chat":
             raise self._cannot("follow an instruction", "chat")
         if prompt.suffix is not None and self.style != "infill":
             raise self._cannot("fill in between two texts", "infill")
         if self.style == "chat" and prompt.instruction is None:
-            return [Part(prompt.text, PREFIX)]
+            return [PromptPart(prompt.text, PREFIX)]
         given = {INSTRUCTION: prompt.instruction, PREFIX: prompt.text, SUFFIX: prompt.suffix}
         return [
-            Part(given[piece] or "", piece) if piece in given else Part(piece, "")
+            PromptPart(given[piece] or "", piece) if piece in given else PromptPart(piece, "")
             for piece in _MARKER.split(self.pattern)
             if piece
         ]

@@ -20,7 +20,7 @@ _INFILL_TOKENS = (
 )
 
 
-class _Tokens(BaseModel):
+class _TokenIds(BaseModel):
     tokens: list[int]
     max_model_len: int
 
@@ -40,7 +40,7 @@ class VllmModel:
     def ask(cls, connection: Connection, name: str, monitor: Monitor) -> "VllmModel | None":
         """None if the server has no tokenizer like vLLM's."""
         body = {"model": name, "prompt": ""}
-        reply = connection.call_if_supported("/tokenize", body, _Tokens, monitor)
+        reply = connection.call_if_supported("/tokenize", body, _TokenIds, monitor)
         return cls(connection, name, reply.max_model_len, tuple(reply.tokens)) if reply else None
 
     def count(self, text: str, monitor: Monitor, timeout: float | None = None) -> int:
@@ -55,7 +55,7 @@ class VllmModel:
     def chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
         def render(messages: Messages) -> str:
             body = {"model": self.name, "messages": messages, **templates.NO_THINKING}
-            reply = self.connection.call_if_supported("/tokenize", body, _Tokens, monitor)
+            reply = self.connection.call_if_supported("/tokenize", body, _TokenIds, monitor)
             if reply is None:
                 return ""
             tokens = reply.tokens
@@ -74,7 +74,7 @@ class VllmModel:
 
     def _tokenize(self, text: str, monitor: Monitor, timeout: float | None = None) -> list[int]:
         body = {"model": self.name, "prompt": text, "add_special_tokens": False}
-        return self.connection.call("/tokenize", body, _Tokens, monitor, timeout).tokens
+        return self.connection.call("/tokenize", body, _TokenIds, monitor, timeout).tokens
 
     def _detokenize(self, tokens: list[int], monitor: Monitor) -> str:
         body = {"model": self.name, "tokens": tokens}

@@ -8,7 +8,7 @@ from falter.calibration.digits.snippets import tasks
 from falter.calibration.tables import table
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor, Prompt
-from falter.models.local.scope import Scope
+from falter.models.local.inspector import Inspector
 from falter.settings import Settings
 from falter.verbs.inspect.value import inspect_value
 from falter_anchors.syntax.recovery import parse
@@ -18,16 +18,16 @@ _REPEATS = 2
 
 def measure_cost(backend: Backend, settings: Settings) -> str:
     """Nothing is cached for either, and each time is the least of the repeats."""
-    scope, quiet = Scope(backend, Monitor()), Monitor()
+    inspector, quiet = Inspector(backend, Monitor()), Monitor()
 
     def seconds(work: Callable[[], object]) -> float:
-        scope.engine.forget()
+        inspector.engine.forget()
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
     def forward(tokens: list[int]) -> object:
-        return list(scope.engine.read(tokens, 1, quiet))
+        return list(inspector.engine.read(tokens, 1, quiet))
 
     calls = [each.code for each in tasks(18, "cost") if each.family == "Function call"]
     rows = []
@@ -35,7 +35,7 @@ def measure_cost(backend: Backend, settings: Settings) -> str:
         syntax = parse(code.encode())
         offset = syntax.lines.around(len(code)).start
         inspect = partial(inspect_value, Job(backend, settings, quiet, syntax), offset)
-        tokens = scope.vocabulary.encode_with(Prompt(f"\n{inspect().prompt}"), "")[0]
+        tokens = inspector.vocabulary.encode_with(Prompt(f"\n{inspect().prompt}"), "")[0]
         own, plain = (
             min(seconds(work) for _ in range(_REPEATS))
             for work in (inspect, partial(forward, tokens))

@@ -11,19 +11,18 @@ from falter.calibration.digits.states import read_snippets
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.studies.added_signal import describe_gain, first_answers
-from falter.verbs.inspect.asking import make_question
+from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
-from falter.verbs.inspect.probes import Weights
+from falter.verbs.inspect.probes import ProbeWeights
 
 
-def measure_gain(spread: Workers, weights: Weights, problems: Sequence[Problem]) -> str:
+def measure_gain(spread: Workers, weights: ProbeWeights, problems: Sequence[Problem]) -> str:
     """Asks what `falter inspect` would at each function's last line, without running it."""
     answers, asked = first_answers(spread, problems), {}
-    settings = spread.settings.model_copy(update={"evidence": "trace"})
     for each in answers:
         last = each.draft.syntax.lines.around(each.draft.span.end).start
         with suppress(FalterError):  # such answers are counted as not measured
-            question = make_question(settings, each.draft.syntax, last, None, lambda: None)
+            question = guess_question(each.draft.syntax, last, spread.settings.seed)
             code, variable = question.asked
             name = xxhash.xxh3_64_hexdigest(code.encode())
             asked[each.problem.id] = Snippet(name, question.digit, code, {variable: 0})

@@ -6,9 +6,9 @@ from falter.calibration.digits.families import FAMILIES
 from falter.calibration.statistics import Outcomes
 from falter.calibration.tables import mean, share, table
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, Course, Trial
-from falter.verbs.inspect.results import Outcome
+from falter.verbs.inspect.results import BrewingOutcome
 
-_OTHERS: tuple[Outcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
+_OTHERS: tuple[BrewingOutcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
 _PAPER = dict(zip([*FAMILIES, "All"], (70.8, 26.2, 59.2, 27.7, 35.5, 28.0, 41.5), strict=True))
 
 
@@ -94,7 +94,7 @@ def _layers(trials: Sequence[Trial]) -> str:
 
 
 def _checks(trials: Sequence[Trial]) -> str:
-    def right(check: Callable[[Trial], dict[int, bool]], key: int, *kinds: Outcome) -> str:
+    def right(check: Callable[[Trial], dict[int, bool]], key: int, *kinds: BrewingOutcome) -> str:
         own = [check(each) for each in trials if each.course.outcome in kinds]
         return _share([each[key] for each in own if key in each])
 

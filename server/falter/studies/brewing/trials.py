@@ -10,11 +10,11 @@ from falter.calibration.digits.fitting import Fitted
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import VERSION
 from falter.calibration.workers import Worker, Workers
-from falter.models.local.scope import Scope
-from falter.models.local.scope.patches import Patch
+from falter.models.local.inspector import Inspector
+from falter.models.local.inspector.patches import Patch
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
-from falter.verbs.inspect.probes import Weights
-from falter.verbs.inspect.results import Outcome
+from falter.verbs.inspect.probes import ProbeWeights
+from falter.verbs.inspect.results import BrewingOutcome
 
 OFFSETS = (-8, -4, -2, 0, 2, 4)  # from the first joint-correct layer
 SKIPS = (2, 4, 6)
@@ -27,7 +27,7 @@ class Course(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    outcome: Outcome
+    outcome: BrewingOutcome
     first_probe: int | None
     first_joint: int | None
     index: float
@@ -60,8 +60,8 @@ class Trial(BaseModel):
 @dataclass(frozen=True)
 class _Task:
     snippet: Snippet
-    weights: Weights
-    shuffled: Weights
+    weights: ProbeWeights
+    shuffled: ProbeWeights
 
     @property
     def id(self) -> str:
@@ -78,13 +78,13 @@ def run_trials(spread: Workers, fitted: Fitted, snippets: Sequence[Snippet]) -> 
 
 
 def _try_each(station: Worker, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
-    asker = Asker(Scope(station.backend, station.monitor))
+    asker = Asker(Inspector(station.backend, station.monitor))
     for task in tasks:
         yield task.id, _try(asker, task).model_dump_json().encode()
 
 
 def _try(asker: Asker, task: _Task) -> Trial:
-    snippet, layers, truth = task.snippet, asker.scope.layers, task.snippet.answer
+    snippet, layers, truth = task.snippet, asker.inspector.layers, task.snippet.answer
     (reading,) = asker.ask(snippet.code, snippet.variable)
     states, answer = reading.states, asker.answer(reading.logits)
     decoded = asker.decode(states)
@@ -96,7 +96,7 @@ def _try(asker: Asker, task: _Task) -> Trial:
     def checked(patches: dict[int, Patch]) -> dict[int, bool]:
         own = {key: patch for key, patch in patches.items() if 0 <= patch.layer < layers}
         tokens = asker.tokens(snippet.code, snippet.variable)
-        logits = list(asker.scope.patched(tokens, list(own.values()))) if own else []
+        logits = list(asker.inspector.patched(tokens, list(own.values()))) if own else []
         return {
             key: asker.answer(each) == str(truth) for key, each in zip(own, logits, strict=True)
         }

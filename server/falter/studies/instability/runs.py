@@ -9,7 +9,6 @@ from falter.calibration.corpus.solving import GREEDY, SAMPLE
 from falter.calibration.workers import Worker, Workers
 from falter.evidence.alternatives import SAMPLES
 from falter.models.backend import Monitor, Prompt, Request
-from falter.models.streaming import stream
 from falter.studies.instability.questions import Question
 from falter_anchors.positions import readable
 from falter_anchors.trace import Step, Trace
@@ -40,7 +39,7 @@ def answer(station: Worker, questions: Sequence[Question]) -> Iterator[tuple[str
 
     waiting = enumerate(request(*each) for each in asked)
     found: dict[str, dict[str, Trace]] = {}
-    for number, trace in stream(backend, lambda: next(waiting, None), Monitor()):
+    for number, trace in backend.stream(lambda: next(waiting, None), Monitor()):
         question, name = asked[number]
         traces = found.setdefault(question.id, {})
         traces[name] = replace(trace, steps=tuple(replace(e, states=None) for e in trace.steps))

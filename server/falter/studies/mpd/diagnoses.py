@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.workers import Worker, Workers
-from falter.models.local.scope import Reading, Scope
+from falter.models.local.inspector import Activations, Inspector
 from falter.studies.mpd.twins import Twins
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
@@ -62,24 +62,26 @@ def diagnose_all(spread: Workers, pairs: Sequence[Twins]) -> list[Diagnosis]:
 
 
 def _diagnose_each(station: Worker, pairs: Sequence[Twins]) -> Iterator[tuple[str, bytes]]:
-    scope = Scope(station.backend, station.monitor)
+    inspector = Inspector(station.backend, station.monitor)
     for pair in pairs:
-        yield pair.id, diagnose(scope, pair).model_dump_json().encode()
+        yield pair.id, diagnose(inspector, pair).model_dump_json().encode()
 
 
-def diagnose(scope: Scope, pair: Twins) -> Diagnosis:
-    most, prompts = 1 if pair.is_code else _MOST_TOKENS, pair.tokens(scope)
-    (written, readings), (other, own_readings) = (_answer(scope, each, most) for each in prompts)
-    original, variant = (_number_in(scope, each) for each in (written, other))
+def diagnose(inspector: Inspector, pair: Twins) -> Diagnosis:
+    most, prompts = 1 if pair.is_code else _MOST_TOKENS, pair.tokens(inspector)
+    (written, readings), (other, own_readings) = (
+        _answer(inspector, each, most) for each in prompts
+    )
+    original, variant = (_number_in(inspector, each) for each in (written, other))
     # Before any answer, so that pairs which agree and pairs which do not are measured alike.
     states = readings[0].states, own_readings[0].states
     restoring = None
     if original and original != variant:
         step = shared_start(written, other)
-        rest = original[len(b"".join(map(scope.vocabulary.text, written[:step]))) :]
+        rest = original[len(b"".join(map(inspector.vocabulary.text, written[:step]))) :]
         goal = Goal(rest, most - step) if pair.is_code else Goal(rest, most - step, _MORE_DIGITS)
         prompt = prompts[1] + written[:step]
-        found = intervene(scope, prompt, readings[step].states, written[step], goal)
+        found = intervene(inspector, prompt, readings[step].states, written[step], goal)
         restoring = Restoring(
             patching=found.patching.restoring,
             attention=found.attention.restoring,
@@ -92,26 +94,28 @@ def diagnose(scope: Scope, pair: Twins) -> Diagnosis:
         original=original.decode(),
         variant=variant.decode(),
         answer_tokens=written,
-        layers=scope.layers,
-        first_divergence=Lenses.of(scope, *states).first_divergence,
+        layers=inspector.layers,
+        first_divergence=Lenses.of(inspector, *states).first_divergence,
         amplification=amplification(*states),
         restoring=restoring,
     )
 
 
-def _answer(scope: Scope, prompt: list[int], most: int) -> tuple[list[int], list[Reading]]:
+def _answer(
+    inspector: Inspector, prompt: list[int], most: int
+) -> tuple[list[int], list[Activations]]:
     """Greedy, until the number has ended."""
     written: list[int] = []
-    readings: list[Reading] = []
+    readings: list[Activations] = []
     while len(written) < most:
-        readings += scope.read([prompt + written])
+        readings += inspector.read([prompt + written])
         written.append(int(readings[-1].logits.argmax()))
-        text = b"".join(map(scope.vocabulary.text, written))
-        if not (scope.vocabulary.text(written[-1]) and _UNFINISHED.fullmatch(text)):
+        text = b"".join(map(inspector.vocabulary.text, written))
+        if not (inspector.vocabulary.text(written[-1]) and _UNFINISHED.fullmatch(text)):
             break
     return written, readings
 
 
-def _number_in(scope: Scope, written: list[int]) -> bytes:
-    number = _NUMBER.match(b"".join(map(scope.vocabulary.text, written)))
+def _number_in(inspector: Inspector, written: list[int]) -> bytes:
+    number = _NUMBER.match(b"".join(map(inspector.vocabulary.text, written)))
     return number[0] if number else b""

@@ -12,8 +12,8 @@ from falter.calibration.tables import mean, share, table
 from falter.calibration.workers import Worker, Workers
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
+from falter.models.local.inspector import Inspector
 from falter.models.local.load import thread_count
-from falter.models.local.scope import Scope
 from falter.studies.mpd.diagnoses import Diagnosis
 from falter.studies.mpd.twins import Twins
 
@@ -79,9 +79,9 @@ def _implicated(diagnoses: list[Diagnosis]) -> list[int]:
     return sorted(range(len(chances)), key=lambda n: (-counts[n], -chances[n]))[:_TUNED_LAYERS]
 
 
-def _number_tokens(scope: Scope, found: Diagnosis) -> list[int]:
+def _number_tokens(inspector: Inspector, found: Diagnosis) -> list[int]:
     """Without the token after the number, whose change is no change of the answer."""
-    ends = accumulate(len(scope.vocabulary.text(each)) for each in found.answer_tokens)
+    ends = accumulate(len(inspector.vocabulary.text(each)) for each in found.answer_tokens)
     count = sum(end <= len(found.original) for end in ends)
     return found.answer_tokens[: max(count, 1)]
 
@@ -92,18 +92,21 @@ def _mend(station: Worker, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
     from falter.models.local.pretrained import read_model
     from falter.studies.mpd.repairs import Lesson, Workshop, no_repair
 
-    scope, monitor, settings = (
-        Scope(station.backend, station.monitor),
+    inspector, monitor, settings = (
+        Inspector(station.backend, station.monitor),
         station.monitor,
         station.settings,
     )
     torch.set_num_threads(thread_count(settings))
     # Gradients need a copy in float32, whatever runs the model otherwise.
-    model = read_model(locate(scope.engine.name, monitor), torch.float32)
+    model = read_model(locate(inspector.engine.name, monitor), torch.float32)
     workshop = Workshop(model.to(choose_device(settings)), monitor.checkpoint)
     for job in jobs:
         lessons, held_out = (
-            [Lesson(*pair.tokens(scope), _number_tokens(scope, found)) for pair, found in each]
+            [
+                Lesson(*pair.tokens(inspector), _number_tokens(inspector, found))
+                for pair, found in each
+            ]
             for each in (job.lessons, job.held_out)
         )
         repairs = {

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import Module
 
 from falter.errors import FalterError
-from falter.models.local.scope.hooked import Rewrite, find_parts, rewriting
+from falter.models.local.inspector.hooked import Rewrite, find_parts, rewriting
 
 _OUTPUT_MATRICES = ("down_proj", "c_proj", "fc2", "dense_4h_to_h", "fc_out")
 _RANK, _EPOCHS = 4, 3

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from falter.calibration.data import Problem
 from falter.calibration.workers import Worker, Workers
 from falter.evidence.writer import writer_for
-from falter.models.local.scope import Scope
+from falter.models.local.inspector import Inspector
 from falter.studies.added_signal import describe_gain, first_answers
 from falter.verbs.inspect.perturbation import amplification
 from falter.verbs.inspect.runs import require_function, reword
@@ -28,7 +28,7 @@ def measure_gain(spread: Workers, problems: Sequence[Problem]) -> str:
 
 def _amplifications(station: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
     backend, settings, monitor = station.backend, station.settings, station.monitor
-    scope = Scope(backend, monitor)
+    inspector = Inspector(backend, monitor)
     for problem in problems:
         (syntax, task), index = problem.task(), None
         assert task.function
@@ -40,6 +40,8 @@ def _amplifications(station: Worker, problems: Sequence[Problem]) -> Iterator[tu
                 writer_for(station.job(text), each)
                 for text, each in ((syntax, task), (changed, own))
             ]
-            readings = scope.read([scope.vocabulary.encode(each.prompt).tokens for each in writers])
+            readings = inspector.read(
+                [inspector.vocabulary.encode(each.prompt).tokens for each in writers]
+            )
             index = amplification(*(each.states for each in readings))
         yield problem.id, _Index.dump_json(index)

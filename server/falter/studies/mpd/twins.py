@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 from falter.calibration.digits.snippets import Snippet, tasks, values_of
 from falter.models.backend import Prompt
-from falter.models.local.scope import Scope
+from falter.models.local.inspector import Inspector
 from falter.studies.pairs import load_pairs
 from falter.verbs.inspect.digits import prompt_text
 
@@ -24,15 +24,15 @@ class Twins:
     answer: str
     is_code: bool  # then the answer is one digit
 
-    def tokens(self, scope: Scope) -> tuple[list[int], list[int]]:
+    def tokens(self, inspector: Inspector) -> tuple[list[int], list[int]]:
         def encode(text: str) -> list[int]:
             if self.is_code:
                 prompt = Prompt(text)
-            elif scope.engine.capabilities.style == "chat":
+            elif inspector.engine.capabilities.style == "chat":
                 prompt = Prompt(_LEAD, instruction=text)
             else:
                 prompt = Prompt(f"{text}\n{_LEAD}")
-            return scope.vocabulary.encode_with(prompt, "")[0]
+            return inspector.vocabulary.encode_with(prompt, "")[0]
 
         return encode(self.original), encode(self.variant)
 

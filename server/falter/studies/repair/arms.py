@@ -16,7 +16,6 @@ from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.models.backend import Monitor, Request
-from falter.models.streaming import stream
 from falter.sandbox.box import Sandbox
 from falter.verbs.repair.healing import known_versions, mends
 from falter.verbs.repair.interventions import Interventions, resample
@@ -101,7 +100,7 @@ def search_all(station: Worker, items: Sequence[Started]) -> Iterator[tuple[str,
                 go_on(_Running(item, _start(station, item, sandbox)))
             return waiting.popleft() if waiting else None
 
-        for number, trace in stream(station.backend, supply, Monitor()):
+        for number, trace in station.backend.stream(supply, Monitor()):
             running = owners.pop(number)
             running.answers[number] = trace
             answers = [each for each in running.answers.values() if each is not None]

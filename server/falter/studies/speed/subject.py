@@ -13,9 +13,9 @@ from falter.calibration.data import Problem
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten, writer_for
 from falter.models.backend import Monitor, Run
-from falter.models.local.choosing import Distribution
 from falter.models.local.load import load_engine
 from falter.models.local.runner import Feed
+from falter.models.local.sampling import Distribution
 from falter.settings import Settings
 from falter.studies.speed.contenders import Lap, Tops
 from falter.studies.speed.stubs import Stub, exercise
@@ -57,9 +57,13 @@ class Subject:
         self._engine = load_engine(settings, Monitor())
 
     def description(self) -> str:
-        guesser = self._engine.guesser
+        speculator = self._engine.speculator
         drafts = (
-            "a draft model" if guesser and guesser.small_model else "look-up" if guesser else ""
+            "a draft model"
+            if speculator and speculator.draft_model
+            else "look-up"
+            if speculator
+            else ""
         )
         return self._engine.runner.description + (f", guesses by {drafts}" if drafts else "")
 

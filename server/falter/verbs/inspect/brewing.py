@@ -12,11 +12,11 @@ from scipy.special import entr, softmax
 
 from falter.errors import FalterError
 from falter.models.backend import Prompt
+from falter.models.local.inspector import Activations, Inspector
+from falter.models.local.inspector.patches import UNPATCHED, Patch
 from falter.models.local.runner import Floats
-from falter.models.local.scope import Reading, Scope
-from falter.models.local.scope.patches import UNPATCHED, Patch
 from falter.verbs.inspect.digits import BARE_QUESTION, prompt_text
-from falter.verbs.inspect.results import Outcome
+from falter.verbs.inspect.results import BrewingOutcome
 
 DIGITS = 10
 _TAIL_FROM, _CONFIDENT = 0.75, 0.5  # the paper's
@@ -25,32 +25,34 @@ _TAIL_FROM, _CONFIDENT = 0.75, 0.5  # the paper's
 class Asker:
     """Puts the paper's question to one model."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, inspector: Inspector) -> None:
+        self.inspector = inspector
         self._bare = self._encode(BARE_QUESTION)
         self._digits = [self._encode(f"{BARE_QUESTION}{digit}")[-1] for digit in range(DIGITS)]
-        if [scope.vocabulary.text(t) for t in self._digits] != [b"%d" % n for n in range(DIGITS)]:
+        if [inspector.vocabulary.text(t) for t in self._digits] != [
+            b"%d" % n for n in range(DIGITS)
+        ]:
             raise FalterError(
-                f"{scope.engine.name} has no token for each digit, which inspecting a value "
+                f"{inspector.engine.name} has no token for each digit, which inspecting a value "
                 "needs. Choose another model."
             )
 
     def _encode(self, text: str) -> list[int]:
-        return self.scope.vocabulary.encode_with(Prompt(text), "")[0]
+        return self.inspector.vocabulary.encode_with(Prompt(text), "")[0]
 
     def tokens(self, code: str, variable: str) -> list[int]:
         return self._encode(prompt_text(code, variable))
 
-    def ask(self, code: str, *variables: str) -> list[Reading]:
-        return self.scope.read([self.tokens(code, each) for each in variables])
+    def ask(self, code: str, *variables: str) -> list[Activations]:
+        return self.inspector.read([self.tokens(code, each) for each in variables])
 
     def answer(self, logits: Floats) -> str:
-        return self.scope.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
+        return self.inspector.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
 
     def decode(self, states: Floats) -> Floats:
         """CSD: [layer, digit]."""
         patches = [UNPATCHED, *(Patch(layer, state) for layer, state in enumerate(states))]
-        logits = self.scope.patched(self._bare, patches)[:, self._digits]
+        logits = self.inspector.patched(self._bare, patches)[:, self._digits]
         return np.asarray(softmax(logits[1:] - logits[0], axis=1))
 
 
@@ -77,7 +79,9 @@ class Brewing:
         mean = self.decoded[self.tail].mean(axis=0)
         return int(mean.argmax()) if mean.max() >= _CONFIDENT else None
 
-    def outcome(self, truth: int, answer: str, among: NDArray[np.bool_] | bool = True) -> Outcome:
+    def outcome(
+        self, truth: int, answer: str, among: NDArray[np.bool_] | bool = True
+    ) -> BrewingOutcome:
         """Only the probes of the layers `among` count."""
         if not (self.probe_right(truth) & among).any():
             return "no brewing"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from falter.sandbox.guest import names
 from falter.verbs.inspect.digits import unused_name
-from falter.verbs.inspect.place import Place, cannot_ask
+from falter.verbs.inspect.site import ValueSite, cannot_ask
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import last_name
 
@@ -31,40 +31,40 @@ class Excerpt:
         return "\n".join(line for line in self.marked.split("\n") if REACHED not in line)
 
 
-def make_excerpt(place: Place, call: Call | None) -> Excerpt:
+def make_excerpt(site: ValueSite, call: Call | None) -> Excerpt:
     """Without docstrings and comments, whose examples would give the answer away."""
-    place = copy.deepcopy(place)
-    module, everything = place.module, ast.unparse(place.module)
-    is_after_loop = place.use != "returned" and any(
-        isinstance(node, _LOOPS) and node is not place.statement and _holds(node, place.statement)
-        for node in ast.walk(place.function or module)
+    site = copy.deepcopy(site)
+    module, everything = site.module, ast.unparse(site.module)
+    is_after_loop = site.use != "returned" and any(
+        isinstance(node, _LOOPS) and node is not site.statement and _holds(node, site.statement)
+        for node in ast.walk(site.function or module)
     )
-    if place.function and call:
+    if site.function and call:
         variable = unused_name("result", " ".join([everything, call.code, *call.setup]))
         lines = [*call.setup, f"{REACHED}.clear()", f"{variable} = {call.code}"]
         ending = ast.parse("\n".join(lines)).body
         body = _top_level(module, keeps_main=False)
-        if place.use == "returned":
-            _insert(_mark(), place.statement, module)
+        if site.use == "returned":
+            _insert(_mark(), site.statement, module)
         else:
-            whole = copy.deepcopy(place.function)
-            is_reused = _mentions([*_needed(body, [place.function]), *ending[:-1]], whole.name)
-            statement, value = _bound(place, everything)
+            whole = copy.deepcopy(site.function)
+            is_reused = _mentions([*_needed(body, [site.function]), *ending[:-1]], whole.name)
+            statement, value = _bound(site, everything)
             _insert(_mark(), statement, module)
-            _cut(place.function.body, statement, [ast.Return(value)])
-            place.function.returns = None
+            _cut(site.function.body, statement, [ast.Return(value)])
+            site.function.returns = None
             if is_reused:  # its other callers still need all of it
-                _insert(whole, place.function, module)
-                _rename(place.function, ending[-1], unused_name(f"{whole.name}_part", everything))
+                _insert(whole, site.function, module)
+                _rename(site.function, ending[-1], unused_name(f"{whole.name}_part", everything))
             body = _top_level(module, keeps_main=False)
     else:
-        statement, value = _bound(place, everything)
+        statement, value = _bound(site, everything)
         variable = value.id if isinstance(value, ast.Name) else unused_name("value", everything)
         binding = [] if isinstance(value, ast.Name) else [_assignment(variable, value)]
         _insert(mark := _mark(), statement, module)
         body = _top_level(module, keeps_main=True)
         if not any(_holds(each, statement) for each in body):
-            raise cannot_ask(place.line, "it does not run in a script", "Choose another line")
+            raise cannot_ask(site.line, "it does not run in a script", "Choose another line")
         _cut(body, statement, binding)
         first = next(n for n, each in enumerate(body) if _holds(each, mark))
         body, ending = body[:first], body[first:]
@@ -110,21 +110,21 @@ def _top_level(module: ast.Module, keeps_main: bool) -> list[ast.stmt]:
     return found
 
 
-def _bound(place: Place, everything: str) -> tuple[ast.stmt, ast.expr]:
+def _bound(site: ValueSite, everything: str) -> tuple[ast.stmt, ast.expr]:
     """A statement after which an expression has the value. One that is only read gets a name."""
-    if place.use == "bound":
-        return place.statement, ast.parse(ast.unparse(place.value), mode="eval").body
+    if site.use == "bound":
+        return site.statement, ast.parse(ast.unparse(site.value), mode="eval").body
     name = ast.Name(unused_name("value", everything), ast.Load())
-    binding = _assignment(name.id, place.value)
-    _insert(binding, place.statement, place.module)
+    binding = _assignment(name.id, site.value)
+    _insert(binding, site.statement, site.module)
 
     class Hoist(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
-            return name if node is place.value else self.generic_visit(node)
+            return name if node is site.value else self.generic_visit(node)
 
     # A call must not run twice in a turn of a loop. The test of a `while` must run again.
-    if isinstance(place.value, ast.Call) and not isinstance(place.statement, ast.While):
-        Hoist().visit(place.statement)
+    if isinstance(site.value, ast.Call) and not isinstance(site.statement, ast.While):
+        Hoist().visit(site.statement)
     return binding, name
 
 

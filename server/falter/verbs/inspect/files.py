@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from falter import targets
-from falter.models.local.scope import require_local
+from falter.models.local.inspector import require_local
 from falter.report.convert import report_file
 from falter.result import skipped
 from falter.verbs.files import FileJobs, offset_of
 from falter.verbs.inspect.flip import explain_flip
-from falter.verbs.inspect.place import find_place
 from falter.verbs.inspect.results import Inspection, InspectionReport
 from falter.verbs.inspect.runs import find_words, require_function, reword
+from falter.verbs.inspect.site import find_site
 from falter.verbs.inspect.value import inspect_value
 
 
@@ -27,10 +27,12 @@ def inspect_file(
         own = require_function(syntax, offset)
         replacements = [find_words(syntax, own, *each) for each in rewordings]
         reword(syntax, own, replacements)
-        inspection = explain_flip(jobs.job(file, syntax), offset, replacements)
+        with jobs.job(file, syntax) as job:
+            inspection = explain_flip(job, offset, replacements)
     else:
-        find_place(syntax, offset)
-        inspection = inspect_value(jobs.job(file, syntax), offset)
+        find_site(syntax, offset)
+        with jobs.job(file, syntax) as job:
+            inspection = inspect_value(job, offset)
 
     functions = []
     if function := targets.function_at(syntax, offset):

@@ -9,9 +9,9 @@ from scipy.special import softmax
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.writer import with_code, writer_for
+from falter.models.local.inspector import Inspector
+from falter.models.local.inspector.patches import Patch
 from falter.models.local.runner import Floats
-from falter.models.local.scope import Scope
-from falter.models.local.scope.patches import Patch
 from falter.verbs.inspect import flip_words
 from falter.verbs.inspect.perturbation import (
     Goal,
@@ -21,8 +21,8 @@ from falter.verbs.inspect.perturbation import (
     distances,
     intervene,
 )
-from falter.verbs.inspect.results import FlipDiagnosis, Mark, Plot, Series
-from falter.verbs.inspect.runs import Run, parting, renaming, require_function, reword
+from falter.verbs.inspect.results import FlipDiagnosis, Plot, PlotMark, Series
+from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function, reword
 from falter.verbs.inspect.wording import quoted
 from falter_anchors.positions import Edit, readable
 from falter_anchors.syntax.task import body_task
@@ -35,15 +35,17 @@ _LINE_TOKENS = 24  # of a longer line, only these must come back
 def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDiagnosis:
     """Writes the function at `offset` with and without the edits, and finds where the runs part."""
     backend, settings, monitor, syntax = job.backend, job.settings, job.monitor, job.syntax
-    scope = Scope(backend, monitor)
+    inspector = Inspector(backend, monitor)
     function = require_function(syntax, offset)
     changed = reword(syntax, function, replacements)
 
-    def run(own: Syntax) -> Run:
+    def run(own: Syntax) -> WordingRun:
         task = body_task(own, require_function(own, function.head.start))
         writer = writer_for(job.on(own), task, reasons=settings.mode == "reasoning")
         (draft,) = writer.write([writer.request()], f"Writing {task.name}")
-        return Run(scope.vocabulary.encode(writer.prompt).tokens, with_code(writer, draft))
+        return WordingRun(
+            inspector.vocabulary.encode(writer.prompt).tokens, with_code(writer, draft)
+        )
 
     original, variant = run(syntax), run(changed)
     renamed = renaming(syntax, function, replacements)
@@ -55,24 +57,24 @@ def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDia
     monitor.status("writing", "Patching each layer")
     step, own_step = parting(original, variant, renamed)
     prompt = variant.tokens_before(own_step)
-    clean, moved = scope.read([original.tokens_before(step), prompt])
+    clean, moved = inspector.read([original.tokens_before(step), prompt])
     token = next(iter(original.written[step:]), int(clean.logits.argmax()))
     ahead = renamed(original.text(step, step + _LINE_TOKENS))
     goal = Goal(line[0] if (line := _LINE.match(ahead)) else ahead, 2 * _LINE_TOKENS)
-    recovery = intervene(scope, prompt, clean.states, token, goal)
+    recovery = intervene(inspector, prompt, clean.states, token, goal)
 
     restores_body = False
     if restoring := recovery.patching.restoring:
         best = max(restoring, key=lambda layer: recovery.patching.chances[layer])
         whole = Goal(renamed(original.text(step)), settings.max_tokens)
         patch = Patch(best, clean.states[best])
-        restores_body = whole.is_met(*scope.write(prompt, [patch], whole.tokens, whole.is_open))
+        restores_body = whole.is_met(*inspector.write(prompt, [patch], whole.tokens, whole.is_open))
 
-    lenses = Lenses.of(scope, clean.states, moved.states)
+    lenses = Lenses.of(inspector, clean.states, moved.states)
     index = amplification(clean.states, moved.states)
     lines = (original.line_at(step), variant.line_at(own_step))
     changes = [(readable(e.span.of(syntax.source)), readable(e.text)) for e in replacements]
-    spelled = readable(scope.vocabulary.text(token))
+    spelled = readable(inspector.vocabulary.text(token))
     return FlipDiagnosis(
         model=backend.name,
         function=function.name,
@@ -99,7 +101,7 @@ def _plots(
     lenses: Lenses, apart: Floats, recovery: Recovery, token: int, spelled: str
 ) -> tuple[Plot, ...]:
     first, name = lenses.first_divergence, quoted(spelled) if spelled.strip() else "next token"
-    parting = () if first is None else (Mark(layer=first, label="predictions first differ"),)
+    parting = () if first is None else (PlotMark(layer=first, label="predictions first differ"),)
     patching = np.full(len(apart), np.nan)
     patching[: len(recovery.patching.chances)] = recovery.patching.chances
     return (
@@ -128,7 +130,7 @@ def _plots(
                 Series.of("No MLP", recovery.mlp.chances),
             ),
             marks=tuple(
-                Mark(layer=layer, label="first patch that restores the line")
+                PlotMark(layer=layer, label="first patch that restores the line")
                 for layer in recovery.patching.restoring[:1]
             ),
         ),

@@ -3,8 +3,8 @@
 import ast
 
 from falter.sandbox.guest import names
-from falter.verbs.inspect.place import Place
 from falter.verbs.inspect.results import Digit
+from falter.verbs.inspect.site import ValueSite
 from falter_anchors.calls.callee import last_name
 
 # By the name of a type, or of a function that gives one. None: it has no digit.
@@ -20,11 +20,11 @@ _SIZED = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast
 _MOST_HOPS = 6
 
 
-def guess_digit(place: Place) -> Digit | None:
+def guess_digit(site: ValueSite) -> Digit | None:
     """By hints and by the look of the code. What cannot be told is taken for a number."""
-    if place.function and place.use == "returned" and place.function.returns:
-        return _by_name(last_name(place.function.returns))
-    return _guess(place.value, place.function or place.module, place.module, _MOST_HOPS)
+    if site.function and site.use == "returned" and site.function.returns:
+        return _by_name(last_name(site.function.returns))
+    return _guess(site.value, site.function or site.module, site.module, _MOST_HOPS)
 
 
 def _by_name(name: str) -> Digit | None:

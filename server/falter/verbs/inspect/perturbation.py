@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from falter.models.local.inspector import Inspector, Tokens
+from falter.models.local.inspector.patches import Patch, ablation
 from falter.models.local.runner import Floats
-from falter.models.local.scope import Scope, Tokens
-from falter.models.local.scope.patches import Patch, ablation
 from falter.verbs.inspect.brewing import first_layer
 from falter.verbs.inspect.results import FlipClass
 
@@ -39,8 +39,8 @@ class Lenses:
     variant: Floats
 
     @classmethod
-    def of(cls, scope: Scope, original: Floats, variant: Floats) -> "Lenses":
-        return cls(*np.split(scope.lens(np.concatenate([original, variant])), 2))
+    def of(cls, inspector: Inspector, original: Floats, variant: Floats) -> "Lenses":
+        return cls(*np.split(inspector.lens(np.concatenate([original, variant])), 2))
 
     @property
     def first_divergence(self) -> int | None:
@@ -68,7 +68,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Trials:
+class LayerSweep:
     """One kind of intervention, tried at each layer from 0 on."""
 
     chances: Floats  # of the original's next token
@@ -77,9 +77,9 @@ class Trials:
 
 @dataclass(frozen=True)
 class Recovery:
-    patching: Trials
-    attention: Trials
-    mlp: Trials
+    patching: LayerSweep
+    attention: LayerSweep
+    mlp: LayerSweep
 
     @property
     def flip_class(self) -> FlipClass | None:
@@ -96,24 +96,28 @@ def patched_layers(layers: int) -> range:
     return range(max(int(_PATCHED_SHARE * layers), 1))
 
 
-def intervene(scope: Scope, variant: Tokens, donor: Floats, token: int, goal: Goal) -> Recovery:
+def intervene(
+    inspector: Inspector, variant: Tokens, donor: Floats, token: int, goal: Goal
+) -> Recovery:
     """`donor` holds the original run's states, and `token` is what it wrote next."""
     kinds = (
-        [Patch(layer, donor[layer]) for layer in patched_layers(scope.layers)],
-        [ablation(layer, "attention") for layer in range(scope.layers)],
-        [ablation(layer, "mlp") for layer in range(scope.layers)],
+        [Patch(layer, donor[layer]) for layer in patched_layers(inspector.layers)],
+        [ablation(layer, "attention") for layer in range(inspector.layers)],
+        [ablation(layer, "mlp") for layer in range(inspector.layers)],
     )
     patches = [patch for kind in kinds for patch in kind]
-    logits = scope.patched(variant, patches)
+    logits = inspector.patched(variant, patches)
     chances = dict(zip(patches, softmax(logits, axis=1)[:, token], strict=True))
-    firsts = map(scope.vocabulary.text, logits.argmax(axis=1).tolist())
+    firsts = map(inspector.vocabulary.text, logits.argmax(axis=1).tolist())
     written = dict(zip(patches, firsts, strict=True))
     # Most have gone astray at their first token, and need no more work.
     hopeful = [p for p in patches if goal.tokens > 1 and written[p] and goal.is_open(written[p])]
-    written |= zip(hopeful, scope.write(variant, hopeful, goal.tokens, goal.is_open), strict=True)
+    written |= zip(
+        hopeful, inspector.write(variant, hopeful, goal.tokens, goal.is_open), strict=True
+    )
 
-    def trials(kind: Sequence[Patch]) -> Trials:
+    def trials(kind: Sequence[Patch]) -> LayerSweep:
         restoring = tuple(each.layer for each in kind if goal.is_met(written[each]))
-        return Trials(np.array([chances[each] for each in kind]), restoring)
+        return LayerSweep(np.array([chances[each] for each in kind]), restoring)
 
     return Recovery(*map(trials, kinds))

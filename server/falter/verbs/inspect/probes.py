@@ -43,7 +43,7 @@ class Accuracy(BaseModel):
         return self.beats_guessing and self.low > 0.5
 
 
-class Record(BaseModel):
+class ProbeRecord(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     version: int = FORMAT_VERSION
@@ -58,7 +58,7 @@ class Record(BaseModel):
 
 
 @dataclass(frozen=True)
-class Weights:
+class ProbeWeights:
     slopes: NDArray[np.float16]  # [layer, hidden, digit]
     biases: Floats  # [layer, digit]
 
@@ -69,9 +69,9 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Probes:
-    weights: Weights
-    record: Record
+class DigitProbes:
+    weights: ProbeWeights
+    record: ProbeRecord
 
     @property
     def trusted(self) -> NDArray[np.bool_]:
@@ -83,7 +83,7 @@ def own_path(weights: str) -> Path:
     return data_folder() / "probes" / f"{weights}.safetensors"
 
 
-def find_probes(backend: Backend) -> Probes:
+def find_probes(backend: Backend) -> DigitProbes:
     """The user's own for these weights, or else the shipped ones."""
     own = own_path(backend.weights)
     for path in [own] if own.exists() else sorted(SHIPPED.glob("*.safetensors")):
@@ -95,13 +95,13 @@ def find_probes(backend: Backend) -> Probes:
     )
 
 
-def read_probes(path: Path) -> Probes:
+def read_probes(path: Path) -> DigitProbes:
     try:
         with safe_open(path, "np") as file:
             raw = json.loads(file.metadata()["record"])
             if raw["version"] != FORMAT_VERSION:
                 raise ValueError(f"format {raw['version']}, and this Falter reads {FORMAT_VERSION}")
-            record = Record.model_validate(raw)
+            record = ProbeRecord.model_validate(raw)
             slopes, biases = file.get_tensor("slopes"), file.get_tensor("biases")
         if not slopes.shape[::2] == biases.shape == (len(record.by_layer), DIGITS):
             raise ValueError("their shapes do not fit")
@@ -112,10 +112,10 @@ def read_probes(path: Path) -> Probes:
             f"Cannot use the probes in {path} ({str(error).splitlines()[0][:120]}). "
             f"Delete that file, or fit them again with {FIT_COMMAND}."
         ) from error
-    return Probes(Weights(slopes, biases), record)
+    return DigitProbes(ProbeWeights(slopes, biases), record)
 
 
-def write_probes(probes: Probes, path: Path) -> None:
+def write_probes(probes: DigitProbes, path: Path) -> None:
     data = save(vars(probes.weights), {"record": probes.record.model_dump_json()})
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from falter.report.schema import Report
 
-Outcome = Literal["resolved", "overprocessed", "misresolved", "unresolved", "no brewing"]
+BrewingOutcome = Literal["resolved", "overprocessed", "misresolved", "unresolved", "no brewing"]
 # Which digit of a value is asked about.
 Digit = Literal["value", "length", "last digit", "last digit of the length", "truth value"]
 FlipClass = Literal["localized", "distributed", "entangled"]
@@ -33,7 +33,7 @@ class Series(_Record):
         return cls(name=name, values=tuple(kept))
 
 
-class Mark(_Record):
+class PlotMark(_Record):
     layer: int
     label: str
 
@@ -44,7 +44,7 @@ class Plot(_Record):
     y_label: str
     y_range: tuple[float, float] | None = None
     series: tuple[Series, ...]
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[PlotMark, ...] = ()
 
 
 class _Answer(_Record):
@@ -65,7 +65,7 @@ class ValueInspection(_Answer):
     digit: Digit
     truth: int | None  # known only where the code was run
     model_answer: str
-    outcome: Outcome | None  # needs the truth
+    outcome: BrewingOutcome | None  # needs the truth
     probes_transfer: bool  # whether the probes mostly read such a digit right in real code
     first_probe_layer: int | None
     first_joint_layer: int | None

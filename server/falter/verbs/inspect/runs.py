@@ -19,7 +19,7 @@ Renaming = Callable[[bytes], bytes]
 
 
 @dataclass(frozen=True)
-class Run:
+class WordingRun:
     prompt: list[int]
     draft: Draft
 
@@ -47,7 +47,7 @@ class Run:
         return readable(draft.syntax.lines.around(rest.start).of(draft.source)).strip()
 
 
-def parting(original: Run, variant: Run, renamed: Renaming) -> tuple[int, int]:
+def parting(original: WordingRun, variant: WordingRun, renamed: Renaming) -> tuple[int, int]:
     """The last step of each before which both have written the same."""
     steps = {variant.text(0, step): step for step in range(len(variant.written) + 1)}
     texts = (renamed(original.text(0, step)) for step in range(len(original.written) + 1))

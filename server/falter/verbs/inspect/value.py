@@ -3,25 +3,25 @@
 import numpy as np
 
 from falter.evidence.job import Job
-from falter.models.local.scope import Scope
+from falter.models.local.inspector import Inspector
 from falter.verbs.inspect import value_words
-from falter.verbs.inspect.asking import Question, make_question
+from falter.verbs.inspect.asking import ValueQuestion, make_question
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
-from falter.verbs.inspect.place import cannot_ask
-from falter.verbs.inspect.probes import Probes, find_probes
-from falter.verbs.inspect.results import Mark, Plot, Series, ValueInspection
+from falter.verbs.inspect.probes import DigitProbes, find_probes
+from falter.verbs.inspect.results import Plot, PlotMark, Series, ValueInspection
+from falter.verbs.inspect.site import cannot_ask
 
 
 def inspect_value(job: Job, offset: int) -> ValueInspection:
     """Asks about the variable or call at `offset`, or else what its statement binds or returns."""
     backend, settings, monitor = job.backend, job.settings, job.monitor
-    asker, probes = Asker(Scope(backend, monitor)), find_probes(backend)
-    question = make_question(settings, job.syntax, offset, job.path, monitor.checkpoint)
-    place, (code, variable) = question.place, question.asked
+    asker, probes = Asker(Inspector(backend, monitor)), find_probes(backend)
+    question = make_question(job, offset)
+    site, (code, variable) = question.site, question.asked
     if (length := len(asker.tokens(code, variable))) > settings.context_tokens:
         raise cannot_ask(
-            place.line,
+            site.line,
             f"the code that it depends on takes {length} tokens",
             f"Choose an earlier value, or raise context_tokens from {settings.context_tokens}",
         )
@@ -36,8 +36,8 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
     transfer = value_words.transfer_of(question, probes)
     return ValueInspection(
         model=backend.name,
-        function=place.function.name if place.function else "<module>",
-        line=place.line,
+        function=site.function.name if site.function else "<module>",
+        line=site.line,
         question=value_words.title(question),
         answer=value_words.answer(question, brewing, probes, said),
         notes=tuple(value_words.notes(question, brewing, probes)),
@@ -57,9 +57,9 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
 
 
 def _plots(
-    question: Question,
+    question: ValueQuestion,
     brewing: Brewing,
-    probes: Probes,
+    probes: DigitProbes,
     said: str,
     firsts: tuple[int | None, int | None],
 ) -> tuple[Plot, ...]:
@@ -67,7 +67,7 @@ def _plots(
     truth = question.truth
     own = int(said) if said in [*"0123456789"] else int(brewing.decoded[-1].argmax())
 
-    def plot(digit: int, title: str, marks: tuple[Mark, ...] = ()) -> Plot:
+    def plot(digit: int, title: str, marks: tuple[PlotMark, ...] = ()) -> Plot:
         probed = np.where(probes.trusted, brewing.probed[:, digit], np.nan)
         series = (Series.of("Probe", probed), Series.of("Decoded", brewing.decoded[:, digit]))
         return Plot(title=title, y_label="Probability", y_range=(0, 1), series=series, marks=marks)
@@ -76,7 +76,7 @@ def _plots(
     if truth is not None:
         lost = None if said == str(truth) else value_words.lost_at(truth, brewing, probes)
         labelled = zip((*firsts, lost), ("probe first right", "both right", "lost"), strict=True)
-        marks = tuple(Mark(layer=at, label=label) for at, label in labelled if at is not None)
+        marks = tuple(PlotMark(layer=at, label=label) for at, label in labelled if at is not None)
         plots.append(plot(truth, f"The true digit, {truth}", marks))
     if own != truth:
         whose = "The model's answer" if said == str(own) else "The model's likeliest digit"

@@ -5,24 +5,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from falter.verbs.inspect.asking import Question
+from falter.verbs.inspect.asking import ValueQuestion
 from falter.verbs.inspect.brewing import Brewing, first_layer
-from falter.verbs.inspect.probes import Accuracy, Probes
+from falter.verbs.inspect.probes import Accuracy, DigitProbes
 from falter.verbs.inspect.wording import layers, quoted
 
 
-def title(question: Question) -> str:
-    place, call = question.place, question.excerpt.call
-    if place.use == "returned":
+def title(question: ValueQuestion) -> str:
+    site, call = question.site, question.excerpt.call
+    if site.use == "returned":
         subject = f"what {quoted(call)} returns"
     else:
-        subject = quoted(ast.unparse(place.value)) + (f" in {quoted(call)}" if call else "")
+        subject = quoted(ast.unparse(site.value)) + (f" in {quoted(call)}" if call else "")
     if question.digit != "value":
         subject = f"the {question.digit} of {subject}"
     return f"Does the model follow {subject}?"
 
 
-def transfer_of(question: Question, probes: Probes) -> Accuracy | None:
+def transfer_of(question: ValueQuestion, probes: DigitProbes) -> Accuracy | None:
     """None for a kind of digit that was not measured."""
     record = probes.record
     return {"value": record.plain, "length": record.derived, "last digit": record.derived}.get(
@@ -30,13 +30,13 @@ def transfer_of(question: Question, probes: Probes) -> Accuracy | None:
     )
 
 
-def lost_at(truth: int, brewing: Brewing, probes: Probes) -> int | None:
+def lost_at(truth: int, brewing: Brewing, probes: DigitProbes) -> int | None:
     """The layer after the last one at which both readers are right."""
     held = np.flatnonzero(brewing.both_right(truth) & probes.trusted)
     return int(held[-1]) + 1 if len(held) and held[-1] + 1 < len(probes.trusted) else None
 
 
-def answer(question: Question, brewing: Brewing, probes: Probes, said: str) -> str:
+def answer(question: ValueQuestion, brewing: Brewing, probes: DigitProbes, said: str) -> str:
     truth = question.truth
     if said in [*"0123456789"]:
         says = f"The model answers {said}"
@@ -57,7 +57,7 @@ def answer(question: Question, brewing: Brewing, probes: Probes, said: str) -> s
     return f"{verdict} {story} The layers are only a hint: on real code the probes are weak."
 
 
-def _story(truth: int, brewing: Brewing, probes: Probes, said: str) -> str:
+def _story(truth: int, brewing: Brewing, probes: DigitProbes, said: str) -> str:
     joint = first_layer(brewing.both_right(truth) & probes.trusted)
     found = first_layer(brewing.probe_right(truth) & probes.trusted)
     if joint is not None:
@@ -77,7 +77,7 @@ def _story(truth: int, brewing: Brewing, probes: Probes, said: str) -> str:
     return f"{start}, and the late layers settle on {brewing.settled_on}."
 
 
-def _settling(brewing: Brewing, probes: Probes) -> str:
+def _settling(brewing: Brewing, probes: DigitProbes) -> str:
     digit = int(brewing.decoded[-1].argmax())
     agree = brewing.both_right(digit)
     index = f"its resolution index is {brewing.resolution_index:.2f} of 1"
@@ -87,7 +87,7 @@ def _settling(brewing: Brewing, probes: Probes) -> str:
     return f"Both readers see {digit} from layer {start} on, and {index}."
 
 
-def notes(question: Question, brewing: Brewing, probes: Probes) -> Iterator[str]:
+def notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> Iterator[str]:
     if question.digit != "value":
         yield f"The method reads single digits, so it asked about the {question.digit}."
     if question.truth is None and question.digit in ("value", "length"):
@@ -116,7 +116,7 @@ def notes(question: Question, brewing: Brewing, probes: Probes) -> Iterator[str]
         )
 
 
-def _index_record(probes: Probes) -> str:
+def _index_record(probes: DigitProbes) -> str:
     if probes.record.index_auroc is None:
         return "Whether a high index means a right answer was not measured for this model."
     value, low, high = probes.record.index_auroc

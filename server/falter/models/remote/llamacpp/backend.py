@@ -9,16 +9,16 @@ from falter.models.backend import Monitor, Prompt
 from falter.models.remote.connection import Body, Connection
 from falter.models.remote.llamacpp.completions import PATH, PLAIN_SAMPLING, Chunk, read_entries
 from falter.models.remote.llamacpp.model import LlamaCppModel
-from falter.models.remote.llamacpp.scoring import Scorer, encode_with
+from falter.models.remote.llamacpp.scoring import GrammarScorer, encode_with
 from falter.models.remote.server import (
     Completion,
-    Reader,
     ServerBackend,
+    StreamReader,
     shown_name,
     spell,
     truncated,
 )
-from falter.models.remote.templates import PREFIX, Part, Template
+from falter.models.remote.templates import PREFIX, PromptPart, Template
 from falter.settings import Settings
 from falter_anchors.trace import Step, Stop, Trace
 
@@ -51,7 +51,7 @@ class LlamaCppBackend(ServerBackend):
         self.name = shown_name(connection, model)
         self._tokenizer = self._model = LlamaCppModel.ask(connection, model, monitor)
         self._window = self._model.window or self._window
-        self._scorer = Scorer(self._model, self._top_k, monitor)
+        self._scorer = GrammarScorer(self._model, self._top_k, monitor)
         self._probe(settings.prompt_style, monitor)
 
     def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
@@ -62,7 +62,7 @@ class LlamaCppBackend(ServerBackend):
 
     def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
         spelled, ids = _text_and_ids(fork)
-        parts = [*self._template.parts(prompt), Part(spelled, PREFIX)]
+        parts = [*self._template.parts(prompt), PromptPart(spelled, PREFIX)]
         if not self._model.spells_control(parts, monitor):
             return None
         return [token.id for token in self._model.encode(parts, monitor)] + ids
@@ -90,8 +90,8 @@ class LlamaCppBackend(ServerBackend):
             "stream": True,
         }
 
-    def _reader(self, completion: Completion) -> Reader:
-        return _Reader(self._connection, completion, self._top_k)
+    def _reader(self, completion: Completion) -> StreamReader:
+        return _LlamaCppReader(self._connection, completion, self._top_k)
 
 
 def _text_and_ids(fork: Sequence[Step]) -> tuple[str, list[int]]:
@@ -102,7 +102,7 @@ def _text_and_ids(fork: Sequence[Step]) -> tuple[str, list[int]]:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _LlamaCppReader:
     connection: Connection
     completion: Completion
     top_k: int

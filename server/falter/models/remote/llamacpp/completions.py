@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from falter.models.remote.connection import Body
 from falter.models.remote.logprobs import (
     BadNumbers,
-    Candidate,
-    Entry,
+    SampledToken,
+    TokenLogprob,
     checked_step,
     is_control,
     known,
@@ -32,14 +32,14 @@ class Chunk(BaseModel):
     stop_type: str = ""
     truncated: bool = False
     tokens_evaluated: int | None = None
-    completion_probabilities: list[Entry] | None = None
+    completion_probabilities: list[SampledToken] | None = None
 
     def is_truncated(self, sent: int) -> bool:
         """Whether the model missed any of the tokens that were sent."""
         return self.truncated or 0 < (self.tokens_evaluated or 0) < sent
 
 
-def read_entries(text: str, entries: Sequence[Entry], top_k: int) -> Iterator[Step | Stop]:
+def read_entries(text: str, entries: Sequence[SampledToken], top_k: int) -> Iterator[Step | Stop]:
     """The steps of one chunk, whose tokens come with their ids and bytes."""
     if text and not entries:
         raise BadNumbers("text without log-probabilities")
@@ -60,7 +60,7 @@ def read_entries(text: str, entries: Sequence[Entry], top_k: int) -> Iterator[St
         yield checked_step(chosen, top, top_k)
 
 
-def as_choice(candidate: Candidate) -> Choice:
+def as_choice(candidate: TokenLogprob) -> Choice:
     if is_control(candidate.token):
         text = b""
     elif candidate.bytes is None:

@@ -12,7 +12,7 @@ from falter.models.chat import Messages
 from falter.models.remote import templates
 from falter.models.remote.connection import Connection
 from falter.models.remote.logprobs import Byte
-from falter.models.remote.templates import Part, Template
+from falter.models.remote.templates import PromptPart, Template
 
 # The template that llama.cpp reports for a model that has none, without its white space.
 _GUESSED_TEMPLATE = (
@@ -31,7 +31,7 @@ class Properties(BaseModel):
     bos_token: str = ""
 
 
-class Token(BaseModel):
+class TokenPiece(BaseModel):
     id: int
     piece: str | list[Byte]  # a list where the bytes are not whole characters
 
@@ -43,13 +43,13 @@ class Token(BaseModel):
     def text(self) -> bytes:
         return self.piece.encode() if isinstance(self.piece, str) else bytes(self.piece)
 
-    def spelled(self, text: bytes) -> "Token":
+    def spelled(self, text: bytes) -> "TokenPiece":
         """This token, standing for `text`, which its tokenizer may not have kept exactly."""
-        return self if text == self.text else Token(id=self.id, piece=list(text))
+        return self if text == self.text else TokenPiece(id=self.id, piece=list(text))
 
 
 class _Tokens(BaseModel):
-    tokens: list[Token]
+    tokens: list[TokenPiece]
 
 
 class _Rendered(BaseModel):
@@ -78,12 +78,14 @@ class LlamaCppModel:
         tokens = self.tokenize(text, monitor)
         return tokens[-1].piece if tokens and isinstance(tokens[-1].piece, str) else ""
 
-    def spells_control(self, parts: Sequence[Part], monitor: Monitor) -> bool:
+    def spells_control(self, parts: Sequence[PromptPart], monitor: Monitor) -> bool:
         """Whether the server would read a control token in the user's own text."""
         given = "".join(part.text for part in parts if part.marker)
         return self.tokenize(given, monitor) != self.tokenize(given, monitor, controls=True)
 
-    def encode(self, parts: Sequence[Part], monitor: Monitor, opening: bool = True) -> list[Token]:
+    def encode(
+        self, parts: Sequence[PromptPart], monitor: Monitor, opening: bool = True
+    ) -> list[TokenPiece]:
         """The tokens of a filled template. A control token that the user spelled stays text."""
         if not self.spells_control(parts, monitor):
             whole = "".join(part.text for part in parts)
@@ -102,7 +104,7 @@ class LlamaCppModel:
         opening: bool = False,
         controls: bool = False,
         timeout: float | None = None,
-    ) -> list[Token]:
+    ) -> list[TokenPiece]:
         if not text and not opening:
             return []
         body = {

@@ -13,10 +13,10 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.remote.connection import Body, Exchange, Refused
 from falter.models.remote.llamacpp.completions import PATH, PLAIN_SAMPLING, Chunk, as_choice
-from falter.models.remote.llamacpp.model import LlamaCppModel, Token
-from falter.models.remote.logprobs import BadNumbers, Candidate, checked_step, floored, known
+from falter.models.remote.llamacpp.model import LlamaCppModel, TokenPiece
+from falter.models.remote.logprobs import BadNumbers, TokenLogprob, checked_step, floored, known
 from falter.models.remote.server import truncated
-from falter.models.remote.templates import PREFIX, Part
+from falter.models.remote.templates import PREFIX, PromptPart
 from falter_anchors.trace import Choice, Step
 
 _OVERWHELMING = 1000.0  # a logit bias
@@ -26,15 +26,15 @@ _SPACE = "(?: |\u2581)".encode()  # SentencePiece reads both as a space
 
 
 def encode_with(
-    model: LlamaCppModel, parts: Sequence[Part], text: str, monitor: Monitor
-) -> tuple[list[int], list[Token]]:
+    model: LlamaCppModel, parts: Sequence[PromptPart], text: str, monitor: Monitor
+) -> tuple[list[int], list[TokenPiece]]:
     """The tokens of the prompt, and those of `text` after it, which may overlap the prompt."""
     place = [part.marker for part in parts].index(PREFIX)
-    joined = Part(parts[place].text + text, PREFIX)
+    joined = PromptPart(parts[place].text + text, PREFIX)
     before = model.encode([*parts[:place], joined], monitor)
     source = joined.text.encode()
     end, text_start = len(source), len(source) - len(text.encode())
-    own: list[Token] = []
+    own: list[TokenPiece] = []
     # A fork's prompt is cut as text, so the overlap must not begin inside a character.
     while end > text_start or source[end] & 0xC0 == 0x80:
         start = _start(before[-1].text, source, end) if len(before) > 1 else None
@@ -61,7 +61,7 @@ def _start(piece: bytes, source: bytes, end: int) -> int | None:
     return last.start(1) if last else None
 
 
-class Scorer:
+class GrammarScorer:
     def __init__(self, model: LlamaCppModel, top_k: int, monitor: Monitor) -> None:
         self._model = model
         self._connection = model.connection
@@ -71,7 +71,9 @@ class Scorer:
         # An old server knows no tokens in a grammar, and one that drafts may not report them.
         self._grammars_work = True
 
-    def steps(self, before: list[int], tokens: Sequence[Token], monitor: Monitor) -> list[Step]:
+    def steps(
+        self, before: list[int], tokens: Sequence[TokenPiece], monitor: Monitor
+    ) -> list[Step]:
         ids = before + [token.id for token in tokens]
         steps: list[Step] = []
         while len(steps) < len(tokens):
@@ -83,7 +85,7 @@ class Scorer:
                 steps.append(self._look_up(prompt, tokens[len(steps)], monitor))
         return steps
 
-    def _force(self, prompt: list[int], run: list[Token], monitor: Monitor) -> list[Step]:
+    def _force(self, prompt: list[int], run: list[TokenPiece], monitor: Monitor) -> list[Step]:
         """The steps of `run`, up to the first that the server does not write and report."""
         if not run:
             return []
@@ -117,7 +119,7 @@ class Scorer:
             self._grammars_work = False
         return steps
 
-    def _look_up(self, prompt: list[int], token: Token, monitor: Monitor) -> Step:
+    def _look_up(self, prompt: list[int], token: TokenPiece, monitor: Monitor) -> Step:
         # The server reports no token that ends inside a character, and fails on one that begins
         # there. Such a token is found among the alternatives to the filler.
         body = self._body(prompt, {token.id if token.is_whole else self._filler: _OVERWHELMING})
@@ -151,7 +153,7 @@ class Scorer:
             raise truncated(self._connection)
         return chunk
 
-    def _step(self, token: Token, found: Candidate, top: list[Candidate] | None) -> Step:
+    def _step(self, token: TokenPiece, found: TokenLogprob, top: list[TokenLogprob] | None) -> Step:
         chosen = Choice(token.text, known(floored(found.logprob)), token.id)
         others = map(as_choice, (top or [])[: self._top_k])
         return checked_step(

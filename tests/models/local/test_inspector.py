@@ -6,10 +6,10 @@ import torch
 
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
+from falter.models.local.inspector import Inspector
+from falter.models.local.inspector.patches import UNPATCHED, Patch, ablation
 from falter.models.local.int8.processor import configure_compiler
 from falter.models.local.load import load_engine
-from falter.models.local.scope import Scope
-from falter.models.local.scope.patches import UNPATCHED, Patch, ablation
 from falter.settings import Settings
 from tests.models.local import tiny
 
@@ -36,79 +36,79 @@ def engines(tmp_path_factory):
 
 
 @pytest.fixture(params=RUNNERS, ids=lambda each: f"{each[0]}-{'torch' if each[1] else 'int8'}")
-def scope(engines, request):
-    return Scope(engines[request.param], Monitor())
+def inspector(engines, request):
+    return Inspector(engines[request.param], Monitor())
 
 
 def always(text):
     return True
 
 
-def test_patching_a_run_with_its_own_state_changes_nothing(scope):
-    (reading,) = scope.read([PROMPT])
+def test_patching_a_run_with_its_own_state_changes_nothing(inspector):
+    (reading,) = inspector.read([PROMPT])
     patches = [
         Patch(layer, output, part=part)
         for part in PARTS
-        for layer, output in enumerate(scope.capture(PROMPT, part))
+        for layer, output in enumerate(inspector.capture(PROMPT, part))
     ]
     assert len(patches) == 3 * LAYERS
-    assert np.abs(scope.patched(PROMPT, patches) - reading.logits).max() < 5e-3
-    assert len(set(scope.write(PROMPT, [UNPATCHED, *patches], 4, always))) == 1
+    assert np.abs(inspector.patched(PROMPT, patches) - reading.logits).max() < 5e-3
+    assert len(set(inspector.write(PROMPT, [UNPATCHED, *patches], 4, always))) == 1
 
 
-def test_patching_the_last_layer_gives_the_donors_next_token(scope):
-    own, donor = scope.read([PROMPT, DONOR])
+def test_patching_the_last_layer_gives_the_donors_next_token(inspector):
+    own, donor = inspector.read([PROMPT, DONOR])
     assert own.logits.argmax() != donor.logits.argmax()
-    early, last = scope.patched(PROMPT, [Patch(n, donor.states[n]) for n in (0, LAYERS - 1)])
+    early, last = inspector.patched(PROMPT, [Patch(n, donor.states[n]) for n in (0, LAYERS - 1)])
     assert last == pytest.approx(donor.logits, abs=1e-4)
     assert last.argmax() == donor.logits.argmax() and np.abs(early - last).max() > 0.05
 
 
-def test_the_logit_lens_at_the_last_layer_is_the_models_logits(scope):
-    (reading,) = scope.read([PROMPT])
-    (logits,) = np.concatenate(list(scope.engine.read(PROMPT, 1, Monitor())))
-    lens = scope.lens(reading.states)
+def test_the_logit_lens_at_the_last_layer_is_the_models_logits(inspector):
+    (reading,) = inspector.read([PROMPT])
+    (logits,) = np.concatenate(list(inspector.engine.read(PROMPT, 1, Monitor())))
+    lens = inspector.lens(reading.states)
     assert lens[-1] == pytest.approx(logits, abs=1e-4)
     assert np.abs(lens[0] - logits).max() > 0.05
 
 
-def test_a_block_adds_its_attention_and_its_mlp_to_the_stream(scope):
-    block, attention, mlp = (scope.capture(PROMPT, part) for part in PARTS)
-    assert block == pytest.approx(scope.read([PROMPT])[0].states, abs=1e-4)
+def test_a_block_adds_its_attention_and_its_mlp_to_the_stream(inspector):
+    block, attention, mlp = (inspector.capture(PROMPT, part) for part in PARTS)
+    assert block == pytest.approx(inspector.read([PROMPT])[0].states, abs=1e-4)
     assert np.diff(block, axis=0) == pytest.approx((attention + mlp)[1:], abs=1e-4)
 
 
-def test_an_ablation_takes_just_that_output_away(scope):
-    block, mlp = scope.capture(PROMPT, "block"), scope.capture(PROMPT, "mlp")
-    ablated = scope.patched(PROMPT, [ablation(LAYERS - 1, "mlp")])
-    assert ablated == pytest.approx(scope.lens(block[-1:] - mlp[-1:]), abs=1e-3)
+def test_an_ablation_takes_just_that_output_away(inspector):
+    block, mlp = inspector.capture(PROMPT, "block"), inspector.capture(PROMPT, "mlp")
+    ablated = inspector.patched(PROMPT, [ablation(LAYERS - 1, "mlp")])
+    assert ablated == pytest.approx(inspector.lens(block[-1:] - mlp[-1:]), abs=1e-3)
 
 
-def test_a_batch_over_layers_is_each_patch_alone_and_leaves_no_trace(scope):
-    own, donor = scope.read([PROMPT, DONOR])
+def test_a_batch_over_layers_is_each_patch_alone_and_leaves_no_trace(inspector):
+    own, donor = inspector.read([PROMPT, DONOR])
     patches = [Patch(n, donor.states[n]) for n in range(LAYERS)]
     patches += [ablation(n, part) for part in PARTS[1:] for n in range(LAYERS)]
 
     def is_short(text):  # so that rows end at different steps
         return len(text) < 9
 
-    together = scope.write(PROMPT, patches, 5, is_short)
-    assert together == [scope.write(PROMPT, [each], 5, is_short)[0] for each in patches]
+    together = inspector.write(PROMPT, patches, 5, is_short)
+    assert together == [inspector.write(PROMPT, [each], 5, is_short)[0] for each in patches]
     assert len(set(together)) > 2
-    assert scope.read([PROMPT])[0].logits == pytest.approx(own.logits, abs=1e-4)
+    assert inspector.read([PROMPT])[0].logits == pytest.approx(own.logits, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["llama", "qwen2"])
 def test_stepping_the_int8_runner_agrees_with_torchs_hooks(engines, name):
     """Also at the token after the patch, which attends to the patched one."""
-    donor = Scope(engines[name, True], Monitor()).read([DONOR])[0].states
+    donor = Inspector(engines[name, True], Monitor()).read([DONOR])[0].states
     patches = [UNPATCHED, Patch(1, donor[1]), Patch(0, 0.3 * donor[0], keep=0.7)]
     patches += [ablation(1, "attention"), ablation(0, "mlp"), Patch(1, part="mlp")]
 
     def logits(exact):
         seen = [[] for _ in patches]
-        brancher = Scope(engines[name, exact], Monitor())._brancher
-        brancher.branch(np.array(PROMPT), patches, 2, lambda row, own: seen[row].append(own) or 377)
+        runner = Inspector(engines[name, exact], Monitor())._patch_runner
+        runner.branch(np.array(PROMPT), patches, 2, lambda row, own: seen[row].append(own) or 377)
         return np.array(seen)
 
     stepped, hooked = logits(False), logits(True)
@@ -125,12 +125,14 @@ def test_hooks_are_removed_when_a_run_fails(engines):
 
     before = hooks()
     with pytest.raises(RuntimeError):
-        Scope(engines["gpt2", True], Monitor()).patched(PROMPT, [Patch(1, np.ones(5, np.float32))])
+        Inspector(engines["gpt2", True], Monitor()).patched(
+            PROMPT, [Patch(1, np.ones(5, np.float32))]
+        )
     assert hooks() == before
     assert torch.isfinite(model(torch.tensor([PROMPT])).logits).all()
 
 
-def test_a_cancelled_run_leaves_the_engine_sound(scope):
+def test_a_cancelled_run_leaves_the_engine_sound(inspector):
     class Impatient(Monitor):
         left = 2
 
@@ -139,16 +141,16 @@ def test_a_cancelled_run_leaves_the_engine_sound(scope):
             if self.left < 0:
                 raise Cancelled
 
-    (before,) = scope.read([PROMPT])
+    (before,) = inspector.read([PROMPT])
     with pytest.raises(Cancelled):
-        Scope(scope.engine, Impatient()).write(PROMPT, [ablation(0, "mlp")], 6, always)
-    assert scope.read([PROMPT])[0].logits == pytest.approx(before.logits, abs=1e-4)
+        Inspector(inspector.engine, Impatient()).write(PROMPT, [ablation(0, "mlp")], 6, always)
+    assert inspector.read([PROMPT])[0].logits == pytest.approx(before.logits, abs=1e-4)
 
 
 def test_what_cannot_be_looked_into_says_so(engines):
     with pytest.raises(FalterError, match="attention of each layer of a mamba model"):
-        Scope(engines["mamba", True], Monitor())
+        Inspector(engines["mamba", True], Monitor())
     with pytest.raises(FalterError, match="Set the backend to local"):
-        Scope(object(), Monitor())
+        Inspector(object(), Monitor())
     with pytest.raises(IndexError):
-        Scope(engines["llama", False], Monitor()).patched(PROMPT, [Patch(LAYERS)])
+        Inspector(engines["llama", False], Monitor()).patched(PROMPT, [Patch(LAYERS)])

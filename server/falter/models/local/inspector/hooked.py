@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from falter.errors import FalterError
+from falter.models.local.inspector.patches import Component, NextToken, Patch
 from falter.models.local.plain import cache_argument, find_blocks
 from falter.models.local.runner import Floats, Integers
-from falter.models.local.scope.patches import Chooser, Part, Patch
 
 _NAMES = {"attention": ("self_attn", "attn", "self_attention", "attention"), "mlp": ("mlp", "ffn")}
 _MOST_CACHED = 4096  # tokens in one batch, since each row has a copy of the prompt's cache
@@ -22,7 +22,7 @@ _CHUNK = 128
 Rewrite = Callable[[tuple[torch.Tensor, ...], torch.Tensor], torch.Tensor]
 
 
-def find_parts(model: Any, part: Part) -> list[torch.nn.Module]:
+def find_parts(model: Any, part: Component) -> list[torch.nn.Module]:
     """One module for each layer."""
     found = list(find_blocks(model))
     if part != "block":
@@ -50,16 +50,16 @@ def rewriting(rewrites: Mapping[torch.nn.Module, Rewrite]) -> Iterator[None]:
         yield
 
 
-class Hooked:
+class TorchPatchRunner:
     def __init__(self, model: Any, checkpoint: Callable[[], None]) -> None:
         self._model, self._checkpoint = model, checkpoint
         self._argument = cache_argument(model)
-        parts: tuple[Part, ...] = ("block", "attention", "mlp")
+        parts: tuple[Component, ...] = ("block", "attention", "mlp")
         self._parts = {part: find_parts(model, part) for part in parts}
         self._latest: tuple[bytes, Any] = (b"", None)  # a prefix, and its cache
 
     @torch.inference_mode()
-    def capture(self, tokens: Integers, part: Part) -> Floats:
+    def capture(self, tokens: Integers, part: Component) -> Floats:
         seen = []
 
         def keep(inputs: object, output: torch.Tensor) -> torch.Tensor:
@@ -73,7 +73,7 @@ class Hooked:
 
     @torch.inference_mode()
     def branch(
-        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: Chooser
+        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: NextToken
     ) -> None:
         size = max(_MOST_CACHED // (len(tokens) + most), 1)
         for start in range(0, len(patches), size):

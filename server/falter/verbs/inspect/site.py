@@ -17,7 +17,7 @@ Use = Literal["bound", "read", "returned"]
 
 
 @dataclass(frozen=True)
-class Place:
+class ValueSite:
     line: int
     module: ast.Module
     function: ast.FunctionDef | None
@@ -30,7 +30,7 @@ def cannot_ask(line: int, reason: str, remedy: str) -> FalterError:
     return FalterError(f"Falter cannot ask about the value at line {line}: {reason}. {remedy}.")
 
 
-def find_place(syntax: Syntax, offset: int) -> Place:
+def find_site(syntax: Syntax, offset: int) -> ValueSite:
     """The variable or call at `offset`, or else what its statement binds or returns."""
     line = syntax.lines.line_of(offset) + 1
     cursor = (line, offset - syntax.lines.around(offset).start)
@@ -53,7 +53,7 @@ def find_place(syntax: Syntax, offset: int) -> Place:
         )
     scopes = [each for each in around if isinstance(each, names.DEFINITIONS)]
     function = _callable(scopes[-1], syntax, line) if scopes else None
-    return Place(line, module, function, statement, *found)
+    return ValueSite(line, module, function, statement, *found)
 
 
 def _innermost(statements: list[ast.stmt], cursor: tuple[int, int]) -> ast.stmt:

@@ -11,8 +11,8 @@ import numpy as np
 from falter.errors import FalterError
 from falter.models.backend import Backend, Monitor
 from falter.models.local.engine import Engine
+from falter.models.local.inspector.patches import Component, Patch, PatchRunner
 from falter.models.local.runner import Feed, Floats, Integers
-from falter.models.local.scope.patches import Brancher, Part, Patch
 from falter.settings import Settings
 
 _NEEDS_LOCAL = (
@@ -30,23 +30,23 @@ def require_local(settings: Settings) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Activations:
     """A run, at its last token."""
 
     logits: Floats
     states: Floats  # [layer, hidden]: each block's output, before the final normalisation
 
 
-class Scope:
+class Inspector:
     def __init__(self, backend: Backend, monitor: Monitor) -> None:
         if not isinstance(backend, Engine):
             raise FalterError(_NEEDS_LOCAL)
         self.engine, self.vocabulary = backend, backend.vocabulary
         self.layers = backend.runner.blocks
         self._monitor = monitor
-        self._brancher = _brancher(backend, monitor)
+        self._patch_runner = _patch_runner(backend, monitor)
 
-    def read(self, prompts: Sequence[Tokens]) -> list[Reading]:
+    def read(self, prompts: Sequence[Tokens]) -> list[Activations]:
         """One batch, in which prompts that start alike share that work."""
         runner, sequences = self.engine.runner, [self._checked(each) for each in prompts]
         feeds = [Feed(_FIRST_KEY - n, tokens, 1) for n, tokens in enumerate(sequences)]
@@ -57,23 +57,23 @@ class Scope:
                     self._monitor.checkpoint()
                     runner.forward([Feed(feed.key, feed.tokens[:end], 0)])
             self._monitor.checkpoint()
-            return list(map(Reading, *runner.tap(feeds, range(self.layers))))
+            return list(map(Activations, *runner.tap(feeds, range(self.layers))))
         finally:
             for feed in feeds:
                 runner.release(feed.key)
 
-    def capture(self, tokens: Tokens, part: Part) -> Floats:
+    def capture(self, tokens: Tokens, part: Component) -> Floats:
         """That part's outputs at the last token: [layer, hidden]."""
-        return self._brancher.capture(self._checked(tokens), part)
+        return self._patch_runner.capture(self._checked(tokens), part)
 
     def lens(self, states: Floats) -> Floats:
         """The logit lens: [state, vocabulary]."""
-        return self._brancher.unembed(states)
+        return self._patch_runner.unembed(states)
 
     def patched(self, tokens: Tokens, patches: Sequence[Patch]) -> Floats:
         """The next token's logits under each patch alone: [patch, vocabulary]."""
         found: dict[int, Floats] = {}
-        self._brancher.branch(self._checked(tokens), self._valid(patches), 1, found.__setitem__)
+        self._patch_runner.branch(self._checked(tokens), self._valid(patches), 1, found.__setitem__)
         return np.stack([found[row] for row in range(len(patches))])
 
     def write(
@@ -89,7 +89,7 @@ class Scope:
 
         most = min(most, self.engine.capabilities.window - len(tokens) + 1)
         if patches:
-            self._brancher.branch(self._checked(tokens), self._valid(patches), most, choose)
+            self._patch_runner.branch(self._checked(tokens), self._valid(patches), most, choose)
         return texts
 
     def _checked(self, tokens: Tokens) -> Integers:
@@ -102,14 +102,14 @@ class Scope:
         return patches
 
 
-def _brancher(engine: Engine, monitor: Monitor) -> Brancher:
+def _patch_runner(engine: Engine, monitor: Monitor) -> PatchRunner:
     # Neither import is made without need: one takes seconds, and the other a processor's features.
     if (model := getattr(engine.runner, "model", None)) is not None:
-        from falter.models.local.scope.hooked import Hooked
+        from falter.models.local.inspector.hooked import TorchPatchRunner
 
-        return Hooked(model, monitor.checkpoint)
+        return TorchPatchRunner(model, monitor.checkpoint)
+    from falter.models.local.inspector.stepped import Int8PatchRunner
     from falter.models.local.int8.runner import Int8Runner
-    from falter.models.local.scope.stepped import Stepped
 
     assert isinstance(engine.runner, Int8Runner)
-    return Stepped(engine.runner, monitor.checkpoint)
+    return Int8PatchRunner(engine.runner, monitor.checkpoint)

@@ -6,10 +6,10 @@ from typing import Literal, Protocol
 
 from falter.models.local.runner import Floats, Integers
 
-Part = Literal["block", "attention", "mlp"]  # a block's output is the residual stream
+Component = Literal["block", "attention", "mlp"]  # a block's output is the residual stream
 
 # Gets a branch's number and its logits, and returns its next token, or None to end it.
-Chooser = Callable[[int, Floats], int | None]
+NextToken = Callable[[int, Floats], int | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,23 +19,23 @@ class Patch:
     layer: int
     add: Floats | float = 0.0
     keep: float = 0.0
-    part: Part = "block"
+    part: Component = "block"
     lasts: bool = False  # also at every token that is written after it
 
 
-def ablation(layer: int, part: Part) -> Patch:
+def ablation(layer: int, part: Component) -> Patch:
     return Patch(layer, part=part, lasts=True)
 
 
 UNPATCHED = Patch(0, keep=1.0)
 
 
-class Brancher(Protocol):
-    def capture(self, tokens: Integers, part: Part) -> Floats:
+class PatchRunner(Protocol):
+    def capture(self, tokens: Integers, part: Component) -> Floats:
         """That part's outputs at the last token: [layer, hidden]."""
 
     def branch(
-        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: Chooser
+        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: NextToken
     ) -> None:
         """Runs one branch for each patch, as a batch, and asks `choose` at most `most` times."""
 

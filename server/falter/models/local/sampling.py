@@ -37,19 +37,25 @@ class Distribution:
         chosen, *top = map(Choice, map(vocabulary.text, ids), logprobs, ids)
         return Step(chosen, tuple(top), states if states is not None and states.size else None)
 
-    def pick(
-        self, temperature: float, random: np.random.Generator, owed: bytes, vocabulary: Vocabulary
+    def sample(
+        self,
+        temperature: float,
+        random: np.random.Generator,
+        pending: bytes,
+        vocabulary: Vocabulary,
     ) -> int:
-        """The next token. It must agree with `owed`, the rest of a prompt that was backed up."""
+        """The next token. It must agree with `pending`, the rest of a prompt that was backed up."""
 
         def agreeing(tokens: Integers) -> list[int]:
             texts = ((token, vocabulary.text(token)) for token in tokens.tolist())
             return [
-                token for token, text in texts if text and text[: len(owed)] == owed[: len(text)]
+                token
+                for token, text in texts
+                if text and text[: len(pending)] == pending[: len(text)]
             ]
 
         allowed = self.top.tolist()
-        if owed:
+        if pending:
             allowed = agreeing(self.top) or agreeing(np.argsort(-self.logits))[:TOP_K] or allowed
         if temperature <= 0:
             return int(allowed[0])

@@ -8,23 +8,23 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from falter.models.local.inspector.patches import UNPATCHED, Component, NextToken, Patch
 from falter.models.local.int8.runner import Int8Runner
 from falter.models.local.runner import Feed, Floats, Integers
-from falter.models.local.scope.patches import UNPATCHED, Chooser, Part, Patch
 from falter.models.local.slots import Batch
 
 _KEY = -2  # the engine's sequences count from 0
-_HALVES: tuple[Part, Part] = ("attention", "mlp")
+_HALVES: tuple[Component, Component] = ("attention", "mlp")
 
 
-class Stepped:
+class Int8PatchRunner:
     def __init__(self, runner: Int8Runner, checkpoint: Callable[[], None]) -> None:
         self._runner, self._checkpoint = runner, checkpoint
 
     def unembed(self, states: Floats) -> Floats:
         return self._runner.unembed(states)
 
-    def capture(self, tokens: Integers, part: Part) -> Floats:
+    def capture(self, tokens: Integers, part: Component) -> Floats:
         outputs = []
         with self._slots(tokens, 1, 1) as slots:
             batch, state = _batch(slots, len(tokens) - 1), self._runner.embed(tokens[-1:])
@@ -39,7 +39,7 @@ class Stepped:
         return np.concatenate(outputs)
 
     def branch(
-        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: Chooser
+        self, tokens: Integers, patches: Sequence[Patch], most: int, choose: NextToken
     ) -> None:
         with self._slots(tokens, len(patches) + 1, most) as slots:
             rows, last = list(range(len(patches))), len(tokens) - 1

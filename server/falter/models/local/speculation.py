@@ -11,34 +11,34 @@ _LONGEST_MATCH = 6  # after this many matching tokens, the small model need not 
 _MIN_CONFIDENCE = 0.45  # that all of the small model's guesses so far are right
 
 
-class Guesser:
+class Speculator:
     """Looks in the text so far and in sibling rows, then asks a small model if there is one."""
 
-    def __init__(self, small_model: Runner | None = None) -> None:
-        self.small_model = small_model
+    def __init__(self, draft_model: Runner | None = None) -> None:
+        self.draft_model = draft_model
 
-    def guess(
+    def propose(
         self, key: int, tokens: Integers, siblings: Sequence[Integers], room: int
     ) -> list[int]:
         length, found = look_up(tokens, [*siblings, tokens])
-        if self.small_model is None or length >= _LONGEST_MATCH:
+        if self.draft_model is None or length >= _LONGEST_MATCH:
             return [int(token) for token in found[: min(room, length + 1)]]
         guess: list[int] = []
         confidence = 1.0
         while len(guess) < room and confidence >= _MIN_CONFIDENCE:
-            logits = self.small_model.forward([Feed(key, tokens, 1)])[0]
+            logits = self.draft_model.forward([Feed(key, tokens, 1)])[0]
             guess.append(int(logits.argmax()))
             confidence /= float(np.exp(logits - logits[guess[-1]]).sum())
             tokens = np.append(tokens, guess[-1])
         return guess
 
     def release(self, key: int) -> None:
-        if self.small_model:
-            self.small_model.release(key)
+        if self.draft_model:
+            self.draft_model.release(key)
 
     def close(self) -> None:
-        if self.small_model:
-            self.small_model.close()
+        if self.draft_model:
+            self.draft_model.close()
 
 
 def look_up(tokens: Integers, texts: Sequence[Integers]) -> tuple[int, Integers]:

@@ -38,7 +38,7 @@ class Silent(Lost):
     """The server did not answer in time."""
 
 
-class Connection:
+class ForkServer:
     def __init__(
         self,
         interpreter: Interpreter,
