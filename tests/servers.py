@@ -9,8 +9,8 @@ import httpx
 import pytest
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from falter.studies.gguf_export import export_gguf
-from falter.studies.llama_server import free_port, llama_server, serving
+from falter.studies.speed.gguf_export import export_gguf
+from falter.studies.speed.llama_server import free_port, llama_server, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OLLAMA_MODEL = "smollm2:135m"

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from falter.studies.llama_server import free_port
+from falter.studies.speed.llama_server import free_port
 from tests.models.local import tiny
 from tests.scripted import WARY
 from tests.servers import MODEL, model_folder, program

@@ -58,8 +58,8 @@ def study_cache(tmp_path_factory, engine):
 
 
 @pytest.fixture
-def spread(study_cache, monkeypatch):
+def workers(study_cache, monkeypatch):
     monkeypatch.setenv("FALTER_CACHE", str(study_cache))
-    spread = Workers(SMALL, Monitor())
-    yield spread
-    spread.close()
+    workers = Workers(SMALL, Monitor())
+    yield workers
+    workers.close()

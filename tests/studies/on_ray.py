@@ -12,9 +12,9 @@ from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
-from falter.calibration.checkpoints import Checkpoints
 from falter.calibration.corpus.solving import solve
 from falter.calibration.data import load_problems
+from falter.calibration.store import ItemStore
 from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
 from falter.settings import Settings
@@ -23,14 +23,14 @@ settings, data, out = Settings.model_validate_json(sys.argv[1]), *map(Path, sys.
 problems, stored = load_problems("humanevalplus", data), []
 
 
-class Watched(Checkpoints):
+class Watched(ItemStore):
     def put(self, name, content):
         stored.append(name)
         super().put(name, content)
 
 
-def solve_and_die_once(station, items):
-    for name, content in solve(station, items):
+def solve_and_die_once(worker, items):
+    for name, content in solve(worker, items):
         yield name, content
         if name == problems[1].id and not (out / "died").exists():
             (out / "died").touch()
@@ -39,10 +39,10 @@ def solve_and_die_once(station, items):
 
 head = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False}
 cluster = Cluster(initialize_head=True, head_node_args=head | {"object_store_memory": 10**8})
-spread = Workers(settings, Monitor(), cluster.address)
-spread.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
-(out / "report").write_text(json.dumps({"stored": stored, "weights": spread.subject.weights}))
-spread.close()
+workers = Workers(settings, Monitor(), cluster.address)
+workers.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
+(out / "report").write_text(json.dumps({"stored": stored, "weights": workers.subject.weights}))
+workers.close()
 
 flags = ["--model", settings.model, "--device", "cpu", "--threads", "2", "--format", "json"]
 with (out / "checked").open("w") as checked:

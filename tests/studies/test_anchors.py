@@ -77,8 +77,8 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     assert not model.prompts
 
 
-def test_the_gain_is_measured_on_the_corpus(spread, data):
-    page = measure_gain(spread, load_problems("mbppplus", data), 1)
+def test_the_gain_is_measured_on_the_corpus(workers, data):
+    page = measure_gain(workers, load_problems("mbppplus", data), 1)
     assert "6 first answers to 6 problems of mbppplus, 3 of them wrong" in page
     assert "| execution | 6 |" in page and "| Other code |" in page
 

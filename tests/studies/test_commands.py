@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from falter.errors import FalterError
-from falter.studies.instability import describe_runs
-from falter.studies.instability.questions import load_questions
+from falter.studies.instability.command import describe_runs
 from falter.studies.instability.runs import MarkedRun, question_runs
+from falter.studies.shared.questions import load_questions
 from tests.scripted import trace
 from tests.servers import MODEL, program
 from tests.studies.conftest import SMALL, write_set
@@ -56,14 +56,14 @@ def test_instability_tells_runs_with_a_late_spike_from_steady_ones():
     assert "| Accuracy in fifth 1 by S | 2/2 = " in page
 
 
-def test_gsm8k_is_answered_greedily_and_by_sampling(spread, tmp_path, monkeypatch):
+def test_gsm8k_is_answered_greedily_and_by_sampling(workers, tmp_path, monkeypatch):
     monkeypatch.setattr("falter.studies.instability.runs.MOST_TOKENS", 12)
     write_set(tmp_path, "gsm8k-test", [{"question": "What is 2 + 2?", "answer": "So\n#### 1,234"}])
     (question,) = load_questions("gsm8k", tmp_path, None, 5)
     assert question.is_answered_by("3 apples cost $1,234.00.") and not question.is_answered_by(
         "1234, 5"
     )
-    runs = question_runs(spread, [question])
+    runs = question_runs(workers, [question])
     assert [(len(each), each[0].is_wrong) for each in runs.values()] == [(1, True), (1, True)]
 
 

@@ -62,29 +62,29 @@ def test_traces_without_ids_or_states_survive_the_archive():
     assert back.steps[-1].top[1].logprob == pytest.approx(own.steps[-1].top[1].logprob)
 
 
-def test_the_corpus_resumes_and_matches_what_a_user_gets(spread, data, engine):
+def test_the_corpus_resumes_and_matches_what_a_user_gets(workers, data, engine):
     problems = load_problems("humanevalplus", data)
-    Corpus(spread, "humanevalplus", problems[:2]).build()
-    shelf = spread.shelf("corpus", "humanevalplus", "traces-1")
-    made = (shelf.folder / problems[0].id).stat().st_mtime_ns
-    corpus = Corpus(spread, "humanevalplus", problems).build(plants=True)
-    assert (shelf.folder / problems[0].id).stat().st_mtime_ns == made
+    Corpus(workers, "humanevalplus", problems[:2]).build()
+    store = workers.store("corpus", "humanevalplus", "traces-1")
+    made = (store.folder / problems[0].id).stat().st_mtime_ns
+    corpus = Corpus(workers, "humanevalplus", problems).build(plants=True)
+    assert (store.folder / problems[0].id).stat().st_mtime_ns == made
     answers = [answer_of(corpus, each) for each in corpus.problems]
     assert "| pass@1, by the stricter tests too | 3/6 = 50.0%" in describe(answers)
 
     cases = list(corpus.cases())
     (planted,) = [each for each in cases if each.kind == "planted"]
     assert planted.draft.text != cases[0].draft.text and planted.label.repair.rows == [2]
-    settings = spread.settings.model_copy(update={"evidence": "execution"})
+    settings = workers.settings.model_copy(update={"evidence": "execution"})
     written = generate(engine, settings, Monitor(), *problems[0].task())
-    profile = choose_profile(spread.subject, settings).profile
+    profile = choose_profile(workers.subject, settings).profile
     risk = estimate_risk(cases[0].draft, cases[0].execution["shown"], profile, "balanced")
     assert written.assessment.tier == "execution" and written.edit.text == cases[0].draft.text
     assert np.isclose(written.assessment.risk, risk.function, atol=0.002)
 
 
-def test_a_damaged_item_is_named(spread, data):
+def test_a_damaged_item_is_named(workers, data):
     (problem,) = load_problems("humaneval", data, 1)
-    spread.shelf("corpus", "humaneval", "traces-1").put(problem.id, b"PK half a file")
+    workers.store("corpus", "humaneval", "traces-1").put(problem.id, b"PK half a file")
     with pytest.raises(FalterError, match=f"{problem.id} is damaged"):
-        Corpus(spread, "humaneval", [problem]).build()
+        Corpus(workers, "humaneval", [problem]).build()

@@ -4,10 +4,10 @@ from scipy.special import expit
 
 from falter.calibration.fitting.probing import fit_probe
 from falter.calibration.fitting.regression import FOLDS, fit_formula
-from falter.calibration.fitting.rows import Features, Row, RowStates
+from falter.calibration.fitting.rows import CaseFeatures, CaseRow, CaseStates
 from falter.calibration.fitting.thresholds import set_thresholds
 from falter.calibration.fitting.tiers import cross_probe
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 
 
 def test_the_regression_finds_known_weights_and_none_of_the_wrong_sign():
@@ -29,7 +29,7 @@ def test_a_probe_finds_the_depth_with_a_signal_and_scores_chance_without_one(sig
     states[:, 1, :30] += signal * is_wrong[:, None]
     fitted = fit_probe(states, is_wrong.astype(float), folds)
     scores = np.array([each.scores(states) for each in fitted.held_out])[folds, np.arange(400)]
-    auroc = Outcomes(list(map(str, range(400))), is_wrong).auroc(scores).value
+    auroc = ProblemBootstrap(list(map(str, range(400))), is_wrong).auroc(scores).value
     assert (fitted.probe.depth == 1 and auroc > 0.9) if signal else auroc < 0.6
 
 
@@ -37,10 +37,12 @@ def test_a_probe_never_scores_a_problem_that_it_has_seen():
     random, rows = np.random.default_rng(0), []
     for problem in map(str, range(150)):  # a state tells the problem, and a label is a coin's toss
         state, is_wrong = random.normal(size=(1, 200)).astype(np.float32), random.random() < 0.5
-        states = RowStates(state, state, state[None])
-        rows += [Row(problem, "sample", is_wrong, [is_wrong], Features({}, [{}]), {}, states)] * 3
+        states = CaseStates(state, state, state[None])
+        rows += [
+            CaseRow(problem, "sample", is_wrong, [is_wrong], CaseFeatures({}, [{}]), {}, states)
+        ] * 3
     function, _, probed = cross_probe(rows)
-    outcomes = Outcomes([row.problem for row in rows], [row.is_wrong for row in rows])
+    outcomes = ProblemBootstrap([row.problem for row in rows], [row.is_wrong for row in rows])
     assert outcomes.auroc(function.scores(np.stack([r.states.function for r in rows]))).value > 0.9
     assert outcomes.auroc([row.features.function["probe"] for row in probed]).value < 0.65
     assert outcomes.auroc([row.features.lines[0]["probe"] for row in probed]).value < 0.65
@@ -61,19 +63,19 @@ def test_a_model_that_is_mostly_wrong_does_not_get_everything_warned_of():
 
 
 def test_the_figures_match_known_values():
-    outcomes = Outcomes(list("aabbc"), [True, False, True, False, False])
+    outcomes = ProblemBootstrap(list("aabbc"), [True, False, True, False, False])
     scores = [0.9, 0.8, 0.3, 0.3, 0.1]
     assert outcomes.auroc(scores).value == 4.5 / 6
     assert (outcomes.auroc_within(scores).value, outcomes.pairs_within) == (0.75, (2, 2))
     assert outcomes.brier_skill([0.4] * 5).value == pytest.approx(0)
     assert f"{outcomes.brier_skill(outcomes.is_wrong)}" == "1.00 (1.00 to 1.00)"
-    assert f"{Outcomes(['a'], [True]).auroc([1])}" == "none to count"
+    assert f"{ProblemBootstrap(['a'], [True]).auroc([1])}" == "none to count"
 
 
 def test_intervals_resample_problems_and_not_their_answers():
     is_wrong = np.arange(20) % 2 == 0
     scores = np.random.default_rng(0).random(20) + is_wrong / 3
     names = list(map(str, range(20)))
-    once = Outcomes(names, is_wrong).auroc(scores)
-    assert Outcomes(names * 9, np.tile(is_wrong, 9)).auroc(np.tile(scores, 9)) == once
+    once = ProblemBootstrap(names, is_wrong).auroc(scores)
+    assert ProblemBootstrap(names * 9, np.tile(is_wrong, 9)).auroc(np.tile(scores, 9)) == once
     assert once.low < once.value < once.high

@@ -17,11 +17,11 @@ from falter.models.backend import Monitor
 from falter.models.local.inspector import Inspector
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
-from falter.studies.added_signal import Answer, describe_gain
-from falter.studies.mpd.diagnoses import Diagnosis, Restoring, diagnose
+from falter.studies.mpd.diagnoses import PairDiagnosis, RestoringLayers, diagnose
 from falter.studies.mpd.mending import measure_repairs
+from falter.studies.mpd.prompts import PromptPair, programs
 from falter.studies.mpd.sections import describe
-from falter.studies.mpd.twins import Twins, programs
+from falter.studies.shared.added_signal import FirstAnswer, describe_gain
 from falter.verbs.inspect.probes import read_probes
 from falter_anchors.trace.draft import make_draft
 from tests.models.local import tiny
@@ -97,8 +97,8 @@ def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(model, fo
 def test_a_changed_answer_is_diagnosed_and_a_stable_one_is_not(engine):
     inspector = Inspector(engine, Monitor())
     low, high = (f"\n{n}, {n + 1}, {n + 2}, {n + 3}, " for n in (1, 4))
-    changed = diagnose(inspector, Twins("a", "Shifted", low, high, "5", True))
-    stable = diagnose(inspector, Twins("b", "None", low, low, "5", True))
+    changed = diagnose(inspector, PromptPair("a", "Shifted", low, high, "5", True))
+    stable = diagnose(inspector, PromptPair("b", "None", low, low, "5", True))
     assert (changed.original, changed.variant, changed.is_flip) == ("5", "8", True)
     assert changed.first_divergence is not None and len(changed.restoring.chances) == 22
     assert (stable.restoring, stable.first_divergence, stable.amplification) == (None, None, 0)
@@ -109,13 +109,13 @@ def test_a_changed_answer_is_diagnosed_and_a_stable_one_is_not(engine):
 def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
     pairs = programs(6)
     assert all(each.original != each.variant for each in pairs)
-    restoring = Restoring(patching=(2,), attention=(), mlp=(), chances=(0.1, 0.3, 0.2, 0.0))
-    found = Diagnosis(
+    restoring = RestoringLayers(patching=(2,), attention=(), mlp=(), chances=(0.1, 0.3, 0.2, 0.0))
+    found = PairDiagnosis(
         **{"change": "", "truth": "1", "original": "1", "variant": "2", "answer_tokens": [33]},
         **{"layers": 6, "first_divergence": 0, "amplification": 0, "restoring": restoring},
     )
-    with closing(Workers(Settings(model=model, device="cpu"), Monitor())) as spread:
-        page = measure_repairs(spread, [(each, found) for each in pairs], 4)
+    with closing(Workers(Settings(model=model, device="cpu"), Monitor())) as workers:
+        page = measure_repairs(workers, [(each, found) for each in pairs], 4)
     assert "Fitted on 2 changed answers, at layer 2 (fine-tuning: 0, 1, 2), and tried on 4" in page
     assert len(re.findall(r"\| [\w -]+ \| \d/4 = ", page)) == 3
 
@@ -123,7 +123,7 @@ def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
 def test_a_signal_that_knows_the_answer_improves_the_risk_model_and_noise_does_not():
     problems = [Problem(str(n), 'def f(a):\n    """Echo."""\n', "", "") for n in range(60)]
     draft = make_draft(problems[0].task()[1], trace("return a"))
-    answers = [Answer(each, draft, n % 2 == 0) for n, each in enumerate(problems)]
+    answers = [FirstAnswer(each, draft, n % 2 == 0) for n, each in enumerate(problems)]
 
     def least_gain(values):
         page = describe_gain("it", answers, dict(zip(map(str, range(60)), values, strict=True)))

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from falter.errors import FalterError
-from falter.studies.calculations import read_calculations
-from falter.studies.pairs import load_pairs, make_pair, read_symbolic
-from falter.studies.variants import _MEN, _WOMEN, reword_numbers
+from falter.studies.shared.calculations import read_calculations
+from falter.studies.shared.pairs import load_pairs, make_pair, read_symbolic
+from falter.studies.shared.variants import _MEN, _WOMEN, reword_numbers
 from tests.studies.conftest import write_set
 
 PENS = {

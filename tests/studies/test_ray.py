@@ -4,10 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from falter.calibration.checkpoints import Checkpoints
 from falter.calibration.corpus.archive import unpack_traces
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import load_problems
+from falter.calibration.store import ItemStore
 from falter.project.whole import check_paths
 from falter.settings import Settings
 from tests.servers import program
@@ -17,12 +17,12 @@ ALONE = ["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/p
 
 
 def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
-    spread, data, tmp_path, monkeypatch
+    workers, data, tmp_path, monkeypatch
 ):
     (tmp_path / "code").mkdir()
     (tmp_path / "code" / "a.py").write_text("def f(x):\n    return y\n\ndef g(x):\n    return x\n")
     (tmp_path / "code" / "b.py").write_text("\n\ndef f(x):\n    return y\n")
-    settings = spread.settings.model_copy(update={"threads": 1}).model_dump_json()
+    settings = workers.settings.model_copy(update={"threads": 1}).model_dump_json()
     script = Path(__file__).with_name("on_ray.py")
     done = subprocess.run(
         [
@@ -44,13 +44,13 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
         load_problems("humanevalplus", data),
         json.loads((tmp_path / "report").read_text()),
     )
-    assert (tmp_path / "died").exists() and report["weights"] == spread.subject.weights
+    assert (tmp_path / "died").exists() and report["weights"] == workers.subject.weights
     assert sorted(report["stored"]) == sorted(each.id for each in problems)
 
-    Corpus(spread, "humanevalplus", problems).build(observes=False)
+    Corpus(workers, "humanevalplus", problems).build(observes=False)
     here, there = (
-        spread.shelf("corpus", "humanevalplus", "traces-1"),
-        Checkpoints(tmp_path / "traces"),
+        workers.store("corpus", "humanevalplus", "traces-1"),
+        ItemStore(tmp_path / "traces"),
     )
     for each in problems:
         assert there.read(each.id, unpack_traces) == here.read(each.id, unpack_traces)
@@ -64,5 +64,5 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
     ] == [("code/a.py", "f", [2]), ("code/b.py", "f", [4])]
     # What the workers read is in the cache here, so this needs no backend.
     monkeypatch.chdir(tmp_path)
-    again = check_paths(["code"], Settings(model=spread.settings.model, device="cpu"), None)
+    again = check_paths(["code"], Settings(model=workers.settings.model, device="cpu"), None)
     assert again.model_dump() == checked

@@ -4,12 +4,12 @@ import pytest
 
 from falter.calibration.reading.faults import planted
 from falter.calibration.reading.fitting import fit_reading, rows_of
-from falter.calibration.reading.readings import read_families
-from falter.calibration.reading.rereading import Rereading
-from falter.calibration.reading.specimens import Family
+from falter.calibration.reading.readings import read_specimens
+from falter.calibration.reading.rereading import PrefixReuse
+from falter.calibration.reading.specimens import Specimen
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
-from falter.studies.check.figures import Scorer, describe_faults, describe_mature
+from falter.studies.check.figures import Assessor, describe_faults, describe_mature
 from falter.targets import functions_in
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
@@ -41,14 +41,14 @@ def test_every_kind_of_fault_is_planted_once_and_parses():
 
 
 def test_a_missing_line_is_blamed_on_both_neighbours():
-    family = Family("f", ".py", 0, SOUND, ())
-    assert family.faulty_rows(SOUND.replace(b"        xs.pop()\n", b"")) == {2, 3}
-    assert family.faulty_rows(SOUND.replace(b"> 0", b"< 0")) == {1}
-    assert family.faulty_rows(SOUND) == set()
+    specimen = Specimen("f", ".py", 0, SOUND, ())
+    assert specimen.faulty_rows(SOUND.replace(b"        xs.pop()\n", b"")) == {2, 3}
+    assert specimen.faulty_rows(SOUND.replace(b"> 0", b"< 0")) == {1}
+    assert specimen.faulty_rows(SOUND) == set()
 
 
 def test_a_twin_that_is_read_from_the_parting_has_the_same_trace(engine):
-    prompt, quiet, backend = Prompt("def f(a, b):\n    "), Monitor(), Rereading(engine)
+    prompt, quiet, backend = Prompt("def f(a, b):\n    "), Monitor(), PrefixReuse(engine)
     backend.score(prompt, "total = a + b\n    return total * a\n", quiet)
     twin = "total = a + b\n    return total * b\n"
     short, whole = backend.score(prompt, twin, quiet), engine.score(prompt, twin, quiet)
@@ -58,12 +58,12 @@ def test_a_twin_that_is_read_from_the_parting_has_the_same_trace(engine):
     )
 
 
-def test_a_fit_on_planted_faults_finds_them(spread, tmp_path):
-    def family(name, sign, wrong):
+def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
+    def specimen(name, sign, wrong):
         text = (
             f'def {name}(a, b):\n    """The {name} of a and b."""\n    c = a {{}} b\n    return c\n'
         )
-        return Family(name, ".py", 0, text.format(sign).encode(), (text.format(wrong).encode(),))
+        return Specimen(name, ".py", 0, text.format(sign).encode(), (text.format(wrong).encode(),))
 
     pairs = [
         ("sum", "+", "%"),
@@ -71,9 +71,9 @@ def test_a_fit_on_planted_faults_finds_them(spread, tmp_path):
         ("difference", "-", "&"),
         ("ratio", "/", "^"),
     ]
-    reads = read_families(spread, "tiny", [family(*each) for each in pairs])
+    reads = read_specimens(workers, "tiny", [specimen(*each) for each in pairs])
     write_profile(fit_reading(rows_of(reads), ALERT.subject, "four"), tmp_path / "p.json")
-    scorer = Scorer(read_profile(tmp_path / "p.json"), "balanced")
-    page = describe_faults(scorer, reads)
+    assessor = Assessor(read_profile(tmp_path / "p.json"), "balanced")
+    page = describe_faults(assessor, reads)
     assert "| Falter | 4/4 = " in page and "| A random line | 50.0% " in page
-    assert "| 4 | 16 | " in describe_mature(scorer, reads)
+    assert "| 4 | 16 | " in describe_mature(assessor, reads)

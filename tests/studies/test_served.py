@@ -1,14 +1,14 @@
-from falter.calibration.reading.specimens import Family
+from falter.calibration.reading.specimens import Specimen
 from falter.models.backend import Monitor
 from falter.settings import Settings
-from falter.studies.served import compare_with_local
+from falter.studies.server import compare_with_local
 
 SOURCE = b"def double(x):\n    return 2 * x\n"
 
 
 def test_a_backend_agrees_with_itself(engine):
-    family = Family("double", ".py", 0, SOURCE, (SOURCE.replace(b"2 *", b"2 /"),))
-    table = compare_with_local(engine, engine, Settings(), [family], Monitor())
+    specimen = Specimen("double", ".py", 0, SOURCE, (SOURCE.replace(b"2 *", b"2 /"),))
+    table = compare_with_local(engine, engine, Settings(), [specimen], Monitor())
     assert "| Functions with the same tokens | 2/2 " in table
     assert "| Mean difference in a token's log-probability | 0.000 " in table
     assert "| Functions with the same findings | 2/2 " in table

@@ -6,12 +6,12 @@ import pytest
 from typer.testing import CliRunner
 
 from falter.calibration.data import load_problems
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.cli.study import study
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
-from falter.studies.instability.questions import Question
-from falter.studies.pairs import Pair
+from falter.studies.shared.pairs import QuestionPair
+from falter.studies.shared.questions import DatasetQuestion
 from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import describe_robustness
 from falter.studies.strategies.significance import chi_squared, holm, mcnemar
@@ -29,7 +29,7 @@ def test_the_tests_give_textbook_values():
 
 
 def test_the_gain_in_auroc_is_paired():
-    outcomes = Outcomes(list("abcdefgh"), YES * 4 + NO * 4)
+    outcomes = ProblemBootstrap(list("abcdefgh"), YES * 4 + NO * 4)
     fair, perfect = np.array([8, 7, 6, 1, 5, 4, 3, 2]), -np.arange(8)
     assert outcomes.auroc_gain(perfect, fair).value == 0.25
     assert f"{outcomes.auroc_gain(fair, fair)}" == "0.00 (0.00 to 0.00)"
@@ -37,9 +37,11 @@ def test_the_gain_in_auroc_is_paired():
 
 def test_drops_and_breaks_are_counted_by_pair():
     def question(text, answer):
-        return Question(text, "gsm8k", text, answer)
+        return DatasetQuestion(text, "gsm8k", text, answer)
 
-    pairs = [Pair("numbers", question(f"o{n}", "1"), question(f"v{n}", "2"), 2) for n in range(4)]
+    pairs = [
+        QuestionPair("numbers", question(f"o{n}", "1"), question(f"v{n}", "2"), 2) for n in range(4)
+    ]
 
     def said(originals, variants):
         texts = [f"{kind}{n}" for kind in "ov" for n in range(4)]
@@ -53,10 +55,10 @@ def test_drops_and_breaks_are_counted_by_pair():
     assert "| Broke | CoT, PAL | 2, 0 | 0.500 | 0.500 |" in page
 
 
-def test_opinions_are_held_against_the_reference_and_the_code(spread, data, monkeypatch):
+def test_opinions_are_held_against_the_reference_and_the_code(workers, data, monkeypatch):
     """The model writes `a + b` for both, which is wrong for `plus`."""
 
-    def opinions(spread, strategies, topic, questions):
+    def opinions(workers, strategies, topic, questions):
         truth = {"add": lambda a, b: a + b, "plus": lambda a, b: a - b}
         values = {e: eval(re.search("what does (.*) return", e)[1], truth) for e in questions}
         return {
@@ -66,13 +68,13 @@ def test_opinions_are_held_against_the_reference_and_the_code(spread, data, monk
 
     monkeypatch.setattr("falter.studies.strategies.opinions.solutions_to", opinions)
     problems = [e for e in load_problems("mbppplus", data) if re.match("def (add|plus)", e.stub)]
-    page = measure_opinions(spread, ["direct", "cot"], problems)
+    page = measure_opinions(workers, ["direct", "cot"], problems)
     assert re.search(r"match the reference solution \| 4/4 .*\| 0/4 ", page)
     assert re.search(r"Correct first answers that it disputes \| 0/1 .*\| 1/1 ", page)
     assert re.search(r"first answers: disagreement alone \| 1.000 .*\| 0.500 ", page)
 
 
-def test_the_command_reads_a_users_file_and_resumes(spread, tmp_path, monkeypatch):
+def test_the_command_reads_a_users_file_and_resumes(workers, tmp_path, monkeypatch):
     row = {"original_question": "What is 2 + 2?", "original_answer": "#### 4"}
     row |= {"question": "What is 1 + 1?", "answer": "#### 77"}
     (path := tmp_path / "own.jsonl").write_text(json.dumps(row))

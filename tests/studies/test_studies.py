@@ -14,9 +14,9 @@ from falter.calibration.tables import ratio, share
 from falter.models.backend import Monitor
 from falter.settings import Settings
 from falter.studies.fidelity import measure_fidelity
-from falter.studies.file_length import measure_file_length
 from falter.studies.latency import measure_latency
-from falter.studies.speed import Plan, measure_speed
+from falter.studies.length import measure_file_length
+from falter.studies.speed.command import SpeedOptions, measure_speed
 from tests.models.remote.stand_in import StandIn
 from tests.servers import MODEL, program
 
@@ -60,7 +60,7 @@ def test_the_gate_passes_int8_and_fails_a_coarse_path(engine, exact_engine):
 def test_the_race_gives_every_engine_a_row(problems):
     rivals, builds = ["q8_0", "transformers"], [Path(program("llama-server"))]
     settings = SETTINGS.model_copy(update={"context_tokens": 0})
-    plan = Plan(settings, problems, 2, builds, ["race"], rivals, prompt_tokens=range(150))
+    plan = SpeedOptions(settings, problems, 2, builds, ["race"], rivals, prompt_tokens=range(150))
     _, body = measure_speed(plan, Monitor())
     divergences = dict(re.findall(r"^\| (.+?) \|(?:.*\|){4} (0\.\d+) ", body, re.MULTILINE))
     assert list(divergences) == ["Falter", "llama.cpp Q8_0", "transformers"]

@@ -5,6 +5,7 @@ from rich.console import Console
 
 from falter import Falter, Settings
 from falter.models.backend import Monitor
+from falter.project.planning import Plan
 from falter.report.terminal import print_report
 from falter.verbs.files import FileJobs
 

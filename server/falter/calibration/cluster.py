@@ -30,8 +30,8 @@ def _do_call(function: Callable[..., _Result], settings: Settings, *arguments: o
     return function(Worker(settings, _holder, Monitor()), *arguments)
 
 
-def _identify(station: Worker) -> Subject:
-    return subject_of(station.backend)
+def _identify(worker: Worker) -> Subject:
+    return subject_of(worker.backend)
 
 
 class Cluster:

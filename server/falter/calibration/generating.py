@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import Problem
-from falter.calibration.fitting.rows import Row, row_of
+from falter.calibration.fitting.rows import CaseRow, row_of
 from falter.calibration.fitting.tiers import fit_profile
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
@@ -15,22 +15,22 @@ from falter_anchors.risk.profile import Profile, Subject
 GENERIC_SUBJECT = Subject("any model", "", "any", "any")
 
 
-def fit_rows(spread: Workers, problems: Sequence[Problem]) -> tuple[Corpus, list[Row]]:
-    if spread.settings.mode != "direct":
+def fit_rows(workers: Workers, problems: Sequence[Problem]) -> tuple[Corpus, list[CaseRow]]:
+    if workers.settings.mode != "direct":
         raise FalterError("Profiles are fitted on code that is written directly. Leave out --mode.")
-    corpus = Corpus(spread, "mbppplus", problems).build(plants=True)
+    corpus = Corpus(workers, "mbppplus", problems).build(plants=True)
     return corpus, [row_of(case) for case in corpus.cases()]
 
 
-def calibrate(spread: Workers, problems: Sequence[Problem]) -> tuple[Profile, str]:
+def calibrate(workers: Workers, problems: Sequence[Problem]) -> tuple[Profile, str]:
     """The profile, and what it gave on problems that were held out of its fit."""
-    corpus, rows = fit_rows(spread, problems)
-    spread.monitor.status("loading", "Fitting")
-    profile = fit_profile(rows, spread.subject, f"{len(problems)} problems of MBPP+")
+    corpus, rows = fit_rows(workers, problems)
+    workers.monitor.status("loading", "Fitting")
+    profile = fit_profile(rows, workers.subject, f"{len(problems)} problems of MBPP+")
     return profile, f"{corpus.summary()}\n\n{describe(profile)}"
 
 
-def fit_generic(rows: dict[str, list[Row]]) -> Profile:
+def fit_generic(rows: dict[str, list[CaseRow]]) -> Profile:
     """From several models' rows, without probes."""
     pooled = [replace(row, states=None) for each in rows.values() for row in each]
     return fit_profile(pooled, GENERIC_SUBJECT, f"MBPP+, as solved by {', '.join(rows)}")

@@ -11,20 +11,20 @@ from falter.project.reading import LocalReader, Order, Reading
 from falter.settings import Settings
 
 
-def _reader_at(station: Worker) -> LocalReader:
+def _reader_at(worker: Worker) -> LocalReader:
     def backend(settings: Settings) -> Backend:
-        own = settings.model_copy(update={"threads": station.settings.threads})
-        return station.holder.get(own, station.monitor)
+        own = settings.model_copy(update={"threads": worker.settings.threads})
+        return worker.holder.get(own, worker.monitor)
 
-    return LocalReader(backend, station.monitor)
-
-
-def _identify(station: Worker, settings: Settings) -> Identity:
-    return _reader_at(station).identify(settings)
+    return LocalReader(backend, worker.monitor)
 
 
-def _read(station: Worker, orders: Sequence[Order]) -> Iterator[tuple[str, bytes]]:
-    reader = _reader_at(station)
+def _identify(worker: Worker, settings: Settings) -> Identity:
+    return _reader_at(worker).identify(settings)
+
+
+def _read(worker: Worker, orders: Sequence[Order]) -> Iterator[tuple[str, bytes]]:
+    reader = _reader_at(worker)
     for order in orders:
         yield order.id_in_place, reader.read(order).model_dump_json().encode()
 

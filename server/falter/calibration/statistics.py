@@ -10,7 +10,7 @@ from falter.calibration.tables import RESAMPLES, Sample
 
 
 @dataclass(frozen=True)
-class Figure:
+class Estimate:
     value: float
     low: float
     high: float
@@ -22,7 +22,7 @@ class Figure:
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
-class Outcomes:
+class ProblemBootstrap:
     """Which cases are wrong, and which problem each belongs to."""
 
     def __init__(self, problems: Sequence[str], is_wrong: ArrayLike) -> None:
@@ -44,10 +44,10 @@ class Outcomes:
         wrong, right = self._members[:, self.is_wrong], self._members[:, ~self.is_wrong]
         return wrong @ won @ right.T, np.outer(wrong.sum(axis=1), right.sum(axis=1))
 
-    def auroc(self, scores: ArrayLike) -> Figure:
+    def auroc(self, scores: ArrayLike) -> Estimate:
         return _ratio(*map(self._over_pairs, self._wins(scores)))
 
-    def auroc_gain(self, scores: ArrayLike, baseline: ArrayLike) -> Figure:
+    def auroc_gain(self, scores: ArrayLike, baseline: ArrayLike) -> Estimate:
         """Both on the same resamples."""
         (won, pairs), (before, _) = self._wins(scores), self._wins(baseline)
         return _ratio(self._over_pairs(won - before), self._over_pairs(pairs))
@@ -56,7 +56,7 @@ class Outcomes:
         totals: Sample = ((self._counts @ values) * self._counts).sum(axis=1)
         return totals
 
-    def auroc_within(self, scores: ArrayLike) -> Figure:
+    def auroc_within(self, scores: ArrayLike) -> Estimate:
         """Over the pairs of a wrong and a right case of one problem."""
         won, pairs = (self._counts @ each.diagonal() for each in self._wins(scores))
         return _ratio(won, pairs)
@@ -67,11 +67,11 @@ class Outcomes:
         pairs = self._wins(np.zeros(len(self)))[1].diagonal()
         return int(pairs.sum()), int(np.count_nonzero(pairs))
 
-    def mean(self, values: ArrayLike, among: ArrayLike = True) -> Figure:
+    def mean(self, values: ArrayLike, among: ArrayLike = True) -> Estimate:
         chosen = np.broadcast_to(np.asarray(among, float), self.is_wrong.shape)
         return _ratio(self._total(np.asarray(values, float) * chosen), self._total(chosen))
 
-    def brier_skill(self, chances: ArrayLike) -> Figure:
+    def brier_skill(self, chances: ArrayLike) -> Estimate:
         """Against always answering the base rate of these very cases."""
         count, wrong = self._total(np.ones(len(self))), self._total(self.is_wrong.astype(float))
         error = self._total((np.asarray(chances, float) - self.is_wrong) ** 2)
@@ -83,8 +83,8 @@ class Outcomes:
         return totals
 
 
-def _ratio(above: Sample, below: Sample) -> Figure:
+def _ratio(above: Sample, below: Sample) -> Estimate:
     if not below[0]:
-        return Figure(np.nan, np.nan, np.nan)
+        return Estimate(np.nan, np.nan, np.nan)
     values = above[below > 0] / below[below > 0]
-    return Figure(float(values[0]), *map(float, np.percentile(values, [2.5, 97.5])))
+    return Estimate(float(values[0]), *map(float, np.percentile(values, [2.5, 97.5])))

@@ -8,8 +8,8 @@ from typing import Protocol, TypeVar
 
 import xxhash
 
-from falter.calibration.checkpoints import Checkpoints
 from falter.calibration.data import Problem
+from falter.calibration.store import ItemStore
 from falter.evidence.job import Job
 from falter.evidence.writer import Writer, writer_for
 from falter.models.backend import Backend, Monitor
@@ -59,7 +59,7 @@ Work = Callable[[Worker, Sequence[Item]], Iterator[tuple[str, bytes]]]
 class Workers:
     def __init__(self, settings: Settings, monitor: Monitor, ray_address: str = "") -> None:
         self.settings, self.monitor = settings, monitor
-        self._station = Worker(settings, BackendHolder(), monitor)
+        self._worker = Worker(settings, BackendHolder(), monitor)
         self._subject: Subject | None = None
         self._cluster = None
         if ray_address:
@@ -71,10 +71,10 @@ class Workers:
     def subject(self) -> Subject:
         if self._subject is None:
             cluster = self._cluster
-            self._subject = cluster.subject() if cluster else subject_of(self._station.backend)
+            self._subject = cluster.subject() if cluster else subject_of(self._worker.backend)
         return self._subject
 
-    def shelf(self, *names: str) -> Checkpoints:
+    def store(self, *names: str) -> ItemStore:
         """For this model, and the settings that change what it writes."""
         chosen = self.settings.model_dump_json(
             include={"seed", "max_tokens", "context_tokens", "mode"}
@@ -82,18 +82,18 @@ class Workers:
         key = xxhash.xxh3_64_hexdigest(
             f"{key_of(self.subject)} {self.subject.quantisation} {chosen}".encode()
         )
-        return Checkpoints(cache_folder().joinpath("studies", key, *names))
+        return ItemStore(cache_folder().joinpath("studies", key, *names))
 
-    def run(self, doing: str, work: Work[Item], items: Sequence[Item], shelf: Checkpoints) -> None:
-        todo = [each for each in items if each.id not in shelf]
+    def run(self, doing: str, work: Work[Item], items: Sequence[Item], store: ItemStore) -> None:
+        todo = [each for each in items if each.id not in store]
         if not todo:
             return
         done, start = len(items) - len(todo), time.monotonic()
         self.monitor.status("loading", f"{doing}: {done} of {len(items)}")
-        results = self._cluster.run(work, todo) if self._cluster else work(self._station, todo)
+        results = self._cluster.run(work, todo) if self._cluster else work(self._worker, todo)
         with closing(results):  # type: ignore[type-var]
             for count, (name, data) in enumerate(results, 1):
-                shelf.put(name, data)
+                store.put(name, data)
                 left = (time.monotonic() - start) / count * (len(todo) - count)
                 rest = (
                     f", about {duration(left)} left" if _STEADY_AFTER <= count < len(todo) else ""
@@ -101,6 +101,6 @@ class Workers:
                 self.monitor.status("loading", f"{doing}: {done + count} of {len(items)}{rest}")
 
     def close(self) -> None:
-        self._station.holder.close()
+        self._worker.holder.close()
         if self._cluster:
             self._cluster.close()

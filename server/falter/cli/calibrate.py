@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.measuring import Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err
 from falter.errors import FalterError
@@ -69,12 +69,12 @@ def _for_generating(
 
     if not pool:
         chosen = load_problems("mbppplus", data, count)
-        with spreading(flags, ray) as spread:
-            return generating.calibrate(spread, chosen)
+        with open_workers(flags, ray) as workers:
+            return generating.calibrate(workers, chosen)
     rows = {}
     for name, own in pool.items():
-        with spreading(flags | {"model": name}, ray) as spread:
-            rows[name] = generating.fit_rows(spread, load_problems("mbppplus", data, own))[1]
+        with open_workers(flags | {"model": name}, ray) as workers:
+            rows[name] = generating.fit_rows(workers, load_problems("mbppplus", data, own))[1]
     profile = generating.fit_generic(rows)
     return profile, generating.describe(profile)
 
@@ -87,12 +87,12 @@ def _for_reading(
 
     rows, subject = [], GENERIC_SUBJECT
     for name, own in pool.items():
-        with spreading(flags | {"model": name}, ray) as spread:
-            rows += fit_rows(spread, data, own)
+        with open_workers(flags | {"model": name}, ray) as workers:
+            rows += fit_rows(workers, data, own)
     fitted_on = f"faults planted in MBPP+ and in libraries, as read by {', '.join(pool)}"
     if not pool:
-        with spreading(flags, ray) as spread:
-            rows, subject = fit_rows(spread, data, count), spread.subject
+        with open_workers(flags, ray) as workers:
+            rows, subject = fit_rows(workers, data, count), workers.subject
         fitted_on = f"faults planted in {count} functions of MBPP+ and of libraries"
     profile = fit_reading(rows, replace(subject, activity="reading"), fitted_on)
     return profile, describe(profile, rows)
@@ -106,9 +106,9 @@ def _fit_digit_probes(
     from falter.models.local.inspector import require_local
     from falter.verbs.inspect import probes
 
-    with spreading(flags, ray) as spread:
-        require_local(spread.settings)
-        fitted = fit_probes(spread, count, real_calls(data, count // 3))
+    with open_workers(flags, ray) as workers:
+        require_local(workers.settings)
+        fitted = fit_probes(workers, count, real_calls(data, count // 3))
     record = fitted.probes.record
     path = output or probes.own_path(record.weights)
     probes.write_probes(fitted.probes, path)

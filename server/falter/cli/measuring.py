@@ -31,12 +31,12 @@ _PLACEHOLDERS = {
 
 
 @contextmanager
-def spreading(flags: dict[str, Any], ray: str) -> Iterator["Workers"]:
+def open_workers(flags: dict[str, Any], ray: str) -> Iterator["Workers"]:
     from falter.calibration.workers import Workers
 
     settings = resolve_settings(None, flags, refuse)
-    with show_progress(err) as monitor, closing(Workers(settings, monitor, ray)) as spread:
-        yield spread
+    with show_progress(err) as monitor, closing(Workers(settings, monitor, ray)) as workers:
+        yield workers
 
 
 def publish(title: str, facts: str, body: str) -> None:

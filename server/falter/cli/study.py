@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from falter.cli.calibrate import FIT_PROBLEMS
-from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.measuring import Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
 from falter.cli.running import err
@@ -50,9 +50,9 @@ def quality(
     from falter.studies.quality import measure_quality
 
     chosen = load_problems(name, data, problems)
-    with spreading(flags, ray) as spread:
-        body = measure_quality(spread, name, chosen, rows)
-        publish("Quality", f"{spread.subject.model}, {len(chosen)} problems of {name}.", body)
+    with open_workers(flags, ray) as workers:
+        body = measure_quality(workers, name, chosen, rows)
+        publish("Quality", f"{workers.subject.model}, {len(chosen)} problems of {name}.", body)
 
 
 @study.command()
@@ -69,18 +69,19 @@ def reliability(
 ) -> None:
     """Whether the risks and warnings are right. Runs the code, in a sandbox."""
     from falter.calibration.data import load_problems
-    from falter.studies.reliability import measure_reliability, plots
+    from falter.studies.reliability import plots
+    from falter.studies.reliability.command import measure_reliability
 
     if plot:
         plots.require_plotting()
     chosen = load_problems("humanevalplus", data, problems)
     for_fitting = load_problems("mbppplus", data, fit_problems) if fit_problems else []
-    with spreading(flags, ray) as spread:
-        panel, facts, body = measure_reliability(spread, chosen, for_fitting)
-        title = f"{spread.subject.model} on HumanEval+"
+    with open_workers(flags, ray) as workers:
+        groups, facts, body = measure_reliability(workers, chosen, for_fitting)
+        title = f"{workers.subject.model} on HumanEval+"
     publish("Reliability", facts, body)
     if plot:
-        plots.draw(panel, title, plot)
+        plots.draw(groups, title, plot)
 
 
 @study.command()
@@ -98,20 +99,20 @@ def instability(
     """The experiments of arXiv 2602.02863, beside its figures. Code is run in a sandbox."""
     from falter.calibration.corpus.building import Corpus
     from falter.calibration.data import load_problems
-    from falter.studies.instability import describe_runs
-    from falter.studies.instability.questions import load_questions
+    from falter.studies.instability.command import describe_runs
     from falter.studies.instability.runs import code_runs, question_runs
+    from falter.studies.shared.questions import load_questions
 
     if name == "humanevalplus":
         stubs = load_problems(name, data, problems)
-        with spreading(flags, ray) as spread:
-            runs = code_runs(Corpus(spread, name, stubs).build(observes=False))
-            model, count = spread.subject.model, len(stubs)
+        with open_workers(flags, ray) as workers:
+            runs = code_runs(Corpus(workers, name, stubs).build(observes=False))
+            model, count = workers.subject.model, len(stubs)
     else:
         questions = load_questions(name, data, file, problems)
-        with spreading(flags, ray) as spread:
-            runs = question_runs(spread, questions)
-            model, count = spread.subject.model, len(questions)
+        with open_workers(flags, ray) as workers:
+            runs = question_runs(workers, questions)
+            model, count = workers.subject.model, len(questions)
     facts = f"{model}, {count} problems of {name}. Brackets hold 95% intervals."
     publish("Instability", facts, describe_runs(runs))
 
@@ -192,7 +193,7 @@ def length(
     check_all: Annotated[bool, typer.Option(help="Check every function before typing.")] = True,
 ) -> None:
     """What a keystroke and a check of one function cost, in 500 lines and in 5,000."""
-    from falter.studies.file_length import measure_file_length
+    from falter.studies.length import measure_file_length
 
     settings = _local_settings(flags)
     with show_progress(err) as monitor:
@@ -222,13 +223,13 @@ def speed(
 ) -> None:
     """Falter beside llama.cpp and stock transformers, interleaved in one run."""
     from falter.calibration.data import load_problems
-    from falter.studies.speed import Plan, measure_speed
+    from falter.studies.speed.command import SpeedOptions, measure_speed
 
     on_path = shutil.which("llama-server")
     builds = llama_server or ([Path(on_path)] if on_path else [])
     everything = load_problems("humaneval", data, 164)
     chosen = parts.split(","), rivals.split(",")
-    plan = Plan(_local_settings(flags), everything, problems, builds, *chosen, earlier)
+    plan = SpeedOptions(_local_settings(flags), everything, problems, builds, *chosen, earlier)
     with show_progress(err) as monitor:
         facts, body = measure_speed(plan, monitor)
     publish("Speed", facts, body)

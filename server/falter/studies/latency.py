@@ -17,7 +17,7 @@ from falter.evidence.writer import Writer, writer_for
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from falter.studies.editing import Editor
+from falter.studies.shared.editor import EditorClient
 from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Lines
 from falter_anchors.trace.draft import make_draft
@@ -73,7 +73,7 @@ def _cost(writer: Writer) -> tuple[float, float]:
 
 async def _launch(settings: Settings) -> float:
     start = time.perf_counter()
-    async with Editor().connected(settings):
+    async with EditorClient().connected(settings):
         return time.perf_counter() - start
 
 
@@ -81,7 +81,7 @@ async def _hover_while_writing(
     settings: Settings, problems: Sequence[Problem]
 ) -> tuple[list[float], int]:
     """Hovers over the latest finding while the next function is written."""
-    client = Editor()
+    client = EditorClient()
     spot = types.HoverParams(types.TextDocumentIdentifier("untitled:0"), types.Position(0, 0))
 
     @client.feature(types.WORKSPACE_APPLY_EDIT)

@@ -13,7 +13,7 @@ from falter.calibration.workers import Workers
 from falter.studies.rows import KeptRows
 
 
-class Answer(BaseModel):
+class AnswerQuality(BaseModel):
     id: str
     parses: bool
     is_whole: bool
@@ -22,19 +22,19 @@ class Answer(BaseModel):
 
 
 def measure_quality(
-    spread: Workers, name: SetName, problems: Sequence[Problem], rows: Path | None = None
+    workers: Workers, name: SetName, problems: Sequence[Problem], rows: Path | None = None
 ) -> str:
-    kept = KeptRows(rows, Answer, f"{spread.subject.model} {spread.subject.prompt}")
+    kept = KeptRows(rows, AnswerQuality, f"{workers.subject.model} {workers.subject.prompt}")
     lacking = [each for each in problems if each.id not in kept]
-    corpus = Corpus(spread, name, lacking, first_only=True).build(observes=False)
+    corpus = Corpus(workers, name, lacking, first_only=True).build(observes=False)
     kept.add([answer_of(corpus, each) for each in lacking])
     return describe([kept[each.id] for each in problems])
 
 
-def answer_of(corpus: Corpus, problem: Problem) -> Answer:
+def answer_of(corpus: Corpus, problem: Problem) -> AnswerQuality:
     """Code that was cut off counts as failing."""
     label = corpus.labels(problem).labels.get(GREEDY)
-    return Answer(
+    return AnswerQuality(
         id=problem.id,
         parses=corpus.drafts(problem)[GREEDY].error is None,
         is_whole=label is not None,
@@ -43,7 +43,7 @@ def answer_of(corpus: Corpus, problem: Problem) -> Answer:
     )
 
 
-def describe(answers: Sequence[Answer]) -> str:
+def describe(answers: Sequence[AnswerQuality]) -> str:
     counts = {
         "The file parses": sum(each.parses for each in answers),
         "It parses, and was not cut off": sum(each.is_whole for each in answers),

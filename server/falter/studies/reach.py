@@ -28,7 +28,7 @@ _REASONS = 5  # shown for each package
 
 
 @dataclass(frozen=True)
-class Attempt:
+class FunctionReach:
     loads: bool
     obstacle: str | None = None  # none if a call returned a value
     seconds: tuple[float, float] | None = None  # to repeat that call, and for each further one
@@ -83,8 +83,10 @@ def _with_version(package: str) -> str:
         return package
 
 
-def _try_sample(name: str, sample: Sequence[tuple[Path, int]], monitor: Monitor) -> list[Attempt]:
-    attempts: list[Attempt] = []
+def _try_sample(
+    name: str, sample: Sequence[tuple[Path, int]], monitor: Monitor
+) -> list[FunctionReach]:
+    attempts: list[FunctionReach] = []
     for file, functions in groupby(sorted(sample), key=lambda each: each[0]):
         source = file.read_bytes()
         with Sandbox(file) as sandbox:
@@ -95,21 +97,25 @@ def _try_sample(name: str, sample: Sequence[tuple[Path, int]], monitor: Monitor)
     return attempts
 
 
-def _try(sandbox: Sandbox, file: Path, source: bytes, offset: int, monitor: Monitor) -> Attempt:
+def _try(
+    sandbox: Sandbox, file: Path, source: bytes, offset: int, monitor: Monitor
+) -> FunctionReach:
     calls = [each.call for each in Calls.of(source, offset, 0, file).inputs]
     outcomes = sandbox.run(source, offset, calls, monitor.checkpoint)
     if isinstance(outcomes, CouldNotRun):
-        return Attempt(False, f"Did not load: {_in_general(outcomes.reason)}")
+        return FunctionReach(False, f"Did not load: {_in_general(outcomes.reason)}")
     pairs = zip(calls, outcomes, strict=True)
     good = next((call for call, outcome in pairs if outcome.kind == "value"), None)
     if good is None:
         reasons = Counter(map(_obstacle, outcomes))
-        return Attempt(True, max(reasons, key=reasons.__getitem__, default="No call could be made"))
+        return FunctionReach(
+            True, max(reasons, key=reasons.__getitem__, default="No call could be made")
+        )
     start = time.perf_counter()
     sandbox.run(source, offset, [good])
     once = time.perf_counter() - start
     sandbox.run(source, offset, [good] * (_FURTHER + 1))
-    return Attempt(True, seconds=(once, (time.perf_counter() - start - 2 * once) / _FURTHER))
+    return FunctionReach(True, seconds=(once, (time.perf_counter() - start - 2 * once) / _FURTHER))
 
 
 def _obstacle(outcome: Outcome) -> str:
@@ -127,7 +133,7 @@ def _in_general(reason: str) -> str:
     return re.sub(r"`[^`]*`|'[^']*'|\S*/\S+", "…", reason.partition(": ")[0])[:80]
 
 
-def _shares(attempts: Sequence[Attempt]) -> list[str]:
+def _shares(attempts: Sequence[FunctionReach]) -> list[str]:
     counts = sum(each.loads for each in attempts), sum(not each.obstacle for each in attempts)
     return [share(count, len(attempts)) for count in counts]
 

@@ -23,7 +23,7 @@ from falter.models.local import devices
 from falter.models.local.load import load_engine, obtain
 from falter.models.local.pretrained import read_model
 from falter.settings import Settings
-from falter.studies.llama_server import free_port
+from falter.studies.speed.llama_server import free_port
 from tests.models.local import tiny
 
 NAME = "tests/tiny"

@@ -18,7 +18,7 @@ from falter.models.local.pretrained import read_config, read_model, read_vocabul
 from falter.models.local.runner import Feed
 from falter.models.local.vocabulary import Vocabulary
 from falter.settings import Settings
-from falter.studies.llama_server import llama_server
+from falter.studies.speed.llama_server import llama_server
 from tests.random_models import random_model, write_gguf
 from tests.servers import program
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from falter.studies.llama_server import free_port
+from falter.studies.speed.llama_server import free_port
 
 HEAD = 'def total(numbers):\n    """The sum of a list of numbers."""\n'
 

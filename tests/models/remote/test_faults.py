@@ -8,7 +8,7 @@ from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote import connect, detect
 from falter.settings import Settings
-from falter.studies.llama_server import free_port
+from falter.studies.speed.llama_server import free_port
 from tests.models.remote.stand_in import DROP, STALL, Reply, complaint, encode
 from tests.models.remote.watching import STUB, CancelWhen, Recorder, connected
 

@@ -9,8 +9,8 @@ from safetensors.numpy import save_file
 
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt, Request
-from falter.studies.gguf_export import export_gguf
-from falter.studies.llama_server import llama_server
+from falter.studies.speed.gguf_export import export_gguf
+from falter.studies.speed.llama_server import llama_server
 from tests.models.remote.watching import connected
 from tests.servers import add_to_ollama, model_folder, program
 

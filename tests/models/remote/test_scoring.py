@@ -11,7 +11,7 @@ from falter.models.remote.llamacpp.model import TokenPiece
 from falter.models.remote.llamacpp.scoring import encode_with
 from falter.models.remote.templates import PREFIX, PromptPart
 from falter.settings import Settings
-from falter.studies.llama_server import llama_server
+from falter.studies.speed.llama_server import llama_server
 from falter.targets import functions_in
 from falter.verbs.check import check
 from falter_anchors.syntax.recovery import parse

@@ -4,6 +4,7 @@ import pytest
 
 from falter.errors import FalterError
 from falter.models.backend import Monitor
+from falter.project.planning import Plan
 from falter.report.page import render_page
 from falter.settings import Settings
 from falter.verbs.files import FileJobs

@@ -20,26 +20,26 @@ View = Literal["shown", "withheld"]
 _EXAMPLE = rb">>>|[Ee]xample|\bInput\b|\bFor \w+ ?=|\b%s ?\("
 
 
-class Observed(BaseModel):
+class ObservedCalls(BaseModel):
     calls: Calls
     versions: dict[str, Behaviour | CouldNotRun]
 
 
 class Behaviours(BaseModel):
     version: Literal[1] = 1
-    views: dict[View, Observed]  # "withheld" only where there is something to withhold
+    views: dict[View, ObservedCalls]  # "withheld" only where there is something to withhold
 
 
-def observe(station: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
+def observe(worker: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             drafts, views = item.drafts(), {}
-            for view, calls in _views(drafts.get(GREEDY), station.settings.seed).items():
+            for view, calls in _views(drafts.get(GREEDY), worker.settings.seed).items():
                 seen = {
                     e: VersionRunner(e, sandbox).observe(e, calls)
                     for e in dict.fromkeys(drafts.values())
                 }
-                views[view] = Observed(
+                views[view] = ObservedCalls(
                     calls=calls, versions={n: seen[e] for n, e in drafts.items()}
                 )
             yield item.id, Behaviours(views=views).model_dump_json().encode()

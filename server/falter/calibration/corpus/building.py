@@ -23,33 +23,33 @@ _PLANTED_EVERY = 3  # problems; reading costs about as much as writing
 
 class Corpus:
     def __init__(
-        self, spread: Workers, name: SetName, problems: Sequence[Problem], first_only: bool = False
+        self, workers: Workers, name: SetName, problems: Sequence[Problem], first_only: bool = False
     ) -> None:
         """First answers alone, without samples and branches, take about a third of the time."""
         if reason := why_unavailable():
             raise FalterError(f"The corpus is labelled by running its tests. {reason}")
-        self.name, self.problems, self._spread = name, problems, spread
+        self.name, self.problems, self._workers = name, problems, workers
         self._solve = solve_once if first_only else solve
-        self._shelves = {
-            stage: spread.shelf(
+        self._stores = {
+            stage: workers.store(
                 "first-answers" if first_only else "corpus", name, f"{stage}-{version}"
             )
             for stage, version in _VERSIONS.items()
         }
 
     def build(self, plants: bool = False, observes: bool = True) -> "Corpus":
-        run, shelves = self._spread.run, self._shelves
+        run, stores = self._workers.run, self._stores
         for problem in self.problems:
-            if problem.id not in shelves["traces"]:
-                for shelf in shelves.values():
-                    shelf.discard(problem.id)  # it is about answers that are gone
-        run(f"Solving {self.name}", self._solve, self.problems, shelves["traces"])
-        run("Running the tests", label, self._lacking("labels"), shelves["labels"])
+            if problem.id not in stores["traces"]:
+                for store in stores.values():
+                    store.discard(problem.id)  # it is about answers that are gone
+        run(f"Solving {self.name}", self._solve, self.problems, stores["traces"])
+        run("Running the tests", label, self._lacking("labels"), stores["labels"])
         if observes:
-            run("Trying inputs", observe, self._lacking("behaviours"), shelves["behaviours"])
+            run("Trying inputs", observe, self._lacking("behaviours"), stores["behaviours"])
         if plants:
             right = [each for each in self.problems[::_PLANTED_EVERY] if self.passes(each)]
-            run("Planting faults", plant, self._lacking("planted", right), shelves["planted"])
+            run("Planting faults", plant, self._lacking("planted", right), stores["planted"])
         return self
 
     def _lacking(self, stage: str, among: Sequence[Problem] | None = None) -> list[Solved]:
@@ -58,18 +58,18 @@ class Corpus:
                 each, {n: draft.text for n, draft in self.drafts(each).items() if draft.is_whole}
             )
             for each in (self.problems if among is None else among)
-            if each.id not in self._shelves[stage]
+            if each.id not in self._stores[stage]
         ]
 
     def drafts(self, problem: Problem, stage: str = "traces") -> dict[str, Draft]:
-        task, traces = problem.task()[1], self._shelves[stage].read(problem.id, unpack_traces)
+        task, traces = problem.task()[1], self._stores[stage].read(problem.id, unpack_traces)
         return {name: make_draft(task, trace) for name, trace in traces.items()}
 
     def packed(self, problem: Problem) -> bytes:
-        return self._shelves["traces"].read(problem.id, bytes)
+        return self._stores["traces"].read(problem.id, bytes)
 
     def labels(self, problem: Problem) -> Labels:
-        return self._shelves["labels"].read(problem.id, Labels.model_validate_json)
+        return self._stores["labels"].read(problem.id, Labels.model_validate_json)
 
     def passes(self, problem: Problem) -> bool:
         first = self.labels(problem).labels.get(GREEDY)
@@ -78,17 +78,15 @@ class Corpus:
     def cases(self) -> Iterator[Case]:
         """Functions that parse and are complete, of problems whose tests can be passed."""
         for number, problem in enumerate(self.problems):
-            self._spread.monitor.status(
+            self._workers.monitor.status(
                 "loading", f"Measuring {self.name}", number / len(self.problems)
             )
             labels = self.labels(problem)
             if not labels.is_sound or GREEDY not in labels.labels:
                 continue
-            behaviours = self._shelves["behaviours"].read(
-                problem.id, Behaviours.model_validate_json
-            )
+            behaviours = self._stores["behaviours"].read(problem.id, Behaviours.model_validate_json)
             yield from cases_of(problem.id, self.drafts(problem), labels, behaviours)
-            if problem.id in self._shelves["planted"]:
+            if problem.id in self._stores["planted"]:
                 for row, draft in self.drafts(problem, "planted").items():
                     if draft.is_whole:
                         yield planted_case(problem.id, int(row), draft)

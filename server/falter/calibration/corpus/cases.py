@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from falter.calibration.corpus.behaviours import Behaviours, Observed, View
-from falter.calibration.corpus.labels import Label, Labels, Repair
+from falter.calibration.corpus.behaviours import Behaviours, ObservedCalls, View
+from falter.calibration.corpus.labels import Label, Labels, NearestRepair
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.evidence.alternatives import versions_of
 from falter.evidence.runner import with_behaviour
@@ -36,7 +36,7 @@ def cases_of(
     )
     first = Evidence(versions_of(greedy, samples, branches))
 
-    def executed(draft: Draft, evidence: Evidence, seen: Observed) -> Evidence:
+    def executed(draft: Draft, evidence: Evidence, seen: ObservedCalls) -> Evidence:
         def look_up(each: Draft) -> Behaviour | CouldNotRun:
             return seen.versions.get(names[each], CouldNotRun("it is unfinished"))
 
@@ -60,5 +60,5 @@ def cases_of(
 
 
 def planted_case(problem: str, row: int, draft: Draft) -> Case:
-    label = Label(passes=False, repair=Repair(source="edit", rows=[row], size=1))
+    label = Label(passes=False, repair=NearestRepair(source="edit", rows=[row], size=1))
     return Case(problem, PLANTED, draft, label, Evidence(), {})

@@ -63,7 +63,7 @@ class Solved:
         return {name: distinct[text] for name, text in self.texts.items()}
 
 
-class Repair(BaseModel):
+class NearestRepair(BaseModel):
     source: Source
     rows: list[int]  # the wrong lines, from 0
     size: int  # lines changed, added or removed
@@ -72,7 +72,7 @@ class Repair(BaseModel):
 class Label(BaseModel):
     passes: bool
     passes_quick: bool = False  # the original set's tests alone
-    repair: Repair | None = None  # only a small one
+    repair: NearestRepair | None = None  # only a small one
 
 
 class Labels(BaseModel):
@@ -92,7 +92,7 @@ def passes(sandbox: Sandbox, problem: Problem, source: bytes) -> bool:
     return verdict(sandbox, problem, source).passes
 
 
-def label(station: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
+def label(worker: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             yield item.id, _label(sandbox, item).model_dump_json().encode()
@@ -124,16 +124,16 @@ def _reference(problem: Problem) -> Draft | None:
 
 def _nearest_repair(
     sandbox: Sandbox, problem: Problem, draft: Draft, right: list[tuple[Source, Draft]]
-) -> Repair | None:
+) -> NearestRepair | None:
     # One word changed is nearer than any line written anew.
     if edit := _passing_edit(sandbox, problem, draft):
-        return Repair(source="edit", rows=[edit.row], size=1)
+        return NearestRepair(source="edit", rows=[edit.row], size=1)
     limit = min(MOST_CHANGED, max(len(code_lines(draft)) // 2, 1))
     repairs = (compare(draft, other, source) for source, other in right)
     return min((r for r in repairs if 0 < r.size <= limit), key=lambda r: r.size, default=None)
 
 
-def compare(wrong: Draft, right: Draft, source: Source) -> Repair:
+def compare(wrong: Draft, right: Draft, source: Source) -> NearestRepair:
     """Up to renaming. A missing line is blamed on the one that it would come before."""
     lines = code_lines(wrong)
     own, theirs = ([(e.depth, e.shape) for e in code_lines(each)] for each in (wrong, right))
@@ -142,7 +142,7 @@ def compare(wrong: Draft, right: Draft, source: Source) -> Repair:
         if kind != "equal" and lines:
             size += max(end - start, last - first)
             rows |= {each.row for each in lines[start:end] or [lines[min(start, len(lines) - 1)]]}
-    return Repair(source=source, rows=sorted(rows), size=size)
+    return NearestRepair(source=source, rows=sorted(rows), size=size)
 
 
 def _passing_edit(sandbox: Sandbox, problem: Problem, draft: Draft) -> Mutation | None:

@@ -16,14 +16,14 @@ from falter_anchors.trace.mutations import Mutation, mutations_of
 _TRIES = 5
 
 
-def plant(station: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
+def plant(worker: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
     """For problems whose first answer passes. A trace is named by the row of its fault."""
-    backend, quiet = station.backend, Monitor()
+    backend, quiet = worker.backend, Monitor()
     with Sandbox() as sandbox:
         for item in items:
             traces = {}
             if backend.capabilities.scores_text and (fault := _fault(sandbox, item)):
-                writer = station.writer(item.problem)
+                writer = worker.writer(item.problem)
                 text = decode(fault.text.removeprefix(writer.task.lead)) + "\n"
                 traces[str(fault.row)] = backend.score(writer.prompt, text, quiet)
             yield item.id, pack_traces(traces)

@@ -36,15 +36,15 @@ class _Attempt:
         return {f"{kind} {n}": each for kind in kinds for n, each in enumerate(kinds[kind])}
 
 
-def solve_once(station: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
-    return solve(station, problems, first_only=True)
+def solve_once(worker: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+    return solve(worker, problems, first_only=True)
 
 
 def solve(
-    station: Worker, problems: Sequence[Problem], first_only: bool = False
+    worker: Worker, problems: Sequence[Problem], first_only: bool = False
 ) -> Iterator[tuple[str, bytes]]:
     """Each problem's id and its packed traces, in the order in which they end."""
-    backend, settings = station.backend, station.settings
+    backend, settings = worker.backend, worker.settings
     quiet, numbers, unstarted = Monitor(), count(), deque(problems)
     waiting: deque[tuple[_Attempt, str, Request]] = deque()
     running: dict[int, tuple[_Attempt, str]] = {}
@@ -53,7 +53,7 @@ def solve(
         # Follow-ups go first, while their prompt is still in the cache.
         if not waiting and unstarted:
             problem = unstarted.popleft()
-            writer = station.writer(problem, settings.mode == "reasoning")
+            writer = worker.writer(problem, settings.mode == "reasoning")
             waiting.append((_Attempt(problem, writer), GREEDY, writer.request()))
         if not waiting:
             return None

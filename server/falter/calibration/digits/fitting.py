@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 from scipy.stats import binomtest
 
 from falter.calibration.digits.snippets import Snippet, training_snippets
-from falter.calibration.digits.states import Read, read_snippets
-from falter.calibration.statistics import Figure, Outcomes
+from falter.calibration.digits.states import SnippetStates, read_snippets
+from falter.calibration.statistics import Estimate, ProblemBootstrap
 from falter.calibration.tables import Sample, share, table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
@@ -53,7 +53,7 @@ def _fit(states: Floats, digits: Integers) -> tuple[NDArray[np.float16], Floats]
 
 
 @dataclass(frozen=True)
-class Rows:
+class ProbeQuestions:
     """One for each question."""
 
     snippets: list[str]
@@ -62,7 +62,7 @@ class Rows:
     is_answered: NDArray[np.bool_]  # by the model itself
 
     @classmethod
-    def of(cls, read: Sequence[tuple[Snippet, Read]]) -> "Rows":
+    def of(cls, read: Sequence[tuple[Snippet, SnippetStates]]) -> "ProbeQuestions":
         digits = np.array([digit for snippet, _ in read for digit in snippet.digits.values()])
         return cls(
             [snippet.id for snippet, _ in read for _ in snippet.digits],
@@ -75,37 +75,37 @@ class Rows:
     def guessing(self) -> float:
         return max(Counter(self.digits.tolist()).values()) / len(self.digits)
 
-    def accuracies(self, weights: ProbeWeights) -> list[Figure]:
+    def accuracies(self, weights: ProbeWeights) -> list[Estimate]:
         """By layer. Questions about one snippet are resampled together."""
         right = weights.read(self.states).argmax(axis=2) == self.digits[:, None]
-        return list(map(Outcomes(self.snippets, self.is_answered).mean, right.T))
+        return list(map(ProblemBootstrap(self.snippets, self.is_answered).mean, right.T))
 
 
 @dataclass(frozen=True)
-class Fitted:
+class DigitFit:
     probes: DigitProbes
     shuffled: ProbeWeights  # the control: fitted on the same states, with the digits shuffled
     report: str
 
 
-def fit_probes(spread: Workers, count: int, calls: Sequence[Snippet]) -> Fitted:
+def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitFit:
     """On `count` generated snippets. `calls` are real code, on which they are only measured."""
     if count < _FEWEST:
         raise FalterError(f"Probes need at least {_FEWEST} snippets, and far more to be of use.")
     snippets = training_snippets(count)
-    read = list(zip(snippets, read_snippets(spread, snippets, decodes=False), strict=True))
-    real = list(zip(calls, read_snippets(spread, calls, decodes=True), strict=True))
-    spread.monitor.status("loading", "Fitting")
-    training = Rows.of([each for n, each in enumerate(read) if n % _HELD_OUT_EVERY])
-    held_out = Rows.of(read[::_HELD_OUT_EVERY])
+    read = list(zip(snippets, read_snippets(workers, snippets, decodes=False), strict=True))
+    real = list(zip(calls, read_snippets(workers, calls, decodes=True), strict=True))
+    workers.monitor.status("loading", "Fitting")
+    training = ProbeQuestions.of([each for n, each in enumerate(read) if n % _HELD_OUT_EVERY])
+    held_out = ProbeQuestions.of(read[::_HELD_OUT_EVERY])
     weights = fit_weights(training.states, training.digits)
     shuffled = fit_weights(training.states, np.random.default_rng(0).permutation(training.digits))
 
     accuracies, transfer = held_out.accuracies(weights), _Transfer(weights, real)
     size, guessing = len(held_out.digits), held_out.guessing
     record = ProbeRecord(
-        model=spread.subject.model,
-        weights=spread.subject.weights,
+        model=workers.subject.model,
+        weights=workers.subject.weights,
         by_layer=tuple(
             Accuracy(count=size, share=each.value, low=each.low, guessing=guessing)
             for each in accuracies
@@ -126,20 +126,22 @@ def fit_probes(spread: Workers, count: int, calls: Sequence[Snippet]) -> Fitted:
         f"{table(['Layer', 'Held-out accuracy', 'With shuffled labels'], rows)}\n\n"
         f"{transfer.describe()}"
     )
-    return Fitted(probes, shuffled, report)
+    return DigitFit(probes, shuffled, report)
 
 
 class _Transfer:
     """The late probes together, on real calls."""
 
-    def __init__(self, weights: ProbeWeights, real: Sequence[tuple[Snippet, Read]]) -> None:
+    def __init__(
+        self, weights: ProbeWeights, real: Sequence[tuple[Snippet, SnippetStates]]
+    ) -> None:
         self._calls = [snippet for snippet, _ in real]
         brewings = [Brewing(weights.read(each.states[-1]), each.decoded) for _, each in real]
         truths = np.array([each.answer for each in self._calls])
         self._read = np.array([b.probed[b.tail].mean(axis=0).argmax() for b in brewings]) == truths
         self._answered = np.array([each.answers[-1] for _, each in real]) == truths.astype(str)
         functions = [each.id.rpartition("-")[0] for each in self._calls]
-        outcomes = Outcomes(functions, ~self._answered)
+        outcomes = ProblemBootstrap(functions, ~self._answered)
         self.auroc = outcomes.auroc([-each.resolution_index for each in brewings])
 
     def accuracy(self, *kinds: str) -> Accuracy | None:

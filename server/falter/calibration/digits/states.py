@@ -17,7 +17,7 @@ VERSION = 1  # raise it with any change in the snippets or the question
 
 
 @dataclass(frozen=True)
-class Read:
+class SnippetStates:
     """A row for each of a snippet's variables."""
 
     states: Floats  # [variable, layer, hidden]
@@ -29,30 +29,32 @@ class Read:
         return buffer.getvalue()
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Read":
+    def unpack(cls, data: bytes) -> "SnippetStates":
         return cls(**np.load(io.BytesIO(data)))
 
 
-def read_snippets(spread: Workers, snippets: Sequence[Snippet], decodes: bool) -> list[Read]:
-    shelf = spread.shelf("brewing", f"{'decoded' if decodes else 'states'}-{VERSION}")
+def read_snippets(
+    workers: Workers, snippets: Sequence[Snippet], decodes: bool
+) -> list[SnippetStates]:
+    store = workers.store("brewing", f"{'decoded' if decodes else 'states'}-{VERSION}")
     # Neighbours then share the start of their code.
     in_order = sorted(snippets, key=lambda each: each.code)
     doing = "Reading and decoding" if decodes else "Reading snippets"
-    spread.run(doing, _read_and_decode if decodes else _read, in_order, shelf)
-    return [shelf.read(each.id, Read.unpack) for each in snippets]
+    workers.run(doing, _read_and_decode if decodes else _read, in_order, store)
+    return [store.read(each.id, SnippetStates.unpack) for each in snippets]
 
 
 def _read(
-    station: Worker, snippets: Sequence[Snippet], decodes: bool = False
+    worker: Worker, snippets: Sequence[Snippet], decodes: bool = False
 ) -> Iterator[tuple[str, bytes]]:
-    asker = Asker(Inspector(station.backend, station.monitor))
+    asker = Asker(Inspector(worker.backend, worker.monitor))
     for snippet in snippets:
         readings = asker.ask(snippet.code, *snippet.digits)
         states = np.stack([each.states for each in readings])
         answers = np.array([asker.answer(each.logits) for each in readings])
         decoded = asker.decode(states[-1]) if decodes else np.zeros(0, np.float32)
-        yield snippet.id, Read(states, answers, decoded).pack()
+        yield snippet.id, SnippetStates(states, answers, decoded).pack()
 
 
-def _read_and_decode(station: Worker, snippets: Sequence[Snippet]) -> Iterator[tuple[str, bytes]]:
-    return _read(station, snippets, decodes=True)
+def _read_and_decode(worker: Worker, snippets: Sequence[Snippet]) -> Iterator[tuple[str, bytes]]:
+    return _read(worker, snippets, decodes=True)

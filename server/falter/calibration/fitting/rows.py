@@ -13,33 +13,33 @@ from falter_anchors.trace.code_lines import code_lines
 
 
 @dataclass(frozen=True)
-class Features:
+class CaseFeatures:
     function: Values
     lines: list[Values]
 
 
 @dataclass(frozen=True)
-class RowStates:
+class CaseStates:
     function: States
     others: States  # the mean over its samples
     lines: States
 
 
 @dataclass(frozen=True)
-class Row:
+class CaseRow:
     problem: str
     kind: str
     is_wrong: bool
     wrong_lines: list[bool] | None  # unknown for a wrong function without a small repair
-    features: Features  # without running it
-    executed: dict[View, Features]  # where it could be run
-    states: RowStates | None
+    features: CaseFeatures  # without running it
+    executed: dict[View, CaseFeatures]  # where it could be run
+    states: CaseStates | None
 
 
-def row_of(case: Case) -> Row:
+def row_of(case: Case) -> CaseRow:
     draft, repair = case.draft, case.label.repair
     executed = {
-        view: Features(*measure_features(draft, evidence))
+        view: CaseFeatures(*measure_features(draft, evidence))
         for view, evidence in case.execution.items()
         if evidence.trial
     }
@@ -48,13 +48,13 @@ def row_of(case: Case) -> Row:
     if has_states(draft):
         samples = case.agreement.peers_of(draft)
         others = np.mean([function_state(each) for each in samples], axis=0)
-        states = RowStates(function_state(draft), others, line_states(draft))
-    return Row(
+        states = CaseStates(function_state(draft), others, line_states(draft))
+    return CaseRow(
         problem=case.problem,
         kind=case.kind,
         is_wrong=not case.label.passes,
         wrong_lines=wrong_lines if case.label.passes or any(wrong_lines) else None,
-        features=Features(*measure_features(draft, case.agreement)),
+        features=CaseFeatures(*measure_features(draft, case.agreement)),
         executed=executed,
         states=states,
     )

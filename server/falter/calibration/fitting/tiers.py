@@ -9,7 +9,7 @@ from falter.calibration.corpus.cases import PLANTED
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.calibration.fitting.probing import FittedProbe, fit_probe
 from falter.calibration.fitting.regression import FOLDS, fit_formula, fold_of
-from falter.calibration.fitting.rows import Features, Row
+from falter.calibration.fitting.rows import CaseFeatures, CaseRow
 from falter.calibration.fitting.thresholds import set_thresholds
 from falter.errors import FalterError
 from falter_anchors.evidence import TIERS, Tier
@@ -20,7 +20,7 @@ SAMPLE_WEIGHT = 0.4  # users mostly see first answers, and a problem's samples a
 _FEWEST = 2  # right answers, and wrong ones
 
 
-def fit_profile(rows: Sequence[Row], subject: Subject, fitted_on: str) -> Profile:
+def fit_profile(rows: Sequence[CaseRow], subject: Subject, fitted_on: str) -> Profile:
     answers = [row.is_wrong for row in rows if row.kind in (GREEDY, SAMPLE)]
     if min(sum(answers), len(answers) - sum(answers)) < _FEWEST:
         raise FalterError(
@@ -34,7 +34,7 @@ def fit_profile(rows: Sequence[Row], subject: Subject, fitted_on: str) -> Profil
     return Profile(1, subject, fitted_on, fit_tiers(rows, has_states=False), probes)
 
 
-def cross_probe(rows: Sequence[Row]) -> tuple[Probe, Probe, list[Row]]:
+def cross_probe(rows: Sequence[CaseRow]) -> tuple[Probe, Probe, list[CaseRow]]:
     """The two probes, and the rows with scores from probes that never saw their problem."""
     whole = [
         (r.problem, r.states.function, r.is_wrong) for r in rows if r.states and r.kind != PLANTED
@@ -60,14 +60,14 @@ def cross_probe(rows: Sequence[Row]) -> tuple[Probe, Probe, list[Row]]:
     return function.probe, line.probe, probed
 
 
-def with_scores(row: Row, function: Probe, line: Probe) -> Row:
+def with_scores(row: CaseRow, function: Probe, line: Probe) -> CaseRow:
     assert row.states
     own, others = function.scores(np.stack([row.states.function, row.states.others]))
     scores = line.scores(row.states.lines)
 
-    def scored(features: Features) -> Features:
+    def scored(features: CaseFeatures) -> CaseFeatures:
         lines = [each | {PROBE: score} for each, score in zip(features.lines, scores, strict=True)]
-        return Features(features.function | {PROBE: own, "others_probe": others}, lines)
+        return CaseFeatures(features.function | {PROBE: own, "others_probe": others}, lines)
 
     executed = {view: scored(each) for view, each in row.executed.items()}
     return replace(row, features=scored(row.features), executed=executed)
@@ -77,13 +77,13 @@ def with_scores(row: Row, function: Probe, line: Probe) -> Row:
 class _Seen:
     """A row, as one tier sees it."""
 
-    row: Row
-    features: Features
+    row: CaseRow
+    features: CaseFeatures
     weight: float
     is_usual: bool  # a first answer, with nothing withheld
 
 
-def _seen_by(tier: Tier, rows: Sequence[Row]) -> list[_Seen]:
+def _seen_by(tier: Tier, rows: Sequence[CaseRow]) -> list[_Seen]:
     found = []
     for row in rows:
         weight, is_first = (1.0, True) if row.kind == GREEDY else (SAMPLE_WEIGHT, False)
@@ -100,7 +100,7 @@ def _seen_by(tier: Tier, rows: Sequence[Row]) -> list[_Seen]:
 
 
 def fit_tiers(
-    rows: Sequence[Row], has_states: bool, without: Collection[str] = ()
+    rows: Sequence[CaseRow], has_states: bool, without: Collection[str] = ()
 ) -> dict[Tier, TierModel]:
     return {tier: _fit_tier(tier, _seen_by(tier, rows), has_states, without) for tier in TIERS}
 

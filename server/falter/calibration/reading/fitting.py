@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from falter.calibration.fitting.regression import FOLDS, fit_formula, fold_of
-from falter.calibration.reading.readings import Read, read_families
-from falter.calibration.reading.sources import library_families, mbpp_families
+from falter.calibration.reading.readings import ReadVersion, read_specimens
+from falter.calibration.reading.sources import library_specimens, mbpp_specimens
 from falter.calibration.tables import share, table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
@@ -29,8 +29,8 @@ _NOTHING_SEEN = {"few_examples": 1.0}
 
 
 @dataclass(frozen=True)
-class Row:
-    family: str
+class ReadingRow:
+    specimen: str
     length: int
     wrong_lines: list[bool]
     tiers: dict[Tier, tuple[Values, list[Values]]]
@@ -40,32 +40,34 @@ class Row:
         return any(self.wrong_lines)
 
 
-def fit_rows(spread: Workers, folder: Path | None, count: int) -> list[Row]:
+def fit_rows(workers: Workers, folder: Path | None, count: int) -> list[ReadingRow]:
     """About half of `count` functions are MBPP's, and the rest are from libraries."""
     own = count * 5 // 11
-    families = [
-        *read_families(spread, "mbpp", mbpp_families(folder, own), runs_sound=True),
-        *read_families(spread, "library", library_families(count - own)),
+    specimens = [
+        *read_specimens(workers, "mbpp", mbpp_specimens(folder, own), runs_sound=True),
+        *read_specimens(workers, "library", library_specimens(count - own)),
     ]
-    return rows_of(families)
+    return rows_of(specimens)
 
 
-def rows_of(families: Sequence[Sequence[Read | None]]) -> list[Row]:
+def rows_of(specimens: Sequence[Sequence[ReadVersion | None]]) -> list[ReadingRow]:
     """Leaves out a fault that lies on no line of code."""
-    rows = [(_row(each), each) for family in families for each in family if each]
+    rows = [(_row(each), each) for specimen in specimens for each in specimen if each]
     return [row for row, read in rows if row.is_faulty == bool(read.faulty_rows)]
 
 
-def _row(read: Read) -> Row:
+def _row(read: ReadVersion) -> ReadingRow:
     """Code that was not run counts as code in which running showed nothing."""
     traced, (function, lines) = (measure_features(read.draft, read.tiers[n]) for n in (0, -1))
     function = dict.fromkeys(READ_FUNCTION, 0.0) | _NOTHING_SEEN | function
     lines = [dict.fromkeys(READ_LINE, 0.0) | each for each in lines]
     wrong = [each.row in read.faulty_rows for each in code_lines(read.draft)]
-    return Row(read.family, read.lines, wrong, {"trace": traced, "execution": (function, lines)})
+    return ReadingRow(
+        read.specimen, read.lines, wrong, {"trace": traced, "execution": (function, lines)}
+    )
 
 
-def _formulas(rows: Sequence[Row], tier: Tier) -> tuple[Formula, Formula]:
+def _formulas(rows: Sequence[ReadingRow], tier: Tier) -> tuple[Formula, Formula]:
     lines = [pair for row in rows for pair in zip(row.tiers[tier][1], row.wrong_lines, strict=True)]
     values, labels = [each[0] for each in lines], [each[1] for each in lines]
     line = fit_formula(usable(READ_LINE, tier, False), values, labels, [_LINE_WEIGHT] * len(lines))
@@ -78,7 +80,7 @@ def _formulas(rows: Sequence[Row], tier: Tier) -> tuple[Formula, Formula]:
 
 @dataclass(frozen=True)
 class HeldOut:
-    row: Row
+    row: ReadingRow
     log_odds: float
     blame: list[float]
 
@@ -90,11 +92,11 @@ class HeldOut:
         return self.log_odds >= least and max(self.blame, default=0) >= FIRST_BLAME
 
 
-def held_out(rows: Sequence[Row], tier: Tier) -> list[HeldOut]:
-    fits = [_formulas([r for r in rows if fold_of(r.family) != n], tier) for n in range(FOLDS)]
+def held_out(rows: Sequence[ReadingRow], tier: Tier) -> list[HeldOut]:
+    fits = [_formulas([r for r in rows if fold_of(r.specimen) != n], tier) for n in range(FOLDS)]
     found = []
     for row in rows:
-        (function, line), (values, lines) = fits[fold_of(row.family)], row.tiers[tier]
+        (function, line), (values, lines) = fits[fold_of(row.specimen)], row.tiers[tier]
         values = with_lines(values, line, lines)
         blame = [float(np.exp(line.log_odds(each) - values["odd_lines"])) for each in lines]
         found.append(HeldOut(row, function.log_odds(values), blame))
@@ -115,8 +117,8 @@ def _threshold(seen: Sequence[HeldOut], rate: float) -> Threshold:
     return Threshold(float(1 / (1 + np.exp(-least))), precision, float(hits), float(false))
 
 
-def fit_reading(rows: Sequence[Row], subject: Subject, fitted_on: str) -> Profile:
-    if len({fold_of(row.family) for row in rows if row.is_faulty}) < 2:
+def fit_reading(rows: Sequence[ReadingRow], subject: Subject, fitted_on: str) -> Profile:
+    if len({fold_of(row.specimen) for row in rows if row.is_faulty}) < 2:
         raise FalterError("A fit needs more functions than that: raise --problems.")
 
     def model(tier: Tier) -> TierModel:
@@ -134,7 +136,7 @@ def fit_reading(rows: Sequence[Row], subject: Subject, fitted_on: str) -> Profil
     return Profile(1, subject, fitted_on, tiers)
 
 
-def describe(profile: Profile, rows: Sequence[Row]) -> str:
+def describe(profile: Profile, rows: Sequence[ReadingRow]) -> str:
     seen = held_out(rows, "trace")
     sound, faulty = ([e for e in seen if e.row.is_faulty == kind] for kind in (False, True))
     found = []

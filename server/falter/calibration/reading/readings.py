@@ -9,9 +9,9 @@ import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.corpus.archive import pack_traces, unpack_traces
-from falter.calibration.reading.rereading import Rereading
+from falter.calibration.reading.rereading import PrefixReuse
 from falter.calibration.reading.sources import length_of
-from falter.calibration.reading.specimens import Family
+from falter.calibration.reading.specimens import Specimen
 from falter.calibration.workers import Worker, Workers
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
@@ -43,37 +43,37 @@ class _Record(BaseModel):
 
 @dataclass(frozen=True)
 class _Order:
-    family: Family
+    specimen: Specimen
     runs_sound: bool
 
     @cached_property
     def id(self) -> str:
         """By content, since a package's code changes."""
-        own = [self.family.function_of(each) for each in self.family.versions]
+        own = [self.specimen.function_of(each) for each in self.specimen.versions]
         texts = [function.span.of(syntax.source) for syntax, function in own if function]
-        return f"{self.family.id}-{xxhash.xxh3_64_hexdigest(b''.join(texts))}"
+        return f"{self.specimen.id}-{xxhash.xxh3_64_hexdigest(b''.join(texts))}"
 
 
 @dataclass(frozen=True)
-class Read:
+class ReadVersion:
     """One version of a function."""
 
-    family: str
+    specimen: str
     draft: Draft
     tiers: list[Evidence]  # as far as they were gathered
     faulty_rows: set[int]  # none in the sound version
     lines: int
 
 
-def _read(station: Worker, orders: Sequence[_Order]) -> Iterator[tuple[str, bytes]]:
+def _read(worker: Worker, orders: Sequence[_Order]) -> Iterator[tuple[str, bytes]]:
     for order in orders:
-        backend, family = Rereading(station.backend), order.family
+        backend, specimen = PrefixReuse(worker.backend), order.specimen
         traces: dict[str, Trace] = {}
         tiers = {}
-        for number, source in enumerate(family.versions):
-            syntax, function = family.function_of(source)
-            runs = family.may_run and (number > 0 or order.runs_sound)
-            chosen = station.settings.model_copy(
+        for number, source in enumerate(specimen.versions):
+            syntax, function = specimen.function_of(source)
+            runs = specimen.may_run and (number > 0 or order.runs_sound)
+            chosen = worker.settings.model_copy(
                 update={"evidence": "execution" if runs else "trace"}
             )
             if function is None:
@@ -98,22 +98,26 @@ def _parse(data: bytes) -> tuple[_Record, dict[str, Trace]]:
     return _Record.model_validate_json(record), unpack_traces(traces)
 
 
-def read_families(
-    spread: Workers, name: str, families: Sequence[Family], runs_sound: bool = False
-) -> list[list[Read | None]]:
+def read_specimens(
+    workers: Workers, name: str, specimens: Sequence[Specimen], runs_sound: bool = False
+) -> list[list[ReadVersion | None]]:
     """For each family, the sound version and then the faulty ones. None if it cannot be read."""
-    orders = [_Order(each, runs_sound) for each in families]
-    shelf = spread.shelf(f"reading-{_VERSION}", name)
-    spread.run(f"Reading {name}", _read, orders, shelf)
-    return [list(_versions(each.family, *shelf.read(each.id, _parse))) for each in orders]
+    orders = [_Order(each, runs_sound) for each in specimens]
+    store = workers.store(f"reading-{_VERSION}", name)
+    workers.run(f"Reading {name}", _read, orders, store)
+    return [list(_versions(each.specimen, *store.read(each.id, _parse))) for each in orders]
 
 
-def _versions(family: Family, record: _Record, traces: dict[str, Trace]) -> Iterator[Read | None]:
-    for number, source in enumerate(family.versions):
-        syntax, function = family.function_of(source)
+def _versions(
+    specimen: Specimen, record: _Record, traces: dict[str, Trace]
+) -> Iterator[ReadVersion | None]:
+    for number, source in enumerate(specimen.versions):
+        syntax, function = specimen.function_of(source)
         if function is None or number not in record.tiers:
             yield None
             continue
         draft = read_draft(body_task(syntax, function), traces[str(number)])
         tiers = [Evidence(trial=each.trial, reading=each.reading) for each in record.tiers[number]]
-        yield Read(family.id, draft, tiers, family.faulty_rows(source), length_of(syntax, function))
+        yield ReadVersion(
+            specimen.id, draft, tiers, specimen.faulty_rows(source), length_of(syntax, function)
+        )

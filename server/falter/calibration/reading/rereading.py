@@ -9,7 +9,7 @@ from falter_anchors.positions import shared_start
 from falter_anchors.trace import Trace
 
 
-class Rereading(Backend):
+class PrefixReuse(Backend):
     """The traces are the same as without it, less their hidden states."""
 
     def __init__(self, backend: Backend) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import Problem, load_problems, read_rows
 from falter.calibration.reading.faults import planted
-from falter.calibration.reading.specimens import Family
+from falter.calibration.reading.specimens import Specimen
 from falter.errors import FalterError
 from falter.sandbox.box import Sandbox
 from falter.targets import functions_in
@@ -30,14 +30,16 @@ _PLANTED_LINES = range(4, 26)
 _TRIES = 8
 
 
-def mbpp_families(folder: Path | None, count: int) -> list[Family]:
+def mbpp_specimens(folder: Path | None, count: int) -> list[Specimen]:
     """The reference solutions, under a docstring, with two faults each that the tests catch."""
     with Sandbox() as sandbox:
-        families = (_mbpp_family(sandbox, each) for each in load_problems("mbppplus", folder, 400))
-        return list(islice(filter(None, families), count))
+        specimens = (
+            _mbpp_specimen(sandbox, each) for each in load_problems("mbppplus", folder, 400)
+        )
+        return list(islice(filter(None, specimens), count))
 
 
-def _mbpp_family(sandbox: Sandbox, problem: Problem) -> Family | None:
+def _mbpp_specimen(sandbox: Sandbox, problem: Problem) -> Specimen | None:
     _, task = problem.task()
     with warnings.catch_warnings(action="ignore"):
         functions = [e for e in ast.parse(problem.solution).body if isinstance(e, ast.FunctionDef)]
@@ -51,26 +53,26 @@ def _mbpp_family(sandbox: Sandbox, problem: Problem) -> Family | None:
     tried = islice(planted(draft, problem.id), _TRIES)
     faulty = tuple(islice((each for each in tried if not passes(sandbox, problem, each)), 2))
     assert task.function
-    return Family(problem.id, ".py", task.function.head.start, draft.source, faulty, may_run=True)
+    return Specimen(problem.id, ".py", task.function.head.start, draft.source, faulty, may_run=True)
 
 
-def library_families(count: int) -> list[Family]:
+def library_specimens(count: int) -> list[Specimen]:
     standard = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
     pairs = zip(_planted(standard), _planted(_modules(FIT_PACKAGES)), strict=False)
     return list(islice((each for pair in pairs for each in pair), count))
 
 
-def recent_families(count: int) -> list[Family]:
+def recent_specimens(count: int) -> list[Specimen]:
     return list(islice(_planted(_modules(RECENT_PACKAGES)), count))
 
 
-def mature_families(lines: int) -> list[Family]:
+def mature_specimens(lines: int) -> list[Specimen]:
     """Untouched functions of any length, until they come to this many lines."""
     found = []
     for name, syntax, function in package_functions(MATURE_PACKAGES):
         if lines <= 0:
             break
-        found.append(Family(name, ".py", function.head.start, syntax.source, ()))
+        found.append(Specimen(name, ".py", function.head.start, syntax.source, ()))
         lines -= length_of(syntax, function)
     return found
 
@@ -84,14 +86,14 @@ def length_of(syntax: Syntax, function: Definition) -> int:
     return syntax.lines.line_of(function.code_end) - syntax.lines.line_of(function.start) + 1
 
 
-def _planted(paths: Sequence[Path]) -> Iterator[Family]:
+def _planted(paths: Sequence[Path]) -> Iterator[Specimen]:
     for path, syntax, function in _functions(paths):
         task = body_task(syntax, function)
         draft = given_draft(task, task.span.of(syntax.source))
         if length_of(syntax, function) in _PLANTED_LINES and draft.text.count(b"\n") > 2:
             faulty = tuple(islice(planted(draft, function.name), 1)) if draft.is_whole else ()
             if faulty:
-                yield Family(
+                yield Specimen(
                     _name(path, function), ".py", function.head.start, syntax.source, faulty
                 )
 
@@ -127,7 +129,7 @@ def _name(path: Path, function: Definition) -> str:
     )
 
 
-def pack_families(language: str, folder: Path | None, count: int) -> list[Family]:
+def pack_specimens(language: str, folder: Path | None, count: int) -> list[Specimen]:
     """HumanEvalPack: `language` is python or js."""
     rows = read_rows(f"humanevalpack-{language}", folder)
     random.Random(0).shuffle(rows)
@@ -140,5 +142,7 @@ def pack_families(language: str, folder: Path | None, count: int) -> list[Family
         )
         # The prompt ends inside the function.
         offset = len(row["prompt"].rstrip().encode()) - 1
-        found.append(Family(row["task_id"], suffix, offset, sound, (buggy,), language == "python"))
+        found.append(
+            Specimen(row["task_id"], suffix, offset, sound, (buggy,), language == "python")
+        )
     return found

@@ -12,7 +12,7 @@ from falter_anchors.syntax.tree import Syntax
 
 
 @dataclass(frozen=True)
-class Family:
+class Specimen:
     id: str
     suffix: str  # of its language's files
     offset: int  # in the function's head, which is the same in every version

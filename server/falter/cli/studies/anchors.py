@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.measuring import Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter_anchors.rewording.changes import FAMILIES
@@ -57,18 +57,18 @@ def anchors(
         raise FalterError(f"This study runs the problems' tests. {reason}")
 
     sections = []
-    with spreading(flags, ray) as spread:
+    with open_workers(flags, ray) as workers:
         if "time" in wanted:
-            if ray or spread.settings.backend != "local":
+            if ray or workers.settings.backend != "local":
                 raise FalterError("The time is the local engine's. Leave out --backend and --ray.")
             timed = load_problems("humaneval", data, problems)
-            sections.append(f"## Time\n\n{measure_time(spread.settings, timed, spread.monitor)}")
+            sections.append(f"## Time\n\n{measure_time(workers.settings, timed, workers.monitor)}")
         if "paper" in wanted:
-            sections.append(measure_paper(spread, by_set, design))
+            sections.append(measure_paper(workers, by_set, design))
         if "risk" in wanted:
-            gain = measure_gain(spread, load_problems("mbppplus", data, fit_problems), variants)
+            gain = measure_gain(workers, load_problems("mbppplus", data, fit_problems), variants)
             sections.append(f"## What deformations add to the risk\n\n{gain}")
-        facts = f"{spread.subject.model}. Brackets hold 95% intervals."
+        facts = f"{workers.subject.model}. Brackets hold 95% intervals."
     publish("Anchors", facts, "\n\n".join(sections))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from falter.cli.calibrate import FIT_PROBLEMS
-from falter.cli.measuring import Data, publish, spreading
+from falter.cli.measuring import Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
 from falter.cli.running import err
@@ -54,10 +54,13 @@ def brewing(
             body = measure_cost(backend, settings)
         return publish("Cost of an inspection", f"{backend.name}, {backend.quantisation}.", body)
     stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
-    with spreading(flags, ray) as spread:
-        fitted = fit_probes(spread, fit_problems, real_calls(data, fit_problems // 3))
-        parts = [describe(run_trials(spread, fitted, tasks(problems, "evaluation"))), fitted.report]
+    with open_workers(flags, ray) as workers:
+        fitted = fit_probes(workers, fit_problems, real_calls(data, fit_problems // 3))
+        parts = [
+            describe(run_trials(workers, fitted, tasks(problems, "evaluation"))),
+            fitted.report,
+        ]
         if stubs:
-            parts.append(measure_gain(spread, fitted.probes.weights, stubs))
-        facts = f"{spread.subject.model}, {problems} tasks. Brackets hold 95% intervals."
+            parts.append(measure_gain(workers, fitted.probes.weights, stubs))
+        facts = f"{workers.subject.model}, {problems} tasks. Brackets hold 95% intervals."
     publish("Brewing", facts, "\n\n".join(parts))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.cli.measuring import Data, publish, spreading
+from falter.cli.measuring import Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 
 
@@ -26,42 +26,44 @@ def check(
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
     from falter.calibration.reading import sources
-    from falter.calibration.reading.readings import read_families
+    from falter.calibration.reading.readings import read_specimens
     from falter.profiles import choose_profile
-    from falter.studies.check.figures import Scorer, describe_faults, describe_mature
+    from falter.studies.check.figures import Assessor, describe_faults, describe_mature
     from falter.studies.check.timing import measure_check_speed
 
     faults = {
         "python": (
             "HumanEvalPack, Python",
-            python and sources.pack_families("python", data, python),
+            python and sources.pack_specimens("python", data, python),
         ),
         "js": (
             "HumanEvalPack, JavaScript",
-            javascript and sources.pack_families("js", data, javascript),
+            javascript and sources.pack_specimens("js", data, javascript),
         ),
-        "recent": ("Faults planted in recent code", sources.recent_families(recent)),
+        "recent": ("Faults planted in recent code", sources.recent_specimens(recent)),
     }
-    with spreading(flags, ray) as spread:
+    with open_workers(flags, ray) as workers:
         parts = []
         if speed:
             parts.append(
-                f"## Speed\n\n{measure_check_speed(spread.settings, spread.monitor, speed)}"
+                f"## Speed\n\n{measure_check_speed(workers.settings, workers.monitor, speed)}"
             )
         profile = choose_profile(
-            replace(spread.subject, activity="reading"), spread.settings
+            replace(workers.subject, activity="reading"), workers.settings
         ).profile
-        scorer = Scorer(profile, spread.settings.sensitivity)
-        for name, (title, families) in faults.items():
-            if families:
-                reads = read_families(spread, name, families)
-                parts.append(f"## {title}\n\n{describe_faults(scorer, reads)}")
+        assessor = Assessor(profile, workers.settings.sensitivity)
+        for name, (title, specimens) in faults.items():
+            if specimens:
+                reads = read_specimens(workers, name, specimens)
+                parts.append(f"## {title}\n\n{describe_faults(assessor, reads)}")
         if mature:
-            reads = read_families(spread, "mature", sources.mature_families(mature))
+            reads = read_specimens(workers, "mature", sources.mature_specimens(mature))
             packages = ", ".join(sources.MATURE_PACKAGES)
-            parts.append(f"## Mature code\n\nFrom {packages}.\n\n{describe_mature(scorer, reads)}")
+            parts.append(
+                f"## Mature code\n\nFrom {packages}.\n\n{describe_mature(assessor, reads)}"
+            )
         facts = (
-            f"{spread.subject.model}, with the profile that was fitted on {profile.fitted_on}. "
+            f"{workers.subject.model}, with the profile that was fitted on {profile.fitted_on}. "
             "Brackets hold 95% intervals."
         )
     publish("Checking", facts, "\n\n".join(parts))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from falter.cli.measuring import Data, publish, spreading
+from falter.cli.measuring import Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.studies.brewing import RiskProblems
 from falter.errors import FalterError
@@ -33,9 +33,9 @@ def mpd(
     from falter.models.local.inspector import require_local
     from falter.studies.mpd.diagnoses import diagnose_all
     from falter.studies.mpd.mending import measure_repairs
+    from falter.studies.mpd.prompts import programs, word_problems
     from falter.studies.mpd.risk import measure_gain
     from falter.studies.mpd.sections import describe
-    from falter.studies.mpd.twins import programs, word_problems
 
     if name == "code" and steps:
         raise FalterError("--steps is for word problems. Leave it out, or --set.")
@@ -47,17 +47,17 @@ def mpd(
             "or lower --held-out."
         )
     stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
-    with spreading(flags, ray) as spread:
-        require_local(spread.settings)
-        diagnoses = diagnose_all(spread, pairs)
+    with open_workers(flags, ray) as workers:
+        require_local(workers.settings)
+        diagnoses = diagnose_all(workers, pairs)
         parts = [describe(diagnoses)]
         if held_out:
             parts.append(
-                measure_repairs(spread, list(zip(pairs, diagnoses, strict=True)), held_out)
+                measure_repairs(workers, list(zip(pairs, diagnoses, strict=True)), held_out)
             )
         if stubs:
-            parts.append(measure_gain(spread, stubs))
+            parts.append(measure_gain(workers, stubs))
         source = "generated programs" if name == "code" else "GSM8K"
         source += f", of at most {steps} steps" if steps else ""
-        facts = f"{spread.subject.model}, {len(pairs)} pairs from {source}."
+        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}."
     publish("Perturbation diagnostics", f"{facts} Brackets hold 95% intervals.", "\n\n".join(parts))

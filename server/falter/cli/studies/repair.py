@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.measuring import Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 
 
@@ -22,13 +22,15 @@ def repair(
     """Healing against plain resampling, at the same cost. Runs the code, in a sandbox."""
     from falter.calibration.corpus.building import Corpus
     from falter.calibration.data import load_problems
-    from falter.studies.repair import measure_repair
+    from falter.studies.repair.command import measure_repair
 
     chosen = load_problems(name, data, problems)
-    with spreading(flags, ray) as spread:
-        body = measure_repair(spread, Corpus(spread, name, chosen).build(observes=False), compared)
+    with open_workers(flags, ray) as workers:
+        body = measure_repair(
+            workers, Corpus(workers, name, chosen).build(observes=False), compared
+        )
         facts = (
-            f"{spread.subject.model}, {len(chosen)} problems of {name}, with at most "
-            f"{spread.settings.repair_tokens} more tokens for each. Brackets hold 95% intervals."
+            f"{workers.subject.model}, {len(chosen)} problems of {name}, with at most "
+            f"{workers.settings.repair_tokens} more tokens for each. Brackets hold 95% intervals."
         )
     publish("Repair", facts, body)

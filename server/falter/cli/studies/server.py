@@ -19,9 +19,9 @@ def server(
     functions: Annotated[int, typer.Option(min=1, help="Each is read with a fault too.")] = 15,
 ) -> None:
     """Whether a server's only model reads code as --model does in the local engine."""
-    from falter.calibration.reading.sources import library_families
+    from falter.calibration.reading.sources import library_specimens
     from falter.models.connect import open_backend
-    from falter.studies.served import compare_with_local
+    from falter.studies.server import compare_with_local
 
     settings = resolve_settings(None, flags, refuse)
     if settings.backend == "local":
@@ -32,7 +32,7 @@ def server(
         closing(open_backend(settings.model_copy(update={"model": ""}), monitor)) as served,
         closing(open_backend(here, monitor)) as local,
     ):
-        body = compare_with_local(served, local, settings, library_families(functions), monitor)
+        body = compare_with_local(served, local, settings, library_specimens(functions), monitor)
     facts = (
         f"{served.name} on the server, against {local.name} in {local.quantisation}. Both check "
         f"{functions} functions of Python libraries, as they are and with a planted fault, with "

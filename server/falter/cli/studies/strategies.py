@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, cast
 
 import typer
 
-from falter.cli.measuring import Count, Data, publish, spreading
+from falter.cli.measuring import Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.strategies.topics import NAMES, Strategy
@@ -36,7 +36,7 @@ def strategies(
 ) -> None:
     """Chain of thought against programs (PAL, SBSC). Runs those programs, in a sandbox."""
     from falter.calibration.data import load_problems
-    from falter.studies.pairs import load_pairs, read_symbolic
+    from falter.studies.shared.pairs import load_pairs, read_symbolic
     from falter.studies.strategies.opinions import measure_opinions
     from falter.studies.strategies.robustness import measure_robustness
 
@@ -45,9 +45,9 @@ def strategies(
         if file or steps:
             raise FalterError("--file and --steps are for word problems. Leave out --set, or them.")
         stubs = load_problems(name, data, problems)
-        with spreading(flags, ray) as spread:
-            body = measure_opinions(spread, chosen or list(NAMES), stubs)
-            facts = f"{spread.subject.model}, {len(stubs)} problems of {name}. {_INTERVALS}"
+        with open_workers(flags, ray) as workers:
+            body = measure_opinions(workers, chosen or list(NAMES), stubs)
+            facts = f"{workers.subject.model}, {len(stubs)} problems of {name}. {_INTERVALS}"
         publish("Second opinions", facts, body)
         return
     if file:
@@ -57,8 +57,8 @@ def strategies(
     if not pairs:
         remedy = "Raise --steps." if steps else "Give the file as its authors publish it."
         raise FalterError(f"{file or source} gives no pair of problems. {remedy}")
-    with spreading(flags, ray) as spread:
-        body = measure_robustness(spread, chosen or ["cot", "pal", "sbsc"], pairs)
+    with open_workers(flags, ray) as workers:
+        body = measure_robustness(workers, chosen or ["cot", "pal", "sbsc"], pairs)
         short = f", only problems of at most {steps} steps" if steps else ""
-        facts = f"{spread.subject.model}, {len(pairs)} pairs from {source}{short}. {_INTERVALS}"
+        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}{short}. {_INTERVALS}"
     publish("Strategies", facts, body)

@@ -9,9 +9,9 @@ from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import FOLDS, held_out_risks
-from falter.calibration.fitting.rows import Row, row_of
+from falter.calibration.fitting.rows import CaseRow, row_of
 from falter.calibration.fitting.tiers import cross_probe
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import auroc_gain, table
 from falter.calibration.workers import Worker, Workers
 from falter.errors import FalterError
@@ -21,7 +21,7 @@ from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor, Prompt
 from falter.sandbox.box import Sandbox
-from falter.studies.anchors.records import Condition, Result, Results, packed
+from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
 from falter.studies.anchors.statistics import NOTHING
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
@@ -42,7 +42,7 @@ _DIFFERS = "behaves differently"
 
 
 @dataclass(frozen=True)
-class Item:
+class VariantsItem:
     problem: Problem
     text: bytes  # the corpus's first answer
     tokens: int
@@ -53,12 +53,12 @@ class Item:
         return self.problem.id
 
 
-def write_variants(station: Worker, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
-    batch, seed = RequestQueue(station.backend, Monitor()), station.settings.seed
+def write_variants(worker: Worker, items: Sequence[VariantsItem]) -> Iterator[tuple[str, bytes]]:
+    batch, seed = RequestQueue(worker.backend, Monitor()), worker.settings.seed
     with Sandbox() as sandbox:
         for start in range(0, len(items), _AT_ONCE):
             chunk = [
-                (item, _order(station, batch, item)) for item in items[start : start + _AT_ONCE]
+                (item, _order(worker, batch, item)) for item in items[start : start + _AT_ONCE]
             ]
             batch.run("")
             for item, attempts in chunk:
@@ -72,12 +72,14 @@ def write_variants(station: Worker, items: Sequence[Item]) -> Iterator[tuple[str
                         differs = tried.verdict == "differs"
                     condition = Condition(perturbation=perturbation)
                     results.append(
-                        Result(condition=condition, traces=packed(attempt), differs=differs)
+                        ConditionRun(condition=condition, traces=packed(attempt), differs=differs)
                     )
-                yield item.id, Results(results=tuple(results)).model_dump_json().encode()
+                yield item.id, ProblemRuns(results=tuple(results)).model_dump_json().encode()
 
 
-def _order(station: Worker, batch: RequestQueue, item: Item) -> dict[Perturbation, Generation]:
+def _order(
+    worker: Worker, batch: RequestQueue, item: VariantsItem
+) -> dict[Perturbation, Generation]:
     """Filled once the batch has run."""
     attempts: dict[Perturbation, Generation] = {}
 
@@ -86,7 +88,7 @@ def _order(station: Worker, batch: RequestQueue, item: Item) -> dict[Perturbatio
 
     syntax, task = item.problem.task()
     assert task.function
-    job = station.job(syntax)
+    job = worker.job(syntax)
     prompter = make_prompter(job, task)
     for each in Perturber(syntax, task.function, job.settings.seed).some(item.variants, _OPERATORS):
         batch.write(
@@ -95,22 +97,22 @@ def _order(station: Worker, batch: RequestQueue, item: Item) -> dict[Perturbatio
     return attempts
 
 
-def measure_gain(spread: Workers, problems: Sequence[Problem], variants: int) -> str:
-    if spread.settings.mode != "direct":
+def measure_gain(workers: Workers, problems: Sequence[Problem], variants: int) -> str:
+    if workers.settings.mode != "direct":
         raise FalterError("Profiles are fitted on code that is written directly. Leave out --mode.")
-    corpus = Corpus(spread, "mbppplus", problems).build()
+    corpus = Corpus(workers, "mbppplus", problems).build()
     cases = list(corpus.cases())
     first = {case.problem: case.draft for case in cases if case.kind == GREEDY}
     items = [
-        Item(each, first[each.id].text, len(first[each.id].tokens), variants)
+        VariantsItem(each, first[each.id].text, len(first[each.id].tokens), variants)
         for each in problems
         if each.id in first
     ]
-    shelf = spread.shelf("anchors", "mbppplus", f"variants-1-{variants}")
-    spread.run("Rewording mbppplus", write_variants, items, shelf)
+    store = workers.store("anchors", "mbppplus", f"variants-1-{variants}")
+    workers.run("Rewording mbppplus", write_variants, items, store)
     added = {
         each.id: deformation_values(
-            first[each.id], shelf.read(each.id, Results.model_validate_json)
+            first[each.id], store.read(each.id, ProblemRuns.model_validate_json)
         )
         for each in items
     }
@@ -120,7 +122,7 @@ def measure_gain(spread: Workers, problems: Sequence[Problem], variants: int) ->
     wrong = [row.is_wrong for row in rows]
     if len(set(wrong)) < 2:
         raise FalterError("A fit needs both right and wrong answers: raise --fit-problems.")
-    outcomes = Outcomes([row.problem for row in rows], wrong)
+    outcomes = ProblemBootstrap([row.problem for row in rows], wrong)
     alone = [
         [name.capitalize(), f"{fmean(values):.2f}", f"{outcomes.auroc(values)}"]
         for name in next(iter(added.values()))
@@ -138,7 +140,7 @@ def measure_gain(spread: Workers, problems: Sequence[Problem], variants: int) ->
     )
 
 
-def deformation_values(clean: Draft, stored: Results) -> Values:
+def deformation_values(clean: Draft, stored: ProblemRuns) -> Values:
     own = Generation(Prompt(""), clean)
     variants = [
         Variant(each.condition.perturbation, own, each.attempt(clean.task))
@@ -155,7 +157,9 @@ def deformation_values(clean: Draft, stored: Results) -> Values:
     return {name: fmean(values or [0]) for name, values in shares.items()}
 
 
-def _compared(tier: Tier, rows: list[Row], added: dict[str, Values], has_states: bool) -> list[str]:
+def _compared(
+    tier: Tier, rows: list[CaseRow], added: dict[str, Values], has_states: bool
+) -> list[str]:
     is_run = tier == "execution"
     rows = [row for row in rows if not is_run or "shown" in row.executed]
     wrong = [row.is_wrong for row in rows]
@@ -171,5 +175,5 @@ def _compared(tier: Tier, rows: list[Row], added: dict[str, Values], has_states:
     without, within = (
         held_out_risks(each, values, wrong, problems) for each in (names, names + more)
     )
-    scores = [f"{Outcomes(problems, wrong).auroc(each)}" for each in (without, within)]
+    scores = [f"{ProblemBootstrap(problems, wrong).auroc(each)}" for each in (without, within)]
     return [tier, str(len(rows)), *scores, auroc_gain(wrong, within, without)]

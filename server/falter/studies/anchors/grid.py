@@ -14,7 +14,7 @@ from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
-from falter.studies.anchors.records import Condition, Result, Results, packed
+from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
 from falter.verbs.stress.variants import Generation, paraphrase, reworded
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
 from falter_anchors.rewording.operators import Perturber
@@ -27,7 +27,7 @@ _PARAPHRASES = 6  # tries
 
 
 @dataclass(frozen=True)
-class Item:
+class GridItem:
     problem: Problem
     families: tuple[Family, ...]
     takes_one: bool  # only the first of those families that applies
@@ -38,20 +38,20 @@ class Item:
         return self.problem.id
 
 
-def solve_grid(station: Worker, items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
+def solve_grid(worker: Worker, items: Sequence[GridItem]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             problem = item.problem
             # Tests that the reference fails here, say for want of a network, judge nothing.
             is_sound = not problem.solution or passes(sandbox, problem, problem.solution.encode())
-            results = _solve(station, sandbox, item) if is_sound else ()
-            yield item.id, Results(results=results).model_dump_json().encode()
+            results = _solve(worker, sandbox, item) if is_sound else ()
+            yield item.id, ProblemRuns(results=results).model_dump_json().encode()
 
 
-def _solve(station: Worker, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
-    batch = RequestQueue(station.backend, Monitor())
+def _solve(worker: Worker, sandbox: Sandbox, item: GridItem) -> tuple[ConditionRun, ...]:
+    batch = RequestQueue(worker.backend, Monitor())
     syntax, task = item.problem.task()
-    job = station.job(syntax)
+    job = worker.job(syntax)
     assert task.function
     perturbations = _perturb(
         batch, Perturber(syntax, task.function, job.settings.seed), item, job.settings.seed
@@ -91,7 +91,7 @@ def _solve(station: Worker, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
         return verdicts[text]
 
     return tuple(
-        Result(
+        ConditionRun(
             condition=each,
             traces=packed(attempts[each]),
             passes=is_right(each, attempts[each].draft),
@@ -102,7 +102,7 @@ def _solve(station: Worker, sandbox: Sandbox, item: Item) -> tuple[Result, ...]:
 
 
 def _perturb(
-    batch: RequestQueue, perturber: Perturber, item: Item, seed: int
+    batch: RequestQueue, perturber: Perturber, item: GridItem, seed: int
 ) -> list[Perturbation]:
     """For each family, one by an operator drawn from it."""
     found: list[Perturbation | None] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from falter.calibration.data import Problem
-from falter.studies.anchors.records import Result, Results
+from falter.studies.anchors.records import ConditionRun, ProblemRuns
 from falter.verbs.stress.variants import Generation, Variant
 from falter_anchors.rewording.changes import Family
 from falter_anchors.rewording.deformations import Kind
@@ -15,7 +15,7 @@ from falter_anchors.trace.signals import Summary, find_spikes, measure, summaris
 
 
 @dataclass(frozen=True)
-class Spike:
+class PlacedSpike:
     position: float  # as a share of the trace
     anchor: str | None  # the family of the nearest one, if it is aligned with that
 
@@ -24,13 +24,13 @@ class Spike:
 class Observation:
     data: str  # the set's name
     problem: str
-    result: Result
-    clean: Result  # in the same mode
+    result: ConditionRun
+    clean: ConditionRun  # in the same mode
     family: Family | None
     is_whole: bool
     length: int
     summary: Summary | None
-    spikes: tuple[Spike, ...]
+    spikes: tuple[PlacedSpike, ...]
     by_chance: float  # the share of all its steps that are aligned with an anchor
     code: Kind | None  # its deformations
     reasoning: Kind | None
@@ -44,7 +44,7 @@ class Observation:
         return self.result.condition.is_told
 
 
-def observe(data: str, problem: Problem, stored: Results) -> Iterator[Observation]:
+def observe(data: str, problem: Problem, stored: ProblemRuns) -> Iterator[Observation]:
     task = problem.task()[1]
     attempts = [(each, each.attempt(task)) for each in stored.results]
     clean = {e.condition.reasons: (e, own) for e, own in attempts if not e.condition.perturbation}
@@ -66,7 +66,7 @@ def observe(data: str, problem: Problem, stored: Results) -> Iterator[Observatio
         )
 
 
-def _uncertainty(attempt: Generation) -> tuple[int, Summary | None, tuple[Spike, ...], float]:
+def _uncertainty(attempt: Generation) -> tuple[int, Summary | None, tuple[PlacedSpike, ...], float]:
     draft, reasoning = attempt.draft, attempt.reasoning
     thoughts = reasoning.steps if reasoning else ()
     signals = measure(thoughts) + [token.signal for token in draft.tokens]
@@ -81,6 +81,6 @@ def _uncertainty(attempt: Generation) -> tuple[int, Summary | None, tuple[Spike,
         is_near = anchor and abs(step - anchor.steps.start) <= ALIGNED_WITHIN * len(signals)
         nearest.append(anchor.family if anchor and is_near else None)
     peaks = [max(each, key=lambda step: signals[step].entropy) for each in find_spikes(signals)]
-    spikes = tuple(Spike((step + 1) / len(signals), nearest[step]) for step in peaks)
+    spikes = tuple(PlacedSpike((step + 1) / len(signals), nearest[step]) for step in peaks)
     by_chance = float(np.mean([each is not None for each in nearest]))
     return len(signals), summarise(signals), spikes, by_chance

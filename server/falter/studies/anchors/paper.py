@@ -10,9 +10,9 @@ from falter.calibration.tables import share
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.studies.anchors import sections
-from falter.studies.anchors.grid import Item, solve_grid
+from falter.studies.anchors.grid import GridItem, solve_grid
 from falter.studies.anchors.observations import Observation, observe
-from falter.studies.anchors.records import Results
+from falter.studies.anchors.records import ProblemRuns
 from falter_anchors.rewording.changes import Family
 
 _SECTIONS = {
@@ -30,17 +30,17 @@ class Design:
     rotates: bool
     samples: int
 
-    def item(self, number: int, problem: Problem) -> Item:
+    def item(self, number: int, problem: Problem) -> GridItem:
         first = number % len(self.families) if self.rotates else 0
         families = self.families[first:] + self.families[:first]
-        return Item(problem, families, self.rotates, self.samples)
+        return GridItem(problem, families, self.rotates, self.samples)
 
     @property
     def name(self) -> str:
         return "-".join([*self.families, "one" if self.rotates else "all", str(self.samples)])
 
 
-def measure_paper(spread: Workers, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
+def measure_paper(workers: Workers, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
     runs: list[Observation] = []
     sizes = []
     for name, problems in sets.items():
@@ -50,10 +50,10 @@ def measure_paper(spread: Workers, sets: Mapping[str, Sequence[Problem]], design
             if name != "mhpp"
             else [xxh3_64_hexdigest(repr(sorted(map(astuple, problems))).encode())]
         )
-        shelf = spread.shelf("anchors", name, *own, f"grid-1-{design.name}")
+        store = workers.store("anchors", name, *own, f"grid-1-{design.name}")
         items = [design.item(*each) for each in enumerate(problems)]
-        spread.run(f"Solving {name}", solve_grid, items, shelf)
-        stored = [shelf.read(each.id, Results.model_validate_json) for each in problems]
+        workers.run(f"Solving {name}", solve_grid, items, store)
+        stored = [store.read(each.id, ProblemRuns.model_validate_json) for each in problems]
         runs += [e for pair in zip(problems, stored, strict=True) for e in observe(name, *pair)]
         unsound = sum(not each.results for each in stored)
         sizes.append(

@@ -25,7 +25,7 @@ class Condition(_Stored):
     is_told: bool = False  # that the docstring may have been perturbed
 
 
-class Result(_Stored):
+class ConditionRun(_Stored):
     condition: Condition
     traces: bytes
     passes: bool = False
@@ -39,9 +39,9 @@ class Result(_Stored):
         return Generation(Prompt(""), make_draft(task, traces["code"]), traces.get("plan"))
 
 
-class Results(_Stored):
+class ProblemRuns(_Stored):
     version: Literal[1] = 1
-    results: tuple[Result, ...]
+    results: tuple[ConditionRun, ...]
 
 
 def packed(attempt: Generation) -> bytes:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, pstdev
 
 from falter.calibration.fitting.regression import held_out_risks
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import mean, share, table
 from falter.studies.anchors.observations import Observation
-from falter.studies.anchors.records import Result
+from falter.studies.anchors.records import ConditionRun
 from falter.studies.anchors.statistics import (
     NOTHING,
     association,
@@ -32,8 +32,10 @@ def _by_problem(runs: Runs, value: Callable[[Observation], float]) -> dict[str, 
     return {name: fmean(value(e) for e in runs if e.problem == name) for name in problems}
 
 
-def _outcomes(runs: Runs) -> Outcomes:
-    return Outcomes([each.problem for each in runs], [not each.result.passes for each in runs])
+def _outcomes(runs: Runs) -> ProblemBootstrap:
+    return ProblemBootstrap(
+        [each.problem for each in runs], [not each.result.passes for each in runs]
+    )
 
 
 def passing(runs: Runs) -> str:
@@ -51,7 +53,7 @@ def passing(runs: Runs) -> str:
 
 
 def _passing(runs: Runs, k: int | None) -> str:
-    def score(result: Result) -> float:
+    def score(result: ConditionRun) -> float:
         return pass_at(k, result.samples) if k else result.passes
 
     def cells(own: Runs) -> list[str]:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from falter.calibration.digits.families import FAMILIES
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import mean, share, table
-from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, Course, Trial
+from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, BrewingTrial, Trajectory
 from falter.verbs.inspect.results import BrewingOutcome
 
 _OTHERS: tuple[BrewingOutcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
 _PAPER = dict(zip([*FAMILIES, "All"], (70.8, 26.2, 59.2, 27.7, 35.5, 28.0, 41.5), strict=True))
 
 
-def describe(trials: Sequence[Trial]) -> str:
+def describe(trials: Sequence[BrewingTrial]) -> str:
     groups = {name: [each for each in trials if each.family == name] for name in FAMILIES}
     groups["All"] = list(trials)
     return "\n\n".join(
@@ -37,11 +37,11 @@ def _share(found: Sequence[bool]) -> str:
     return share(sum(found), len(found))
 
 
-def _resolved(courses: Sequence[Course]) -> str:
+def _resolved(courses: Sequence[Trajectory]) -> str:
     return _share([each.outcome == "resolved" for each in courses if each.outcome != "no brewing"])
 
 
-def _by_family(groups: dict[str, list[Trial]]) -> str:
+def _by_family(groups: dict[str, list[BrewingTrial]]) -> str:
     rows = [
         [
             name,
@@ -56,7 +56,7 @@ def _by_family(groups: dict[str, list[Trial]]) -> str:
     return table(["Family", "Right answers", "Resolved", "Paper", *others], rows)
 
 
-def _by_depth(groups: dict[str, list[Trial]]) -> str:
+def _by_depth(groups: dict[str, list[BrewingTrial]]) -> str:
     rows = [
         [name, *(_resolved([e.course for e in own if e.size == size]) for size in range(3))]
         for name, own in groups.items()
@@ -64,8 +64,8 @@ def _by_depth(groups: dict[str, list[Trial]]) -> str:
     return table(["Family", "Shallow", "Middle", "Deep"], rows)
 
 
-def _layers(trials: Sequence[Trial]) -> str:
-    def column(courses: list[Course]) -> dict[str, str]:
+def _layers(trials: Sequence[BrewingTrial]) -> str:
+    def column(courses: list[Trajectory]) -> dict[str, str]:
         def depth(values: list[int]) -> str:
             shares = [each / trials[0].layers for each in values]
             return mean(shares, ".0%") if len(values) > 1 else "too few to tell"
@@ -74,7 +74,7 @@ def _layers(trials: Sequence[Trial]) -> str:
         spans = [(e.first_probe or 0, e.first_joint) for e in courses if e.first_joint is not None]
         brewed = [each for each in courses if each.outcome != "no brewing"]
         names = [str(number) for number in range(len(brewed))]
-        outcomes = Outcomes(names, [each.outcome == "resolved" for each in brewed])
+        outcomes = ProblemBootstrap(names, [each.outcome == "resolved" for each in brewed])
         return {
             "Tasks with a first probe-correct layer (FPCL)": share(len(probes), len(courses)),
             "Tasks with a first joint-correct layer (FJC)": share(len(spans), len(courses)),
@@ -93,12 +93,14 @@ def _layers(trials: Sequence[Trial]) -> str:
     return table(["Measure", "Probes", "With shuffled labels", "Paper"], rows)
 
 
-def _checks(trials: Sequence[Trial]) -> str:
-    def right(check: Callable[[Trial], dict[int, bool]], key: int, *kinds: BrewingOutcome) -> str:
+def _checks(trials: Sequence[BrewingTrial]) -> str:
+    def right(
+        check: Callable[[BrewingTrial], dict[int, bool]], key: int, *kinds: BrewingOutcome
+    ) -> str:
         own = [check(each) for each in trials if each.course.outcome in kinds]
         return _share([each[key] for each in own if key in each])
 
-    def wrong_blends(trial: Trial) -> dict[int, bool]:
+    def wrong_blends(trial: BrewingTrial) -> dict[int, bool]:
         return {} if trial.is_right else trial.blended  # a right answer needs no rescue
 
     decoded = [

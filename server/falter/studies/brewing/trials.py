@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from falter.calibration.digits.fitting import Fitted
+from falter.calibration.digits.fitting import DigitFit
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import VERSION
 from falter.calibration.workers import Worker, Workers
@@ -22,7 +22,7 @@ BLENDS = (4, 3, 2)  # layers before the end
 _EARLIER_SHARE = 0.3
 
 
-class Course(BaseModel):
+class Trajectory(BaseModel):
     """One task, as one set of probes sees it."""
 
     model_config = ConfigDict(frozen=True)
@@ -33,7 +33,7 @@ class Course(BaseModel):
     index: float
 
     @classmethod
-    def of(cls, brewing: Brewing, truth: int, answer: str) -> "Course":
+    def of(cls, brewing: Brewing, truth: int, answer: str) -> "Trajectory":
         return cls(
             outcome=brewing.outcome(truth, answer),
             first_probe=first_layer(brewing.probe_right(truth)),
@@ -42,15 +42,15 @@ class Course(BaseModel):
         )
 
 
-class Trial(BaseModel):
+class BrewingTrial(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     family: str
     size: int
     layers: int
     is_right: bool
-    course: Course
-    control: Course  # with the probes of shuffled labels
+    course: Trajectory
+    control: Trajectory  # with the probes of shuffled labels
     # Whether the answer is right under each causal check that applies.
     decoded: dict[int, bool]
     skipped: dict[int, bool]
@@ -68,28 +68,30 @@ class _Task:
         return self.snippet.id
 
 
-def run_trials(spread: Workers, fitted: Fitted, snippets: Sequence[Snippet]) -> list[Trial]:
+def run_trials(
+    workers: Workers, fitted: DigitFit, snippets: Sequence[Snippet]
+) -> list[BrewingTrial]:
     weights = fitted.probes.weights
     probes = xxhash.xxh3_64_hexdigest(weights.slopes.tobytes())
-    shelf = spread.shelf("brewing", f"trials-{VERSION}-{probes}")
+    store = workers.store("brewing", f"trials-{VERSION}-{probes}")
     own = [_Task(each, weights, fitted.shuffled) for each in snippets]
-    spread.run("Following values", _try_each, own, shelf)
-    return [shelf.read(each.id, Trial.model_validate_json) for each in snippets]
+    workers.run("Following values", _try_each, own, store)
+    return [store.read(each.id, BrewingTrial.model_validate_json) for each in snippets]
 
 
-def _try_each(station: Worker, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
-    asker = Asker(Inspector(station.backend, station.monitor))
+def _try_each(worker: Worker, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
+    asker = Asker(Inspector(worker.backend, worker.monitor))
     for task in tasks:
         yield task.id, _try(asker, task).model_dump_json().encode()
 
 
-def _try(asker: Asker, task: _Task) -> Trial:
+def _try(asker: Asker, task: _Task) -> BrewingTrial:
     snippet, layers, truth = task.snippet, asker.inspector.layers, task.snippet.answer
     (reading,) = asker.ask(snippet.code, snippet.variable)
     states, answer = reading.states, asker.answer(reading.logits)
     decoded = asker.decode(states)
     course, control = (
-        Course.of(Brewing(each.read(states), decoded), truth, answer)
+        Trajectory.of(Brewing(each.read(states), decoded), truth, answer)
         for each in (task.weights, task.shuffled)
     )
 
@@ -109,7 +111,7 @@ def _try(asker: Asker, task: _Task) -> Trial:
     if course.first_probe is not None and course.outcome in ("resolved", "unresolved"):
         earlier = _EARLIER_SHARE * states[course.first_probe]
         blended = checked({n: Patch(layers - n, earlier, 1 - _EARLIER_SHARE) for n in BLENDS})
-    return Trial(
+    return BrewingTrial(
         family=snippet.family,
         size=snippet.size,
         layers=layers,

@@ -5,7 +5,7 @@ from math import comb
 
 from scipy.stats import chi2
 
-from falter.calibration.reading.readings import Read
+from falter.calibration.reading.readings import ReadVersion
 from falter.calibration.tables import mean, share, table
 from falter_anchors.assessment import Assessment, assess
 from falter_anchors.evidence import Tier
@@ -17,19 +17,19 @@ from falter_anchors.trace.code_lines import code_lines
 _Scores = dict[int, float]  # by row
 
 
-class Scorer:
+class Assessor:
     def __init__(self, profile: Profile, sensitivity: Sensitivity) -> None:
         self._profile, self._sensitivity = profile, sensitivity
         self._seen: dict[tuple[object, Tier], Assessment] = {}
 
-    def assessed(self, read: Read, tier: Tier = "trace") -> Assessment:
+    def assessed(self, read: ReadVersion, tier: Tier = "trace") -> Assessment:
         if (read.draft, tier) not in self._seen:
             evidence = read.tiers[0 if tier == "trace" else -1]
             risk = estimate_risk(read.draft, evidence, self._profile, self._sensitivity)
             self._seen[read.draft, tier] = assess(read.draft, evidence, risk)
         return self._seen[read.draft, tier]
 
-    def finds(self, read: Read | None, tier: Tier) -> bool:
+    def finds(self, read: ReadVersion | None, tier: Tier) -> bool:
         if read is None:
             return False
         rows = (
@@ -39,7 +39,7 @@ class Scorer:
         return any(row in read.faulty_rows for row in rows)
 
 
-def _surprisal(read: Read, less_entropy: bool = False) -> _Scores:
+def _surprisal(read: ReadVersion, less_entropy: bool = False) -> _Scores:
     """A line's score is that of its most surprising token."""
     measures = token_measures(read.draft)
     own = [s - less_entropy * e for s, e in zip(measures.surprisal, measures.entropy, strict=True)]
@@ -49,33 +49,35 @@ def _surprisal(read: Read, less_entropy: bool = False) -> _Scores:
     }
 
 
-def _is_among(read: Read | None, scores: Callable[[Read], _Scores], count: int) -> bool:
+def _is_among(
+    read: ReadVersion | None, scores: Callable[[ReadVersion], _Scores], count: int
+) -> bool:
     """A function that could not be read counts as a miss."""
     own = scores(read) if read else {}
     riskiest = sorted(own, key=lambda row: -own[row])[:count]
     return bool(read and read.faulty_rows.intersection(riskiest))
 
 
-def _chance(read: Read | None, count: int) -> float:
+def _chance(read: ReadVersion | None, count: int) -> float:
     rows = [each.row for each in code_lines(read.draft)] if read else []
     sound = sum(row not in read.faulty_rows for row in rows) if read else 0
     count = min(count, len(rows))
     return 1 - comb(sound, count) / comb(len(rows), count)
 
 
-def describe_faults(scorer: Scorer, families: Sequence[Sequence[Read | None]]) -> str:
-    faulty, total = [family[1] for family in families], len(families)
-    twins = [(family[0], family[1]) for family in families]
-    rankers: dict[str, Callable[[Read], _Scores]] = {
-        "Falter": lambda read: scorer.assessed(read).risk_by_row(read.draft.syntax.lines),
+def describe_faults(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion | None]]) -> str:
+    faulty, total = [specimen[1] for specimen in specimens], len(specimens)
+    twins = [(specimen[0], specimen[1]) for specimen in specimens]
+    rankers: dict[str, Callable[[ReadVersion], _Scores]] = {
+        "Falter": lambda read: assessor.assessed(read).risk_by_row(read.draft.syntax.lines),
         "Plain surprisal": _surprisal,
         "Surprisal less entropy": lambda read: _surprisal(read, less_entropy=True),
     }
 
-    def overall(name: str, read: Read) -> float:
+    def overall(name: str, read: ReadVersion) -> float:
         """The baselines add up over all tokens, which tells twins apart better than a peak."""
         if name == "Falter":
-            return scorer.assessed(read).risk
+            return assessor.assessed(read).risk
         measures = token_measures(read.draft)
         return sum(measures.surprisal) - ("entropy" in name) * sum(measures.entropy)
 
@@ -113,28 +115,31 @@ def describe_faults(scorer: Scorer, families: Sequence[Sequence[Read | None]]) -
         "Among three",
         "Riskier than its twin",
     ]
-    return f"{table(header, rows)}\n\n{_findings(scorer, families)}"
+    return f"{table(header, rows)}\n\n{_findings(assessor, specimens)}"
 
 
-def _findings(scorer: Scorer, families: Sequence[Sequence[Read | None]]) -> str:
-    total, sound = len(families), [family[0] for family in families if family[0]]
-    was_run = any(family[1] and family[1].tiers[-1].trial for family in families)
+def _findings(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion | None]]) -> str:
+    total, sound = len(specimens), [specimen[0] for specimen in specimens if specimen[0]]
+    was_run = any(specimen[1] and specimen[1].tiers[-1].trial for specimen in specimens)
     tiers: list[Tier] = ["trace", "execution"] if was_run else ["trace"]
     rows = [
         [
             f"Faulty functions with a finding on the fault, {tier} tier",
-            share(sum(scorer.finds(family[1], tier) for family in families), total),
+            share(sum(assessor.finds(specimen[1], tier) for specimen in specimens), total),
         ]
         for tier in tiers
     ]
-    warned = sum(bool(scorer.assessed(each).findings) for each in sound)
+    warned = sum(bool(assessor.assessed(each).findings) for each in sound)
     rows.append(["Sound twins with a finding, trace tier", share(warned, len(sound))])
     return table(["Findings", "Result"], rows)
 
 
-def describe_mature(scorer: Scorer, families: Sequence[Sequence[Read | None]]) -> str:
-    reads = [family[0] for family in families if family[0]]
-    count, lines = sum(len(scorer.assessed(e).findings) for e in reads), sum(e.lines for e in reads)
+def describe_mature(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion | None]]) -> str:
+    reads = [specimen[0] for specimen in specimens if specimen[0]]
+    count, lines = (
+        sum(len(assessor.assessed(e).findings) for e in reads),
+        sum(e.lines for e in reads),
+    )
     low, high = (chi2.ppf(0.025, 2 * count) if count else 0), chi2.ppf(0.975, 2 * count + 2)
     rate = f"{1000 * count / lines:.1f} ({500 * low / lines:.1f} to {500 * high / lines:.1f})"
     header = ["Functions", "Their lines", "Warnings", "In 1,000 lines (Poisson interval)"]

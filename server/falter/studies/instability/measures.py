@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import share
 from falter.studies.instability.runs import MarkedRun
 from falter_anchors.trace import Step
@@ -16,12 +16,14 @@ Cell = tuple[str, str, str]  # the measure, our figure, and the paper's
 _SWEEP = ((0.15, 0.4), (0.25, 0.5), (0.35, 0.65))  # early below, and late above
 
 
-class Measures:
+class RunMeasures:
     def __init__(self, runs: Sequence[MarkedRun]) -> None:
         self._runs = runs
         self._signals = [measure(run.steps) for run in runs]
         self._summaries = [summarise(each) for each in self._signals]
-        self._outcomes = Outcomes([run.problem for run in runs], [run.is_wrong for run in runs])
+        self._outcomes = ProblemBootstrap(
+            [run.problem for run in runs], [run.is_wrong for run in runs]
+        )
         self._wrong = self._outcomes.is_wrong
         self._strength = np.array([each.strength for each in self._summaries])
 

@@ -9,7 +9,7 @@ from falter.calibration.corpus.solving import GREEDY, SAMPLE
 from falter.calibration.workers import Worker, Workers
 from falter.evidence.alternatives import SAMPLES
 from falter.models.backend import Monitor, Prompt, Request
-from falter.studies.instability.questions import Question
+from falter.studies.shared.questions import DatasetQuestion
 from falter_anchors.positions import readable
 from falter_anchors.trace import Step, Trace
 
@@ -27,14 +27,14 @@ class MarkedRun:
 Runs = dict[str, list[MarkedRun]]  # by decoding
 
 
-def answer(station: Worker, questions: Sequence[Question]) -> Iterator[tuple[str, bytes]]:
-    backend, decodings = station.backend, {GREEDY: 0.0, SAMPLE: TEMPERATURE}
+def answer(worker: Worker, questions: Sequence[DatasetQuestion]) -> Iterator[tuple[str, bytes]]:
+    backend, decodings = worker.backend, {GREEDY: 0.0, SAMPLE: TEMPERATURE}
     is_chat = backend.capabilities.style == "chat"
     asked = [(question, name) for question in questions for name in decodings]
 
-    def request(question: Question, name: str) -> Request:
+    def request(question: DatasetQuestion, name: str) -> Request:
         prompt = Prompt("", question.text) if is_chat else Prompt(f"{question.text}\n")
-        seed = (station.settings.seed + int(question.id, 16)) % 2**31
+        seed = (worker.settings.seed + int(question.id, 16)) % 2**31
         return Request(prompt, MOST_TOKENS, decodings[name], seed)
 
     waiting = enumerate(request(*each) for each in asked)
@@ -47,12 +47,12 @@ def answer(station: Worker, questions: Sequence[Question]) -> Iterator[tuple[str
             yield question.id, pack_traces(found.pop(question.id))
 
 
-def question_runs(spread: Workers, questions: Sequence[Question]) -> Runs:
-    shelf = spread.shelf("answers", questions[0].kind)
-    spread.run(f"Answering {questions[0].kind}", answer, questions, shelf)
+def question_runs(workers: Workers, questions: Sequence[DatasetQuestion]) -> Runs:
+    store = workers.store("answers", questions[0].kind)
+    workers.run(f"Answering {questions[0].kind}", answer, questions, store)
     runs: Runs = {GREEDY: [], SAMPLE: []}
     for question in questions:
-        for name, trace in shelf.read(question.id, unpack_traces).items():
+        for name, trace in store.read(question.id, unpack_traces).items():
             if trace.steps:
                 is_wrong = not question.is_answered_by(readable(trace.text))
                 runs[name].append(

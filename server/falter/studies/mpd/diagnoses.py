@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.workers import Worker, Workers
 from falter.models.local.inspector import Activations, Inspector
-from falter.studies.mpd.twins import Twins
+from falter.studies.mpd.prompts import PromptPair
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
 
@@ -18,7 +18,7 @@ _UNFINISHED = re.compile(rb"\d+(?:[.,]\d+)*[.,]?")
 _MORE_DIGITS = re.compile(rb"[.,]?\d")
 
 
-class Restoring(BaseModel):
+class RestoringLayers(BaseModel):
     """The layers at which each intervention brings the original's answer back."""
 
     model_config = ConfigDict(frozen=True)
@@ -29,7 +29,7 @@ class Restoring(BaseModel):
     chances: tuple[float, ...]  # of the original's token, under each patch
 
 
-class Diagnosis(BaseModel):
+class PairDiagnosis(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     change: str
@@ -40,7 +40,7 @@ class Diagnosis(BaseModel):
     layers: int
     first_divergence: int | None
     amplification: float
-    restoring: Restoring | None  # where the answer changed
+    restoring: RestoringLayers | None  # where the answer changed
 
     @property
     def is_changed(self) -> bool:
@@ -55,19 +55,19 @@ class Diagnosis(BaseModel):
         return self.was_right and self.variant.replace(",", "") != self.truth
 
 
-def diagnose_all(spread: Workers, pairs: Sequence[Twins]) -> list[Diagnosis]:
-    shelf = spread.shelf("mpd", f"diagnoses-{_VERSION}")
-    spread.run("Diagnosing pairs", _diagnose_each, pairs, shelf)
-    return [shelf.read(each.id, Diagnosis.model_validate_json) for each in pairs]
+def diagnose_all(workers: Workers, pairs: Sequence[PromptPair]) -> list[PairDiagnosis]:
+    store = workers.store("mpd", f"diagnoses-{_VERSION}")
+    workers.run("Diagnosing pairs", _diagnose_each, pairs, store)
+    return [store.read(each.id, PairDiagnosis.model_validate_json) for each in pairs]
 
 
-def _diagnose_each(station: Worker, pairs: Sequence[Twins]) -> Iterator[tuple[str, bytes]]:
-    inspector = Inspector(station.backend, station.monitor)
+def _diagnose_each(worker: Worker, pairs: Sequence[PromptPair]) -> Iterator[tuple[str, bytes]]:
+    inspector = Inspector(worker.backend, worker.monitor)
     for pair in pairs:
         yield pair.id, diagnose(inspector, pair).model_dump_json().encode()
 
 
-def diagnose(inspector: Inspector, pair: Twins) -> Diagnosis:
+def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:
     most, prompts = 1 if pair.is_code else _MOST_TOKENS, pair.tokens(inspector)
     (written, readings), (other, own_readings) = (
         _answer(inspector, each, most) for each in prompts
@@ -82,13 +82,13 @@ def diagnose(inspector: Inspector, pair: Twins) -> Diagnosis:
         goal = Goal(rest, most - step) if pair.is_code else Goal(rest, most - step, _MORE_DIGITS)
         prompt = prompts[1] + written[:step]
         found = intervene(inspector, prompt, readings[step].states, written[step], goal)
-        restoring = Restoring(
+        restoring = RestoringLayers(
             patching=found.patching.restoring,
             attention=found.attention.restoring,
             mlp=found.mlp.restoring,
             chances=tuple(found.patching.chances.tolist()),
         )
-    return Diagnosis(
+    return PairDiagnosis(
         change=pair.change,
         truth=pair.answer,
         original=original.decode(),

@@ -14,39 +14,39 @@ from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.inspector import Inspector
 from falter.models.local.load import thread_count
-from falter.studies.mpd.diagnoses import Diagnosis
-from falter.studies.mpd.twins import Twins
+from falter.studies.mpd.diagnoses import PairDiagnosis
+from falter.studies.mpd.prompts import PromptPair
 
 _VERSION = 1
 _TUNED_LAYERS = 3
 _NONE = "No repair"
 _PAPER = {"Steering": "5.2% to 12.2%", "Fine-tuning": "11.3%", "Rank-one edit": "-1.1%"}
 _Results = TypeAdapter(dict[str, list[bool]])  # by repair: does each held-out pair agree?
-Diagnosed = tuple[Twins, Diagnosis]
+Diagnosed = tuple[PromptPair, PairDiagnosis]
 
 
 @dataclass(frozen=True)
 class _Job:
-    lessons: list[Diagnosed]
+    examples: list[Diagnosed]
     held_out: list[Diagnosed]
     layers: list[int]  # the most implicated first
 
     @property
     def id(self) -> str:
-        names = [[pair.id for pair, _ in each] for each in (self.lessons, self.held_out)]
+        names = [[pair.id for pair, _ in each] for each in (self.examples, self.held_out)]
         return xxhash.xxh3_64_hexdigest(repr(names).encode())
 
 
-def measure_repairs(spread: Workers, pairs: Sequence[Diagnosed], held_out: int) -> str:
+def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int) -> str:
     """The last `held_out` pairs test the repairs. Up to half as many others fit them."""
-    lessons = [each for each in pairs[:-held_out] if each[1].restoring][: max(held_out // 2, 1)]
+    examples = [each for each in pairs[:-held_out] if each[1].restoring][: max(held_out // 2, 1)]
     tested = [each for each in pairs[-held_out:] if each[1].original]
-    if not (lessons and tested):
+    if not (examples and tested):
         return "## Repairs\n\nThere is no changed answer to fit them on, or none to test them on."
-    job = _Job(lessons, tested, _implicated([each for _, each in lessons]))
-    shelf = spread.shelf("mpd", f"repairs-{_VERSION}")
-    spread.run("Fitting and trying the repairs", _mend, [job], shelf)
-    results = {name: np.array(r) for name, r in shelf.read(job.id, _Results.validate_json).items()}
+    job = _Job(examples, tested, _implicated([each for _, each in examples]))
+    store = workers.store("mpd", f"repairs-{_VERSION}")
+    workers.run("Fitting and trying the repairs", _mend, [job], store)
+    results = {name: np.array(r) for name, r in store.read(job.id, _Results.validate_json).items()}
     before, was_right = results.pop(_NONE), np.array([each.was_right for _, each in tested])
 
     def of(found: np.ndarray, among: np.ndarray) -> str:
@@ -65,13 +65,13 @@ def measure_repairs(spread: Workers, pairs: Sequence[Diagnosed], held_out: int) 
     ]
     header = ["Repair", "Changed answers restored", "Flips restored", "Stable answers broken"]
     return (
-        f"## Repairs\n\nFitted on {len(lessons)} changed answers, at layer {job.layers[0]} "
+        f"## Repairs\n\nFitted on {len(examples)} changed answers, at layer {job.layers[0]} "
         f"(fine-tuning: {', '.join(map(str, sorted(job.layers)))}), and tried on {len(tested)} "
         f"other pairs in float32.\n\n{table([*header, 'Net, of all pairs', 'Paper'], rows)}"
     )
 
 
-def _implicated(diagnoses: list[Diagnosis]) -> list[int]:
+def _implicated(diagnoses: list[PairDiagnosis]) -> list[int]:
     """By how many answers a patch there restores; then by the chance that it gives them."""
     found = [each.restoring for each in diagnoses if each.restoring]
     chances = np.mean([each.chances for each in found], axis=0)
@@ -79,41 +79,41 @@ def _implicated(diagnoses: list[Diagnosis]) -> list[int]:
     return sorted(range(len(chances)), key=lambda n: (-counts[n], -chances[n]))[:_TUNED_LAYERS]
 
 
-def _number_tokens(inspector: Inspector, found: Diagnosis) -> list[int]:
+def _number_tokens(inspector: Inspector, found: PairDiagnosis) -> list[int]:
     """Without the token after the number, whose change is no change of the answer."""
     ends = accumulate(len(inspector.vocabulary.text(each)) for each in found.answer_tokens)
     count = sum(end <= len(found.original) for end in ends)
     return found.answer_tokens[: max(count, 1)]
 
 
-def _mend(station: Worker, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
+def _mend(worker: Worker, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
     import torch
 
     from falter.models.local.pretrained import read_model
-    from falter.studies.mpd.repairs import Lesson, Workshop, no_repair
+    from falter.studies.mpd.training import RepairExample, RepairTrainer, no_repair
 
     inspector, monitor, settings = (
-        Inspector(station.backend, station.monitor),
-        station.monitor,
-        station.settings,
+        Inspector(worker.backend, worker.monitor),
+        worker.monitor,
+        worker.settings,
     )
     torch.set_num_threads(thread_count(settings))
     # Gradients need a copy in float32, whatever runs the model otherwise.
     model = read_model(locate(inspector.engine.name, monitor), torch.float32)
-    workshop = Workshop(model.to(choose_device(settings)), monitor.checkpoint)
+    trainer = RepairTrainer(model.to(choose_device(settings)), monitor.checkpoint)
     for job in jobs:
-        lessons, held_out = (
+        examples, held_out = (
             [
-                Lesson(*pair.tokens(inspector), _number_tokens(inspector, found))
+                RepairExample(*pair.tokens(inspector), _number_tokens(inspector, found))
                 for pair, found in each
             ]
-            for each in (job.lessons, job.held_out)
+            for each in (job.examples, job.held_out)
         )
         repairs = {
             _NONE: no_repair,
-            "Steering": workshop.steering(lessons, job.layers[0]),
-            "Fine-tuning": workshop.adapter(lessons, job.layers),
-            "Rank-one edit": workshop.rank_one(lessons, job.layers[0]),
+            "Steering": trainer.steering(examples, job.layers[0]),
+            "Fine-tuning": trainer.adapter(examples, job.layers),
+            "Rank-one edit": trainer.rank_one(examples, job.layers[0]),
         }
-        results = {n: [workshop.agrees(each, r) for each in held_out] for n, r in repairs.items()}
+        results = {n: [trainer.agrees(each, r) for each in held_out] for n, r in repairs.items()}
         yield job.id, _Results.dump_json(results)

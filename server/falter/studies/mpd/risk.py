@@ -8,7 +8,7 @@ from falter.calibration.data import Problem
 from falter.calibration.workers import Worker, Workers
 from falter.evidence.writer import writer_for
 from falter.models.local.inspector import Inspector
-from falter.studies.added_signal import describe_gain, first_answers
+from falter.studies.shared.added_signal import describe_gain, first_answers
 from falter.verbs.inspect.perturbation import amplification
 from falter.verbs.inspect.runs import require_function, reword
 from falter_anchors.rewording.operators import Perturber
@@ -18,16 +18,16 @@ _VERSION = 1
 _Index: TypeAdapter[float | None] = TypeAdapter(float | None)  # none without a rewording
 
 
-def measure_gain(spread: Workers, problems: Sequence[Problem]) -> str:
-    answers = first_answers(spread, problems)
-    own, shelf = [each.problem for each in answers], spread.shelf("mpd", f"risk-{_VERSION}")
-    spread.run("Reading reworded tasks", _amplifications, own, shelf)
-    found = {each.id: shelf.read(each.id, _Index.validate_json) for each in own}
+def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:
+    answers = first_answers(workers, problems)
+    own, store = [each.problem for each in answers], workers.store("mpd", f"risk-{_VERSION}")
+    workers.run("Reading reworded tasks", _amplifications, own, store)
+    found = {each.id: store.read(each.id, _Index.validate_json) for each in own}
     return describe_gain("the CAI", answers, {n: v for n, v in found.items() if v is not None})
 
 
-def _amplifications(station: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
-    backend, settings, monitor = station.backend, station.settings, station.monitor
+def _amplifications(worker: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+    backend, settings, monitor = worker.backend, worker.settings, worker.monitor
     inspector = Inspector(backend, monitor)
     for problem in problems:
         (syntax, task), index = problem.task(), None
@@ -37,7 +37,7 @@ def _amplifications(station: Worker, problems: Sequence[Problem]) -> Iterator[tu
             changed = reword(syntax, task.function, perturbation.replacements)
             own = body_task(changed, require_function(changed, task.function.head.start))
             writers = [
-                writer_for(station.job(text), each)
+                writer_for(worker.job(text), each)
                 for text, each in ((syntax, task), (changed, own))
             ]
             readings = inspector.read(

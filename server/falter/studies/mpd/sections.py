@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from scipy.stats import mannwhitneyu
 
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import mean, share, table
-from falter.studies.mpd.diagnoses import Diagnosis
+from falter.studies.mpd.diagnoses import PairDiagnosis
 from falter.verbs.inspect.perturbation import classify
 
-_Test = Callable[[Diagnosis], bool]
+_Test = Callable[[PairDiagnosis], bool]
 _FEWEST = 5  # pairs on each side, for a test or an AUROC to mean anything
 _TOO_FEW = "too few to tell"
 _KINDS: dict[str, _Test] = {
@@ -19,7 +19,7 @@ _KINDS: dict[str, _Test] = {
 }
 
 
-def describe(everything: Sequence[Diagnosis]) -> str:
+def describe(everything: Sequence[PairDiagnosis]) -> str:
     found = [each for each in everything if each.original]
     return "\n\n".join(
         [
@@ -46,11 +46,11 @@ _PAPER_INTERVENTIONS = [
 ]
 
 
-def _share(found: Sequence[Diagnosis], test: _Test) -> str:
+def _share(found: Sequence[PairDiagnosis], test: _Test) -> str:
     return share(sum(map(test, found)), len(found))
 
 
-def _rates(found: list[Diagnosis]) -> str:
+def _rates(found: list[PairDiagnosis]) -> str:
     groups = {c: [e for e in found if e.change == c] for c in sorted({e.change for e in found})}
     rows = [
         [
@@ -66,8 +66,8 @@ def _rates(found: list[Diagnosis]) -> str:
 
 
 def _compared(
-    found: list[Diagnosis],
-    measure: Callable[[list[Diagnosis], list[Diagnosis]], dict[str, str]],
+    found: list[PairDiagnosis],
+    measure: Callable[[list[PairDiagnosis], list[PairDiagnosis]], dict[str, str]],
     paper: list[str],
 ) -> str:
     """A column for changed answers, against the rest; and for flips, against right ones."""
@@ -83,7 +83,7 @@ def _compared(
     return table(["Measure", *_KINDS, "Paper"], rows)
 
 
-def _parting(moved: list[Diagnosis], stable: list[Diagnosis]) -> dict[str, str]:
+def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> dict[str, str]:
     firsts = [
         [each.first_divergence for each in own if each.first_divergence is not None]
         for own in (moved, stable)
@@ -93,7 +93,9 @@ def _parting(moved: list[Diagnosis], stable: list[Diagnosis]) -> dict[str, str]:
         earlier = f"{mannwhitneyu(*firsts, alternative='less').pvalue:.3f}"
     if min(len(moved), len(stable)) >= _FEWEST:
         both = [*moved, *stable]
-        outcomes = Outcomes([str(n) for n in range(len(both))], [e.is_changed for e in both])
+        outcomes = ProblemBootstrap(
+            [str(n) for n in range(len(both))], [e.is_changed for e in both]
+        )
         auroc = f"{outcomes.auroc([each.amplification for each in both])}"
     means = [mean(each, ".1f") if len(each) > 1 else _TOO_FEW for each in firsts]
     return {
@@ -105,7 +107,7 @@ def _parting(moved: list[Diagnosis], stable: list[Diagnosis]) -> dict[str, str]:
     }
 
 
-def _interventions(moved: list[Diagnosis], stable: list[Diagnosis]) -> dict[str, str]:
+def _interventions(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> dict[str, str]:
     found = [each.restoring for each in moved if each.restoring]
     patched = sum(bool(each.patching) for each in found)
     attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from falter.calibration.tables import Sample
 from falter.errors import FalterError
-from falter.studies.reliability.panel import Panel
+from falter.studies.reliability.groups import CaseGroups
 from falter.studies.reliability.sections import calibration_curve
 from falter.studies.reliability.verdicts import COLUMNS
 
@@ -26,25 +26,25 @@ def require_plotting() -> None:
         raise FalterError("--plot needs matplotlib. Install Falter with its `plots` extra.")
 
 
-def draw(panel: Panel, title: str, path: Path) -> None:
+def draw(groups: CaseGroups, title: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(13, 4.6), layout="constrained")
     figure.suptitle(title)
     functions, lines, honesty = figure.subplots(1, 3)
-    wrong = panel.of_first.is_wrong
+    wrong = groups.of_first.is_wrong
     for column, (colour, marker) in _STYLES.items():
-        verdicts = [each.verdicts[column] for each in panel.first]
+        verdicts = [each.verdicts[column] for each in groups.first]
         functions.plot(*_roc([each.risk for each in verdicts], wrong), color=colour)
         warned = np.array([bool(each.findings["balanced"]) for each in verdicts])
         functions.plot(*_rates(warned, wrong), marker, color=colour, markersize=9, mec="black")
-        risks = [risk for each in panel.lined for risk in each.verdicts[column].lines]
-        lines.plot(*_roc(risks, panel.of_lines.is_wrong), color=colour)
-        curve = np.array(calibration_curve(panel, column))
+        risks = [risk for each in groups.lined for risk in each.verdicts[column].lines]
+        lines.plot(*_roc(risks, groups.of_lines.is_wrong), color=colour)
+        curve = np.array(calibration_curve(groups, column))
         honesty.plot(
             curve[:, 0], curve[:, 1] / curve[:, 2], marker=marker, color=colour, label=column
         )
-    length = [each.baselines["Length"] for each in panel.first]
+    length = [each.baselines["Length"] for each in groups.first]
     functions.plot(*_roc(length, wrong), "--", color="grey", label="length alone")
     functions.set(title="Functions (marks: the warnings at balanced)")
     functions.set(xlabel="Share of correct ones warned of", ylabel="Share of wrong ones warned of")

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from falter.calibration.fitting.rows import Features, Row
-from falter.calibration.statistics import Figure
+from falter.calibration.fitting.rows import CaseFeatures, CaseRow
+from falter.calibration.statistics import Estimate
 from falter.calibration.tables import share, table
-from falter.studies.reliability.panel import Panel
-from falter.studies.reliability.verdicts import COLUMNS, SENSITIVITIES, Judged
+from falter.studies.reliability.groups import CaseGroups
+from falter.studies.reliability.verdicts import COLUMNS, SENSITIVITIES, ScoredCase
 from falter_anchors.evidence import TIERS, Tier
 from falter_anchors.risk.features import FUNCTION, LINE, Feature
 from falter_anchors.risk.profile import TierModel
@@ -19,60 +19,60 @@ _HEADINGS = [each.capitalize() for each in COLUMNS]
 _BINS = 5
 
 
-def _risk(column: str, case: Judged) -> float:
+def _risk(column: str, case: ScoredCase) -> float:
     return case.verdicts[column].risk
 
 
-def _line_risks(column: str, case: Judged) -> list[float]:
+def _line_risks(column: str, case: ScoredCase) -> list[float]:
     return case.verdicts[column].lines
 
 
-def tiers(panel: Panel) -> str:
-    measures: list[tuple[str, Callable[[str], Figure]]] = [
-        ("Function is wrong: AUROC", lambda c: panel.pooled(partial(_risk, c))),
-        ("The same, within problems", lambda c: panel.within(partial(_risk, c))),
-        ("The same, among samples only", lambda c: panel.within_samples(partial(_risk, c))),
-        ("Brier skill over the base rate", lambda c: panel.brier_skill(partial(_risk, c))),
-        ("Line is wrong: AUROC", lambda c: panel.line_auroc(partial(_line_risks, c))),
+def tiers(groups: CaseGroups) -> str:
+    measures: list[tuple[str, Callable[[str], Estimate]]] = [
+        ("Function is wrong: AUROC", lambda c: groups.pooled(partial(_risk, c))),
+        ("The same, within problems", lambda c: groups.within(partial(_risk, c))),
+        ("The same, among samples only", lambda c: groups.within_samples(partial(_risk, c))),
+        ("Brier skill over the base rate", lambda c: groups.brier_skill(partial(_risk, c))),
+        ("Line is wrong: AUROC", lambda c: groups.line_auroc(partial(_line_risks, c))),
         (
             "The same, by the function's risk alone",
-            lambda c: panel.line_auroc(lambda e: [_risk(c, e)] * len(e.line_baselines)),
+            lambda c: groups.line_auroc(lambda e: [_risk(c, e)] * len(e.line_baselines)),
         ),
         (
             "The same, within wrong functions",
-            lambda c: panel.within_functions(partial(_line_risks, c)),
+            lambda c: groups.within_functions(partial(_line_risks, c)),
         ),
         (
             "The riskiest of several lines is a wrong one",
-            lambda c: panel.top_line(partial(_line_risks, c)),
+            lambda c: groups.top_line(partial(_line_risks, c)),
         ),
         (
             "The same, where search found the repair",
-            lambda c: panel.top_line(partial(_line_risks, c), "edit"),
+            lambda c: groups.top_line(partial(_line_risks, c), "edit"),
         ),
     ]
-    pairs, problems = panel.of_answers.pairs_within
+    pairs, problems = groups.of_answers.pairs_within
     counts = (
-        f"Pooled figures count {len(panel.first)} first answers, of which "
-        f"{panel.of_first.is_wrong.sum()} are wrong. Within problems there are {pairs} pairs of a "
+        f"Pooled figures count {len(groups.first)} first answers, of which "
+        f"{groups.of_first.is_wrong.sum()} are wrong. Within problems there are {pairs} pairs of a "
         f"wrong and a right answer, from {problems} problems. Line figures count "
-        f"{len(panel.of_lines)} lines ({panel.of_lines.is_wrong.sum()} wrong), of the correct "
-        f"answers and the {len(panel.repaired)} wrong ones with a small repair. "
-        f"{sum('shown' in each.row.executed for each in panel.first)} first answers could be run; "
+        f"{len(groups.of_lines)} lines ({groups.of_lines.is_wrong.sum()} wrong), of the correct "
+        f"answers and the {len(groups.repaired)} wrong ones with a small repair. "
+        f"{sum('shown' in each.row.executed for each in groups.first)} first answers could be run; "
         "the others keep their agreement risk."
     )
     rows = [[name, *(f"{measure(c)}" for c in COLUMNS)] for name, measure in measures]
     return f"{counts}\n\n{table(['Measure', *_HEADINGS], rows)}"
 
 
-def warnings(panel: Panel) -> str:
-    wrong, rows = panel.of_first.is_wrong, []
+def warnings(groups: CaseGroups) -> str:
+    wrong, rows = groups.of_first.is_wrong, []
     for column in COLUMNS:
         for name in SENSITIVITIES:
-            warned = np.array([bool(each.verdicts[column].findings[name]) for each in panel.first])
+            warned = np.array([bool(each.verdicts[column].findings[name]) for each in groups.first])
             placed = [
                 (each.row.wrong_lines or [])[number]
-                for each in panel.repaired
+                for each in groups.repaired
                 for _, number in each.verdicts[column].findings[name]
                 if number is not None
             ]
@@ -87,7 +87,7 @@ def warnings(panel: Panel) -> str:
                 _tally(
                     [
                         c
-                        for e in panel.first
+                        for e in groups.first
                         if e.row.is_wrong == side
                         for c, _ in e.verdicts[column].findings["balanced"]
                     ]
@@ -106,50 +106,52 @@ def _tally(codes: list[str]) -> str:
     return ", ".join(f"{count} {code}" for code, count in Counter(codes).most_common()) or "none"
 
 
-def calibration_curve(panel: Panel, column: str) -> list[tuple[float, int, int]]:
+def calibration_curve(groups: CaseGroups, column: str) -> list[tuple[float, int, int]]:
     """For equal-sized groups by risk: the mean risk, how many are wrong, and how many there are."""
-    risks = np.array([_risk(column, each) for each in panel.first])
-    groups = np.array_split(np.argsort(risks, kind="stable"), min(_BINS, len(risks)))
-    return [(float(risks[g].mean()), int(panel.of_first.is_wrong[g].sum()), len(g)) for g in groups]
+    risks = np.array([_risk(column, each) for each in groups.first])
+    fifths = np.array_split(np.argsort(risks, kind="stable"), min(_BINS, len(risks)))
+    return [
+        (float(risks[g].mean()), int(groups.of_first.is_wrong[g].sum()), len(g)) for g in fifths
+    ]
 
 
-def calibration(panel: Panel) -> str:
+def calibration(groups: CaseGroups) -> str:
     curves = [
         [f"{risk:.0%}: {wrong}/{count} = {wrong / count:.0%}" for risk, wrong, count in curve]
-        for curve in (calibration_curve(panel, column) for column in COLUMNS)
+        for curve in (calibration_curve(groups, column) for column in COLUMNS)
     ]
     rows = [[str(n), *cells] for n, cells in enumerate(zip(*curves, strict=True), 1)]
     words = "Fifths by risk. A cell gives the mean risk, and then the share that is wrong."
     return f"{words}\n\n{table(['Fifth', *_HEADINGS], rows)}"
 
 
-def _fullest(row: Row) -> Features:
+def _fullest(row: CaseRow) -> CaseFeatures:
     return row.executed.get("shown", row.features)
 
 
-def function_signals(panel: Panel) -> str:
-    def row(name: str, tier: str, score: Callable[[Judged], float]) -> list[str]:
-        return [name, tier, f"{panel.pooled(score)}", f"{panel.within(score)}"]
+def function_signals(groups: CaseGroups) -> str:
+    def row(name: str, tier: str, score: Callable[[ScoredCase], float]) -> list[str]:
+        return [name, tier, f"{groups.pooled(score)}", f"{groups.within(score)}"]
 
     rows = [
         row(n, "baseline", partial(lambda n, e: e.baselines[n], n))
-        for n in panel.first[0].baselines
+        for n in groups.first[0].baselines
     ]
-    for name, feature in _measured(FUNCTION, [_fullest(e.row).function for e in panel.first]):
+    for name, feature in _measured(FUNCTION, [_fullest(e.row).function for e in groups.first]):
         score = partial(lambda name, each: _fullest(each.row).function.get(name, 0.0), name)
         rows.append(row(f"`{name}`", feature.tier, score))
     return table(["Signal", "Tier", "Pooled AUROC", "Within problems"], rows)
 
 
-def line_signals(panel: Panel) -> str:
-    def row(name: str, tier: str, scores: Callable[[Judged], list[float]]) -> list[str]:
-        return [name, tier, f"{panel.line_auroc(scores)}", f"{panel.top_line(scores)}"]
+def line_signals(groups: CaseGroups) -> str:
+    def row(name: str, tier: str, scores: Callable[[ScoredCase], list[float]]) -> list[str]:
+        return [name, tier, f"{groups.line_auroc(scores)}", f"{groups.top_line(scores)}"]
 
     rows = [
         row(name, "baseline", partial(lambda n, e: [v[n] for v in e.line_baselines], name))
-        for name in panel.first[0].line_baselines[0]
+        for name in groups.first[0].line_baselines[0]
     ]
-    for name, feature in _measured(LINE, [v for e in panel.first for v in _fullest(e.row).lines]):
+    for name, feature in _measured(LINE, [v for e in groups.first for v in _fullest(e.row).lines]):
         scores = partial(lambda n, each: [v.get(n, 0.0) for v in _fullest(each.row).lines], name)
         rows.append(row(f"`{name}`", feature.tier, scores))
     return table(["Signal", "Tier", "AUROC", "The highest line is a wrong one"], rows)
@@ -161,17 +163,19 @@ def _measured(
     return [(name, each) for name, each in features.items() if any(name in case for case in cases)]
 
 
-def variants(panel: Panel, fits: dict[str, dict[Tier, TierModel]]) -> str:
-    def seen(fit: dict[Tier, TierModel], tier: Tier, row: Row) -> tuple[TierModel, Features]:
+def variants(groups: CaseGroups, fits: dict[str, dict[Tier, TierModel]]) -> str:
+    def seen(
+        fit: dict[Tier, TierModel], tier: Tier, row: CaseRow
+    ) -> tuple[TierModel, CaseFeatures]:
         if tier == "execution" and "shown" in row.executed:
             return fit[tier], row.executed["shown"]
         return fit["trace" if tier == "trace" else "agreement"], row.features
 
-    def risk(fit: dict[Tier, TierModel], tier: Tier, case: Judged) -> float:
+    def risk(fit: dict[Tier, TierModel], tier: Tier, case: ScoredCase) -> float:
         model, features = seen(fit, tier, case.row)
         return model.function.probability(features.function)
 
-    def lines(fit: dict[Tier, TierModel], tier: Tier, case: Judged) -> list[float]:
+    def lines(fit: dict[Tier, TierModel], tier: Tier, case: ScoredCase) -> list[float]:
         model, features = seen(fit, tier, case.row)
         return [risk(fit, tier, case) * model.line.probability(each) for each in features.lines]
 
@@ -179,8 +183,8 @@ def variants(panel: Panel, fits: dict[str, dict[Tier, TierModel]]) -> str:
     for tier in TIERS:
         for name, fit in fits.items():
             score, scores = partial(risk, fit, tier), partial(lines, fit, tier)
-            figures = [f(score) for f in (panel.pooled, panel.within, panel.brier_skill)]
-            figures += [panel.line_auroc(scores), panel.top_line(scores)]
+            figures = [f(score) for f in (groups.pooled, groups.within, groups.brier_skill)]
+            figures += [groups.line_auroc(scores), groups.top_line(scores)]
             rows.append([tier, name, *(f"{each}" for each in figures)])
     header = ["Evidence", "Profile", "Pooled AUROC", "Within problems", "Brier skill", "Line AUROC"]
     return table([*header, "The riskiest line is wrong"], rows)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from falter.calibration.corpus.cases import Case
 from falter.calibration.corpus.solving import SAMPLE
-from falter.calibration.fitting.rows import Row, row_of
+from falter.calibration.fitting.rows import CaseRow, row_of
 from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk.estimate import estimate_risk
@@ -20,22 +20,22 @@ SENSITIVITIES: tuple[Sensitivity, ...] = ("quiet", "balanced", "thorough")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TierScores:
     risk: float
     lines: list[float]
     findings: dict[Sensitivity, list[tuple[str, int | None]]]  # code, and which line it is on
 
 
 @dataclass(frozen=True)
-class Judged:
-    row: Row
+class ScoredCase:
+    row: CaseRow
     repair: str | None
-    verdicts: dict[str, Verdict]
+    verdicts: dict[str, TierScores]
     baselines: Values
     line_baselines: list[Values]
 
 
-def judge(case: Case, profile: Profile) -> Judged:
+def score_case(case: Case, profile: Profile) -> ScoredCase:
     shown = case.execution.get("shown", case.agreement)
     evidence = (Evidence(), case.agreement, shown, case.execution.get("withheld", shown))
     verdicts = {
@@ -62,12 +62,12 @@ def judge(case: Case, profile: Profile) -> Judged:
         }
         for line in code_lines(case.draft)
     ]
-    return Judged(
+    return ScoredCase(
         row_of(case), repair.source if repair else None, verdicts, baselines, line_baselines
     )
 
 
-def _verdict(case: Case, evidence: Evidence, profile: Profile) -> Verdict:
+def _verdict(case: Case, evidence: Evidence, profile: Profile) -> TierScores:
     draft = case.draft
     numbers = {line.row: number for number, line in enumerate(code_lines(draft))}
     findings = {}
@@ -79,4 +79,4 @@ def _verdict(case: Case, evidence: Evidence, profile: Profile) -> Verdict:
             if each.severity != "information"
         ]
     risks = assessment.risk_by_row(draft.syntax.lines)
-    return Verdict(assessment.risk, [risks[row] for row in numbers], findings)
+    return TierScores(assessment.risk, [risks[row] for row in numbers], findings)

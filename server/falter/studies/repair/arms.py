@@ -57,15 +57,15 @@ def _pack_tried(tried: Sequence[Tried]) -> bytes:
     return pack_traces({f"{n} {e.way} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
 
 
-def _start(station: Worker, item: Started, sandbox: Sandbox) -> Search:
+def _start(worker: Worker, item: Started, sandbox: Sandbox) -> Search:
     """Both arms begin with the samples that `generate` has drawn anyway."""
-    writer = station.writer(item.problem)
+    writer = worker.writer(item.problem)
     drafts = {n: make_draft(writer.task, t) for n, t in unpack_traces(item.traces).items()}
-    first, budget = drafts[GREEDY], station.settings.repair_tokens
+    first, budget = drafts[GREEDY], worker.settings.repair_tokens
     samples, branches = (
         [drafts[name] for name in drafts if name.startswith(kind)] for kind in (SAMPLE, BRANCH)
     )
-    runner = VersionRunner(first, sandbox, station.settings.seed)
+    runner = VersionRunner(first, sandbox, worker.settings.seed)
     if item.arm == "plain":
         known = known_versions(first, versions_of(first, samples, []))
         return Search(known, partial(resample, writer), partial(shows_no_failure, runner), budget)
@@ -74,7 +74,7 @@ def _start(station: Worker, item: Started, sandbox: Sandbox) -> Search:
     return Search(known, moves, mends(writer, runner), budget)
 
 
-def search_all(station: Worker, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
+def search_all(worker: Worker, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
     numbers, unstarted = count(), deque(items)
     waiting: deque[tuple[int, Request]] = deque()
     owners: dict[int, _Running] = {}
@@ -97,10 +97,10 @@ def search_all(station: Worker, items: Sequence[Started]) -> Iterator[tuple[str,
         def supply() -> tuple[int, Request] | None:
             while not waiting and unstarted and len(set(map(id, owners.values()))) < _AT_ONCE:
                 item = unstarted.popleft()
-                go_on(_Running(item, _start(station, item, sandbox)))
+                go_on(_Running(item, _start(worker, item, sandbox)))
             return waiting.popleft() if waiting else None
 
-        for number, trace in station.backend.stream(supply, Monitor()):
+        for number, trace in worker.backend.stream(supply, Monitor()):
             running = owners.pop(number)
             running.answers[number] = trace
             answers = [each for each in running.answers.values() if each is not None]

@@ -16,19 +16,19 @@ from falter.verbs.repair.healing import best_version, with_free_repairs
 from falter.verbs.repair.search import Way
 
 
-class Try(BaseModel):
+class RepairAttempt(BaseModel):
     way: Way
     tokens: int
     shows_no_failure: bool
 
 
-class Ending(BaseModel):
+class SearchOutcome(BaseModel):
     way: Way
     passes: bool
     shows_no_failure: bool
     is_reachable: bool  # some version with no seen failure passes the tests
     first_tokens: int
-    tries: list[Try]
+    tries: list[RepairAttempt]
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ class Searched:
         return self.started.id
 
 
-def conclude(station: Worker, items: Sequence[Searched]) -> Iterator[tuple[str, bytes]]:
+def conclude(worker: Worker, items: Sequence[Searched]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for item in items:
             problem = item.started.problem
-            writer = station.writer(problem)
+            writer = worker.writer(problem)
             tried = unpack_tried(problem, item.tried)
-            runner = VersionRunner(tried[0].draft, sandbox, station.settings.seed)
+            runner = VersionRunner(tried[0].draft, sandbox, worker.settings.seed)
             if shows_no_failure(runner, tried[0].draft):
                 tried = tried[:1]
             elif item.started.arm == "heal":
@@ -59,14 +59,14 @@ def conclude(station: Worker, items: Sequence[Searched]) -> Iterator[tuple[str, 
                 for each in tried
                 if each.draft.is_whole and (each is final or shows_no_failure(runner, each.draft))
             }
-            ending = Ending(
+            ending = SearchOutcome(
                 way=final.way,
                 passes=verdicts.get(final.draft, False),
                 shows_no_failure=shows_no_failure(runner, final.draft),
                 is_reachable=any(verdicts.values()),
                 first_tokens=len(tried[0].draft.trace.steps),
                 tries=[
-                    Try(
+                    RepairAttempt(
                         way=each.way,
                         tokens=each.tokens,
                         shows_no_failure=shows_no_failure(runner, each.draft),

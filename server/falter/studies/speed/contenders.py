@@ -46,7 +46,7 @@ def _call(method: str, arguments: tuple[Any, ...]) -> Any:
     return getattr(_resident, method)(*arguments)
 
 
-class Apart:
+class ProcessProxy:
     """An object that lives in a fresh process."""
 
     def __init__(self, factory: Callable[..., Any], *arguments: Any) -> None:
@@ -60,7 +60,7 @@ class Apart:
         self._pool.shutdown()
 
 
-class Stock:
+class TransformersContender:
     """transformers' own `generate`, at its default precision."""
 
     def __init__(self, folder: Path, threads: int, device: str) -> None:
@@ -101,7 +101,7 @@ class Stock:
         return list(zip(output.sequences[0, len(prompt) :].tolist(), tops, strict=True))
 
 
-class Llama:
+class LlamaContender:
     """A llama-server, asked for the code alone: no probabilities."""
 
     def __init__(self, url: str, pid: int) -> None:

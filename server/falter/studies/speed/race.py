@@ -13,9 +13,9 @@ from falter.calibration.tables import mean, ratio, table
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from falter.studies.speed.contenders import Apart, Lap, Tops, peak_memory
+from falter.studies.speed.contenders import Lap, ProcessProxy, Tops, peak_memory
+from falter.studies.speed.falter_contender import TimedAnswer
 from falter.studies.speed.stubs import Stub
-from falter.studies.speed.subject import Answer
 
 _FIDELITY_TOKENS = 96
 _PLAIN_STEPS = 20
@@ -23,13 +23,15 @@ _STREAM_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
-class Results:
-    answers: list[Answer]  # Falter's
+class RaceTimes:
+    answers: list[TimedAnswer]  # Falter's
     laps: dict[str, list[Lap]]
 
 
-def race(falter: Apart, rivals: dict[str, Any], stubs: Sequence[Stub], monitor: Monitor) -> Results:
-    results = Results([], {name: [] for name in ("Falter", *rivals)})
+def race(
+    falter: ProcessProxy, rivals: dict[str, Any], stubs: Sequence[Stub], monitor: Monitor
+) -> RaceTimes:
+    results = RaceTimes([], {name: [] for name in ("Falter", *rivals)})
     for index, stub in enumerate(stubs):
         monitor.status("loading", "Racing", index / len(stubs))
         results.answers.append(answer := falter.answer(stub))
@@ -41,7 +43,7 @@ def race(falter: Apart, rivals: dict[str, Any], stubs: Sequence[Stub], monitor: 
 
 
 def describe(
-    results: Results, contenders: dict[str, Any], settings: Settings, prompt: list[int]
+    results: RaceTimes, contenders: dict[str, Any], settings: Settings, prompt: list[int]
 ) -> str:
     """Each engine is compared with float32 on what it writes after `prompt`."""
     laps, finished = results.laps, [each.with_findings for each in results.answers]
@@ -75,7 +77,7 @@ def describe(
     )
 
 
-def by_stub(stubs: Sequence[Stub], results: Results) -> str:
+def by_stub(stubs: Sequence[Stub], results: RaceTimes) -> str:
     header = ["Stub", "Prompt, tokens", "Code, tokens", "With findings, s"]
     rows = [
         [
@@ -108,7 +110,7 @@ def _fidelity(settings: Settings, prompt: list[int], tops: dict[str, Tops]) -> d
     return results
 
 
-def bandwidth_share(falter: Apart, problem: Problem, threads: int, device: str) -> str:
+def bandwidth_share(falter: ProcessProxy, problem: Problem, threads: int, device: str) -> str:
     import torch
 
     torch.set_num_threads(threads)

@@ -11,9 +11,9 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.models.local.int8.store import packed_folder
-from falter.studies.gguf_export import export_gguf
-from falter.studies.llama_server import llama_server
-from falter.studies.speed.contenders import Apart, Lap, Llama, Stock
+from falter.studies.speed.contenders import Lap, LlamaContender, ProcessProxy, TransformersContender
+from falter.studies.speed.gguf_export import export_gguf
+from falter.studies.speed.llama_server import llama_server
 
 NAMES = {"q8_0": "llama.cpp Q8_0", "q4_k_m": "llama.cpp Q4_K_M", "transformers": "transformers"}
 _TRIAL_TOKENS = 48
@@ -47,9 +47,11 @@ def start_rivals(
         build, options, note = _tune(builds, _gguf(folder, "q8_0", builds), threads, prompt)
         for name in quantisations:
             server = llama_server(build, _gguf(folder, name, builds), _arguments(options))
-            rivals[NAMES[name]] = Llama(*stack.enter_context(server))
+            rivals[NAMES[name]] = LlamaContender(*stack.enter_context(server))
     if "transformers" in wanted:
-        rivals["transformers"] = stack.enter_context(closing(Apart(Stock, folder, threads, device)))
+        rivals["transformers"] = stack.enter_context(
+            closing(ProcessProxy(TransformersContender, folder, threads, device))
+        )
     return rivals, note
 
 
@@ -87,7 +89,7 @@ def _tune(
 
     def trial(build: Path, options: dict[str, str], label: str) -> Lap:
         with llama_server(build, gguf, _arguments(options)) as running:
-            llama = Llama(*running)
+            llama = LlamaContender(*running)
             llama.lap(prompt[:4], 2)
             lap = llama.lap(prompt, _TRIAL_TOKENS)
         trials.append(f"{label} {lap.first:.1f} + {lap.total - lap.first:.1f} s")

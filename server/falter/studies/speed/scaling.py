@@ -11,7 +11,7 @@ from falter import targets
 from falter.calibration.data import Problem
 from falter.calibration.tables import ratio, ratio_of_pairs
 from falter.models.backend import Monitor
-from falter.studies.speed.contenders import Apart, peak_memory
+from falter.studies.speed.contenders import ProcessProxy, peak_memory
 from falter.studies.speed.stubs import Stub
 from falter_anchors.syntax.recovery import parse
 
@@ -19,12 +19,14 @@ _FILE_LINES = 300
 _SOAK_REQUESTS, _SOAK_STUBS, _SOAK_TOKENS = 200, 40, 6
 
 
-def four_samples(falter: Apart, problems: Sequence[Problem]) -> list[str]:
+def four_samples(falter: ProcessProxy, problems: Sequence[Problem]) -> list[str]:
     times = [(falter.sample(each, range(4)), falter.sample(each, [0])) for each in problems]
     return [f"Four samples against one, {len(times)} stubs", ratio_of_pairs(times)]
 
 
-def second_request(falter: Apart, everything: Sequence[Problem], files: int) -> list[list[str]]:
+def second_request(
+    falter: ProcessProxy, everything: Sequence[Problem], files: int
+) -> list[list[str]]:
     """Each file has solved problems, and two stubs among them."""
     supply, times = cycle(everything), []
     for _ in range(files):
@@ -48,7 +50,7 @@ def second_request(falter: Apart, everything: Sequence[Problem], files: int) -> 
     ]
 
 
-def busy_core(falter: Apart, problems: Sequence[Problem]) -> list[str]:
+def busy_core(falter: ProcessProxy, problems: Sequence[Problem]) -> list[str]:
     times = []
     for problem in problems:
         falter.forget()
@@ -66,7 +68,7 @@ def busy_core(falter: Apart, problems: Sequence[Problem]) -> list[str]:
 
 
 def soak(
-    falter: Apart, everything: Sequence[Problem], half_bytes: int, monitor: Monitor
+    falter: ProcessProxy, everything: Sequence[Problem], half_bytes: int, monitor: Monitor
 ) -> list[list[str]]:
     short = sorted(everything, key=lambda problem: len(problem.stub))[:_SOAK_STUBS]
     resident: list[int] = []
@@ -81,7 +83,7 @@ def soak(
     ]
 
 
-def peak_row(over: str, falter: Apart, half_bytes: int) -> list[str]:
+def peak_row(over: str, falter: ProcessProxy, half_bytes: int) -> list[str]:
     label = f"Peak memory over {over}, against {half_bytes / 1e9:.2f} GB of 16-bit weights"
     peak = peak_memory(falter.pid)
     return [label, f"{peak / 1e9:.2f} GB, or {peak / half_bytes:.2f} times"]

@@ -34,27 +34,27 @@ class Asked:
         return f"{self.strategy}-{xxhash.xxh3_64_hexdigest(ascii(self.question).encode())}"
 
 
-def answer(station: Worker, items: Sequence[Asked]) -> Iterator[tuple[str, bytes]]:
+def answer(worker: Worker, items: Sequence[Asked]) -> Iterator[tuple[str, bytes]]:
     with Sandbox() as sandbox:
         for (strategy, topic), group in groupby(items, lambda each: (each.strategy, each.topic)):
             alike = list(group)
             questions = [each.question for each in alike]
-            for n, found in solve(station.backend, strategy, topic, questions, Monitor(), sandbox):
+            for n, found in solve(worker.backend, strategy, topic, questions, Monitor(), sandbox):
                 yield alike[n].id, _Stored(solution=found).model_dump_json().encode()
 
 
 def solutions_to(
-    spread: Workers, strategies: Sequence[Strategy], topic: Topic, questions: Sequence[str]
+    workers: Workers, strategies: Sequence[Strategy], topic: Topic, questions: Sequence[str]
 ) -> Solutions:
     if any(map(runs_code, strategies)) and (reason := why_unavailable()):
         raise FalterError(f"PAL and SBSC run the model's programs. {reason}")
-    shelf = spread.shelf("strategies", f"{topic.name}-{VERSION}")
+    store = workers.store("strategies", f"{topic.name}-{VERSION}")
     found: Solutions = {}
     for strategy in strategies:
         items = [Asked(strategy, topic, each) for each in dict.fromkeys(questions)]
-        spread.run(f"Answering with {NAMES[strategy]}", answer, items, shelf)
+        workers.run(f"Answering with {NAMES[strategy]}", answer, items, store)
         found[strategy] = {
-            each.question: shelf.read(each.id, _Stored.model_validate_json).solution
+            each.question: store.read(each.id, _Stored.model_validate_json).solution
             for each in items
         }
     return found

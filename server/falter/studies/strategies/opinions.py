@@ -13,7 +13,7 @@ from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import held_out_risks
 from falter.calibration.fitting.tiers import SAMPLE_WEIGHT
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import Sample, share, table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
@@ -45,12 +45,12 @@ class _Function:
 
 
 def measure_opinions(
-    spread: Workers, strategies: Sequence[Strategy], problems: Sequence[Problem]
+    workers: Workers, strategies: Sequence[Strategy], problems: Sequence[Problem]
 ) -> str:
     """A problem's samples are judged on the calls that were chosen for its first answer."""
     functions = [
         _Function(case, evidence.trial, measure_features(case.draft, evidence)[0])
-        for case in Corpus(spread, "mbppplus", problems).build().cases()
+        for case in Corpus(workers, "mbppplus", problems).build().cases()
         if (evidence := case.execution.get("shown")) and evidence.trial
     ]
     by_id = {problem.id: problem for problem in problems}
@@ -63,7 +63,7 @@ def measure_opinions(
     texts = [each.text for questions in asked.values() for each in questions]
     if not texts:
         raise FalterError("No first answer returned a value to ask about. Raise --problems.")
-    solutions = solutions_to(spread, strategies, CALLS, texts)
+    solutions = solutions_to(workers, strategies, CALLS, texts)
     plain = _held_out(functions, None)
     columns = [_column(functions, asked, plain, found) for found in solutions.values()]
     rows = [[cells[0][0], *(cell[1] for cell in cells)] for cells in zip(*columns, strict=True)]
@@ -140,7 +140,7 @@ def _column(
     ]
     for name, among in (("first answers", is_first), ("with samples", np.ones_like(is_first))):
         problems = [e.case.problem for e, kept in zip(functions, among, strict=True) if kept]
-        outcomes = Outcomes(problems, is_wrong[among])
+        outcomes = ProblemBootstrap(problems, is_wrong[among])
         rows += [
             (f"AUROC, {name}: disagreement alone", f"{outcomes.auroc(apart[among]):.3f}"),
             ("… execution tier", f"{outcomes.auroc(plain[among]):.3f}"),

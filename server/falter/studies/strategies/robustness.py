@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import share, table
 from falter.calibration.workers import Workers
 from falter.evidence.strategies.solving import Solution
 from falter.evidence.strategies.topics import ARITHMETIC, NAMES, Strategy
-from falter.studies.pairs import Pair
+from falter.studies.shared.pairs import QuestionPair
 from falter.studies.strategies.answers import Solutions, solutions_to
 from falter.studies.strategies.significance import chi_squared, holm, mcnemar
 
@@ -29,7 +29,7 @@ class _Marks:
     variant: list[bool]
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], found: dict[str, Solution]) -> "_Marks":
+    def of(cls, pairs: Sequence[QuestionPair], found: dict[str, Solution]) -> "_Marks":
         return cls(
             [p.original.is_answered_by(found[p.original.text].answer) for p in pairs],
             [p.variant.is_answered_by(found[p.variant.text].answer) for p in pairs],
@@ -41,13 +41,13 @@ class _Marks:
 
 
 def measure_robustness(
-    spread: Workers, strategies: Sequence[Strategy], pairs: Sequence[Pair]
+    workers: Workers, strategies: Sequence[Strategy], pairs: Sequence[QuestionPair]
 ) -> str:
     questions = [each.text for pair in pairs for each in (pair.original, pair.variant)]
-    return describe_robustness(pairs, solutions_to(spread, strategies, ARITHMETIC, questions))
+    return describe_robustness(pairs, solutions_to(workers, strategies, ARITHMETIC, questions))
 
 
-def describe_robustness(pairs: Sequence[Pair], solutions: Solutions) -> str:
+def describe_robustness(pairs: Sequence[QuestionPair], solutions: Solutions) -> str:
     marks = {strategy: _Marks.of(pairs, found) for strategy, found in solutions.items()}
     columns = [_column(pairs, marks[strategy], found) for strategy, found in solutions.items()]
     rows = [
@@ -66,11 +66,11 @@ def describe_robustness(pairs: Sequence[Pair], solutions: Solutions) -> str:
 
 
 def _column(
-    pairs: Sequence[Pair], marks: _Marks, found: dict[str, Solution]
+    pairs: Sequence[QuestionPair], marks: _Marks, found: dict[str, Solution]
 ) -> list[tuple[str, str, str]]:
     count, broke = len(pairs), marks.broke
     lost = 100.0 * np.subtract(marks.original, marks.variant, dtype=float)
-    drop = Outcomes([pair.original.id for pair in pairs], broke).mean(lost)
+    drop = ProblemBootstrap([pair.original.id for pair in pairs], broke).mean(lost)
     by_change = {
         change: [each for each, pair in zip(broke, pairs, strict=True) if pair.change == change]
         for change in sorted({pair.change for pair in pairs})

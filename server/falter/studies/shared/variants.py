@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from falter.studies.calculations import Calculation, evaluate, operands
+from falter.studies.shared.calculations import Calculation, evaluate, operands
 
 # Names that are common in GSM8K, go with one set of pronouns, and are not also ordinary words.
 _MEN = """Aaron Adam Aiden Albert Andrew Andy Anthony Arnold Ben Benny Billy Bob Bobby Boris Brandon

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from falter.calibration.reading.specimens import Family
+from falter.calibration.reading.specimens import Specimen
 from falter.calibration.tables import estimate, mean, ratio, share, table
 from falter.errors import FalterError
 from falter.evidence.job import Job
@@ -38,17 +38,17 @@ def compare_with_local(
     server: Backend,
     local: Backend,
     settings: Settings,
-    families: Sequence[Family],
+    specimens: Sequence[Specimen],
     monitor: Monitor,
 ) -> str:
     """A Markdown table, over each family's sound and faulty versions."""
     # A fitted profile serves only one of the two, and would hide what the numbers do.
     settings = settings.model_copy(update={"profile": "generic"}).for_reading()
-    versions = [(family, source) for family in families for source in family.versions]
+    versions = [(specimen, source) for specimen in specimens for source in specimen.versions]
     pairs = []
-    for index, (family, source) in enumerate(versions):
+    for index, (specimen, source) in enumerate(versions):
         monitor.status("loading", "Reading with both", index / len(versions))
-        if pair := _measure(server, local, settings, family, source):
+        if pair := _measure(server, local, settings, specimen, source):
             pairs.append(pair)
     if not any(pair.steps for pair in pairs):
         raise FalterError(
@@ -59,9 +59,9 @@ def compare_with_local(
 
 
 def _measure(
-    server: Backend, local: Backend, settings: Settings, family: Family, source: bytes
+    server: Backend, local: Backend, settings: Settings, specimen: Specimen, source: bytes
 ) -> _Pair | None:
-    syntax, function = family.function_of(source)
+    syntax, function = specimen.function_of(source)
     if function is None:
         return None
     jobs = [Job(each, settings, Monitor(), syntax) for each in (server, local)]

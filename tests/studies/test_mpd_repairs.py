@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from falter.studies.mpd.repairs import Lesson, Workshop, no_repair
+from falter.studies.mpd.training import RepairExample, RepairTrainer, no_repair
 from tests.models.local.tiny import ARCHITECTURES
 
 
@@ -19,14 +19,14 @@ def model(request):
 @pytest.mark.parametrize("kind", ["steering", "adapter", "rank_one"])
 def test_a_repair_restores_the_answer_and_changes_no_weight(model, kind):
     original, variant = [1, 5, 9, 20, 33], [1, 7, 11, 40, 35]
-    lesson = Lesson(
+    example = RepairExample(
         original, variant, [int(model(torch.tensor([original])).logits[0, -1].argmax())]
     )
-    workshop = Workshop(model, lambda: None)
+    trainer = RepairTrainer(model, lambda: None)
     weights = {name: each.clone() for name, each in model.state_dict().items()}
-    assert not workshop.agrees(lesson, no_repair)
+    assert not trainer.agrees(example, no_repair)
 
-    repair = getattr(workshop, kind)([lesson] * 6, [0, 1] if kind == "adapter" else 1)
-    assert workshop.agrees(lesson, repair)
-    assert not workshop.agrees(lesson, no_repair)
+    repair = getattr(trainer, kind)([example] * 6, [0, 1] if kind == "adapter" else 1)
+    assert trainer.agrees(example, repair)
+    assert not trainer.agrees(example, no_repair)
     assert all(torch.equal(each, weights[name]) for name, each in model.state_dict().items())

@@ -15,7 +15,7 @@ import httpx
 from falter.errors import FalterError
 
 
-class Running(NamedTuple):
+class RunningServer(NamedTuple):
     url: str
     pid: int
 
@@ -23,7 +23,7 @@ class Running(NamedTuple):
 @contextmanager
 def llama_server(
     executable: Path | str, gguf: Path, args: Sequence[str] = (), timeout: float = 180
-) -> Iterator[Running]:
+) -> Iterator[RunningServer]:
     """Serve `gguf` on a free loopback port, from when it is loaded until the block ends."""
     port = free_port()
     command = [str(executable), "-m", str(gguf), *args, "--host", "127.0.0.1", "--port", str(port)]
@@ -31,7 +31,7 @@ def llama_server(
     env = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
     url = f"http://127.0.0.1:{port}"
     with serving(command, env, f"{url}/health", timeout) as pid:
-        yield Running(url, pid)
+        yield RunningServer(url, pid)
 
 
 def free_port() -> int:

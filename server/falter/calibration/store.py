@@ -13,7 +13,7 @@ _Record = TypeVar("_Record")
 
 
 @dataclass(frozen=True)
-class Checkpoints:
+class ItemStore:
     folder: Path
 
     def _path(self, name: str) -> Path:

@@ -28,7 +28,7 @@ _CAPABILITIES = types.ClientCapabilities(
 )
 
 
-class Editor(LanguageClient):
+class EditorClient(LanguageClient):
     def __init__(self) -> None:
         super().__init__("falter-study", "1")
         extras = (f"falter/{each}" for each in ("status", "stream", "heat"))

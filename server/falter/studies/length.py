@@ -23,7 +23,7 @@ from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
 from falter.result import final
 from falter.settings import Settings
-from falter.studies.editing import Editor
+from falter.studies.shared.editor import EditorClient
 from falter.targets import functions_in, reading_key
 from falter.verbs.check import check
 from falter_anchors.positions import Lines, Span
@@ -119,7 +119,7 @@ def _text(lines: Sequence[str]) -> str:
 async def _in_editor(
     settings: Settings, lines: Sequence[str], rows: Sequence[int], marks_all: bool
 ) -> _Costs:
-    editor, costs = Editor(), _Costs()
+    editor, costs = EditorClient(), _Costs()
 
     @editor.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
     def count(params: types.PublishDiagnosticsParams) -> None:
@@ -152,7 +152,7 @@ async def _in_editor(
     return costs
 
 
-async def _retype(editor: Editor, row: int, line: str) -> int:
+async def _retype(editor: EditorClient, row: int, line: str) -> int:
     """Presses Enter after the line, types it again, and undoes that. Returns how many keys."""
     code, start = line.lstrip(), types.Position(row, len(line))
     column = len(line) - len(code)
@@ -164,7 +164,9 @@ async def _retype(editor: Editor, row: int, line: str) -> int:
     return len(code) + 2
 
 
-async def _press(editor: Editor, start: types.Position, end: types.Position, text: str) -> None:
+async def _press(
+    editor: EditorClient, start: types.Position, end: types.Position, text: str
+) -> None:
     """An editor waits for a pause before it asks. Here each key is followed by every request."""
     change = types.TextDocumentContentChangePartial(types.Range(start, end), text)
     name = types.VersionedTextDocumentIdentifier(1, _NAME.uri)

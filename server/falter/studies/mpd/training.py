@@ -22,11 +22,11 @@ _VALUE_RATE = 0.2  # likewise
 _RIDGE = 0.1  # of the mean variance of the keys
 
 # From the position of the prompt's last token to the hooks.
-Repair = Callable[[int], Mapping[Module, Rewrite]]
+RepairHooks = Callable[[int], Mapping[Module, Rewrite]]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class RepairExample:
     original: list[int]
     variant: list[int]
     answer: list[int]  # what the model wrote for the original
@@ -36,46 +36,46 @@ def no_repair(last: int) -> Mapping[Module, Rewrite]:
     return {}
 
 
-class Workshop:
+class RepairTrainer:
     def __init__(self, model: Any, checkpoint: Callable[[], None]) -> None:
         self._model, self._checkpoint = model, checkpoint
 
     @torch.no_grad()
-    def agrees(self, lesson: Lesson, repair: Repair) -> bool:
+    def agrees(self, example: RepairExample, repair: RepairHooks) -> bool:
         """Whether greedy decoding of the variant gives the original's answer."""
-        return bool(self._logits(lesson, repair).argmax(dim=1).tolist() == lesson.answer)
+        return bool(self._logits(example, repair).argmax(dim=1).tolist() == example.answer)
 
-    def steering(self, lessons: Sequence[Lesson], layer: int) -> Repair:
+    def steering(self, examples: Sequence[RepairExample], layer: int) -> RepairHooks:
         """Adds the mean of the original's state less the variant's."""
         block = find_parts(self._model, "block")[layer]
         states = [
             self._seen(block, each.original)[1][-1] - self._seen(block, each.variant)[1][-1]
-            for each in lessons
+            for each in examples
         ]
         return _adding(block, torch.stack(states).mean(dim=0))
 
-    def adapter(self, lessons: Sequence[Lesson], layers: Sequence[int]) -> Repair:
+    def adapter(self, examples: Sequence[RepairExample], layers: Sequence[int]) -> RepairHooks:
         """Fine-tunes a low-rank update of each layer's MLP output matrix."""
         random, hooks, parameters = torch.Generator().manual_seed(0), {}, []
         for matrix in map(self._output_matrix, layers):
-            keys, values = self._seen(matrix, lessons[0].variant)
+            keys, values = self._seen(matrix, examples[0].variant)
             down = torch.randn(keys.shape[1], _RANK, generator=random).to(keys)
             up = values.new_zeros(_RANK, values.shape[1])
             parameters += [down.requires_grad_(), up.requires_grad_()]
             # Models differ widely in the size of their states, so both factors are scaled.
             hooks[matrix] = partial(_low_rank, down, up, _size(values) / keys[-1].norm())
-        self._train(lessons, lambda last: hooks, parameters, _ADAPTER_RATE)
+        self._train(examples, lambda last: hooks, parameters, _ADAPTER_RATE)
         return lambda last: hooks
 
-    def rank_one(self, lessons: Sequence[Lesson], layer: int) -> Repair:
+    def rank_one(self, examples: Sequence[RepairExample], layer: int) -> RepairHooks:
         """ROME: maps the variants' mean key to a fitted value, and moves other keys little."""
         matrix = self._output_matrix(layer)
-        seen = [self._seen(matrix, each.variant) for each in lessons]
+        seen = [self._seen(matrix, each.variant) for each in examples]
         key = torch.stack([keys[-1] for keys, _ in seen]).mean(dim=0)
         size = _size(seen[0][1])
         change = torch.zeros_like(seen[0][1][-1], requires_grad=True)
         self._train(
-            lessons, lambda last: _adding(matrix, size * change)(last), [change], _VALUE_RATE
+            examples, lambda last: _adding(matrix, size * change)(last), [change], _VALUE_RATE
         )
 
         # The inverse covariance times the key, up to a factor, by Woodbury's identity.
@@ -118,18 +118,22 @@ class Workshop:
         logits: Tensor = self._model(ids, use_cache=False, logits_to_keep=wanted).logits
         return logits[0, -wanted:]
 
-    def _logits(self, lesson: Lesson, repair: Repair) -> Tensor:
-        with rewriting(repair(len(lesson.variant) - 1)):
-            return self._run(lesson.variant + lesson.answer[:-1], len(lesson.answer))
+    def _logits(self, example: RepairExample, repair: RepairHooks) -> Tensor:
+        with rewriting(repair(len(example.variant) - 1)):
+            return self._run(example.variant + example.answer[:-1], len(example.answer))
 
     def _train(
-        self, lessons: Sequence[Lesson], repair: Repair, parameters: list[Tensor], rate: float
+        self,
+        examples: Sequence[RepairExample],
+        repair: RepairHooks,
+        parameters: list[Tensor],
+        rate: float,
     ) -> None:
         optimiser = torch.optim.Adam(parameters, rate)
-        for lesson in list(lessons) * _EPOCHS:
+        for example in list(examples) * _EPOCHS:
             optimiser.zero_grad()
-            logits = self._logits(lesson, repair)
-            wanted = torch.tensor(lesson.answer, device=logits.device)
+            logits = self._logits(example, repair)
+            wanted = torch.tensor(example.answer, device=logits.device)
             torch.nn.functional.cross_entropy(logits, wanted).backward()
             optimiser.step()
 
@@ -139,7 +143,7 @@ def _size(values: Tensor) -> Tensor:
     return values[-1].square().mean().sqrt()
 
 
-def _adding(module: Module, vector: Tensor) -> Repair:
+def _adding(module: Module, vector: Tensor) -> RepairHooks:
     def add(last: int, inputs: object, output: Tensor) -> Tensor:
         return torch.cat([output[:, :last], output[:, last:] + vector], dim=1)
 

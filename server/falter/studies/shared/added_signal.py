@@ -9,7 +9,7 @@ from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import held_out_risks
-from falter.calibration.statistics import Outcomes
+from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import auroc_gain, table
 from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
@@ -21,23 +21,25 @@ _FEWEST = 5  # right answers, and wrong ones
 
 
 @dataclass(frozen=True)
-class Answer:
+class FirstAnswer:
     problem: Problem
     draft: Draft
     is_wrong: bool
 
 
-def first_answers(spread: Workers, problems: Sequence[Problem]) -> list[Answer]:
+def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAnswer]:
     """Those that parse and are complete, of problems whose tests can be passed."""
-    corpus = Corpus(spread, "mbppplus", problems).build(observes=False)
+    corpus = Corpus(workers, "mbppplus", problems).build(observes=False)
     return [
-        Answer(each, corpus.drafts(each)[GREEDY], not corpus.passes(each))
+        FirstAnswer(each, corpus.drafts(each)[GREEDY], not corpus.passes(each))
         for each in problems
         if (labels := corpus.labels(each)).is_sound and GREEDY in labels.labels
     ]
 
 
-def describe_gain(name: str, everything: Sequence[Answer], riskiness: Mapping[str, float]) -> str:
+def describe_gain(
+    name: str, everything: Sequence[FirstAnswer], riskiness: Mapping[str, float]
+) -> str:
     """`riskiness` is by problem, and turned so that more should mean riskier."""
     answers = [each for each in everything if each.problem.id in riskiness]
     problems, labels = [e.problem.id for e in answers], np.array([e.is_wrong for e in answers])
@@ -55,7 +57,7 @@ def describe_gain(name: str, everything: Sequence[Answer], riskiness: Mapping[st
     without, added = (
         held_out_risks(names, cases, labels.tolist(), problems) for names in (known, [*known, name])
     )
-    outcomes = Outcomes(problems, labels)
+    outcomes = ProblemBootstrap(problems, labels)
     rows = [
         ["The signal alone", f"{outcomes.auroc([each[name] for each in cases])}", ""],
         *(

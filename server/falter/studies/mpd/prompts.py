@@ -9,14 +9,14 @@ from string import ascii_lowercase
 from falter.calibration.digits.snippets import Snippet, tasks, values_of
 from falter.models.backend import Prompt
 from falter.models.local.inspector import Inspector
-from falter.studies.pairs import load_pairs
+from falter.studies.shared.pairs import load_pairs
 from falter.verbs.inspect.digits import prompt_text
 
 _LEAD = "The answer is "
 
 
 @dataclass(frozen=True)
-class Twins:
+class PromptPair:
     id: str
     change: str
     original: str
@@ -37,15 +37,17 @@ class Twins:
         return encode(self.original), encode(self.variant)
 
 
-def word_problems(folder: Path | None, count: int, most_steps: int | None) -> list[Twins]:
+def word_problems(folder: Path | None, count: int, most_steps: int | None) -> list[PromptPair]:
     changes = {"names": "Names swapped", "wording": "Numbers reworded"}
     return [
-        Twins(p.id, changes[p.change], p.original.text, p.variant.text, p.original.answer, False)
+        PromptPair(
+            p.id, changes[p.change], p.original.text, p.variant.text, p.original.answer, False
+        )
         for p in load_pairs(("names", "wording"), folder, count, most_steps)
     ]
 
 
-def programs(count: int) -> list[Twins]:
+def programs(count: int) -> list[PromptPair]:
     """The brewing tasks. Each family gets both changes in turn."""
     return [
         _program(each, renames=(number + number // 6) % 2 == 0)
@@ -53,7 +55,7 @@ def programs(count: int) -> list[Twins]:
     ]
 
 
-def _program(task: Snippet, renames: bool) -> Twins:
+def _program(task: Snippet, renames: bool) -> PromptPair:
     if renames:
         others = Random(task.id).sample(ascii_lowercase, len(ascii_lowercase))
         names = dict(zip(others, others[1:] + others[:1], strict=True))
@@ -66,4 +68,4 @@ def _program(task: Snippet, renames: bool) -> Twins:
     assert values_of(code)[variable] == task.answer, code
     texts = prompt_text(task.code, task.variable), prompt_text(code, variable)
     change = "Variables renamed" if renames else "Numbers respelled"
-    return Twins(task.id, change, *texts, str(task.answer), True)
+    return PromptPair(task.id, change, *texts, str(task.answer), True)

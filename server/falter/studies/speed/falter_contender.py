@@ -28,7 +28,7 @@ _OTHER_FILE = Problem("", 'def nothing():\n    """Return None."""\n', "", "")
 
 
 @dataclass(frozen=True)
-class Answer:
+class TimedAnswer:
     lap: Lap  # to the function's last token
     traced: float  # to its first findings, where `--evidence trace` ends
     with_findings: float
@@ -48,7 +48,7 @@ class _Stopwatch(Monitor):
             self.times.append(time.perf_counter() - self.start)
 
 
-class Subject:
+class FalterContender:
     def __init__(self, settings: Settings, cache: str = "") -> None:
         """With an empty folder as `cache`, it packs the weights and compiles the kernels."""
         if cache:
@@ -67,7 +67,7 @@ class Subject:
         )
         return self._engine.runner.description + (f", guesses by {drafts}" if drafts else "")
 
-    def answer(self, stub: Stub, most_tokens: int | None = None) -> Answer:
+    def answer(self, stub: Stub, most_tokens: int | None = None) -> TimedAnswer:
         settings = self._settings
         if most_tokens:
             settings = settings.model_copy(update={"max_tokens": most_tokens})
@@ -79,7 +79,7 @@ class Subject:
                 watch.traced = watch.traced or time.perf_counter() - watch.start
         elapsed = time.perf_counter() - watch.start
         lap = Lap(watch.times[0], watch.times[-1], len(watch.times))
-        return Answer(lap, watch.traced or elapsed, elapsed, self.prompt(stub, settings))
+        return TimedAnswer(lap, watch.traced or elapsed, elapsed, self.prompt(stub, settings))
 
     def prompt(self, stub: Stub, settings: Settings | None = None) -> list[int]:
         syntax = parse(stub.source.encode())
@@ -87,7 +87,7 @@ class Subject:
         writer = writer_for(Job(self._engine, settings or self._settings, Monitor(), syntax), task)
         return self._engine.vocabulary.encode(writer.prompt).tokens
 
-    def solve(self, problem: Problem, most_tokens: int | None = None) -> Answer:
+    def solve(self, problem: Problem, most_tokens: int | None = None) -> TimedAnswer:
         return self.answer(exercise(problem), most_tokens)
 
     def read_ahead(self, source: str, offset: int) -> None:

@@ -19,7 +19,7 @@ _LETTERS = "ABCD"
 
 
 @dataclass(frozen=True)
-class Question:
+class DatasetQuestion:
     id: str
     kind: QuestionSet
     text: str
@@ -74,7 +74,7 @@ _READERS: dict[QuestionSet, Callable[[dict[str, Any]], tuple[str, str]]] = {
 
 def load_questions(
     name: QuestionSet, folder: Path | None, own: Path | None, count: int
-) -> list[Question]:
+) -> list[DatasetQuestion]:
     """A fixed random subset. `own` is the user's copy of HotpotQA or ReClor."""
     if name != "gsm8k" and own is None:
         raise FalterError(
@@ -92,7 +92,7 @@ def load_questions(
         raise FalterError(f"{own} holds no questions. Give the file as its authors publish it.")
     random.Random(0).shuffle(pairs)
     return [
-        Question(xxhash.xxh3_64_hexdigest(ascii(pair).encode()), name, *pair)
+        DatasetQuestion(xxhash.xxh3_64_hexdigest(ascii(pair).encode()), name, *pair)
         for pair in dict.fromkeys(pairs)
     ][:count]
 

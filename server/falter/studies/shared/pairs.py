@@ -11,19 +11,19 @@ import xxhash
 
 from falter.calibration.data import read_rows
 from falter.errors import FalterError
-from falter.studies import variants
-from falter.studies.calculations import read_calculations
-from falter.studies.instability.questions import Question, final_number, rows_of
+from falter.studies.shared import variants
+from falter.studies.shared.calculations import read_calculations
+from falter.studies.shared.questions import DatasetQuestion, final_number, rows_of
 
 # Only "numbers" changes the answer. "symbolic" is whatever GSM-Symbolic's template changes.
 Change = Literal["names", "wording", "numbers", "symbolic"]
 
 
 @dataclass(frozen=True)
-class Pair:
+class QuestionPair:
     change: Change
-    original: Question  # the bare question, with no instruction
-    variant: Question
+    original: DatasetQuestion  # the bare question, with no instruction
+    variant: DatasetQuestion
     steps: int  # calculations in the original's solution
 
     @property
@@ -37,7 +37,7 @@ def load_pairs(
     count: int | None = None,
     most_steps: int | None = None,
     seed: int = 0,
-) -> list[Pair]:
+) -> list[QuestionPair]:
     """A fixed random subset of GSM8K. A smaller subset is the start of every larger one.
 
     Each problem gives one pair, so that pairs are independent. It takes the change that is rarest
@@ -45,7 +45,7 @@ def load_pairs(
     """
     rows = read_rows("gsm8k-test", folder)
     random.Random(seed).shuffle(rows)
-    pairs: list[Pair] = []
+    pairs: list[QuestionPair] = []
     made = dict.fromkeys(changes, 0)
     for row in rows:
         if count is not None and len(pairs) >= count:
@@ -63,7 +63,7 @@ def load_pairs(
     return pairs
 
 
-def make_pair(row: dict[str, Any], change: Change, seed: int = 0) -> Pair | None:
+def make_pair(row: dict[str, Any], change: Change, seed: int = 0) -> QuestionPair | None:
     """From a row of GSM8K. None if the change does not suit the problem."""
     original = _question(row["question"], row["answer"])
     chance = random.Random(f"{seed} {change} {original.text}")
@@ -77,16 +77,20 @@ def make_pair(row: dict[str, Any], change: Change, seed: int = 0) -> Pair | None
         is_whole = steps and steps[-1].result == Fraction(answer)
         if steps and is_whole and (new := variants.change_numbers(original.text, steps, chance)):
             text, answer = new[0], str(new[1])
-    return Pair(change, original, _question(text, answer), _steps(row["answer"])) if text else None
+    return (
+        QuestionPair(change, original, _question(text, answer), _steps(row["answer"]))
+        if text
+        else None
+    )
 
 
 def read_symbolic(
     path: Path, count: int | None = None, most_steps: int | None = None, seed: int = 0
-) -> list[Pair]:
+) -> list[QuestionPair]:
     """From the user's copy of GSM-Symbolic. Every template comes once before any comes again."""
     try:
         pairs = [
-            Pair(
+            QuestionPair(
                 "symbolic",
                 _question(row["original_question"], row["original_answer"]),
                 _question(row["question"], row["answer"]),
@@ -105,11 +109,11 @@ def read_symbolic(
     return sorted(pairs, key=rounds.__getitem__)[:count]
 
 
-def _question(text: str, solution: str) -> Question:
+def _question(text: str, solution: str) -> DatasetQuestion:
     answer = final_number(solution)
     float(answer)  # marking needs a number
     name = xxhash.xxh3_64_hexdigest(ascii((text, answer)).encode())
-    return Question(name, "gsm8k", text.strip(), answer)
+    return DatasetQuestion(name, "gsm8k", text.strip(), answer)
 
 
 def _steps(solution: str) -> int:
@@ -117,7 +121,7 @@ def _steps(solution: str) -> int:
     return max(solution.count("<<"), len(solution.rpartition("####")[0].strip().split("\n")))
 
 
-def _is_short(pair: Pair, most_steps: int | None) -> bool:
+def _is_short(pair: QuestionPair, most_steps: int | None) -> bool:
     return most_steps is None or pair.steps <= most_steps
 
 

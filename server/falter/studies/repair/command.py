@@ -1,0 +1,97 @@
+"""Healing against plain resampling, with one ranking and one budget of generated tokens."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.data import Problem
+from falter.calibration.tables import mean, ratio, share, table
+from falter.calibration.workers import Workers
+from falter.studies.repair.arms import Arm, Started, search_all
+from falter.studies.repair.endings import Searched, SearchOutcome, conclude
+
+_VERSION = 1  # raise it with any change in what a search would try
+_FREE = ("import", "edit")
+_WAYS = {
+    "sample": "Another sample",
+    "branch": "An untaken turn",
+    "name": "A turn that avoids an undefined name",
+    "told": "Told of the failing example",
+    "import": "An added import",
+    "edit": "A small edit (counted only where one passed)",
+}
+
+
+def run_arm(
+    workers: Workers, corpus: Corpus, arm: Arm, problems: Sequence[Problem]
+) -> list[SearchOutcome]:
+    name = f"{arm}-{workers.settings.repair_tokens}-{_VERSION}"
+    searches, endings = (
+        workers.store("repair", corpus.name, each) for each in (name, f"{name}-ends")
+    )
+    items = [Started(arm, each, corpus.packed(each)) for each in problems]
+    workers.run(f"Searching ({arm})", search_all, items, searches)
+    searched = [Searched(e, searches.read(e.id, bytes)) for e in items if e.id not in endings]
+    workers.run(f"Ranking and testing ({arm})", conclude, searched, endings)
+    return [endings.read(each.id, SearchOutcome.model_validate_json) for each in items]
+
+
+def measure_repair(workers: Workers, corpus: Corpus, compared: int) -> str:
+    """Resampling runs on the first `compared` problems."""
+    first = np.array([corpus.passes(each) for each in corpus.problems])
+    healed = run_arm(workers, corpus, "heal", corpus.problems)
+    plain = run_arm(workers, corpus, "plain", corpus.problems[:compared])
+    count = len(plain)
+    columns = {"Healing": _column(first, healed)}
+    if count < len(healed):
+        columns[f"Healing, first {count}"] = _column(first[:count], healed[:count])
+    columns["Plain resampling"] = _column(first[:count], plain)
+    rows = [[name, *(each[name] for each in columns.values())] for name in columns["Healing"]]
+    pairs = list(zip(healed, plain, strict=False))
+    gaps = [100 * (own.passes - other.passes) for own, other in pairs]
+    by_model = [100 * ((a.passes and a.way not in _FREE) - b.passes) for a, b in pairs]
+    verdict = (
+        f"Healing over plain resampling, on the same {count}: {mean(gaps, '+.1f')} points. "
+        f"Healing alone solves {gaps.count(100)}, and resampling alone {gaps.count(-100)}. "
+        f"Counting added imports and small edits as failures: {mean(by_model, '+.1f')} points."
+    )
+    return "\n\n".join([table(["Measure", *columns], rows), verdict, _by_way(healed)])
+
+
+def _column(first: np.ndarray, endings: Sequence[SearchOutcome]) -> dict[str, str]:
+    final, count = np.array([each.passes for each in endings]), len(endings)
+    greedy = [each.first_tokens for each in endings]
+    spent = [each.first_tokens + sum(one.tokens for one in each.tries) for each in endings]
+    changed = [each for each in endings if each.way != "original"]
+    return {
+        "pass@1 of the first answer": share(int(first.sum()), count),
+        "pass@1 after the search": share(int(final.sum()), count),
+        "Gain, in points": mean(100 * (final.astype(float) - first), "+.1f"),
+        "Generated tokens, against the first answers'": ratio(spent, greedy),
+        "Correct functions broken": share(int((first & ~final).sum()), int(first.sum())),
+        "Functions replaced": share(len(changed), count),
+        "Of those, wrong though they show no failure": share(
+            sum(each.shows_no_failure and not each.passes for each in changed), len(changed)
+        ),
+        "pass@1 with the best of those that show no failure": share(
+            sum(each.is_reachable for each in endings), count
+        ),
+    }
+
+
+def _by_way(endings: Sequence[SearchOutcome]) -> str:
+    tries = [one for each in endings for one in each.tries]
+    solved: Counter[str] = Counter(each.way for each in endings if each.passes)
+    rows = [
+        [
+            words,
+            share(sum(each.shows_no_failure for each in own), len(own)),
+            str(sum(each.tokens for each in own)),
+            str(solved[way]),
+        ]
+        for way, words in _WAYS.items()
+        if (own := [each for each in tries if each.way == way])
+    ]
+    return table(["Healing's attempts", "Show no failure", "Tokens", "Chosen, and right"], rows)

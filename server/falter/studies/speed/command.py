@@ -1,0 +1,114 @@
+"""`falter study speed`."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from falter.calibration.data import Problem
+from falter.calibration.tables import ratio, table
+from falter.errors import FalterError
+from falter.models.backend import Monitor
+from falter.models.files import DEFAULT_MODEL, weight_files
+from falter.models.local.devices import choose_device
+from falter.models.local.load import obtain, thread_count
+from falter.settings import Settings
+from falter.studies.speed import scaling
+from falter.studies.speed.contenders import ProcessProxy
+from falter.studies.speed.earlier import reading_times
+from falter.studies.speed.falter_contender import FalterContender
+from falter.studies.speed.race import RaceTimes, bandwidth_share, by_stub, describe, race
+from falter.studies.speed.rivals import NAMES, start_rivals
+from falter.studies.speed.stubs import real_stubs
+
+PARTS = ("first-run", "race", "scaling", "reuse", "memory")
+
+
+@dataclass(frozen=True)
+class SpeedOptions:
+    settings: Settings
+    everything: Sequence[Problem]  # in a fixed random order
+    count: int
+    builds: Sequence[Path]
+    parts: Sequence[str]
+    rivals: Sequence[str]
+    earlier: Path | None = None  # a checkout of Falter
+    prompt_tokens: range = range(900, 1101)
+
+
+def measure_speed(plan: SpeedOptions, monitor: Monitor) -> tuple[str, str]:
+    for given, known in ((plan.parts, PARTS), (plan.rivals, NAMES)):
+        if unknown := set(given) - set(known):
+            raise FalterError(f"There is no {unknown.pop()!r}. Choose among {', '.join(known)}.")
+    settings, problems = plan.settings, plan.everything[: plan.count]
+    name = settings.model or DEFAULT_MODEL
+    folder = obtain(name, settings, monitor)
+    if folder.is_file():
+        raise FalterError("This study converts the model itself. Give its safetensors version.")
+    half_bytes = sum(file.stat().st_size for file in weight_files(folder))
+    sections: list[str] = []
+    rows = []
+    with ExitStack() as stack:
+        is_first = "first-run" in plan.parts
+        cache = stack.enter_context(tempfile.TemporaryDirectory()) if is_first else ""
+        monitor.status("loading", f"Loading {name}")
+        falter = stack.enter_context(closing(ProcessProxy(FalterContender, settings, cache)))
+        facts = f"{name} ({falter.description()})."
+        if "race" in plan.parts:
+            sections, results = _race(plan, falter, folder, monitor)
+            rows += _against_itself(plan, results, folder, monitor)
+        half = max(plan.count // 2, 1)
+        if "scaling" in plan.parts:
+            monitor.status("loading", "Timing samples and a busy core")
+            rows.append(scaling.four_samples(falter, problems))
+            rows.append(scaling.busy_core(falter, problems[:half]))
+        if "reuse" in plan.parts:
+            monitor.status("loading", "Timing second requests")
+            rows += scaling.second_request(falter, plan.everything, half)
+        over = "the first run and all of the above" if is_first else "all of the above"
+        rows.append(scaling.peak_row(over, falter, half_bytes))
+    if "memory" in plan.parts:
+        with closing(ProcessProxy(FalterContender, settings)) as falter:
+            rows += scaling.soak(falter, plan.everything, half_bytes, monitor)
+    sections += [table(["Falter against itself", "Result"], rows)]
+    return facts, "\n\n".join(["Brackets hold 95% bootstrap intervals.", *sections])
+
+
+def _race(
+    plan: SpeedOptions, falter: ProcessProxy, folder: Path, monitor: Monitor
+) -> tuple[list[str], RaceTimes]:
+    threads, device = thread_count(plan.settings), choose_device(plan.settings)
+    *stubs, for_tuning = real_stubs(
+        plan.count + 1, plan.prompt_tokens, lambda stub: len(falter.prompt(stub))
+    )
+    warm_up = plan.everything[-1]
+    short = falter.solve(warm_up, 4).prompt
+    with ExitStack() as stack:
+        prompt = falter.prompt(for_tuning)
+        rivals, note = start_rivals(
+            stack, plan.rivals, folder, plan.builds, threads, device, prompt, monitor
+        )
+        for rival in rivals.values():
+            rival.lap(short, 4)
+        results = race(falter, rivals, stubs, monitor)
+        monitor.status("loading", "Comparing with float32")
+        summary = describe(results, {"Falter": falter, **rivals}, plan.settings, short)
+    opening = f"The race is over {len(stubs)} stubs in the files of real packages."
+    sections = [opening, summary, note, by_stub(stubs, results)]
+    return [*filter(None, sections), bandwidth_share(falter, warm_up, threads, device)], results
+
+
+def _against_itself(
+    plan: SpeedOptions, results: RaceTimes, folder: Path, monitor: Monitor
+) -> list[list[str]]:
+    answers = results.answers
+    whole = ratio([each.with_findings for each in answers], [each.traced for each in answers])
+    rows = [[f"Time at `--evidence {plan.settings.evidence}`, against `trace`", whole]]
+    if plan.earlier:
+        monitor.status("loading", "Timing the earlier kernels")
+        prompts = [each.prompt for each in answers]
+        then = reading_times(plan.earlier, folder, thread_count(plan.settings), prompts)
+        gain = ratio(then, [each.lap.first for each in answers])
+        rows.append(["Reading a prompt, times faster than the earlier checkout", gain])
+    return rows
