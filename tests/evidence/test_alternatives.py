@@ -6,14 +6,15 @@ import pytest
 from falter import targets
 from falter.errors import FalterError
 from falter.evidence.alternatives import SAMPLES, plan_alternatives, versions_of
-from falter.evidence.writer import Writer
+from falter.evidence.writer import writer_for
 from falter.models.backend import Monitor, Prompt, Request
+from falter.result import final
 from falter.settings import Settings
 from falter.verbs.generate import generate
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 from tests.scripted import WARY, body
 
-VOWELS = b'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
+VOWELS = 'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
 
 
 def scripted_writer(seed):
@@ -44,8 +45,8 @@ def test_a_draft_without_doubt_costs_nothing_and_agrees_with_itself():
 
 
 def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
-    syntax = parse(VOWELS)
-    writer = Writer(engine, Settings(), Monitor(), syntax, targets.require_task(syntax, 0))
+    job = job_on(VOWELS, engine)
+    writer = writer_for(job, targets.require_task(job.syntax, 0))
     (draft,) = writer.write([writer.request()], "")
     written = writer.write(plan_alternatives(writer, draft).branches, "")
     branch = next(each for each in versions_of(draft, [], written) if each.doubt)
@@ -56,9 +57,8 @@ def test_a_branch_takes_the_rival_and_finishes_the_function(engine):
 
 
 def written_with(engine, monitor=None, **settings):
-    syntax, chosen = parse(VOWELS), Settings(profile=str(WARY), **settings)
-    task = targets.require_task(syntax, 0)
-    return generate(engine, chosen, monitor or Monitor(), syntax, task)
+    job = job_on(VOWELS, engine, monitor, profile=str(WARY), **settings)
+    return final(generate(job, targets.require_task(job.syntax, 0)))
 
 
 def near_misses(written):

@@ -6,6 +6,7 @@ from textwrap import indent
 
 import pytest
 
+from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence
 from falter_anchors.syntax.definitions import find_definitions
@@ -32,7 +33,8 @@ def evidence_of(box, source, path=None, language=PYTHON):
     syntax = parse(source.encode(), language)
     (function,) = (each for each in find_definitions(syntax) if each.name == "f")
     task = body_task(syntax, function)
-    return Bench(box).try_out(given_draft(task, task.span.of(task.source)), Evidence(), 0, path)
+    own = given_draft(task, task.span.of(task.source))
+    return VersionRunner(own, box, path=path).try_out(Evidence())
 
 
 def fails(box, source, path=None):

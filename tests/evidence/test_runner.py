@@ -3,6 +3,7 @@
 import pytest
 
 from falter import targets
+from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import plain
@@ -17,19 +18,19 @@ OPENING = "count = len(xs)\n"
 
 
 @pytest.fixture(scope="module")
-def bench():
+def box():
     with Sandbox() as sandbox:
-        yield Bench(sandbox)
+        yield sandbox
 
 
 @pytest.fixture
-def tried(bench):
+def tried(box):
     def run(code, branch=None, doc="Doc.", samples=(), sensitivity="balanced"):
         head = f'def f(xs: list[int]):\n    """{doc}"""\n'
         draft = body(code, head, OPENING)
         versions = [Version(body(each, head, OPENING)) for each in samples]
         versions += [Version(body(branch, head, OPENING), *find_doubts(draft))] if branch else []
-        evidence = bench.try_out(draft, Evidence(tuple(versions)), 0, None)
+        evidence = VersionRunner(draft, box).try_out(Evidence(tuple(versions)))
         run.features = measure_features(draft, evidence)
         run.marked = lambda finding: finding.span.of(draft.source).decode()
         return assessed(draft, evidence, sensitivity)
@@ -72,17 +73,17 @@ def test_a_spike_whose_branch_behaves_alike_is_withdrawn(tried):
     assert tried("return count« ==| <» 0", "return count < 1").findings == ()
 
 
-def test_a_line_of_the_users_own_that_raises_is_the_one_marked(bench):
+def test_a_line_of_the_users_own_that_raises_is_the_one_marked(box):
     source = b'def f(xs):\n    """f([1]) => 1"""\n    last = xs[9]\n    return 0\n'
     draft = make_draft(targets.require_rest(parse(source), len(source) - 2), trace("return last"))
-    (finding,) = assessed(draft, bench.try_out(draft, Evidence(), 0, None)).findings
+    (finding,) = assessed(draft, VersionRunner(draft, box).try_out(Evidence())).findings
     assert finding.span.of(draft.source) == b"last = xs[9]"
 
 
-def test_code_for_one_comment_is_not_blamed_for_its_unfinished_function(bench):
+def test_code_for_one_comment_is_not_blamed_for_its_unfinished_function(box):
     source = 'def f(x):\n    """f(2) => 5"""\n    x = int(x)\n    # Double x.\n\n    # Add one.\n'
     draft = make_draft(task_of(source, "# Double"), trace("y = x * 2"))
-    assessment = assessed(draft, bench.try_out(draft, Evidence(), 0, None))
+    assessment = assessed(draft, VersionRunner(draft, box).try_out(Evidence()))
     assert assessment.findings == () and "may not be written yet" in assessment.not_run
 
 

@@ -5,12 +5,11 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
-from falter.models.backend import Monitor
 from falter.profiles import SHIPPED, choose_profile, own_path, prompt_of, subject_of
 from falter.profiles.file import read_profile, write_profile
 from falter.settings import Settings
 from falter.verbs.generate import generate
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 from tests.scripted import WARY
 
 DEFAULT = SHIPPED / "smollm2-1.7b.json"
@@ -97,12 +96,6 @@ def test_a_probe_of_the_wrong_size_is_refused_by_name(engine, tmp_path):
     stored = json.loads((SHIPPED / "smollm2-135m.json").read_text())
     stored["probes"]["line"]["weights"].pop()
     (path := tmp_path / "mine.json").write_text(json.dumps(stored))
-    syntax = parse(b'def double(n):\n    """Twice n."""\n')
+    job = job_on('def double(n):\n    """Twice n."""\n', engine, profile=str(path))
     with pytest.raises(FalterError, match=r"mine\.json is damaged"):
-        generate(
-            engine,
-            Settings(profile=str(path)),
-            Monitor(),
-            syntax,
-            targets.require_task(syntax, 0),
-        )
+        next(generate(job, targets.require_task(job.syntax, 0)))

@@ -4,13 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from falter import targets
 from falter.errors import FalterError
-from falter.models.backend import Monitor
-from falter.settings import Settings
 from falter.targets import functions_in
 from falter.verbs.check import check, finish_line
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 
 SOUND = '''def largest(xs):
     """Return the largest number in xs.
@@ -29,14 +26,14 @@ SOUND = '''def largest(xs):
 FAULTY = SOUND.replace("best = x\n", "best = xs\n")
 
 
+def each_tier(engine, source, **options):
+    with job_on(source, engine, **options) as job:
+        return list(check(job, functions_in(job.syntax)[0]))
+
+
 @pytest.fixture
 def checked(engine):
-    def run(source, monitor=None, name="a.py", **chosen):
-        syntax = parse(source.encode(), targets.language_of(name))
-        settings, function = Settings(**chosen).for_reading(), functions_in(syntax)[0]
-        return check(engine, settings, monitor or Monitor(), syntax, function)
-
-    return run
+    return lambda source, **options: each_tier(engine, source, **options)[-1]
 
 
 def fixed(source, fix):
@@ -54,28 +51,27 @@ def test_the_fault_is_found_and_its_fix_restores_the_code(checked, newline):
     assert finding.code == "unexpected-code" and fixed(faulty, finding.fixes[0]) == sound
 
 
-def test_each_tier_is_heard_of_and_the_examples_confirm_the_fix(checked):
-    class Listener(Monitor):
-        def assessed(self, written):
-            tiers.append(written.assessment.tier)
-
-    tiers, faulty = [], SOUND.replace(" > ", " < ")
-    (finding,) = checked(faulty, Listener(), evidence="execution").assessment.findings
-    assert tiers == ["trace", "agreement"] and finding.code == "failed-example"
+def test_each_tier_has_a_result_and_the_examples_confirm_the_fix(engine):
+    faulty = SOUND.replace(" > ", " < ")
+    results = each_tier(engine, faulty, evidence="execution")
+    tiers = [(each.assessment.tier, each.is_final) for each in results]
+    assert tiers == [("trace", False), ("agreement", False), ("execution", True)]
+    (finding,) = results[-1].assessment.findings
+    assert finding.code == "failed-example"
     assert finding.span.of(faulty.encode()) == b"x < best"
     assert fixed(faulty, finding.fixes[0]) == SOUND
 
 
 def test_the_quick_fix_finishes_the_line(engine):
-    syntax = parse(FAULTY.encode())
-    edit = finish_line(engine, Settings(), Monitor(), syntax, FAULTY.index("best = xs\n"))
-    assert edit.apply(FAULTY.encode()).decode() == SOUND
+    (result,) = finish_line(job_on(FAULTY, engine), FAULTY.index("best = xs\n"))
+    assert result.edit.apply(FAULTY.encode()).decode() == SOUND
 
 
 def test_another_language_is_read_but_not_run_or_called_calibrated(checked):
     source = "// The sum.\nconst add = (a, b) => {\n  const sum = a + b\n  return summ\n}\n"
     written = checked(source, name="a.js", evidence="execution")
-    assert max(written.assessment.lines, key=written.assessment.lines.get) == 3
+    riskiest = max(written.assessment.lines, key=lambda each: each.risk)
+    assert riskiest.span.of(source.encode()).strip() == b"return summ"
     assert not written.calibrated and "this is JavaScript" in written.assessment.not_run
 
 
@@ -99,7 +95,7 @@ def test_a_fix_never_splits_a_character(checked):
 
 
 def test_a_function_longer_than_the_window_is_skipped(checked):
-    assert "has room for" in checked("def f(a):\n" + "    a += 1\n" * 2000).reason
+    assert "has room for" in checked("def f(a):\n" + "    a += 1\n" * 2000).skipped
 
 
 def test_a_server_that_cannot_score_is_a_clear_error(checked, engine, monkeypatch):

@@ -4,8 +4,10 @@ import pytest
 
 from falter import targets
 from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.models.backend import Monitor
 from falter.project.source_file import SourceFile
+from falter.result import final
 from falter.settings import Settings
 from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate
@@ -18,8 +20,9 @@ def test_a_model_fills_a_stub(engine, key):
     sample = SAMPLES[key]
     source = sample.of(sample.function(sample.placeholder))
     syntax = sample.read(source)
+    job = Job(engine, Settings(evidence="trace", max_tokens=24), Monitor(), syntax)
     task = targets.require_task(syntax, source.index("total"))
-    written = generate(engine, Settings(evidence="trace", max_tokens=24), Monitor(), syntax, task)
+    written = final(generate(job, task))
     filled = parse(written.edit.apply(syntax.source), sample.language)
     assert sample.language.first_error(filled.source, True) is None
     assert not named(filled, "total").is_stub
@@ -31,7 +34,8 @@ def test_a_model_writes_the_rest_again_and_compares(engine):
     sample = SAMPLES["js"]
     source = "// The larger of two numbers.\nfunction larger(a, b) {\n  return a + b;\n}\n"
     syntax, settings = sample.read(source), Settings(evidence="agreement", max_tokens=16)
-    candidates = regenerate(engine, settings, Monitor(), syntax, source.index("return"))
+    task = targets.require_rest(syntax, source.index("return"))
+    candidates = final(regenerate(Job(engine, settings, Monitor(), syntax), task)).candidates
     assert candidates
     for each in candidates:
         new = each.edit.apply(syntax.source)

@@ -5,9 +5,9 @@ from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter.verbs.repair.editing import repair_by_edit, with_imports
 from falter.verbs.repair.grounds import grounds_of
+from falter.verbs.repair.healing import best_version
 from falter.verbs.repair.ranking import behaving_differently, rank
 from falter.verbs.repair.search import Tried
-from falter_anchors.findings.choosing import choose
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import given_draft
 from tests.scripted import draft
@@ -24,15 +24,15 @@ HEAD = '''def f(xs: list[int]):
 
 
 @pytest.fixture(scope="module")
-def bench():
+def box():
     with Sandbox() as sandbox:
-        yield Bench(sandbox)
+        yield sandbox
 
 
-def versions(bench, *codes):
+def versions(box, *codes):
     ways = ["original", *["sample"] * len(codes)]
     tried = [Tried(way, draft(f"{e}\n", HEAD)) for way, e in zip(ways, codes, strict=False)]
-    return tried, VersionRunner(tried[0].draft, bench)
+    return tried, VersionRunner(tried[0].draft, box)
 
 
 def by_length(each):
@@ -43,9 +43,9 @@ def code_of(candidates):
     return [each.draft.text.strip().decode() for each in candidates]
 
 
-def test_examples_come_first_then_agreement_then_risk(bench):
+def test_examples_come_first_then_agreement_then_risk(box):
     codes = ["return xs[0]", "return 5", "return xs[-1]", "return sorted(xs)[-1]", "return max(xs)"]
-    tried, runner = versions(bench, *codes, "return (max(xs))  # the same")
+    tried, runner = versions(box, *codes, "return (max(xs))  # the same")
     original, ranked = rank(tried, runner, by_length)
     assert code_of(ranked) == [codes[4], codes[3], codes[2], codes[1]]
     shown = behaving_differently(original, ranked)
@@ -56,22 +56,22 @@ def test_examples_come_first_then_agreement_then_risk(bench):
     )
 
 
-def test_a_version_that_only_looks_safer_but_behaves_alike_is_not_better(bench):
-    tried, runner = versions(bench, "return sorted(xs)[len(xs) - 1]", "return max(xs)")
+def test_a_version_that_only_looks_safer_but_behaves_alike_is_not_better(box):
+    tried, runner = versions(box, "return sorted(xs)[len(xs) - 1]", "return max(xs)")
     original, (other,) = rank(tried, runner, by_length)
     assert other.risk < original.risk - 0.1 and not other.is_better_than(original)
 
 
-def test_a_lower_risk_and_more_agreement_are_no_evidence(bench):
+def test_a_lower_risk_and_more_agreement_are_no_evidence(box):
     codes = ["return xs[-1]", "return xs[len(xs) - 1]", "return xs[::-1][0]"]
-    tried, runner = versions(bench, "return sorted(xs)[len(xs) - 1]", *codes)
+    tried, runner = versions(box, "return sorted(xs)[len(xs) - 1]", *codes)
     original, (best, *_) = rank(tried, runner, by_length)
     assert best.alike == 2 and best.risk < original.risk - 0.1
     assert best.is_no_worse_than(original) and not best.is_better_than(original)
 
 
-def test_nothing_beats_code_that_does_not_parse(bench):
-    tried, runner = versions(bench, "return max(xs) $ 1", "return max(xs)")
+def test_nothing_beats_code_that_does_not_parse(box):
+    tried, runner = versions(box, "return max(xs) $ 1", "return max(xs)")
     original, (other,) = rank(tried, runner, by_length)
     assert not (other.is_better_than(original) or other.is_no_worse_than(original))
     assert "does not parse" in " ".join(grounds_of(other, original, runner))
@@ -85,26 +85,31 @@ def test_nothing_beats_code_that_the_model_could_not_score():
         assert best.is_better_than(original) == is_better
 
 
-def test_a_version_that_breaks_a_passing_example_is_not_better(bench):
+def test_a_version_that_breaks_a_passing_example_is_not_better(box):
     head = HEAD.replace("    7\n", "    7\n    >>> f([9, 1])\n    9\n")
     tried = [Tried("sample", draft(f"return xs[{n}]\n", head)) for n in (0, -1)]
-    original, (other,) = rank(tried, VersionRunner(tried[0].draft, bench), by_length)
+    original, (other,) = rank(tried, VersionRunner(tried[0].draft, box), by_length)
     assert len(other.failed) < len(original.failed) and not other.is_better_than(original)
 
 
-def test_healing_keeps_code_that_shows_no_failure_or_has_no_sound_rival(bench):
-    assert choose(*versions(bench, "return xs[-1]", "return max(xs)"), by_length) is None
-    assert choose(*versions(bench, "return xs[0]", "return 5"), by_length) is None
-    assert choose(*versions(bench, "return xs[0]", "return max(xs)"), by_length).shows_no_failure
+def test_healing_keeps_code_that_shows_no_failure_or_has_no_sound_rival(box):
+    assert best_version(*versions(box, "return xs[-1]", "return max(xs)"), by_length) is None
+    assert best_version(*versions(box, "return xs[0]", "return 5"), by_length) is None
+    assert best_version(
+        *versions(box, "return xs[0]", "return max(xs)"), by_length
+    ).shows_no_failure
 
 
-def test_code_that_tests_for_an_examples_argument_is_no_repair(bench):
-    tried, runner = versions(bench, "return 7", "return 5 if xs == [1,5] else 7")
-    assert failed_calls(runner, tried[1].draft) == [] and choose(tried, runner, by_length) is None
+def test_code_that_tests_for_an_examples_argument_is_no_repair(box):
+    tried, runner = versions(box, "return 7", "return 5 if xs == [1,5] else 7")
+    assert (
+        failed_calls(runner, tried[1].draft) == []
+        and best_version(tried, runner, by_length) is None
+    )
 
 
-def test_a_small_edit_is_found_by_the_examples(bench):
-    tried, runner = versions(bench, "return min(xs)")
+def test_a_small_edit_is_found_by_the_examples(box):
+    tried, runner = versions(box, "return min(xs)")
     assert repair_by_edit(runner, [tried[0].draft]).text.strip() == b"return max(xs)"
 
 
@@ -120,17 +125,17 @@ def test_only_a_module_of_the_standard_library_is_imported():
     "code",
     ["import missing\n    return missing.f(xs)", "import random\n    return random.random()"],
 )
-def test_a_version_that_cannot_be_run_has_mended_nothing(bench, code):
-    tried, runner = versions(bench, "return xs[0]", code)
+def test_a_version_that_cannot_be_run_has_mended_nothing(box, code):
+    tried, runner = versions(box, "return xs[0]", code)
     original, (other,) = rank(tried, runner, lambda each: Risk(0.5, False, ()))
-    assert choose(tried, runner, by_length) is None and not other.is_better_than(original)
+    assert best_version(tried, runner, by_length) is None and not other.is_better_than(original)
 
 
-def test_a_repair_of_printed_text_alone_is_kept(bench):
+def test_a_repair_of_printed_text_alone_is_kept(box):
     head = 'def f(x):\n    """\n    >>> f(1)\n    hello 1\n    """\n'
     first, other = (draft(f'print("{word}", x)\n', head) for word in ("hi", "hello"))
     tried = [Tried("original", first), Tried("branch", other)]
-    assert choose(tried, VersionRunner(first, bench), by_length).draft is other
+    assert best_version(tried, VersionRunner(first, box), by_length).draft is other
 
 
 def test_without_consent_nothing_is_run():
@@ -144,7 +149,7 @@ def test_a_name_that_the_user_vouches_for_is_no_failure_to_mend():
     assert not other.is_better_than(original)
 
 
-def test_an_example_that_passes_now_must_be_seen_to_pass(bench):
+def test_an_example_that_passes_now_must_be_seen_to_pass(box):
     codes = "return max(xs) if xs else lost", "import absent\n    return absent.top(xs)"
-    original, (other,) = rank(*versions(bench, *codes), by_length)
+    original, (other,) = rank(*versions(box, *codes), by_length)
     assert other.is_sound and not other.is_better_than(original)

@@ -6,7 +6,8 @@ from rich.console import Console
 from falter import targets
 from falter.errors import Cancelled, FalterError
 from falter.evidence.ladder import Ladder
-from falter.evidence.writer import Writer
+from falter.evidence.runner import VersionRunner
+from falter.evidence.writer import writer_for
 from falter.models.backend import Monitor
 from falter.report.terminal import print_report
 from falter.settings import Settings
@@ -15,6 +16,7 @@ from falter.verbs.repair.interventions import Interventions
 from falter.verbs.repair.search import Tried
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
+from tests.jobs import job_on
 
 HEAD = '''def largest(xs):
     """Return the largest number in xs.
@@ -112,10 +114,11 @@ def test_cancelling_while_healing_leaves_the_file_alone(jobs):
 
 
 def test_the_repair_prompt_keeps_the_cached_prefix_and_stays_out_of_the_code(engine):
-    syntax, settings = parse(MISLEADING.encode()), Settings(evidence="execution")
-    writer = Writer(engine, settings, Monitor(), syntax, targets.require_task(syntax, 0))
+    job = job_on(MISLEADING, engine, evidence="execution")
+    writer = writer_for(job, targets.require_task(job.syntax, 0))
     wrong = make_draft(writer.task, engine.score(writer.prompt, "return a * b\n", Monitor()))
-    with examining(writer, wrong, None) as runner:
+    with job:
+        runner = VersionRunner.of(job, wrong)
         moves = Interventions(writer, runner, Ladder(writer).risk)([Tried("original", wrong)])
         told = next(each.request for each in moves if each.way == "told")
     assert told.prompt.text.startswith(writer.prompt.text)

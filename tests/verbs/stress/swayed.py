@@ -1,9 +1,9 @@
 """A model whose answer depends on the words of its prompt, by a rule that the test gives."""
 
-from falter.models.backend import Backend, Capabilities, Monitor, Run
-from falter.settings import Settings
+from falter.models.backend import Backend, Capabilities, Run
+from falter.result import final
 from falter.verbs.stress import stress, stressable
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 from tests.scripted import trace
 
 LOOP = "best = xs[0]\n    for x in xs:\n        best = max(best, x)\n    return best"
@@ -51,7 +51,6 @@ def when(word, other, usual=LOOP):
     return Swayed(rule)
 
 
-def stressed(model, source=STUB, monitor=None, count=8, **settings):
-    syntax = parse(source.encode())
-    common = (model, Settings(**settings), monitor or Monitor())
-    return stress(*common, syntax, stressable(syntax)[-1], None, count)
+def stressed(model, source=STUB, monitor=None, count=8, fills_stub=True, **settings):
+    with job_on(source, model, monitor, **settings) as job:
+        return final(stress(job, stressable(job.syntax)[-1], count, fills_stub))

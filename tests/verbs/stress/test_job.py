@@ -5,13 +5,13 @@ import pytest
 from falter import targets
 from falter.errors import Cancelled, FalterError
 from falter.evidence.queue import RequestQueue
-from falter.lsp.worker.messages import Skipped
 from falter.models.backend import Monitor, Prompt, Request
 from falter.settings import Settings
 from falter.verbs.files import FileJobs
 from falter.verbs.stress import stressable
 from falter.verbs.stress.variants import longer_than
 from falter_anchors.findings.finding import plain
+from falter_anchors.positions import apply_edits
 from falter_anchors.syntax.recovery import parse
 from tests.verbs.stress.swayed import LOOP, STUB, Swayed, stressed, when
 
@@ -29,23 +29,22 @@ def marked(written, source):
 
 def test_a_change_of_behaviour_marks_the_anchor_and_links_the_word():
     result = stressed(when("biggest", LAST), **RUN)
-    assert marked(result.written, STUB) == [("fragile-wording", "for x in xs", ["largest"])]
-    (finding,) = result.written.assessment.findings
+    assert marked(result, STUB) == [("fragile-wording", "for x in xs", ["largest"])]
+    (finding,) = result.assessment.findings
     assert (finding.severity, finding.anchor) == ("warning", "loop")
     assert plain(finding.reason).startswith(
         "With `biggest` for `largest`, this loop becomes `return xs[-1]`, and `f(["
     )
-    witness = result.causes[finding].witness
-    xs = eval(witness.call.code[1:])
+    xs = eval(result.stress.question.call.code[1:])
     assert len(xs) == 2 and finding.message.endswith(f"gives `{xs[-1]}`, not `{max(xs)}`.")
-    assert b'"""The biggest."""' in result.causes[finding].perturbation.apply(STUB.encode())
+    assert b'"""The biggest."""' in apply_edits(STUB.encode(), finding.rewording)
 
 
 def test_in_the_users_own_stub_the_finding_sits_on_the_word():
-    result = stressed(when("biggest", LAST))
-    assert result.in_place.edit.apply(STUB.encode()) == STUB.encode()
-    assert marked(result.in_place, STUB) == [("deformed-anchor", "largest", ["largest"])]
-    (finding,) = result.in_place.assessment.findings
+    result = stressed(when("biggest", LAST), fills_stub=False)
+    assert result.edit.apply(STUB.encode()) == STUB.encode()
+    assert marked(result, STUB) == [("deformed-anchor", "largest", ["largest"])]
+    (finding,) = result.assessment.findings
     assert finding.severity == "information" and "the model's `for x in xs`" in finding.message
 
 
@@ -61,35 +60,39 @@ def test_in_the_users_own_stub_the_finding_sits_on_the_word():
 def test_the_users_code_is_marked_only_where_the_finding_is_true_of_it(own, place):
     source = f"{STUB}    {own}\n"
     result = stressed(when("biggest", LAST), source, count=1, **RUN)
-    assert result.written.edit.apply(source.encode()).decode() == source
-    assert marked(result.written, source) == [("fragile-wording", place, ["largest"])]
-    notes = " ".join(map(plain, result.written.assessment.findings[0].evidence))
+    assert result.edit.apply(source.encode()).decode() == source
+    assert marked(result, source) == [("fragile-wording", place, ["largest"])]
+    notes = " ".join(map(plain, result.assessment.findings[0].evidence))
     assert ("your code is neither. Yours gives" in notes) == ("top" not in own)
 
 
 def test_variants_that_behave_alike_raise_nothing():
     result = stressed(when("biggest", "return sorted(xs)[-1]"), count=1, **RUN)
-    assert [each.verdict for each in result.variants] == ["alike"]
-    assert result.written.assessment.findings == () and result.question is None
+    assert [each.verdict for each in result.stress.rewordings] == ["alike"]
+    assert result.assessment.findings == () and result.stress.question is None
 
 
 def test_without_consent_nothing_is_run_and_other_names_raise_nothing(monkeypatch):
-    monkeypatch.setattr("falter.verbs.stress.Sandbox", None)
+    monkeypatch.setattr("falter.sandbox.box.Sandbox.run", None)
     renamed = LOOP.replace("xs", "items").replace("best", "xs")
     result = stressed(when("(items", renamed))
-    assert len(result.variants) == 8 and {each.verdict for each in result.variants} == {"same"}
-    assert result.written.assessment.findings == ()
+    assert len(result.stress.rewordings) == 8 and {
+        each.verdict for each in result.stress.rewordings
+    } == {"same"}
+    assert result.assessment.findings == ()
 
 
 def test_a_renamed_parameter_still_takes_its_keyword():
     source = STUB.replace("xs:", "*, xs:").replace("The largest.", "")
     result = stressed(when("items", "return max(items)"), source, **RUN)
-    assert [(e.perturbation.operator, e.verdict) for e in result.variants] == [("rename", "alike")]
+    assert [(e.perturbation.operator, e.verdict) for e in result.stress.rewordings] == [
+        ("rename", "alike")
+    ]
 
 
 def test_code_that_cannot_be_run_gets_the_lesser_finding():
     usual = "import absent_package\n    return absent_package.top(xs)"
-    assessment = stressed(when("biggest", LAST, usual), count=1, **RUN).written.assessment
+    assessment = stressed(when("biggest", LAST, usual), count=1, **RUN).assessment
     assert [each.code for each in assessment.findings] == ["deformed-anchor"]
     assert "absent_package" in assessment.not_run
 
@@ -97,53 +100,54 @@ def test_code_that_cannot_be_run_gets_the_lesser_finding():
 @pytest.mark.parametrize("needed", [1, 2])
 def test_a_change_is_narrowed_to_the_fewest_words(needed):
     source = STUB.replace("The largest.", " ".join(f"#{n} the largest." for n in range(60)))
-    first = stressed(when("biggest", LAST), source, count=1).variants[0].perturbation
+    first = stressed(when("biggest", LAST), source, count=1).stress.rewordings[0].perturbation
     assert len(first.changes) == 6
     wanted = first.changes[1::3][:needed]
     cues = [source[each.span.start - 8 : each.span.start] + "biggest" for each in wanted]
     model = Swayed(lambda prompt: LAST if all(each in prompt for each in cues) else LOOP)
     result = stressed(model, source, count=1)
-    (finding,) = result.written.assessment.findings
+    (finding,) = result.assessment.findings
     assert [each.span for each in finding.related] == [each.span for each in wanted]
-    assert [each.is_narrowed for each in result.variants] == [False, True]
+    assert [each.is_narrowed for each in result.stress.rewordings] == [False, True]
 
 
 def test_a_paraphrase_is_a_variant_if_it_keeps_the_meaning():
     source = STUB.replace("The largest", "Find the largest element")
     for words, count in (("Return the biggest item.", 1), ("Find the smallest element.", 0)):
         result = stressed(Swayed(lambda prompt: LOOP, words), source)
-        operators = [each.perturbation.operator for each in result.variants]
+        operators = [each.perturbation.operator for each in result.stress.rewordings]
         assert (len(operators), operators.count("paraphrase")) == (8, count)
-        assert ("paraphrase" in result.left_out) == (not count)
+        assert ("paraphrase" in result.stress.left_out) == (not count)
 
 
 def test_a_version_that_fails_an_example_needs_no_question():
     source = STUB.replace(".", ". f([2, 1]) => 2")
     result = stressed(when("biggest", LAST), source, count=1, **RUN)
-    (finding,) = result.written.assessment.findings
-    assert (finding.severity, finding.fixes, result.question) == ("information", (), None)
+    (finding,) = result.assessment.findings
+    assert (finding.severity, finding.fixes, result.stress.question) == ("information", (), None)
 
 
 def test_reasoning_is_compared_too():
-    report = report_stress(stressed(when("biggest", LAST), count=1, mode="reasoning"))
-    (variant,) = report.variants
+    (variant,) = stressed(when("biggest", LAST), count=1, mode="reasoning").stress.rewordings
     assert (variant.reasoning_deformation, variant.deformation) == ("branching", "simplification")
-    assert ("appeared", "sort") in [(each.how, each.after) for each in variant.reasoning_anchors]
+    assert ("appeared", "sort") in [(each.how, each.after) for each in variant.reasoning_shifts]
 
 
 def test_a_long_files_outline_is_the_same_for_every_variant():
     source = "".join(f"def g{n}(a):\n    return a\n" for n in range(120)) + STUB
     result = stressed(model := when("biggest", LAST), source)
-    assert len({each.instruction for each in model.prompts}) == 1 and "rename" in result.left_out
-    assert marked(result.written, source)[0][2] == ["largest"]
+    assert (
+        len({each.instruction for each in model.prompts}) == 1
+        and "rename" in result.stress.left_out
+    )
+    assert marked(result, source)[0][2] == ["largest"]
 
 
 def test_a_docstring_on_the_line_of_the_head_is_followed_where_it_moves():
     source = 'def f(xs): "The largest."\r\n'
-    result = stressed(when("biggest", LAST), source)
-    assert [marked(each, source)[0][2] for each in (result.written, result.in_place)] == [
-        ["largest"]
-    ] * 2
+    for fills_stub in (True, False):
+        result = stressed(when("biggest", LAST), source, fills_stub=fills_stub)
+        assert marked(result, source)[0][2] == ["largest"]
 
 
 @pytest.mark.parametrize(
@@ -158,21 +162,21 @@ def test_a_docstring_on_the_line_of_the_head_is_followed_where_it_moves():
 def test_without_a_docstring_a_renaming_still_applies(source):
     inner = "\n        " if source.startswith("class") else "\n    "
     model = when("items", "return items[-1]", LOOP.replace("\n    ", inner))
-    result = stressed(model, source, **RUN)
-    assert [r for _, _, r in marked(result.in_place, source) if r] == [["xs"]]
-    report = report_stress(result, in_place=True)
-    assert report.skipped[0].reason == "there is no docstring" and report.question
+    result = stressed(model, source, fills_stub=False, **RUN)
+    assert [r for _, _, r in marked(result, source) if r] == [["xs"]]
+    assert next(iter(result.stress.left_out.values())) == "there is no docstring"
+    assert result.stress.question
 
 
 def test_a_finding_can_be_silenced():
     source = STUB.replace("):", "):  # falter: ignore[deformed-anchor]")
-    assert stressed(when("biggest", LAST), source).written.assessment.findings == ()
+    assert stressed(when("biggest", LAST), source).assessment.findings == ()
 
 
 def test_a_silenced_finding_takes_no_others_place():
     def lines_marked(body):
         source = f"{STUB}    {body}\n"
-        (finding,) = stressed(model, source).written.assessment.findings
+        (finding,) = stressed(model, source).assessment.findings
         return source.encode()[: finding.span.start].count(b"\n")
 
     def answer(prompt):
@@ -187,18 +191,18 @@ def test_a_silenced_finding_takes_no_others_place():
 
 
 def test_what_cannot_be_stressed_says_why():
-    assert stressed(when("", LOOP), "def f(): ...").reason.startswith(
+    assert stressed(when("", LOOP), "def f(): ...").skipped.startswith(
         "There is nothing to reword: there is no docstring, and no parameter can be renamed"
     )
     cut = stressed(when("", LOOP), max_tokens=5)
-    assert isinstance(cut, Skipped) and "Raise max_tokens" in cut.reason
+    assert "Raise max_tokens" in cut.skipped
     with pytest.raises(FalterError, match="this is JavaScript"):
         stressable(parse(b"function f() {}", targets.language_of("a.js")))
 
 
 def on_file(path, model, line=None, monitor=None, **settings):
     jobs = FileJobs(Settings(**settings), monitor or Monitor(), lambda: model)
-    return stress_file(jobs, path, line, count=1)
+    return jobs.stress(path, line, count=1)
 
 
 def test_answers_go_into_the_users_text_and_the_models_code_does_not(tmp_path):
@@ -244,17 +248,17 @@ def test_cancelling_leaves_the_file_as_it_was(tmp_path, patience):
 
 
 def test_a_variant_that_runs_on_is_cut_off(engine):
-    batch, traces = RequestQueue(engine, Settings(), Monitor()), []
-    batch.submit(Request(Prompt("1, 2, 3, 4,"), 400), traces.append, longer_than(lambda: 2))
-    batch.run("")
+    queue, traces = RequestQueue(engine, Monitor()), []
+    queue.submit(Request(Prompt("1, 2, 3, 4,"), 400), traces.append, longer_than(lambda: 2))
+    queue.run("")
     assert (len(traces[0].steps), traces[0].stop) == (37, "length")
 
 
 def test_the_real_model_writes_each_variant_as_it_would_alone(engine):
     source = 'def add(x, y):\n    """Return the sum of x and y."""\n'
     result = stressed(engine, source, count=3, max_tokens=20)
-    assert result.written.edit.text.strip() == b"return x + y" and result.written.calibrated
-    variant = result.variants[0]
-    alone = stressed(engine, variant.attempt.draft.task.source.decode(), count=1, max_tokens=20)
-    assert alone.clean.prompt == variant.attempt.prompt != result.clean.prompt
-    assert alone.clean.draft.trace == variant.attempt.draft.trace
+    assert result.edit.text.strip() == b"return x + y" and result.calibrated
+    variant = result.stress.rewordings[0]
+    reworded = variant.perturbation.apply(source.encode()).decode()
+    alone = stressed(engine, reworded, count=1, max_tokens=20)
+    assert alone.stress.clean == variant.contrast.listing != result.stress.clean
