@@ -14,7 +14,8 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
-  MODEL: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  # About 10 GB of disk and 4.3 GB of memory. HuggingFaceTB/SmolLM2-1.7B-Instruct needs less.
+  MODEL: HuggingFaceTB/SmolLM3-3B
 
 jobs:
   check:
