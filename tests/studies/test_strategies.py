@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from falter.calibration.data import load_problems
 from falter.calibration.statistics import ProblemBootstrap
-from falter.cli.study import study
+from falter.cli.measuring import study
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
 from falter.studies.shared.pairs import QuestionPair

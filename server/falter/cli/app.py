@@ -14,6 +14,7 @@ from falter.cli.calibrate import calibrate
 from falter.cli.check import check
 from falter.cli.inspect import inspect
 from falter.cli.mcp import mcp
+from falter.cli.measuring import study
 from falter.cli.options import split_target, with_settings
 from falter.cli.report import report
 from falter.cli.running import (
@@ -28,7 +29,6 @@ from falter.cli.running import (
     warn,
 )
 from falter.cli.stress import stress
-from falter.cli.study import study
 from falter.errors import FalterError, as_users_error
 from falter.settings import refuse, resolve_settings
 from falter.text import printable

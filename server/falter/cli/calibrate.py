@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from falter.cli.measuring import Count, Data, open_workers, publish
+from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err
 from falter.errors import FalterError
@@ -15,8 +15,6 @@ from falter.profiles import own_path
 from falter.profiles.file import write_profile
 from falter.text import printable
 from falter_anchors.risk.profile import Profile
-
-FIT_PROBLEMS = 200
 
 
 @with_settings
@@ -112,7 +110,7 @@ def _fit_digit_probes(
     record = fitted.probes.record
     path = output or probes.own_path(record.weights)
     probes.write_probes(fitted.probes, path)
-    facts = f"For {record.model}, on {count} snippets. Brackets hold 95% intervals."
+    facts = f"For {record.model}, on {count} snippets. {INTERVALS}"
     publish("Digit probes", facts, fitted.report)
     err.print(Text(f"Wrote {printable(str(path))}."))
 

@@ -1,17 +1,22 @@
-"""What the study commands share: their flags, and how a result is printed."""
+"""`falter study`, and what it shares with `calibrate`: flags, workers and the printed page."""
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+import falter
 from falter.cli.progress import show_progress
 from falter.cli.running import err
-from falter.settings import refuse, resolve_settings
+from falter.errors import FalterError
+from falter.models.packages import require_local_packages
+from falter.settings import Settings, refuse, resolve_settings
 
 if TYPE_CHECKING:
     from falter.calibration.workers import Workers
@@ -21,6 +26,8 @@ Data = Annotated[
     Path | None, typer.Option(help="A folder of data sets. Without it, they are downloaded.")
 ]
 Count = Annotated[int, typer.Option(min=1, help="How many problems, as a fixed random subset.")]
+FIT_PROBLEMS = 200
+INTERVALS = "Brackets hold 95% intervals."
 _PLACEHOLDERS = {
     "--data": "FOLDER",
     "--earlier": "CHECKOUT",
@@ -39,7 +46,8 @@ def open_workers(flags: dict[str, Any], ray: str) -> Iterator["Workers"]:
         yield workers
 
 
-def publish(title: str, facts: str, body: str) -> None:
+def publish(title: str, facts: str, *sections: str) -> None:
+    """Prints a page of Markdown, headed by the command and the machine that made it."""
     from falter.calibration.tables import hardware
 
     words = sys.argv[1:]
@@ -51,4 +59,46 @@ def publish(title: str, facts: str, body: str) -> None:
     ]
     command = " ".join([*forced, "falter", *words])
     where = "a Ray cluster" if "--ray" in words else hardware()
-    print(f"# {title}\n\n```sh\n{command}\n```\n\n{facts} On {where}.\n\n{body}")
+    print(f"# {title}", f"```sh\n{command}\n```", f"{facts} On {where}.", *sections, sep="\n\n")
+
+
+def local_settings(flags: dict[str, Any]) -> Settings:
+    settings = resolve_settings(None, flags, refuse)
+    if settings.backend != "local":
+        raise FalterError("This study measures the local engine. Leave out --backend.")
+    require_local_packages()
+    return settings
+
+
+class _StudyCommands(Mapping[str, Any]):
+    """Each study's command by name. A study is imported when its command is looked up."""
+
+    def __init__(self) -> None:
+        folder = Path(falter.__file__).with_name("studies")
+        files = {path.stem: path.stem for path in folder.glob("[a-z]*.py")}
+        folders = (path.parent.name for path in folder.glob("*/command.py"))
+        self._modules = files | {name: f"{name}.command" for name in folders}
+
+    def __getitem__(self, name: str) -> Any:
+        module = import_module(f"falter.studies.{self._modules[name]}")
+        app = typer.Typer(add_completion=False)
+        app.command(name)(module.command)
+        return typer.main.get_command(app)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._modules))
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+
+class _StudyGroup(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = _StudyCommands()  # type: ignore[assignment]  # Typer only reads it
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(self.commands)
+
+
+study = typer.Typer(cls=_StudyGroup, no_args_is_help=True, help="Measure Falter, on any model.")

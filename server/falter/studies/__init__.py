@@ -1,1 +1,4 @@
-"""Measurements of Falter itself."""
+"""Measurements of Falter itself, and the papers' experiments.
+
+`falter study NAME` runs the function `command` of `NAME.py` or `NAME/command.py` in this folder.
+"""

@@ -2,19 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
-import torch
+import typer
 from scipy.special import log_softmax
 from scipy.stats import spearmanr
 
+from falter.calibration.data import load_problems
 from falter.calibration.tables import estimate, mean, table
+from falter.cli.measuring import (
+    Data,
+    local_settings,
+    publish,
+    study,
+)
+from falter.cli.options import with_settings
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.models.backend import Monitor
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.engine import Engine
-from falter.models.local.pooled import PooledRunner
-from falter.models.local.pretrained import read_model
+from falter.models.local.load import load_engine
 from falter.models.local.runner import Floats
 from falter.models.local.sampling import Distribution
 from falter.settings import Settings
@@ -62,6 +72,11 @@ def _correlation(first: Floats, second: Floats) -> float:
 
 
 def in_half_precision(engine: Engine, settings: Settings) -> Engine:
+    import torch
+
+    from falter.models.local.pooled import PooledRunner
+    from falter.models.local.pretrained import read_model
+
     model = read_model(locate(engine.name, Monitor()), torch.float16).to(choose_device(settings))
     engine.runner = PooledRunner(model)
     return engine
@@ -91,3 +106,26 @@ def _compare(fast: Engine, exact: Engine, ids: Sequence[int]) -> Iterator[list[f
             each.push(step).instability for each, step in zip(streams, steps, strict=True)
         ]
         yield [float(np.exp(p) @ (p - q)), float(p.argmax() == q.argmax()), *instability]
+
+
+@study.command()
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    tokens: Annotated[int, typer.Option(min=1)] = 5000,
+    half: Annotated[
+        bool, typer.Option("--half", help="Measure CUDA's float16 runner, even on a CPU.")
+    ] = False,
+) -> None:
+    """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
+    settings = local_settings(flags).model_copy(update={"draft_model": "none"})
+    code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
+    with show_progress(err) as monitor:
+        fast = load_engine(settings, monitor)
+        fast = in_half_precision(fast, settings) if half else fast
+        exact = load_engine(settings.model_copy(update={"exact": True}), monitor)
+        result = measure_fidelity(fast, exact, code, tokens, monitor)
+    facts = f"{fast.name} ({fast.runner.description}), reading MBPP's reference solutions."
+    publish("Fidelity", facts, result.summary())
+    raise typer.Exit(0 if result.passes else 1)

@@ -5,12 +5,23 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from lsprotocol import types
 
-from falter.calibration.data import Problem
+from falter.calibration.data import Problem, load_problems
 from falter.calibration.tables import estimate, ratio_of_pairs, table
+from falter.cli.measuring import (
+    Count,
+    Data,
+    local_settings,
+    publish,
+    study,
+)
+from falter.cli.options import with_settings
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.writer import Writer, writer_for
@@ -119,3 +130,13 @@ async def _hover_while_writing(
                 await asyncio.sleep(_BETWEEN_HOVERS)
             await job
     return times, answered
+
+
+@study.command()
+@with_settings
+def command(flags: dict[str, Any], data: Data = None, problems: Count = 6) -> None:
+    """How soon the language server answers, and what the analysis costs."""
+    settings = local_settings(flags)
+    with show_progress(err) as monitor:
+        facts, body = measure_latency(settings, load_problems("humaneval", data, problems), monitor)
+    publish("Latency", facts, body)

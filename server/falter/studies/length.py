@@ -13,11 +13,21 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
+import typer
 from lsprotocol import types
 
 from falter.calibration.tables import mean, ratio, table
+from falter.cli.measuring import (
+    Count,
+    local_settings,
+    publish,
+    study,
+)
+from falter.cli.options import with_settings
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
@@ -211,3 +221,17 @@ def _outside_model(
         final(check(Job(cast(Backend, timed), settings, Monitor(), syntax), function))
         if number:
             yield time.process_time() - start - timed.seconds
+
+
+@study.command()
+@with_settings
+def command(
+    flags: dict[str, Any],
+    functions: Count = 20,
+    check_all: Annotated[bool, typer.Option(help="Check every function before typing.")] = True,
+) -> None:
+    """What a keystroke and a check of one function cost, in 500 lines and in 5,000."""
+    settings = local_settings(flags)
+    with show_progress(err) as monitor:
+        facts, body = measure_file_length(settings, monitor, functions, marks_all=check_all)
+    publish("File length", facts, body)

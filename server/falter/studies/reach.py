@@ -11,10 +11,15 @@ from importlib import metadata, util
 from itertools import groupby
 from pathlib import Path
 from random import Random
+from typing import Annotated
 
 import numpy as np
+import typer
 
 from falter.calibration.tables import estimate, share, table
+from falter.cli.measuring import publish, study
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.errors import FalterError
 from falter.evidence.runner import Calls
 from falter.models.backend import Monitor
@@ -155,3 +160,16 @@ def _times(seconds: Sequence[tuple[float, float]]) -> str:
         for name, each in cases.items()
     ]
     return table(["Once warm, in ms (95% interval)", "Median", "95th percentile"], rows)
+
+
+@study.command()
+def command(
+    package: Annotated[
+        list[str] | None, typer.Option(help="An installed package; repeat it.", show_default=False)
+    ] = None,
+    functions: Annotated[int, typer.Option(min=1, help="How many of each package.")] = 60,
+) -> None:
+    """What share of real packages' functions the sandbox can run, and how fast."""
+    with show_progress(err) as monitor:
+        facts, body = measure_reach(package or PACKAGES, functions, monitor)
+    publish("Reach of the sandbox", facts, body)

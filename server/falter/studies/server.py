@@ -2,16 +2,26 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from typing import Annotated, Any
 
+import typer
+
+from falter.calibration.reading.sources import library_specimens
 from falter.calibration.reading.specimens import Specimen
 from falter.calibration.tables import estimate, mean, ratio, share, table
+from falter.cli.measuring import publish
+from falter.cli.options import with_settings
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.reader import read_body, reader_for
 from falter.models.backend import Backend, Monitor, Request
+from falter.models.connect import open_backend
 from falter.result import Result, final
-from falter.settings import Settings
+from falter.settings import Settings, refuse, resolve_settings
 from falter.verbs.check import check
 from falter_anchors.positions import Span
 from falter_anchors.trace import Step, Trace
@@ -116,3 +126,27 @@ def _summary(pairs: Sequence[_Pair]) -> str:
         ["Time to read a token, against writing one", cost],
     ]
     return f"{table(['Measure', 'Result (95% interval)'], rows)}\n\nOver {sum(counts):,} tokens."
+
+
+@with_settings
+def command(
+    flags: dict[str, Any],
+    functions: Annotated[int, typer.Option(min=1, help="Each is read with a fault too.")] = 15,
+) -> None:
+    """Whether a server's only model reads code as --model does in the local engine."""
+    settings = resolve_settings(None, flags, refuse)
+    if settings.backend == "local":
+        raise FalterError("This study measures a server. Name it with --backend and --url.")
+    here = settings.model_copy(update={"backend": "local", "url": ""})
+    with (
+        show_progress(err) as monitor,
+        closing(open_backend(settings.model_copy(update={"model": ""}), monitor)) as served,
+        closing(open_backend(here, monitor)) as local,
+    ):
+        body = compare_with_local(served, local, settings, library_specimens(functions), monitor)
+    facts = (
+        f"{served.name} on the server, against {local.name} in {local.quantisation}. Both check "
+        f"{functions} functions of Python libraries, as they are and with a planted fault, with "
+        "the generic profile."
+    )
+    publish("A server against the local engine", facts, body)

@@ -4,9 +4,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from falter import targets
 from falter.calibration.tables import share, table
+from falter.cli.measuring import INTERVALS, publish
 from falter.errors import FalterError, Unreadable
 from falter.project.skipping import reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
@@ -98,3 +102,12 @@ def _is_todo(syntax: Syntax, function: Definition, placeholder: bytes) -> bool:
     task = body_task(syntax, function)
     blanked = parse(task.filled(task.lead + placeholder + task.tail), syntax.language)
     return any(each.head == function.head for each in targets.find_todos(blanked))
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(exists=True, file_okay=False, help="Of finished code.")
+    ],
+) -> None:
+    """Which stubs generate fills without a LINE, in finished code and in blanked functions."""
+    publish("To-do stubs", INTERVALS, measure_stubs(folders))

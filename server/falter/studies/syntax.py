@@ -4,8 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from falter.calibration.tables import share, table
+from falter.cli.measuring import publish
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES
@@ -63,3 +67,17 @@ def _broken_copies(syntax: Syntax, chance: random.Random) -> Iterator[bytes]:
 def _is_rejected(source: bytes, language: Language) -> bool:
     """A change may leave a file valid, so only those count that the grammar rejects."""
     return language.parser.parse(source).root_node.has_error
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(exists=True, file_okay=False, help="With valid code only.")
+    ],
+    files: Annotated[int, typer.Option(min=1, help="How many of each language.")] = 500,
+) -> None:
+    """False syntax errors in valid files, and missed ones in broken copies. Needs no model."""
+    facts = (
+        f"A seeded sample of files of up to {LARGEST:,} bytes. A broken copy counts if the "
+        "tree-sitter grammar rejects it. Brackets hold 95% intervals."
+    )
+    publish("Syntax", facts, measure_syntax(folders, files))

@@ -1,1 +1,1 @@
-"""The experiments of "From Brewing to Resolution", and the fitting of digit probes."""
+"""When a model has a value and when it loses it: the brewing paper's experiments."""

@@ -1,1 +1,1 @@
-"""`falter study check`."""
+"""How well `check` finds faults, and how fast."""

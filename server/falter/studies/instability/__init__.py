@@ -1,1 +1,1 @@
-"""`falter study instability`."""
+"""The experiments of arXiv 2602.02863."""

@@ -1,9 +1,19 @@
 """Repeats the experiments of arXiv 2602.02863, on questions and on code."""
 
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.data import load_problems
 from falter.calibration.tables import table
+from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish, study
+from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.studies.instability.measures import RunMeasures
-from falter.studies.instability.runs import Runs
+from falter.studies.instability.runs import Runs, code_runs, question_runs
+from falter.studies.shared.questions import load_questions
 
 _SECTIONS = {
     "Strength": RunMeasures.strength,
@@ -30,3 +40,28 @@ def describe_runs(runs: Runs) -> str:
         rows = [[cells[0][0], *(cell[1] for cell in cells), cells[0][2]] for cells in columns]
         parts.append(f"## {title}\n\n{table(header, rows)}")
     return "\n\n".join(parts)
+
+
+@study.command()
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    name: Annotated[
+        Literal["gsm8k", "humanevalplus", "hotpotqa", "reclor"], typer.Option("--set")
+    ] = "gsm8k",
+    file: Annotated[Path | None, typer.Option(help="Your own copy of HotpotQA or ReClor.")] = None,
+    problems: Count = 300,
+    ray: Ray = "",
+) -> None:
+    """The experiments of arXiv 2602.02863, beside its figures. Code is run in a sandbox."""
+    if name == "humanevalplus":
+        stubs = load_problems(name, data, problems)
+        with open_workers(flags, ray) as workers:
+            runs, count = code_runs(Corpus(workers, name, stubs).build(observes=False)), len(stubs)
+    else:
+        questions = load_questions(name, data, file, problems)
+        with open_workers(flags, ray) as workers:
+            runs, count = question_runs(workers, questions), len(questions)
+    facts = f"{workers.subject.model}, {count} problems of {name}. {INTERVALS}"
+    publish("Instability", facts, describe_runs(runs))

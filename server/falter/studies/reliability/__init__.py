@@ -1,1 +1,1 @@
-"""`falter study reliability`."""
+"""Whether the risks and warnings are right."""

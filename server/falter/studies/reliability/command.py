@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY, SAMPLE
-from falter.calibration.data import Problem
+from falter.calibration.data import Problem, load_problems
 from falter.calibration.fitting.tiers import cross_probe, fit_tiers, with_scores
 from falter.calibration.generating import fit_rows
 from falter.calibration.workers import Workers
+from falter.cli.measuring import FIT_PROBLEMS, Count, Data, open_workers, publish, study
+from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.profiles import GENERIC, choose_profile
 from falter.profiles.file import read_profile
-from falter.studies.reliability import sections
+from falter.studies.reliability import plots, sections
 from falter.studies.reliability.groups import CaseGroups
 from falter.studies.reliability.verdicts import score_case
 from falter_anchors.evidence import Tier
@@ -66,3 +72,28 @@ def measure_reliability(
         f"on {profile.fitted_on}. Brackets hold 95% intervals."
     )
     return groups, facts, "\n\n".join(f"## {title}\n\n{body}" for title, body in parts.items())
+
+
+@study.command()
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    problems: Count = 164,
+    fit_problems: Annotated[
+        int, typer.Option(min=0, help="For the fits without anchors; 0 leaves those out.")
+    ] = FIT_PROBLEMS,
+    plot: Annotated[Path | None, typer.Option(help="Also draw the curves, in this file.")] = None,
+    ray: Ray = "",
+) -> None:
+    """Whether the risks and warnings are right. Runs the code, in a sandbox."""
+    if plot:
+        plots.require_plotting()
+    chosen = load_problems("humanevalplus", data, problems)
+    for_fitting = load_problems("mbppplus", data, fit_problems) if fit_problems else []
+    with open_workers(flags, ray) as workers:
+        groups, facts, body = measure_reliability(workers, chosen, for_fitting)
+        title = f"{workers.subject.model} on HumanEval+"
+    publish("Reliability", facts, body)
+    if plot:
+        plots.draw(groups, title, plot)

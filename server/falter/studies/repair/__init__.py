@@ -1,1 +1,1 @@
-"""`falter study repair`."""
+"""Healing against plain resampling."""

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import typer
 
 from falter.calibration.corpus.building import Corpus
-from falter.calibration.data import Problem
+from falter.calibration.data import Problem, load_problems
 from falter.calibration.tables import mean, ratio, share, table
 from falter.calibration.workers import Workers
+from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
+from falter.cli.options import Ray, with_settings
 from falter.studies.repair.arms import Arm, Started, search_all
 from falter.studies.repair.endings import Searched, SearchOutcome, conclude
 
@@ -95,3 +99,27 @@ def _by_way(endings: Sequence[SearchOutcome]) -> str:
         if (own := [each for each in tries if each.way == way])
     ]
     return table(["Healing's attempts", "Show no failure", "Tokens", "Chosen, and right"], rows)
+
+
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    name: Annotated[Literal["humanevalplus", "mbppplus"], typer.Option("--set")] = "humanevalplus",
+    problems: Count = 164,
+    compared: Annotated[
+        int, typer.Option(min=1, help="How many of them also get plain resampling.")
+    ] = 164,
+    ray: Ray = "",
+) -> None:
+    """Healing against plain resampling, at the same cost. Runs the code, in a sandbox."""
+    chosen = load_problems(name, data, problems)
+    with open_workers(flags, ray) as workers:
+        body = measure_repair(
+            workers, Corpus(workers, name, chosen).build(observes=False), compared
+        )
+        facts = (
+            f"{workers.subject.model}, {len(chosen)} problems of {name}, with at most "
+            f"{workers.settings.repair_tokens} more tokens for each. {INTERVALS}"
+        )
+    publish("Repair", facts, body)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+import typer
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
@@ -17,6 +19,14 @@ from falter_anchors.risk.estimate import measure_features
 from falter_anchors.risk.features import FUNCTION, usable
 from falter_anchors.trace.draft import Draft
 
+RiskProblems = Annotated[
+    int,
+    typer.Option(
+        min=0,
+        help="Test the signal in the risk model, on so many problems of MBPP+. Runs the model's "
+        "solutions, in a sandbox; 0 leaves that out.",
+    ),
+]
 _FEWEST = 5  # right answers, and wrong ones
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+import typer
 import xxhash
 
 from falter.calibration.data import read_rows
@@ -17,6 +18,9 @@ from falter.studies.shared.questions import DatasetQuestion, final_number, rows_
 
 # Only "numbers" changes the answer. "symbolic" is whatever GSM-Symbolic's template changes.
 Change = Literal["names", "wording", "numbers", "symbolic"]
+MostSteps = Annotated[
+    int | None, typer.Option(min=1, help="Keep only word problems of at most so many steps.")
+]
 
 
 @dataclass(frozen=True)

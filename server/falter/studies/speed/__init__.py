@@ -1,1 +1,1 @@
-"""`falter study speed`."""
+"""Falter beside other engines, and against itself."""

@@ -1,13 +1,27 @@
-"""`falter study speed`."""
+"""The command of the study of speed, which runs the parts that were asked for."""
 
+import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
-from falter.calibration.data import Problem
+import typer
+
+from falter.calibration.data import Problem, load_problems
 from falter.calibration.tables import ratio, table
+from falter.cli.measuring import (
+    Count,
+    Data,
+    local_settings,
+    publish,
+    study,
+)
+from falter.cli.options import with_settings
+from falter.cli.progress import show_progress
+from falter.cli.running import err
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL, weight_files
@@ -112,3 +126,34 @@ def _against_itself(
         gain = ratio(then, [each.lap.first for each in answers])
         rows.append(["Reading a prompt, times faster than the earlier checkout", gain])
     return rows
+
+
+@study.command()
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    problems: Count = 8,
+    llama_server: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="A build to race; repeat it to race the fastest. Default: the one on PATH."
+        ),
+    ] = None,
+    parts: Annotated[
+        str, typer.Option(help="Which parts to run.")
+    ] = "first-run,race,scaling,reuse,memory",
+    rivals: Annotated[str, typer.Option(help="Whom to race.")] = "q8_0,q4_k_m,transformers",
+    earlier: Annotated[
+        Path | None, typer.Option(help="A checkout of Falter that reads the same prompts.")
+    ] = None,
+) -> None:
+    """Falter beside llama.cpp and stock transformers, interleaved in one run."""
+    on_path = shutil.which("llama-server")
+    builds = llama_server or ([Path(on_path)] if on_path else [])
+    everything = load_problems("humaneval", data, 164)
+    chosen = parts.split(","), rivals.split(",")
+    plan = SpeedOptions(local_settings(flags), everything, problems, builds, *chosen, earlier)
+    with show_progress(err) as monitor:
+        facts, body = measure_speed(plan, monitor)
+    publish("Speed", facts, body)

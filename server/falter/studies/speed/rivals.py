@@ -12,7 +12,6 @@ from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.models.local.int8.store import packed_folder
 from falter.studies.speed.contenders import Lap, LlamaContender, ProcessProxy, TransformersContender
-from falter.studies.speed.gguf_export import export_gguf
 from falter.studies.speed.llama_server import llama_server
 
 NAMES = {"q8_0": "llama.cpp Q8_0", "q4_k_m": "llama.cpp Q4_K_M", "transformers": "transformers"}
@@ -56,6 +55,8 @@ def start_rivals(
 
 
 def _gguf(folder: Path, precision: str, builds: Sequence[Path]) -> Path:
+    from falter.studies.speed.gguf_export import export_gguf
+
     path = cache_folder() / "studies" / f"{packed_folder(folder).name}-{precision}.gguf"
     if path.exists():
         return path

@@ -1,12 +1,17 @@
-"""`falter study check`."""
+"""The command of the study of `check`."""
 
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from falter.cli.measuring import Data, open_workers, publish
+from falter.calibration.reading import sources
+from falter.calibration.reading.readings import read_specimens
+from falter.cli.measuring import INTERVALS, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
+from falter.profiles import choose_profile
+from falter.studies.check.figures import Assessor, describe_faults, describe_mature
+from falter.studies.check.timing import measure_check_speed
 
 
 def _size(words: str) -> Any:
@@ -14,7 +19,7 @@ def _size(words: str) -> Any:
 
 
 @with_settings
-def check(
+def command(
     flags: dict[str, Any],
     data: Data = None,
     python: Annotated[int, _size("Problems of HumanEvalPack's Python.")] = 164,
@@ -25,33 +30,19 @@ def check(
     ray: Ray = "",
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
-    from falter.calibration.reading import sources
-    from falter.calibration.reading.readings import read_specimens
-    from falter.profiles import choose_profile
-    from falter.studies.check.figures import Assessor, describe_faults, describe_mature
-    from falter.studies.check.timing import measure_check_speed
-
+    in_python = sources.pack_specimens("python", data, python) if python else []
+    in_js = sources.pack_specimens("js", data, javascript) if javascript else []
     faults = {
-        "python": (
-            "HumanEvalPack, Python",
-            python and sources.pack_specimens("python", data, python),
-        ),
-        "js": (
-            "HumanEvalPack, JavaScript",
-            javascript and sources.pack_specimens("js", data, javascript),
-        ),
+        "python": ("HumanEvalPack, Python", in_python),
+        "js": ("HumanEvalPack, JavaScript", in_js),
         "recent": ("Faults planted in recent code", sources.recent_specimens(recent)),
     }
     with open_workers(flags, ray) as workers:
-        parts = []
+        settings, parts = workers.settings, []
         if speed:
-            parts.append(
-                f"## Speed\n\n{measure_check_speed(workers.settings, workers.monitor, speed)}"
-            )
-        profile = choose_profile(
-            replace(workers.subject, activity="reading"), workers.settings
-        ).profile
-        assessor = Assessor(profile, workers.settings.sensitivity)
+            parts.append(f"## Speed\n\n{measure_check_speed(settings, workers.monitor, speed)}")
+        profile = choose_profile(replace(workers.subject, activity="reading"), settings).profile
+        assessor = Assessor(profile, settings.sensitivity)
         for name, (title, specimens) in faults.items():
             if specimens:
                 reads = read_specimens(workers, name, specimens)
@@ -62,8 +53,5 @@ def check(
             parts.append(
                 f"## Mature code\n\nFrom {packages}.\n\n{describe_mature(assessor, reads)}"
             )
-        facts = (
-            f"{workers.subject.model}, with the profile that was fitted on {profile.fitted_on}. "
-            "Brackets hold 95% intervals."
-        )
-    publish("Checking", facts, "\n\n".join(parts))
+    facts = f"{workers.subject.model}, with the profile that was fitted on {profile.fitted_on}."
+    publish("Checking", f"{facts} {INTERVALS}", *parts)

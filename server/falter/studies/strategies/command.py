@@ -1,4 +1,4 @@
-"""`falter study strategies`."""
+"""The command of the study of strategies."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,17 +6,20 @@ from typing import Annotated, Any, Literal, cast
 
 import typer
 
-from falter.cli.measuring import Count, Data, open_workers, publish
+from falter.calibration.data import load_problems
+from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.strategies.topics import NAMES, Strategy
+from falter.studies.shared.pairs import MostSteps, load_pairs, read_symbolic
+from falter.studies.strategies.opinions import measure_opinions
+from falter.studies.strategies.robustness import measure_robustness
 
-_Choice = StrEnum("_Choice", list(NAMES))  # type: ignore[misc]  # Typer takes no list of literals
-_INTERVALS = "Brackets hold 95% intervals."
+_StrategyFlag = StrEnum("_StrategyFlag", list(NAMES))  # type: ignore[misc]  # Typer takes no list of literals
 
 
 @with_settings
-def strategies(
+def command(
     flags: dict[str, Any],
     data: Data = None,
     name: Annotated[
@@ -25,21 +28,14 @@ def strategies(
     ] = "gsm8k",
     file: Annotated[Path | None, typer.Option(help="Your own copy of GSM-Symbolic.")] = None,
     problems: Count = 100,
-    steps: Annotated[
-        int | None, typer.Option(min=1, help="Keep only word problems of at most so many steps.")
-    ] = None,
+    steps: MostSteps = None,
     strategy: Annotated[
-        list[_Choice] | None,
+        list[_StrategyFlag] | None,
         typer.Option(help="Repeat it. Default: cot, pal and sbsc, and on code also direct."),
     ] = None,
     ray: Ray = "",
 ) -> None:
     """Chain of thought against programs (PAL, SBSC). Runs those programs, in a sandbox."""
-    from falter.calibration.data import load_problems
-    from falter.studies.shared.pairs import load_pairs, read_symbolic
-    from falter.studies.strategies.opinions import measure_opinions
-    from falter.studies.strategies.robustness import measure_robustness
-
     chosen = [each for each in NAMES if each in cast(list[Strategy], strategy or [])]
     if name == "mbppplus":
         if file or steps:
@@ -47,7 +43,7 @@ def strategies(
         stubs = load_problems(name, data, problems)
         with open_workers(flags, ray) as workers:
             body = measure_opinions(workers, chosen or list(NAMES), stubs)
-            facts = f"{workers.subject.model}, {len(stubs)} problems of {name}. {_INTERVALS}"
+            facts = f"{workers.subject.model}, {len(stubs)} problems of {name}. {INTERVALS}"
         publish("Second opinions", facts, body)
         return
     if file:
@@ -60,5 +56,5 @@ def strategies(
     with open_workers(flags, ray) as workers:
         body = measure_robustness(workers, chosen or ["cot", "pal", "sbsc"], pairs)
         short = f", only problems of at most {steps} steps" if steps else ""
-        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}{short}. {_INTERVALS}"
+        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}{short}. {INTERVALS}"
     publish("Strategies", facts, body)

@@ -1,13 +1,18 @@
-"""`falter study anchors`."""
+"""The command of the study of anchors."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
-from falter.cli.measuring import Count, Data, open_workers, publish
+from falter.calibration.data import SetName, load_mhpp, load_problems
+from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
+from falter.sandbox.box import why_unavailable
+from falter.studies.anchors.gain import measure_gain
+from falter.studies.anchors.paper import Design, measure_paper
+from falter.studies.anchors.timing import measure_time
 from falter_anchors.rewording.changes import FAMILIES
 
 _PARTS = ("paper", "risk", "time")
@@ -15,7 +20,7 @@ _SETS = ("humanevalplus", "bigcodebench-stdlib", "mhpp")
 
 
 @with_settings
-def anchors(
+def command(
     flags: dict[str, Any],
     data: Data = None,
     parts: Annotated[str, typer.Option(help=f"Any of {', '.join(_PARTS)}.")] = "paper,risk",
@@ -34,21 +39,13 @@ def anchors(
     ray: Ray = "",
 ) -> None:
     """The experiments of arXiv 2604.12214, beside its figures. Runs the code, in a sandbox."""
-    from falter.calibration.data import load_mhpp, load_problems
-    from falter.sandbox.box import why_unavailable
-    from falter.studies.anchors.gain import measure_gain
-    from falter.studies.anchors.paper import Design, measure_paper
-    from falter.studies.anchors.timing import measure_time
-
     wanted = _among(parts.split(","), _PARTS, "--parts")
     chosen = _among(families.split(","), tuple(FAMILIES), "--families")
     design = Design(tuple(each for each in FAMILIES if each in chosen), rotate, samples)
     by_set = {}
     for name, count in _sizes(sets, problems).items() if "paper" in wanted else ():
-        if name == "humanevalplus":
-            by_set[name] = load_problems("humanevalplus", data, count)
-        elif name == "bigcodebench-stdlib":
-            by_set[name] = load_problems("bigcodebench-stdlib", data, count)
+        if name != "mhpp":
+            by_set[name] = load_problems(cast(SetName, name), data, count)
         elif file:
             by_set[name] = load_mhpp(file, count)
         else:
@@ -68,8 +65,8 @@ def anchors(
         if "risk" in wanted:
             gain = measure_gain(workers, load_problems("mbppplus", data, fit_problems), variants)
             sections.append(f"## What deformations add to the risk\n\n{gain}")
-        facts = f"{workers.subject.model}. Brackets hold 95% intervals."
-    publish("Anchors", facts, "\n\n".join(sections))
+        facts = f"{workers.subject.model}. {INTERVALS}"
+    publish("Anchors", facts, *sections)
 
 
 def _among(names: list[str], known: tuple[str, ...], flag: str) -> list[str]:

@@ -1,0 +1,100 @@
+"""The command of the study of perturbations, and its CAI as a signal of a wrong function."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import typer
+from pydantic import TypeAdapter
+
+from falter.calibration.data import Problem, load_problems
+from falter.calibration.workers import Worker, Workers
+from falter.cli.measuring import INTERVALS, Data, open_workers, publish
+from falter.cli.options import Ray, with_settings
+from falter.errors import FalterError
+from falter.evidence.writer import writer_for
+from falter.models.local.inspector import Inspector, require_local
+from falter.studies.mpd.diagnoses import diagnose_all
+from falter.studies.mpd.mending import measure_repairs
+from falter.studies.mpd.prompts import programs, word_problems
+from falter.studies.mpd.sections import describe
+from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
+from falter.studies.shared.pairs import MostSteps
+from falter.verbs.inspect.perturbation import amplification
+from falter.verbs.inspect.runs import require_function, reword
+from falter_anchors.rewording.operators import Perturber
+from falter_anchors.syntax.task import body_task
+
+_VERSION = 1
+_Index: TypeAdapter[float | None] = TypeAdapter(float | None)  # none without a rewording
+
+
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    name: Annotated[Literal["gsm8k", "code"], typer.Option("--set")] = "gsm8k",
+    problems: Annotated[int, typer.Option(min=1, help="Pairs. The paper: 677")] = 120,
+    steps: MostSteps = None,
+    held_out: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="Pairs that test the repairs; 0 leaves them out. Default: a third"
+        ),
+    ] = None,
+    risk_problems: RiskProblems = 0,
+    ray: Ray = "",
+) -> None:
+    """Why answers change under rewording, and three repairs: arXiv 2604.01639, beside ours."""
+    if name == "code" and steps:
+        raise FalterError("--steps is for word problems. Leave it out, or --set.")
+    pairs = programs(problems) if name == "code" else word_problems(data, problems, steps)
+    held_out = len(pairs) // 3 if held_out is None else held_out
+    if held_out >= len(pairs):
+        raise FalterError(
+            f"Of {len(pairs)} pairs, {held_out} cannot be held out. Raise --problems or --steps, "
+            "or lower --held-out."
+        )
+    stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
+    with open_workers(flags, ray) as workers:
+        require_local(workers.settings)
+        diagnoses = diagnose_all(workers, pairs)
+        parts = [describe(diagnoses)]
+        if held_out:
+            parts.append(
+                measure_repairs(workers, list(zip(pairs, diagnoses, strict=True)), held_out)
+            )
+        if stubs:
+            parts.append(measure_gain(workers, stubs))
+        source = "generated programs" if name == "code" else "GSM8K"
+        source += f", of at most {steps} steps" if steps else ""
+        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}."
+    publish("Perturbation diagnostics", f"{facts} {INTERVALS}", *parts)
+
+
+def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:
+    answers = first_answers(workers, problems)
+    own, store = [each.problem for each in answers], workers.store("mpd", f"risk-{_VERSION}")
+    workers.run("Reading reworded tasks", _amplifications, own, store)
+    found = {each.id: store.read(each.id, _Index.validate_json) for each in own}
+    return describe_gain("the CAI", answers, {n: v for n, v in found.items() if v is not None})
+
+
+def _amplifications(worker: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
+    backend, settings, monitor = worker.backend, worker.settings, worker.monitor
+    inspector = Inspector(backend, monitor)
+    for problem in problems:
+        (syntax, task), index = problem.task(), None
+        assert task.function
+        perturber = Perturber(syntax, task.function, settings.seed)
+        for perturbation in perturber.some(1, ("synonym", "inflection", "swap")):
+            changed = reword(syntax, task.function, perturbation.replacements)
+            own = body_task(changed, require_function(changed, task.function.head.start))
+            writers = [
+                writer_for(worker.job(text), each)
+                for text, each in ((syntax, task), (changed, own))
+            ]
+            readings = inspector.read(
+                [inspector.vocabulary.encode(each.prompt).tokens for each in writers]
+            )
+            index = amplification(*(each.states for each in readings))
+        yield problem.id, _Index.dump_json(index)
