@@ -242,7 +242,7 @@ step("JavaScript is checked, and its trace opens in a panel that keeps code as t
   await vs.page.keyboard.press("Control+Alt+k");
   await vs.notification("Checked 1 function").waitFor();
   await vs.lens("Show trace").click();
-  await vs.panel.locator(".curve .main-svg").first().waitFor();
+  await vs.panel.locator(".curve .cursor:not([hidden])").first().waitFor();
   assert.match(await vs.panel.locator(".main .code").innerText(), /"<\/script><h2>loose<\/h2>"/);
   assert.equal(await vs.panel.locator("h2", { hasText: "loose" }).count(), 0);
   await picture("panel");

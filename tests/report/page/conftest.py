@@ -6,12 +6,17 @@ from playwright.sync_api import sync_playwright
 
 from falter.report.page import render_page
 
-# What a webview provides, and a note of all that the page's policy refuses.
+# What a webview provides, and a note of all that the page's policy refuses and the canvases write.
 HOST = """
 window.posted = [];
 window.refused = [];
 window.acquireVsCodeApi = () => ({ postMessage: (message) => posted.push(message) });
 addEventListener("securitypolicyviolation", (event) => refused.push(event.violatedDirective));
+const { fillText } = CanvasRenderingContext2D.prototype;
+CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
+  (this.canvas.written ??= []).push(text);
+  fillText.call(this, text, ...place);
+};
 """
 
 

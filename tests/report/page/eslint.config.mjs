@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 
 const require = createRequire(new URL("../../../client-vscode/", import.meta.url));
 const browser = `addEventListener document getComputedStyle getSelection matchMedia
-  requestAnimationFrame IntersectionObserver MutationObserver OffscreenCanvas ResizeObserver`;
+  requestAnimationFrame IntersectionObserver MutationObserver Path2D ResizeObserver`;
 
 export default [
   require("@eslint/js").configs.recommended,

@@ -1,4 +1,4 @@
-"""Cuts lines of code into pieces, in each of which the token, the syntax and the marks are one."""
+"""Cuts lines of code into pieces, each of which has one token and one set of styles."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ _KEYWORDS = (Keyword, Operator.Word)
 # A token's level of doubt counts how many of these its probability is under.
 DOUBT_BELOW = (0.7, 0.4, 0.1)
 
-Marks = Iterable[tuple[Range, str]]  # with the name of a style
+Highlights = Iterable[tuple[Range, str]]  # each with the name of its style
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Row:
+class CodeLine:
     line: int
     pieces: tuple[Piece, ...]
 
@@ -42,29 +42,25 @@ class _Stretch:
     token: int | None = None
 
 
-def doubt_level(probability: float) -> int:
-    return sum(probability < bound for bound in DOUBT_BELOW)
-
-
 def listing(
-    run: RecordedRun, language: str, marks: Marks = (), shows_doubt: bool = True
-) -> list[Row]:
+    run: RecordedRun, language: str, highlights: Highlights = (), shows_doubt: bool = True
+) -> list[CodeLine]:
     stretches: dict[int, list[_Stretch]] = defaultdict(list)
-    for place, style in (*_syntax(run, language), *marks):
+    for place, style in (*_syntax(run, language), *highlights):
         for row, start, end in _by_row(run, place):
             stretches[row].append(_Stretch(start, end, style))
     for step, token in enumerate(run.tokens):
-        level = doubt_level(token.probability) * shows_doubt
+        level = sum(token.probability < bound for bound in DOUBT_BELOW) if shows_doubt else 0
         for row, start, end in _by_row(run, token.place) if token.place else ():
             stretches[row].append(_Stretch(start, end, f"doubt-{level}" if level else "", step))
     return [
-        Row(run.first_line + row, tuple(_pieces(text, stretches[row])))
+        CodeLine(run.first_line + row, tuple(_pieces(text, stretches[row])))
         for row, text in enumerate(run.lines)
     ]
 
 
 def _by_row(run: RecordedRun, place: Range) -> Iterator[tuple[int, int, int]]:
-    """What lies outside the lines is left out, and so is indentation."""
+    """The row, start and end of each part of a range, without indentation or other lines."""
     first, last = place.line - run.first_line, place.end_line - run.first_line
     for row in range(max(first, 0), min(last + 1, len(run.lines))):
         text = run.lines[row]

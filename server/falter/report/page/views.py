@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from falter.report.page.listing import Marks
+from falter.report.page.listing import Highlights
 from falter.report.recording.records import RecordedFunction, RecordedRun, RecordedVariant
 from falter.report.schema import FindingReport, RelatedReport, VariantReport
 from falter.report.stress import deformation_words
@@ -23,7 +23,7 @@ _DEFORMATIONS = {
 
 
 def visible(text: str) -> str:
-    """Nothing in it can reorder or hide other text. Each character keeps its column."""
+    """Replaces what could reorder or hide other text. Each character keeps its column."""
     return "\t".join(map(printable, whole_characters(text).split("\t")))
 
 
@@ -44,7 +44,7 @@ def line_risks(function: RecordedFunction) -> dict[int, float]:
     return {each.line: each.risk for each in function.report.lines}
 
 
-def finding_marks(function: RecordedFunction) -> Marks:
+def finding_highlights(function: RecordedFunction) -> Highlights:
     for finding in function.report.findings:
         yield _place(finding), f"found {finding.severity}"
         yield from ((_place(each), "reworded") for each in finding.related)
@@ -55,13 +55,13 @@ def _place(at: FindingReport | RelatedReport) -> Range:
 
 
 def character_of(at: FindingReport | RelatedReport, run: RecordedRun) -> int:
-    """As editors count: from 0, in UTF-16 units."""
+    """The column as editors count it: from 0, in UTF-16 units."""
     row = at.line - run.first_line
     before = run.lines[row][: at.column - 1] if 0 <= row < len(run.lines) else ""
     return len(before) + sum(each > "\uffff" for each in before)
 
 
-def variant_marks(variant: RecordedVariant, is_clean: bool) -> Marks:
+def variant_highlights(variant: RecordedVariant, is_clean: bool) -> Highlights:
     words = variant.old_words if is_clean else variant.new_words
     yield from ((each, "reworded") for each in words)
     for shift in variant.shifts:
@@ -70,19 +70,19 @@ def variant_marks(variant: RecordedVariant, is_clean: bool) -> Marks:
 
 
 def variant_shifts(variant: RecordedVariant, is_clean: bool) -> dict[int, str]:
-    """For the margin: what happened to the first such anchor of each line."""
+    """What happened to the first shifted anchor of each line, for the margin."""
     places = ((each.before if is_clean else each.after, each.how) for each in variant.shifts)
     return dict(reversed([(place.line, how) for place, how in places if place]))
 
 
 def variant_order(function: RecordedFunction) -> list[int]:
-    """Those that matter most come first."""
+    """The variants' indices, with those that matter most first."""
     reports = function.report.stress.variants if function.report.stress else []
     return sorted(range(len(reports)), key=lambda n: _VERDICT_ORDER.index(reports[n].verdict))
 
 
 def deformations(variant: VariantReport) -> Iterator[str]:
-    """In plain words, where the terminal has the paper's terms."""
+    """Says how a variant differs, in plain words where the terminal has the paper's terms."""
     for sentence in deformation_words(variant):
         term = re.split("[ :]", sentence, maxsplit=1)[0]
         yield _DEFORMATIONS.get(term, term) + sentence.removeprefix(term)
@@ -93,6 +93,6 @@ def parting_step(clean: RecordedRun, other: RecordedRun) -> int:
 
 
 def extent(*runs: RecordedRun) -> tuple[int, float]:
-    """Curves that stand side by side share their axes."""
+    """The most tokens and the highest instability, so that curves side by side share axes."""
     values = (token.instability for run in runs for token in run.tokens)
     return max(len(run.tokens) for run in runs), max(values, default=0.0)

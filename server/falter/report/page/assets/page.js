@@ -1,4 +1,4 @@
-/* global TraceView, drawLayers, acquireVsCodeApi */
+/* global TraceView, LayerPlot, acquireVsCodeApi */
 
 const html = document.documentElement;
 const hasEditor = html.classList.contains("in-editor") && typeof acquireVsCodeApi === "function";
@@ -85,8 +85,8 @@ document.querySelectorAll(".main, .variant[open] .run").forEach(start);
 for (const variant of document.querySelectorAll(".variant"))
   variant.addEventListener("toggle", () => variant.querySelectorAll(".run").forEach(start));
 for (const element of document.querySelectorAll(".layers")) {
-  const plot = JSON.parse(element.previousElementSibling.textContent);
-  paintWhenSeen(element, () => drawLayers(element, plot));
+  const plot = new LayerPlot(element, JSON.parse(element.previousElementSibling.textContent));
+  paintWhenSeen(element, () => plot.draw());
 }
 for (const button of document.querySelectorAll(".finding:first-of-type > .place"))
   showPlace(button, false);

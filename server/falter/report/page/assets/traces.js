@@ -3,7 +3,7 @@
 
 const SIGNS = { " ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍" };
 
-/** White space gets signs, and whatever else cannot be seen gets its number. */
+/** Spells white space as signs, and whatever else cannot be seen as its number. */
 function spelled(text) {
   if (!text) return "(end)";
   return text
@@ -69,7 +69,7 @@ class TraceView {
     this.#describe(step);
   }
 
-  /** The first token from there on. */
+  /** Shows the first token at or after that place. */
   showAt(line, character, scrolls) {
     const pieces = this.root.querySelectorAll(`.row[data-line="${line}"] [data-tokens]`);
     const piece = [...pieces].find((each) => Number(each.dataset.character) >= character);
