@@ -11,10 +11,9 @@ from falter.evidence.alternatives import (
     quoted_doubts,
     versions_of,
 )
-from falter.evidence.reader import try_swaps
+from falter.evidence.reader import try_swaps, with_finished_lines, with_tested_swaps
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_second_opinion
-from falter.evidence.swaps import with_finished_lines, with_tested_swaps
 from falter.evidence.writer import Writer
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged

@@ -13,7 +13,7 @@ from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
 # Sees a run after each token, and cuts it off by returning True.
-Enough = Callable[[Run], bool]
+ShouldStop = Callable[[Run], bool]
 Then = Callable[[Writer, Draft], None]
 
 
@@ -25,7 +25,7 @@ def _never(run: Run) -> bool:
 class _Queued:
     request: Request
     then: Callable[[Trace], None]
-    enough: Enough
+    enough: ShouldStop
 
 
 class RequestQueue(Monitor):
@@ -36,11 +36,11 @@ class RequestQueue(Monitor):
         self._numbers = count()
 
     def submit(
-        self, request: Request, then: Callable[[Trace], None], enough: Enough = _never
+        self, request: Request, then: Callable[[Trace], None], enough: ShouldStop = _never
     ) -> None:
         self._waiting.append(_Queued(replace(request), then, enough))
 
-    def write(self, job: Job, prompter: Prompter, then: Then, enough: Enough = _never) -> None:
+    def write(self, job: Job, prompter: Prompter, then: Then, enough: ShouldStop = _never) -> None:
         """Asks for the plan, if the prompter wants one, and then for the code."""
 
         def code(plan: Trace | None) -> None:

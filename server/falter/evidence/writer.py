@@ -104,7 +104,7 @@ def writer_for(job: Job, task: Task, hint: str = "", reasons: bool = False) -> W
     return Writer(job, prompter, plan)
 
 
-def with_code(writer: Writer, draft: Draft) -> Draft:
+def retry_if_empty(writer: Writer, draft: Draft) -> Draft:
     """Writes again from other first words, if the model gave only `pass` or a comment."""
     if not draft.is_empty:
         return draft

@@ -24,7 +24,7 @@ from falter.verbs.check import check
 from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate, with_choice
 from falter.verbs.stress import VARIANTS, require_function, stress, stressable
-from falter.verbs.stress.placing import with_doctests
+from falter.verbs.stress.findings import with_doctests
 from falter_anchors.positions import Edit, Lines, apply_edits
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.intent import reasons_to_leave

@@ -7,7 +7,7 @@ from dataclasses import replace
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
-from falter.evidence.writer import with_code, writer_for
+from falter.evidence.writer import retry_if_empty, writer_for
 from falter.models.backend import Request
 from falter.result import Result
 from falter.targets import find_todos
@@ -24,7 +24,7 @@ def generate(job: Job, task: Task, hint: str = "") -> Iterator[Result]:
     writer = writer_for(job, task, hint, job.settings.mode == "reasoning")
     ladder = Ladder(writer)
     (draft,) = writer.write([writer.request()], f"Writing {task.name}", streams=True)
-    draft, removed = with_code(writer, draft), _placeholder(job.syntax, task)
+    draft, removed = retry_if_empty(writer, draft), _placeholder(job.syntax, task)
     for result in heal(writer, ladder, draft) if job.settings.heal else ladder.climb(draft):
         yield replace(result, removed=removed)
 

@@ -9,11 +9,9 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer, writer_for
 from falter.result import Result, skipped
-from falter.verbs.repair.grounds import grounds_of
-from falter.verbs.repair.healing import mends, run_search, traced, with_free_repairs
-from falter.verbs.repair.interventions import Interventions
-from falter.verbs.repair.ranking import behaving_differently, rank
-from falter.verbs.repair.search import Search, Tried
+from falter.verbs.repair.editing import acceptance_test, with_free_repairs, with_trace
+from falter.verbs.repair.ranking import behaving_differently, grounds_of, rank
+from falter.verbs.repair.search import Interventions, RepairVersion, Search, run_search
 from falter_anchors.findings.finding import quote
 from falter_anchors.positions import Span
 from falter_anchors.syntax.task import Task
@@ -57,9 +55,9 @@ def with_choice(result: Result, number: int) -> Result:
 def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
     ladder, present = Ladder(writer), _as_read(writer)
     runner = VersionRunner.of(writer.job, present)
-    is_mended, shape = mends(writer, runner), fingerprint(present, present.span)
+    is_mended, shape = acceptance_test(writer, runner), fingerprint(present, present.span)
     search = Search(
-        [Tried("original", present)],
+        [RepairVersion("original", present)],
         Interventions(writer, runner, ladder.risk),
         lambda each: is_mended(each) and fingerprint(each, each.span) != shape,
         writer.settings.repair_tokens,
@@ -75,7 +73,7 @@ def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
     for each in shown[:_SHOWN]:
         is_better = each.is_better_than(original)
         yield replace(
-            ladder.against_peers(traced(writer, each), [e.draft for e in tried[1:]]),
+            ladder.against_peers(with_trace(writer, each), [e.draft for e in tried[1:]]),
             summary=_summary(present, each.draft),
             grounds=grounds_of(each, original, runner),
             is_better=is_better,

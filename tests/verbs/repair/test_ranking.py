@@ -4,10 +4,9 @@ from falter.evidence.failures import failed_calls, shows_no_failure
 from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter.verbs.repair.editing import repair_by_edit, with_imports
-from falter.verbs.repair.grounds import grounds_of
 from falter.verbs.repair.healing import best_version
-from falter.verbs.repair.ranking import behaving_differently, rank
-from falter.verbs.repair.search import Tried
+from falter.verbs.repair.ranking import behaving_differently, grounds_of, rank
+from falter.verbs.repair.search import RepairVersion
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import given_draft
 from tests.scripted import draft
@@ -31,7 +30,7 @@ def box():
 
 def versions(box, *codes):
     ways = ["original", *["sample"] * len(codes)]
-    tried = [Tried(way, draft(f"{e}\n", HEAD)) for way, e in zip(ways, codes, strict=False)]
+    tried = [RepairVersion(way, draft(f"{e}\n", HEAD)) for way, e in zip(ways, codes, strict=False)]
     return tried, VersionRunner(tried[0].draft, box)
 
 
@@ -79,7 +78,7 @@ def test_nothing_beats_code_that_does_not_parse(box):
 
 def test_nothing_beats_code_that_the_model_could_not_score():
     (scored, other), _ = versions(None, "return largest(xs)", "return xs[0]")
-    unscored = Tried("original", given_draft(scored.draft.task, scored.draft.text))
+    unscored = RepairVersion("original", given_draft(scored.draft.task, scored.draft.text))
     for first, is_better in ((scored, True), (unscored, False)):
         original, (best,) = rank([first, other], VersionRunner(first.draft, None), by_length)
         assert best.is_better_than(original) == is_better
@@ -87,7 +86,7 @@ def test_nothing_beats_code_that_the_model_could_not_score():
 
 def test_a_version_that_breaks_a_passing_example_is_not_better(box):
     head = HEAD.replace("    7\n", "    7\n    >>> f([9, 1])\n    9\n")
-    tried = [Tried("sample", draft(f"return xs[{n}]\n", head)) for n in (0, -1)]
+    tried = [RepairVersion("sample", draft(f"return xs[{n}]\n", head)) for n in (0, -1)]
     original, (other,) = rank(tried, VersionRunner(tried[0].draft, box), by_length)
     assert len(other.failed) < len(original.failed) and not other.is_better_than(original)
 
@@ -134,7 +133,7 @@ def test_a_version_that_cannot_be_run_has_mended_nothing(box, code):
 def test_a_repair_of_printed_text_alone_is_kept(box):
     head = 'def f(x):\n    """\n    >>> f(1)\n    hello 1\n    """\n'
     first, other = (draft(f'print("{word}", x)\n', head) for word in ("hi", "hello"))
-    tried = [Tried("original", first), Tried("branch", other)]
+    tried = [RepairVersion("original", first), RepairVersion("branch", other)]
     assert best_version(tried, VersionRunner(first, box), by_length).draft is other
 
 

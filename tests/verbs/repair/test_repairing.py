@@ -12,8 +12,7 @@ from falter.models.backend import Monitor
 from falter.report.terminal import print_report
 from falter.settings import Settings
 from falter.verbs.files import FileJobs
-from falter.verbs.repair.interventions import Interventions
-from falter.verbs.repair.search import Tried
+from falter.verbs.repair.search import Interventions, RepairVersion
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
 from tests.jobs import job_on
@@ -119,7 +118,9 @@ def test_the_repair_prompt_keeps_the_cached_prefix_and_stays_out_of_the_code(eng
     wrong = make_draft(writer.task, engine.score(writer.prompt, "return a * b\n", Monitor()))
     with job:
         runner = VersionRunner.of(job, wrong)
-        moves = Interventions(writer, runner, Ladder(writer).risk)([Tried("original", wrong)])
+        moves = Interventions(writer, runner, Ladder(writer).risk)(
+            [RepairVersion("original", wrong)]
+        )
         told = next(each.request for each in moves if each.way == "told")
     assert told.prompt.text.startswith(writer.prompt.text)
     assert "`combine(7, 3)` must give `4`. An earlier version gives `21`" in told.prompt.text

@@ -9,7 +9,7 @@ from falter.calibration.corpus.archive import pack_traces
 from falter.calibration.data import Problem
 from falter.calibration.workers import Worker
 from falter.evidence.alternatives import plan_alternatives
-from falter.evidence.writer import NothingWritten, Writer, with_code
+from falter.evidence.writer import NothingWritten, Writer, retry_if_empty
 from falter.models.backend import Monitor, Request
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
@@ -25,7 +25,7 @@ class _Attempt:
 
     def follow_ups(self, first: Trace, first_only: bool) -> dict[str, Request]:
         try:
-            draft = with_code(self.writer, make_draft(self.writer.task, first))
+            draft = retry_if_empty(self.writer, make_draft(self.writer.task, first))
         except NothingWritten:
             return {}
         self.traces[GREEDY] = draft.trace

@@ -17,9 +17,9 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.models.backend import Monitor, Request
 from falter.sandbox.box import Sandbox
-from falter.verbs.repair.healing import known_versions, mends
-from falter.verbs.repair.interventions import Interventions, resample
-from falter.verbs.repair.search import Search, Tried
+from falter.verbs.repair.editing import acceptance_test
+from falter.verbs.repair.healing import known_versions
+from falter.verbs.repair.search import Interventions, RepairVersion, Search, resample
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
@@ -45,15 +45,15 @@ class _Running:
     answers: dict[int, Trace | None] = field(default_factory=dict)  # of the round, by number
 
 
-def unpack_tried(problem: Problem, data: bytes) -> list[Tried]:
+def unpack_tried(problem: Problem, data: bytes) -> list[RepairVersion]:
     task, found = problem.task()[1], []
     for name, trace in unpack_traces(data).items():
         _, way, tokens = name.split()
-        found.append(Tried(way, make_draft(task, trace), int(tokens)))  # type: ignore[arg-type]
+        found.append(RepairVersion(way, make_draft(task, trace), int(tokens)))  # type: ignore[arg-type]
     return found
 
 
-def _pack_tried(tried: Sequence[Tried]) -> bytes:
+def _pack_tried(tried: Sequence[RepairVersion]) -> bytes:
     return pack_traces({f"{n} {e.way} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
 
 
@@ -71,7 +71,7 @@ def _start(worker: Worker, item: Started, sandbox: Sandbox) -> Search:
         return Search(known, partial(resample, writer), partial(shows_no_failure, runner), budget)
     known = known_versions(first, versions_of(first, samples, branches))
     moves = Interventions(writer, runner, Ladder(writer).risk)
-    return Search(known, moves, mends(writer, runner), budget)
+    return Search(known, moves, acceptance_test(writer, runner), budget)
 
 
 def search_all(worker: Worker, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:

@@ -12,18 +12,19 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter.studies.repair.arms import Started, unpack_tried
-from falter.verbs.repair.healing import best_version, with_free_repairs
-from falter.verbs.repair.search import Way
+from falter.verbs.repair.editing import with_free_repairs
+from falter.verbs.repair.healing import best_version
+from falter.verbs.repair.search import RepairMethod
 
 
 class RepairAttempt(BaseModel):
-    way: Way
+    way: RepairMethod
     tokens: int
     shows_no_failure: bool
 
 
 class SearchOutcome(BaseModel):
-    way: Way
+    way: RepairMethod
     passes: bool
     shows_no_failure: bool
     is_reachable: bool  # some version with no seen failure passes the tests

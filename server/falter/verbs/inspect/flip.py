@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from falter.errors import FalterError
 from falter.evidence.job import Job
-from falter.evidence.writer import with_code, writer_for
+from falter.evidence.writer import retry_if_empty, writer_for
 from falter.models.local.inspector import Inspector
 from falter.models.local.inspector.patches import Patch
 from falter.models.local.runner import Floats
@@ -44,7 +44,7 @@ def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDia
         writer = writer_for(job.on(own), task, reasons=settings.mode == "reasoning")
         (draft,) = writer.write([writer.request()], f"Writing {task.name}")
         return WordingRun(
-            inspector.vocabulary.encode(writer.prompt).tokens, with_code(writer, draft)
+            inspector.vocabulary.encode(writer.prompt).tokens, retry_if_empty(writer, draft)
         )
 
     original, variant = run(syntax), run(changed)

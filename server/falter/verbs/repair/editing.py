@@ -1,12 +1,18 @@
 """Repairs that take no tokens: a missing import, or one small edit that the examples confirm."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
-from falter.evidence.failures import failed_calls, find_edit
+from falter.evidence.failures import failed_calls, find_edit, shows_no_failure
 from falter.evidence.runner import VersionRunner
-from falter_anchors.trace.draft import Draft, given_draft
+from falter.evidence.writer import Writer
+from falter.verbs.repair.ranking import RankedVersion
+from falter.verbs.repair.search import RepairVersion
+from falter_anchors.positions import readable
+from falter_anchors.trace.draft import Draft, given_draft, make_draft
 from falter_anchors.trace.mutations import mutations_of
 
 _MOST_DRAFTS, _EDITS_OF_EACH = 3, 50
@@ -46,3 +52,38 @@ def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | No
         if edit := find_edit(runner, draft, mutations_of(draft), _EDITS_OF_EACH):
             return given_draft(draft.task, edit.text)
     return None
+
+
+def acceptance_test(writer: Writer, runner: VersionRunner) -> Callable[[Draft], bool]:
+    """Tells whether a draft shows no failure, as it is or with the imports that it lacks."""
+    if not writer.backend.capabilities.scores_text:
+        return partial(shows_no_failure, runner)
+    return lambda draft: shows_no_failure(runner, with_imports(draft) or draft)
+
+
+def with_free_repairs(
+    writer: Writer, tried: Sequence[RepairVersion], runner: VersionRunner
+) -> list[RepairVersion]:
+    """Adds what takes no tokens. An edit is the last resort, as the model does not vouch for it."""
+    found = list(tried)
+    if not writer.backend.capabilities.scores_text:
+        return found  # the result could not be given a risk
+    for each in tried:
+        if mended := with_imports(each.draft):
+            found.append(RepairVersion("import", mended, origin=each.draft))
+    drafts = [each.draft for each in found]
+    if not any(map(partial(shows_no_failure, runner), drafts)) and (
+        edited := repair_by_edit(runner, drafts)
+    ):
+        found.append(RepairVersion("edit", edited))
+    return found
+
+
+def with_trace(writer: Writer, candidate: RankedVersion) -> Draft:
+    """Code that Falter has edited is read by the model, so that it can be judged like the rest."""
+    draft, task = candidate.draft, writer.task
+    if draft.tokens:
+        return draft
+    text = readable(draft.text).removeprefix(readable(task.lead)) + "\n"
+    read = make_draft(task, writer.backend.score(writer.prompt, text, writer.monitor))
+    return replace(read, text=draft.text)

@@ -1,20 +1,31 @@
-"""Ranks versions by what was seen of them: examples, then agreement in behaviour, then risk."""
+"""Ranks versions by their examples, then agreement in behaviour, then risk, and says why."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from falter.evidence.failures import failed_examples, is_sound, is_tailored
 from falter.evidence.runner import VersionRunner
-from falter.verbs.repair.search import Tried
+from falter.verbs.repair.search import RepairMethod, RepairVersion
+from falter_anchors.calls.shrinking import size
 from falter_anchors.evidence import Behaviour
+from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft
 
+_WAYS: dict[RepairMethod, str] = {
+    "sample": "It is another sample.",
+    "branch": "It takes a turn that the model had weighed.",
+    "name": "It avoids the undefined name.",
+    "told": "The model was told of the failing example.",
+    "import": "Falter added the missing import.",
+    "edit": "Falter found it by trying small edits on the examples, so read it with care.",
+}
+
 
 @dataclass(frozen=True)
 class RankedVersion:
-    tried: Tried
+    tried: RepairVersion
     behaviour: Behaviour | None
     is_sound: bool
     failed: frozenset[int]  # the numbers of examples
@@ -55,7 +66,7 @@ class RankedVersion:
 
 
 def rank(
-    tried: Sequence[Tried], runner: VersionRunner, risk_of: Callable[[Draft], Risk]
+    tried: Sequence[RepairVersion], runner: VersionRunner, risk_of: Callable[[Draft], Risk]
 ) -> tuple[RankedVersion, list[RankedVersion]]:
     """The original, and the other whole versions, best first. No two are the same code."""
     distinct = {_shape(tried[0].draft, runner): tried[0]}
@@ -98,3 +109,32 @@ def _shape(draft: Draft, runner: VersionRunner) -> tuple[object, ...]:
     return failed_examples(runner, draft), draft.text if draft.error else fingerprint(
         draft, draft.span
     )
+
+
+def grounds_of(
+    candidate: RankedVersion, original: RankedVersion | None, runner: VersionRunner
+) -> tuple[str, ...]:
+    found = [_WAYS[candidate.tried.way]]
+    if not candidate.is_sound:
+        found.append("It uses a name that is defined nowhere.")
+    if original and not original.draft.is_whole:
+        found.append("The present code does not parse, so nothing could be compared with it.")
+    elif original and candidate.is_sound and not original.is_sound:
+        found.append("The present code uses a name that is defined nowhere, and this does not.")
+    own, count = candidate.behaviour, len(runner.calls.examples)
+    if own and count:
+        before = f" (now: {original.behaviour.passed})" if original and original.behaviour else ""
+        found.append(f"It passes {own.passed} of {several(count, 'example')}{before}.")
+    if candidate.alike:
+        behave = "behaves" if candidate.alike == 1 else "behave"
+        found.append(f"{several(candidate.alike, 'other version')} {behave} the same.")
+    if own and original and (old := original.behaviour) and (apart := own.differences(old)):
+        index = min(apart, key=lambda each: size(runner.calls.inputs[each].call))
+        call = quote(runner.calls.inputs[index].call.code)
+        new, now = result(own.inputs[index]), result(old.inputs[index])
+        found.append(plain(("On ", call, " it ", *new, "; the present code ", *now, ".")))
+    return tuple(found)
+
+
+def several(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -16,10 +16,9 @@ from falter.targets import outer_functions
 from falter.verbs.check import check
 from falter.verbs.stress.comparing import find_question, shrunk, with_run
 from falter.verbs.stress.describing import describe_stress
+from falter.verbs.stress.findings import choose_causes, not_silenced, place_findings, with_doctests
 from falter.verbs.stress.narrowing import Narrowing
-from falter.verbs.stress.placing import choose_causes, not_silenced, place_findings, with_doctests
-from falter.verbs.stress.rewording import Rewordings
-from falter.verbs.stress.variants import Variant
+from falter.verbs.stress.variants import Variant, VariantWriter
 from falter_anchors.assessment import Assessment
 from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.evidence import Evidence, Trial, Version
@@ -65,7 +64,7 @@ def stress(
     prompter = make_prompter(job, task, settings.mode == "reasoning")
     perturber = Perturber(job.syntax, function, settings.seed)
     queue = RequestQueue(job.backend, job.monitor)
-    rewordings = Rewordings(job, queue, prompter, perturber)
+    rewordings = VariantWriter(job, queue, prompter, perturber)
     if not rewordings.plan(count):
         why = ", and ".join(dict.fromkeys(rewordings.left_out.values()))
         reason = f"There is nothing to reword: {why}. Describe the function in a sentence."
