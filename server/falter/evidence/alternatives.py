@@ -31,12 +31,13 @@ class AlternativeRequests:
         return [*self.samples, *self.branches]
 
 
-def longest_beside(tokens: int) -> int:
-    return int(_LONGEST_SHARE * tokens) + _SPARE_TOKENS
+def token_limit(draft_tokens: int) -> int:
+    """The most tokens that another version of a draft may take."""
+    return int(_LONGEST_SHARE * draft_tokens) + _SPARE_TOKENS
 
 
 def plan_alternatives(writer: Writer, draft: Draft) -> AlternativeRequests:
-    longest = longest_beside(len(draft.tokens))
+    longest = token_limit(len(draft.tokens))
 
     def capped(request: Request, fork: Trace) -> Request:
         return replace(request, max_tokens=min(request.max_tokens, longest - len(fork.steps)))
@@ -52,14 +53,14 @@ def plan_alternatives(writer: Writer, draft: Draft) -> AlternativeRequests:
 
 
 def quoted_doubts(writer: Writer, draft: Draft, findings: Sequence[Finding]) -> list[Doubt]:
-    """Those for which a finding says what the model nearly wrote, if it can go on from there."""
+    """The doubts whose rival a finding quotes, if the model can write on from that rival."""
     spikes = (each for each in findings if each.code == "instability-spike")
     doubts = (doubt_on(draft, draft.syntax.lines.line_of(each.span.start)) for each in spikes)
     return [e for e in doubts if e and writer.can_branch(draft.trace.branch(e.step, e.rival))]
 
 
 def finish_near_misses(writer: Writer, draft: Draft, doubts: Sequence[Doubt]) -> list[Version]:
-    """Each rival, written to the end of its line."""
+    """Has each doubt's rival written to the end of its line."""
     requests = [writer.to_line_end(draft.trace.branch(each.step, each.rival)) for each in doubts]
     traces = writer.run(requests, f"Finishing other versions of {draft.task.name}")
     return [
@@ -72,7 +73,7 @@ def finish_near_misses(writer: Writer, draft: Draft, doubts: Sequence[Doubt]) ->
 def versions_of(
     draft: Draft, samples: Sequence[Draft], branches: Sequence[Draft]
 ) -> tuple[Version, ...]:
-    """From the answers to a plan. Each sample that was not asked for is the draft again."""
+    """Pairs the answers with their doubts. A sample that never left the draft is the draft."""
     written = [each for each in samples if each.tokens]
     versions = [Version(each) for each in [*written, *[draft] * (SAMPLES - len(samples))]]
     for doubt in find_doubts(draft):
@@ -82,9 +83,9 @@ def versions_of(
 
 
 def _first_departure(writer: Writer, draft: Draft, seed: int) -> Trace | None:
-    """While a sample follows the draft, its distributions are in the trace and cost nothing.
+    """Samples along the draft's trace, which costs nothing, and forks where the draw differs.
 
-    So it goes on following where it drew only another name, comment or spacing.
+    Another name, comment or spacing does not count as a difference.
     """
     random = np.random.default_rng([writer.settings.seed, seed, *draft.text[:64]])
     for index, token in enumerate(draft.tokens):

@@ -24,9 +24,9 @@ def failed_calls(runner: VersionRunner, draft: Draft) -> list[tuple[Call, Outcom
 
 
 def failed_examples(runner: VersionRunner, draft: Draft) -> frozenset[int]:
-    """The numbers of the examples that it fails.
+    """The numbers of the examples that the draft fails.
 
-    One that the original passes or fails counts too, unless this version is seen to pass it.
+    An example that ran for the original counts as failed unless the draft is seen to pass it.
     """
     first, own = (runner.behaviour(each, with_inputs=False) for each in (runner.original, draft))
     known = {n for n, e in enumerate(first.examples if first else ()) if e.meets or _is_bad(e)}
@@ -41,7 +41,7 @@ def shows_no_failure(runner: VersionRunner, draft: Draft) -> bool:
 
 
 def is_tailored(runner: VersionRunner, draft: Draft) -> bool:
-    """Whether it tests for an example's very argument, and so may pass without being right."""
+    """Whether the draft tests for an example's very argument, and so may pass by cheating."""
     task, examples = draft.task, runner.calls.examples
     words = _bare(task.source[task.start : task.span.start])
     shown = _bare("".join(f"{each.code} {each.expected}" for each in examples).encode())
@@ -62,7 +62,7 @@ def is_tailored(runner: VersionRunner, draft: Draft) -> bool:
 
 
 def passes_all(runner: VersionRunner, draft: Draft) -> bool:
-    """Whether it was seen to pass every example."""
+    """Whether the draft was seen to pass every example."""
     seen = runner.behaviour(draft, with_inputs=False)
     return bool(seen and seen.passed) and shows_no_failure(runner, draft)
 
@@ -70,7 +70,7 @@ def passes_all(runner: VersionRunner, draft: Draft) -> bool:
 def find_edit(
     runner: VersionRunner, draft: Draft, edits: Sequence[Mutation], most: int
 ) -> Mutation | None:
-    """The first that passes every example. It must lie on a line that each failing one runs."""
+    """The first edit that passes every example, of those on a line that each failing one runs."""
     if len(runner.calls.examples) < _FEWEST_EXAMPLES:
         return None
     paths = [outcome.visited for _, outcome in failed_calls(runner, draft)]
@@ -87,5 +87,5 @@ def _bare(code: bytes) -> bytes:
 
 
 def is_sound(draft: Draft) -> bool:
-    """A name whose finding the user has silenced counts as defined."""
+    """Whether the draft is whole, and each of its names is defined or silenced."""
     return draft.is_whole and all(is_ignored(e, draft.syntax) for e in undefined_name.find(draft))

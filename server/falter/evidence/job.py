@@ -11,7 +11,7 @@ from falter_anchors.syntax.tree import Syntax
 
 
 class Job:
-    """`path` is the file on disk, in whose project its code is run."""
+    """The one argument that every verb shares. `path` places the file in its project."""
 
     def __init__(
         self,

@@ -1,8 +1,7 @@
 """Gathers evidence on written or read code, tier by tier, and weighs it after each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from falter.errors import as_users_error
 from falter.evidence.alternatives import (
@@ -11,7 +10,7 @@ from falter.evidence.alternatives import (
     quoted_doubts,
     versions_of,
 )
-from falter.evidence.reader import try_swaps, with_finished_lines, with_tested_swaps
+from falter.evidence.reader import finish_surprising_lines, try_swaps, with_tested_swaps
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_second_opinion
 from falter.evidence.writer import Writer
@@ -36,13 +35,17 @@ class Ladder:
         self._is_fitted = self._chosen.is_fitted_for(subject)
 
     def climb(self, draft: Draft, compared: Evidence | None = None) -> Iterator[Result]:
-        """Yields a result after each tier. `compared` holds versions that are already written."""
+        """Yields a result after each tier. `compared` is the agreement tier, if that has run."""
         job, strategy = self._job, self._job.settings.second_opinion
-        asks = job.may_run and draft.is_whole and not self._is_reading
+        is_written_whole = draft.is_whole and not self._is_reading
+        if is_written_whole and job.settings.evidence == "auto" and compared is None:
+            yield from self._with_near_misses(draft)
+            return
+        asks = is_written_whole and job.may_run and strategy != "none"
         for evidence, is_last in self.gather(draft, compared):
             result = self.result(draft, evidence)
-            yield replace(result, is_final=is_last and not (asks and strategy != "none"))
-        if asks and strategy != "none":
+            yield replace(result, is_final=is_last and not asks)
+        if asks:
             yield with_second_opinion(
                 result, draft, evidence.trial, job.backend, strategy, job.monitor
             )
@@ -51,50 +54,43 @@ class Ladder:
         self, draft: Draft, compared: Evidence | None = None
     ) -> Iterator[tuple[Evidence, bool]]:
         """Yields the evidence after each tier, and whether that tier is the last."""
-        evidence = Evidence()
-        if self._is_reading:
-            evidence = Evidence(
-                reading=ReadingEvidence(() if draft.error else try_swaps(self._writer, draft))
-            )
-        for tier in self._later_tiers(draft, compared):
-            yield evidence, False
-            evidence = tier(evidence)
-        yield evidence, True
-
-    def _later_tiers(
-        self, draft: Draft, compared: Evidence | None
-    ) -> Iterator[Callable[[Evidence], Evidence]]:
-        wanted = self._job.settings.evidence
-        if wanted == "trace" or (draft.error if self._is_reading else not draft.is_whole):
-            return
-        if wanted == "auto" and compared is None:
-            if not self._is_reading and self._quoted_doubts(draft, Evidence()):
-                yield partial(self._with_near_misses, draft)
+        job, wanted = self._job, self._job.settings.evidence
+        is_broken = bool(draft.error) if self._is_reading else not draft.is_whole
+        is_last = is_broken or wanted == "trace" or (wanted == "auto" and compared is None)
+        swaps = try_swaps(self._writer, draft) if self._is_reading and not is_broken else ()
+        yield Evidence(reading=ReadingEvidence(swaps) if self._is_reading else None), is_last
+        if is_last:
             return
         if self._is_reading:
-            yield partial(with_finished_lines, self._writer, draft)
-        else:
-            yield lambda _: compared or self.compare(draft)
-        if self._job.may_run:
-            yield partial(self._with_runs, draft)
+            swaps += finish_surprising_lines(self._writer, draft)
+            compared = Evidence(reading=ReadingEvidence(swaps, is_compared=True))
+        evidence = compared or self.compare(draft)
+        yield evidence, not job.may_run
+        if job.may_run:
+            yield self._with_runs(draft, evidence), True
 
-    def _quoted_doubts(self, draft: Draft, evidence: Evidence) -> list[Doubt]:
-        return quoted_doubts(self._writer, draft, self.result(draft, evidence).assessment.findings)
+    def _with_near_misses(self, draft: Draft) -> Iterator[Result]:
+        """The `auto` tier: finishes each line that a finding says the model nearly wrote.
 
-    def _with_near_misses(self, draft: Draft, evidence: Evidence) -> Evidence:
-        """Finishes the rivals that findings quote, until no finding has an unfinished one.
-
-        A line that turns out to mean the same is withdrawn, and another may take its place.
+        If a line turns out to mean the same, its finding goes, and another may take its place.
         """
-        tried = set[Doubt]()
-        while doubts := [e for e in self._quoted_doubts(draft, evidence) if e not in tried]:
+        writer, result = self._writer, self.result(draft, Evidence())
+        tried, finished = set[Doubt](), list[Version]()
+        while doubts := [
+            each
+            for each in quoted_doubts(writer, draft, result.assessment.findings)
+            if each not in tried
+        ]:
+            if not tried:
+                yield replace(result, is_final=False)
             tried.update(doubts)
             try:
-                finished = finish_near_misses(self._writer, draft, doubts)
+                finished += finish_near_misses(writer, draft, doubts)
             except Exception as error:
-                return _not_compared(error)
-            evidence = Evidence(near_misses=(*evidence.near_misses, *finished))
-        return evidence
+                result = self.result(draft, _not_compared(error))
+                break
+            result = self.result(draft, Evidence(near_misses=tuple(finished)))
+        yield result
 
     def compare(self, draft: Draft) -> Evidence:
         """Writes the agreement tier's samples and branches."""
@@ -113,7 +109,7 @@ class Ladder:
         return with_tested_swaps(runner, runner.try_out(evidence))
 
     def against_peers(self, draft: Draft, others: Sequence[Draft]) -> Result:
-        """Weighs a draft with the others of its search in place of samples.
+        """Weighs a draft with the other versions of its search in place of samples.
 
         No profile was fitted on such versions, so the result is not calibrated.
         """
@@ -147,7 +143,7 @@ class Ladder:
 
 
 def _not_compared(error: Exception) -> Evidence:
-    """A failure to write other versions must not cost the code that has been written."""
+    """Notes why no other versions were written, so that the code itself is not lost."""
     if (reason := as_users_error(error)) is None:
         raise error
     return Evidence(not_compared=str(reason).rstrip("."))

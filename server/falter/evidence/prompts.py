@@ -31,7 +31,7 @@ class Prompter:
     hint: str = ""
 
     def code(self, plan: str = "") -> Prompt:
-        """Ends with the task's lead."""
+        """The prompt for the code. It ends with the task's lead."""
         lead = readable(self.task.lead)
         if self.style != "chat":
             notes = self._commented(f"{self.hint}\n{plan}".strip(), readable(self.task.indent))
@@ -77,7 +77,7 @@ class Prompter:
         return "\n".join([*parts, self.hint]).rstrip()
 
     def _bare(self, lead: str, notes: str) -> Prompt:
-        """For models without turns. `notes` go right before the block, as comments."""
+        """The prompt for a model without turns. `notes` are comments to put before the block."""
         outline = self._commented(self.context.outline.rstrip(), "").lstrip("\n")
         code, kept = self.context.code, readable(self.task.kept)
         before = code.removesuffix(kept)
@@ -90,7 +90,7 @@ class Prompter:
 
 
 def make_prompter(job: Job, task: Task, reasons: bool = False, hint: str = "") -> Prompter:
-    """Shows as much of the file as the settings and the model's context allow."""
+    """A prompter that shows as much of the file as the settings and the model's window allow."""
     backend, settings, syntax = job.backend, job.settings, job.syntax
     window = backend.capabilities.window - (REASONING_TOKENS if reasons else 0)
     bare = choose_context(syntax, task, fits=lambda context: False)

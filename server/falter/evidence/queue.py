@@ -1,4 +1,4 @@
-"""Requests that run side by side, with more joining as earlier ones are answered."""
+"""Runs requests side by side, and lets the answer to one add further requests."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,46 +7,51 @@ from itertools import count
 
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter
-from falter.evidence.writer import Writer
+from falter.evidence.writer import Relay, Writer
 from falter.models.backend import Backend, Monitor, Request, Run, Stage
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
 # Sees a run after each token, and cuts it off by returning True.
 ShouldStop = Callable[[Run], bool]
-Then = Callable[[Writer, Draft], None]
-
-
-def _never(run: Run) -> bool:
-    return False
 
 
 @dataclass(frozen=True)
 class _Queued:
     request: Request
     then: Callable[[Trace], None]
-    enough: ShouldStop
+    should_stop: ShouldStop | None
 
 
-class RequestQueue(Monitor):
+class RequestQueue(Relay):
     def __init__(self, backend: Backend, monitor: Monitor) -> None:
-        self._backend, self._monitor = backend, monitor
+        super().__init__(monitor, self._stop_early)
+        self._backend = backend
         self._waiting: deque[_Queued] = deque()
         self._running: dict[int, _Queued] = {}
         self._numbers = count()
 
     def submit(
-        self, request: Request, then: Callable[[Trace], None], enough: ShouldStop = _never
+        self, request: Request, then: Callable[[Trace], None], should_stop: ShouldStop | None = None
     ) -> None:
-        self._waiting.append(_Queued(replace(request), then, enough))
+        # A copy, since a run is matched to its request by identity.
+        self._waiting.append(_Queued(replace(request), then, should_stop))
 
-    def write(self, job: Job, prompter: Prompter, then: Then, enough: ShouldStop = _never) -> None:
+    def write(
+        self,
+        job: Job,
+        prompter: Prompter,
+        then: Callable[[Writer, Draft], None],
+        should_stop: ShouldStop | None = None,
+    ) -> None:
         """Asks for the plan, if the prompter wants one, and then for the code."""
 
         def code(plan: Trace | None) -> None:
             writer = Writer(job, prompter, plan)
             self.submit(
-                writer.request(), lambda trace: then(writer, make_draft(writer.task, trace)), enough
+                writer.request(),
+                lambda trace: then(writer, make_draft(writer.task, trace)),
+                should_stop,
             )
 
         if prompter.reasons:
@@ -55,6 +60,7 @@ class RequestQueue(Monitor):
             code(None)
 
     def run(self, message: str) -> None:
+        """Works until no request is left, and calls each one's `then` with its answer."""
         self._monitor.status("writing", message)
         for done, (number, trace) in enumerate(self._backend.stream(self._supply, self), 1):
             self._running.pop(number).then(trace)
@@ -67,15 +73,11 @@ class RequestQueue(Monitor):
         self._running[number := next(self._numbers)] = queued = self._waiting.popleft()
         return number, queued.request
 
-    def checkpoint(self) -> None:
-        self._monitor.checkpoint()
-
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         if stage == "loading":
             self._monitor.status(stage, message, fraction)
 
-    def step(self, row: int, run: Run) -> None:
-        self._monitor.step(row, run)
+    def _stop_early(self, row: int, run: Run) -> None:
         queued = next((e for e in self._running.values() if e.request is run.request), None)
-        if queued and not run.stop and queued.enough(run):
+        if queued and queued.should_stop and not run.stop and queued.should_stop(run):
             run.cut_off()

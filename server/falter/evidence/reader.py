@@ -9,7 +9,7 @@ from falter.evidence.prompts import Prompter, TaskTooLong
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import LINE_TOKENS, Writer
 from falter.models.backend import Style
-from falter_anchors.evidence import Evidence, ReadingEvidence
+from falter_anchors.evidence import Evidence
 from falter_anchors.findings.near_miss import near_miss
 from falter_anchors.positions import Span, is_inside_character, shared_start
 from falter_anchors.syntax.definitions import Definition
@@ -63,8 +63,9 @@ def read_body(reader: Writer) -> Draft:
 
 
 def try_swaps(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
-    """Reads on from the strongest surprises, with what the model expected in place."""
-    own = len(draft.tokens) + reader.backend.count_tokens(reader.prompt) - _frame(reader)
+    """Puts in what the model expected at each strong surprise, and scores the code after it."""
+    frame = reader.backend.count_tokens(replace(reader.prompt, text="\n"))
+    own = len(draft.tokens) + reader.backend.count_tokens(reader.prompt) - frame
     affordable = max(int(_REREADING * own) // (FOLLOWING + 2), 1)
     most = min(affordable, _MOST_SWAPS + len(draft.tokens) // 200)
     swaps: list[Swap] = []
@@ -74,10 +75,6 @@ def try_swaps(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
         if swap := find_swap(draft, surprise):
             swaps.append(replace(swap, gain=_gain(reader, draft, swap)))
     return tuple(swaps)
-
-
-def _frame(reader: Writer) -> int:
-    return reader.backend.count_tokens(replace(reader.prompt, text="\n"))
 
 
 def _gain(reader: Writer, draft: Draft, swap: Swap) -> float:
@@ -94,10 +91,8 @@ def finish_lines(reader: Writer, draft: Draft, surprises: list[Surprise]) -> lis
     forks = {each: fork for each, fork in forks.items() if reader.can_branch(fork)}
     requests = [reader.to_line_end(fork) for fork in forks.values()]
     reader.monitor.status("writing", f"Comparing other versions of {reader.task.name}")
-    found = []
-    for surprise, trace in zip(
-        forks, reader.backend.generate(requests, reader.monitor), strict=True
-    ):
+    traces, found = reader.backend.generate(requests, reader.monitor), []
+    for surprise, trace in zip(forks, traces, strict=True):
         written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
         if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
             found.append(swap)
@@ -120,12 +115,10 @@ def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:
     return replace(swap, is_idle=near_miss(draft, doubt, swap.applied(draft)) is None)
 
 
-def with_finished_lines(reader: Writer, draft: Draft, evidence: Evidence) -> Evidence:
+def finish_surprising_lines(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
     """Has the model finish the most surprising lines in its own way."""
-    assert evidence.reading
     strongest = [each for each in _by_line(draft).values() if each.strength >= _WORTH_FINISHING]
-    swaps = (*evidence.reading.swaps, *finish_lines(reader, draft, strongest[:_FINISHED_LINES]))
-    return Evidence(reading=ReadingEvidence(swaps, is_compared=True))
+    return tuple(finish_lines(reader, draft, strongest[:_FINISHED_LINES]))
 
 
 def _by_line(draft: Draft) -> dict[int, Surprise]:
@@ -137,7 +130,7 @@ def _by_line(draft: Draft) -> dict[int, Surprise]:
 
 
 def with_tested_swaps(runner: VersionRunner, evidence: Evidence) -> Evidence:
-    """Runs each swap. If the function fails an example, seeks the edit that mends it."""
+    """Runs each swap. If the function fails an example, looks for an edit that repairs it."""
     draft, reading = runner.original, evidence.reading
     if evidence.trial is None or reading is None:
         return evidence

@@ -51,7 +51,7 @@ class Calls:
 
 
 def _why_not_run(draft: Draft) -> str:
-    """Empty if it may be tried."""
+    """Why the draft cannot be run at all, or nothing if it can."""
     if not draft.task.language.can_run:
         return f"the sandbox runs Python, and this is {draft.task.language.title}"
     if draft.function is None:
@@ -61,16 +61,8 @@ def _why_not_run(draft: Draft) -> str:
     return ""
 
 
-def _offset(draft: Draft) -> int:
-    assert draft.function
-    return draft.function.head.start
-
-
 class VersionRunner:
-    """Every version gets the calls that were made for `original`, and is run only once.
-
-    Without a sandbox, nothing is run.
-    """
+    """Runs each version once, on the calls made for `original`. With no sandbox, runs nothing."""
 
     def __init__(
         self,
@@ -82,6 +74,7 @@ class VersionRunner:
     ) -> None:
         self.original, self._sandbox, self._checkpoint = original, sandbox, checkpoint
         self._seed, self._path = seed, path
+        self._offset = original.function.head.start if original.function else 0
         self._seen: dict[tuple[bytes, bool], Behaviour | CouldNotRun] = {}
 
     @classmethod
@@ -96,7 +89,7 @@ class VersionRunner:
         if reason := _why_not_run(self.original):
             return CouldNotRun(reason)
         try:
-            return Calls.of(self.original.source, _offset(self.original), self._seed, self._path)
+            return Calls.of(self.original.source, self._offset, self._seed, self._path)
         except GitError as error:
             return CouldNotRun(str(error).rstrip("."))
         except Exception as error:  # odd code must not cost the user what has been written
@@ -107,7 +100,7 @@ class VersionRunner:
         return self._calls if isinstance(self._calls, Calls) else Calls((), ())
 
     def run(self, draft: Draft, with_inputs: bool = True) -> Behaviour | CouldNotRun:
-        """On the examples, and on the made-up inputs if those are wanted."""
+        """Runs a version on the examples and, if wanted, made-up inputs. No run is repeated."""
         if isinstance(self._calls, CouldNotRun):
             return self._calls
         if (key := (draft.text, with_inputs)) not in self._seen:
@@ -166,14 +159,18 @@ class VersionRunner:
         if draft.function is None:
             return CouldNotRun("it is not in a function")
         assert self._sandbox
-        seen = self._sandbox.run(draft.source, _offset(draft), calls, self._checkpoint, loading)
+        seen = self._sandbox.run(
+            draft.source, draft.function.head.start, calls, self._checkpoint, loading
+        )
         return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
 
     def _confirmed(
         self, draft: Draft, examples: Sequence[Call], seen: Sequence[Outcome]
     ) -> list[Outcome]:
-        """A failure stands only if it also shows after the whole file has run, and to a doctest
-        runner. The slice and the example's setup each leave out things that may matter."""
+        """Drops each failure that does not show in the whole file, or under a doctest runner.
+
+        The first run loads only a slice of the file, and only part of an example's setup.
+        """
         outcomes = list(seen)
         failed = [index for index, each in enumerate(seen) if fails(each)]
         if not failed or draft.function is None or self._sandbox is None:
@@ -197,7 +194,7 @@ class VersionRunner:
         return outcomes
 
     def _is_real(self, draft: Draft, crash: Witness) -> bool:
-        """Not if the call returns once the whole file has run."""
+        """Whether the call still crashes once the whole file has run."""
         if crash.own.kind != "raised":  # a call that has to be stopped is slow to try again
             return True
         whole = self._run(draft, [crash.call], "whole")
@@ -205,7 +202,7 @@ class VersionRunner:
 
     @cached_property
     def _is_valid(self) -> Callable[[Call], bool]:
-        return domain_test(self.original.source, _offset(self.original), self.calls.examples)
+        return domain_test(self.original.source, self._offset, self.calls.examples)
 
     def smallest(self, witness: Witness, draft: Draft, other: Draft | None) -> Witness:
         """Shrinks the witness's call, as far as it still shows the same."""
@@ -228,7 +225,7 @@ class VersionRunner:
 
 
 def _excused(draft: Draft, outcome: Outcome) -> Outcome:
-    """IPython, gettext or a host gives code names that the sandbox cannot."""
+    """Excuses a NameError for a name that IPython, gettext or a host program may supply."""
     missing = _NO_NAME.match(outcome.text) if outcome.kind == "raised" else None
     if missing is None or outcome.meets:
         return outcome
@@ -255,6 +252,7 @@ def with_behaviour(
     calls: Calls,
     observe: Callable[[Draft], Behaviour | CouldNotRun],
 ) -> Evidence:
+    """Adds what `observe` saw of the draft and its versions, and the calls that differ."""
     own = observe(draft)
     if isinstance(own, CouldNotRun):
         return replace(evidence, not_run=own.reason)

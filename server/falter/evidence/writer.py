@@ -22,18 +22,20 @@ class NothingWritten(FalterError):
     """The model gave no code, though the task was sound."""
 
 
-class _Relay(Monitor):
-    def __init__(self, job: Monitor, on_step: Callable[[int, Run], None]) -> None:
-        self._job, self._on_step = job, on_step
+class Relay(Monitor):
+    """Passes a backend's news on to `monitor`, and shows each step to `on_step` too."""
+
+    def __init__(self, monitor: Monitor, on_step: Callable[[int, Run], None]) -> None:
+        self._monitor, self._on_step = monitor, on_step
 
     def checkpoint(self) -> None:
-        self._job.checkpoint()
+        self._monitor.checkpoint()
 
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
-        self._job.status(stage, message, fraction)
+        self._monitor.status(stage, message, fraction)
 
     def step(self, row: int, run: Run) -> None:
-        self._job.step(row, run)
+        self._monitor.step(row, run)
         self._on_step(row, run)
 
 
@@ -65,7 +67,7 @@ class Writer:
         return Request(self.prompt, most, temperature, self.settings.seed + seed, rule, fork)
 
     def to_line_end(self, fork: Trace) -> Request:
-        """Finishes the line on which the fork took its turn."""
+        """A request to finish the line on which the fork left its trace."""
         before = fork.text.removesuffix(fork.steps[-1].chosen.text)
         start = len(self.prompt.text.encode()) - fork.overlap + len(before)
         return replace(
@@ -84,10 +86,10 @@ class Writer:
                 self.monitor.streamed(raw_text(self.task, run.trace())[len(self.task.kept) :])
 
         self.monitor.status("writing", message)
-        return self.backend.generate(requests, _Relay(self.monitor, on_step))
+        return self.backend.generate(requests, Relay(self.monitor, on_step))
 
     def can_branch(self, fork: Trace) -> bool:
-        """A branch must go on, in whole characters, from the text that the prompt ends with."""
+        """Whether the fork goes on, in whole characters, from the end of the prompt."""
         if clean(fork.text) != fork.text:
             return False
         opening = self.task.kept + self.task.lead

@@ -17,7 +17,7 @@ _MOST_ENDINGS = 2
 
 
 def check(job: Job, function: Definition) -> Iterator[Result]:
-    """Raises `CannotRead` for a backend that cannot score text."""
+    """Has the model read the function. Raises `CannotRead` if the backend cannot score text."""
     reader = reader_for(job, function)
     ladder = Ladder(reader, "reading")
     try:

@@ -20,7 +20,7 @@ _COMPLETION_TOKENS = 64
 
 
 def generate(job: Job, task: Task, hint: str = "") -> Iterator[Result]:
-    """Raises `NothingWritten` or `TaskTooLong` where there can be no code."""
+    """Has the model write the task's code. Raises `NothingWritten` or `TaskTooLong` if it can't."""
     writer = writer_for(job, task, hint, job.settings.mode == "reasoning")
     ladder = Ladder(writer)
     (draft,) = writer.write([writer.request()], f"Writing {task.name}", streams=True)

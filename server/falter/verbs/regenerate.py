@@ -65,7 +65,9 @@ def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
     tried = run_search(writer, search, f"Trying other branches of {writer.task.name}")
     original, ranked = rank(with_free_repairs(writer, tried, runner), runner, ladder.risk)
     if not has_hint:  # the user's code with the import that it lacks beats any rewrite
-        ranked.sort(key=lambda each: not (each.tried.origin is present and each.shows_no_failure))
+        ranked.sort(
+            key=lambda each: not (each.version.unedited is present and each.shows_no_failure)
+        )
     shown = sorted(
         behaving_differently(original, ranked),
         key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),

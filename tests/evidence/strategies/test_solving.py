@@ -2,10 +2,10 @@ import pytest
 
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import MOST_TURNS, solve
-from falter.evidence.strategies.topics import CALLS, NAMES, Example, Subtask, Topic
+from falter.evidence.strategies.topics import CALLS, Example, Subtask, Topic
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox
-from falter.studies.strategies.topics import ARITHMETIC
+from falter.studies.strategies.topics import ARITHMETIC, NAMES
 from tests.evidence.strategies.scripts import Scripted
 
 QUESTION = "What is six sevens?"

@@ -121,7 +121,7 @@ def test_the_repair_prompt_keeps_the_cached_prefix_and_stays_out_of_the_code(eng
         moves = Interventions(writer, runner, Ladder(writer).risk)(
             [RepairVersion("original", wrong)]
         )
-        told = next(each.request for each in moves if each.way == "told")
+        told = next(each.request for each in moves if each.method == "told")
     assert told.prompt.text.startswith(writer.prompt.text)
     assert "`combine(7, 3)` must give `4`. An earlier version gives `21`" in told.prompt.text
     (answer,) = writer.write([told], "")

@@ -93,7 +93,7 @@ class _Dialogue:
         return (yield from self._concluded(last_words))
 
     def _concluded(self, written: str) -> Generator[Request, Trace, str]:
-        """The answer in the model's last turn. A model that gave none is asked for it."""
+        """The answer in the model's last turn. If there is none, asks for it."""
         if answered := _ANSWERED.search(written):
             return answered[1]
         self._text = f"{self._text.removesuffix('Question:').rstrip()}\n{ANSWER}"
@@ -102,7 +102,7 @@ class _Dialogue:
     def _write(
         self, end: re.Pattern[bytes], most: int = TURN_TOKENS
     ) -> Generator[Request, Trace, str]:
-        """The model's next words, up to and with `end`."""
+        """Has the model write on, up to and including `end`."""
         backend, instruction = self._backend, INSTRUCTIONS[self._strategy]
         prompt = Prompt(self._opening + self._text, instruction)
         if backend.capabilities.style != "chat":
@@ -134,7 +134,7 @@ def solve(
     monitor: Monitor,
     sandbox: Sandbox | None = None,
 ) -> Iterator[tuple[int, Solution]]:
-    """Each question's index and its solution, as they end. A sandbox is the consent to run code."""
+    """Yields each question's index and solution as they end. Programs need a sandbox."""
     if runs_code(strategy) and sandbox is None:
         raise FalterError(f"The strategy {strategy} runs code. Set evidence to execution.")
 

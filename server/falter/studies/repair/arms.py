@@ -54,7 +54,7 @@ def unpack_tried(problem: Problem, data: bytes) -> list[RepairVersion]:
 
 
 def _pack_tried(tried: Sequence[RepairVersion]) -> bytes:
-    return pack_traces({f"{n} {e.way} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
+    return pack_traces({f"{n} {e.method} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
 
 
 def _start(worker: Worker, item: Started, sandbox: Sandbox) -> Search:

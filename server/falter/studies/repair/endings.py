@@ -54,21 +54,21 @@ def conclude(worker: Worker, items: Sequence[Searched]) -> Iterator[tuple[str, b
             elif item.started.arm == "heal":
                 tried = with_free_repairs(writer, tried, runner)
             best = best_version(tried, runner, Ladder(writer).risk)
-            final = best.tried if best else tried[0]
+            final = best.version if best else tried[0]
             verdicts = {
                 each.draft: passes(sandbox, problem, each.draft.source)
                 for each in tried
                 if each.draft.is_whole and (each is final or shows_no_failure(runner, each.draft))
             }
             ending = SearchOutcome(
-                way=final.way,
+                way=final.method,
                 passes=verdicts.get(final.draft, False),
                 shows_no_failure=shows_no_failure(runner, final.draft),
                 is_reachable=any(verdicts.values()),
                 first_tokens=len(tried[0].draft.trace.steps),
                 tries=[
                     RepairAttempt(
-                        way=each.way,
+                        way=each.method,
                         tokens=each.tokens,
                         shows_no_failure=shows_no_failure(runner, each.draft),
                     )

@@ -11,9 +11,10 @@ from pydantic import BaseModel
 from falter.calibration.workers import Worker, Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution, runs_code, solve
-from falter.evidence.strategies.topics import NAMES, VERSION, Strategy, Topic
+from falter.evidence.strategies.topics import VERSION, Strategy, Topic
 from falter.models.backend import Monitor
 from falter.sandbox.box import Sandbox, why_unavailable
+from falter.studies.strategies.topics import NAMES
 
 Solutions = dict[Strategy, dict[str, Solution]]  # by the question's text
 

@@ -10,10 +10,11 @@ from falter.calibration.data import load_problems
 from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
-from falter.evidence.strategies.topics import NAMES, Strategy
+from falter.evidence.strategies.topics import Strategy
 from falter.studies.shared.pairs import MostSteps, load_pairs, read_symbolic
 from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import measure_robustness
+from falter.studies.strategies.topics import NAMES
 
 _StrategyFlag = StrEnum("_StrategyFlag", list(NAMES))  # type: ignore[misc]  # Typer takes no list of literals
 

@@ -19,9 +19,10 @@ from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.opinions import agrees, question_on, worth_asking
 from falter.evidence.strategies.solving import Solution
-from falter.evidence.strategies.topics import CALLS, NAMES, Strategy
+from falter.evidence.strategies.topics import CALLS, Strategy
 from falter.sandbox.box import Sandbox
 from falter.studies.strategies.answers import solutions_to
+from falter.studies.strategies.topics import NAMES
 from falter_anchors.behaviour import CouldNotRun, Outcome
 from falter_anchors.evidence import Trial
 from falter_anchors.risk.estimate import measure_features

@@ -10,11 +10,11 @@ from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import share, table
 from falter.calibration.workers import Workers
 from falter.evidence.strategies.solving import Solution
-from falter.evidence.strategies.topics import NAMES, Strategy
+from falter.evidence.strategies.topics import Strategy
 from falter.studies.shared.pairs import QuestionPair
 from falter.studies.strategies.answers import Solutions, solutions_to
 from falter.studies.strategies.significance import chi_squared, holm, mcnemar
-from falter.studies.strategies.topics import ARITHMETIC
+from falter.studies.strategies.topics import ARITHMETIC, NAMES
 
 # Claude Haiku 4.5 on 1,000 problems of GSM-Symbolic.
 _PAPER_DROP = "CoT 1.3, PAL 1.7, SBSC between"

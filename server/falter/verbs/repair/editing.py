@@ -25,7 +25,7 @@ _USE = re.compile(rb"(\w+)\.(\w+)")
 
 
 def with_imports(draft: Draft) -> Draft | None:
-    """Where all that is undefined is common modules, and they have what is asked of them."""
+    """Adds the imports, if every undefined name is a common module with that member."""
     task = draft.task
     if not (task.language.can_run and draft.is_whole and draft.text.startswith(task.newline)):
         return None
@@ -44,18 +44,17 @@ def _exists(module: bytes, member: bytes) -> bool:
 
 
 def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | None:
-    """Tries the versions that come nearest to passing, the earliest first."""
+    """Looks for one small edit that passes the examples, in the versions that fail fewest."""
     failing = {each.text: each for each in drafts if each.is_whole and failed_calls(runner, each)}
-    for draft in sorted(failing.values(), key=lambda e: len(failed_calls(runner, e)))[
-        :_MOST_DRAFTS
-    ]:
+    nearest = sorted(failing.values(), key=lambda each: len(failed_calls(runner, each)))
+    for draft in nearest[:_MOST_DRAFTS]:
         if edit := find_edit(runner, draft, mutations_of(draft), _EDITS_OF_EACH):
             return given_draft(draft.task, edit.text)
     return None
 
 
 def acceptance_test(writer: Writer, runner: VersionRunner) -> Callable[[Draft], bool]:
-    """Tells whether a draft shows no failure, as it is or with the imports that it lacks."""
+    """A test of whether a draft shows no failure, once it has the imports that it lacks."""
     if not writer.backend.capabilities.scores_text:
         return partial(shows_no_failure, runner)
     return lambda draft: shows_no_failure(runner, with_imports(draft) or draft)
@@ -64,23 +63,22 @@ def acceptance_test(writer: Writer, runner: VersionRunner) -> Callable[[Draft], 
 def with_free_repairs(
     writer: Writer, tried: Sequence[RepairVersion], runner: VersionRunner
 ) -> list[RepairVersion]:
-    """Adds what takes no tokens. An edit is the last resort, as the model does not vouch for it."""
+    """Adds versions with missing imports and, if all still fail, one with a small edit."""
     found = list(tried)
     if not writer.backend.capabilities.scores_text:
         return found  # the result could not be given a risk
     for each in tried:
         if mended := with_imports(each.draft):
-            found.append(RepairVersion("import", mended, origin=each.draft))
+            found.append(RepairVersion("import", mended, unedited=each.draft))
     drafts = [each.draft for each in found]
-    if not any(map(partial(shows_no_failure, runner), drafts)) and (
-        edited := repair_by_edit(runner, drafts)
-    ):
+    all_fail = not any(shows_no_failure(runner, each) for each in drafts)
+    if all_fail and (edited := repair_by_edit(runner, drafts)):
         found.append(RepairVersion("edit", edited))
     return found
 
 
 def with_trace(writer: Writer, candidate: RankedVersion) -> Draft:
-    """Code that Falter has edited is read by the model, so that it can be judged like the rest."""
+    """The candidate's draft. If Falter edited it, the model reads it, to give it a trace."""
     draft, task = candidate.draft, writer.task
     if draft.tokens:
         return draft

@@ -8,11 +8,12 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.result import Result
+from falter.text import counted
 from falter.verbs.repair.editing import acceptance_test, with_free_repairs, with_trace
-from falter.verbs.repair.ranking import RankedVersion, grounds_of, rank, several
+from falter.verbs.repair.ranking import RankedVersion, grounds_of, rank
 from falter.verbs.repair.search import Interventions, RepairVersion, Search, new_tokens, run_search
 from falter_anchors.evidence import Evidence, Version
-from falter_anchors.findings.finding import plain, quote
+from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.draft import Draft
 
@@ -24,23 +25,22 @@ def heal(writer: Writer, ladder: Ladder, draft: Draft) -> Iterator[Result]:
         yield from ladder.climb(draft)
         return
     # The agreement tier's versions are the first candidates, and serve twice.
-    budget, compared = writer.settings.repair_tokens, Evidence()
+    compared = Evidence()
     if draft.is_whole and writer.settings.evidence != "trace":
         compared = ladder.compare(draft)
     known = known_versions(draft, compared.versions)
-    search = Search(
-        known, Interventions(writer, runner, ladder.risk), acceptance_test(writer, runner), budget
-    )
+    propose = Interventions(writer, runner, ladder.risk)
+    search = Search(known, propose, acceptance_test(writer, runner), writer.settings.repair_tokens)
     tried = run_search(writer, search, f"Healing {writer.task.name}", keeps_going=True)
     tried = with_free_repairs(writer, tried, runner)
     if best := best_version(tried, runner, ladder.risk):
         grounds = (_why_replaced(runner, best), *grounds_of(best, None, runner))
-        result = ladder.against_peers(with_trace(writer, best), [each.draft for each in tried])
-        yield replace(result, grounds=grounds)
+        healed = ladder.against_peers(with_trace(writer, best), [each.draft for each in tried])
+        yield replace(healed, grounds=grounds)
         return
-    why = f"Not healed: of {several(len(tried) - 1, 'other version')}, none was free of failures."
-    for result in ladder.climb(draft, compared if compared.versions else None):
-        yield replace(result, grounds=(why,)) if result.is_final else result
+    why = f"Not healed: of {counted(len(tried) - 1, 'other version')}, none was free of failures."
+    for each in ladder.climb(draft, compared if compared.versions else None):
+        yield replace(each, grounds=(why,)) if each.is_final else each
 
 
 def known_versions(original: Draft, versions: Sequence[Version]) -> list[RepairVersion]:
@@ -57,7 +57,7 @@ def known_versions(original: Draft, versions: Sequence[Version]) -> list[RepairV
 def best_version(
     tried: Sequence[RepairVersion], runner: VersionRunner, risk_of: Callable[[Draft], Risk]
 ) -> RankedVersion | None:
-    """None if the original is to stay. Only a seen failure is a reason to replace it."""
+    """The version to replace the original, if that was seen to fail and this one is better."""
     if shows_no_failure(runner, tried[0].draft):
         return None
     if tried[0].draft.is_whole and not any(shows_no_failure(runner, each.draft) for each in tried):

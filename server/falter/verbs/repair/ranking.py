@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from falter.evidence.failures import failed_examples, is_sound, is_tailored
 from falter.evidence.runner import VersionRunner
+from falter.text import counted
 from falter.verbs.repair.search import RepairMethod, RepairVersion
 from falter_anchors.calls.shrinking import size
 from falter_anchors.evidence import Behaviour
@@ -13,7 +14,7 @@ from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft
 
-_WAYS: dict[RepairMethod, str] = {
+_METHODS: dict[RepairMethod, str] = {
     "sample": "It is another sample.",
     "branch": "It takes a turn that the model had weighed.",
     "name": "It avoids the undefined name.",
@@ -25,7 +26,7 @@ _WAYS: dict[RepairMethod, str] = {
 
 @dataclass(frozen=True)
 class RankedVersion:
-    tried: RepairVersion
+    version: RepairVersion
     behaviour: Behaviour | None
     is_sound: bool
     failed: frozenset[int]  # the numbers of examples
@@ -34,7 +35,7 @@ class RankedVersion:
 
     @property
     def draft(self) -> Draft:
-        return self.tried.draft
+        return self.version.draft
 
     @property
     def shows_no_failure(self) -> bool:
@@ -46,12 +47,12 @@ class RankedVersion:
         return not self.is_sound, len(self.failed), -self.alike, self.risk
 
     def is_no_worse_than(self, other: "RankedVersion") -> bool:
-        """Nothing can be compared with code that does not parse."""
+        """Whether it fails nowhere that `other` holds. Never, if `other` does not parse."""
         is_as_sound = self.is_sound or not other.is_sound
         return other.draft.is_whole and is_as_sound and self.failed <= other.failed
 
     def is_better_than(self, other: "RankedVersion") -> bool:
-        """Only by mending a seen failure.
+        """Whether it repairs a failure that was seen in `other`, and breaks nothing.
 
         A model finds its own code less risky than another's, and its versions agree on their
         mistakes too. So risk and agreement order the candidates, and prove nothing.
@@ -81,7 +82,7 @@ def rank(
             is_sound(each.draft),
             failed_examples(runner, each.draft),
             sum(bool(own and e and own.is_like(e)) for n, e in enumerate(seen) if n != index),
-            _risk(each.origin or each.draft, risk_of),
+            _risk(each.unedited or each.draft, risk_of),
         )
         for index, (each, own) in enumerate(zip(distinct.values(), seen, strict=True))
     )
@@ -89,7 +90,7 @@ def rank(
 
 
 def _risk(draft: Draft, risk_of: Callable[[Draft], Risk]) -> float:
-    """Nothing vouches for code that the model has neither written nor read."""
+    """The risk, or 1 for code that the model has neither written nor read."""
     return risk_of(draft).function if draft.tokens else 1.0
 
 
@@ -105,16 +106,16 @@ def behaving_differently(
 
 
 def _shape(draft: Draft, runner: VersionRunner) -> tuple[object, ...]:
-    """A fingerprint leaves out printed text, which an example may be about."""
-    return failed_examples(runner, draft), draft.text if draft.error else fingerprint(
-        draft, draft.span
-    )
+    """A key for the same code. A fingerprint omits printed text, so failed examples count too."""
+    code = draft.text if draft.error else fingerprint(draft, draft.span)
+    return failed_examples(runner, draft), code
 
 
 def grounds_of(
     candidate: RankedVersion, original: RankedVersion | None, runner: VersionRunner
 ) -> tuple[str, ...]:
-    found = [_WAYS[candidate.tried.way]]
+    """Sentences on how a candidate came about, and on the evidence for and against it."""
+    found = [_METHODS[candidate.version.method]]
     if not candidate.is_sound:
         found.append("It uses a name that is defined nowhere.")
     if original and not original.draft.is_whole:
@@ -124,17 +125,13 @@ def grounds_of(
     own, count = candidate.behaviour, len(runner.calls.examples)
     if own and count:
         before = f" (now: {original.behaviour.passed})" if original and original.behaviour else ""
-        found.append(f"It passes {own.passed} of {several(count, 'example')}{before}.")
+        found.append(f"It passes {own.passed} of {counted(count, 'example')}{before}.")
     if candidate.alike:
         behave = "behaves" if candidate.alike == 1 else "behave"
-        found.append(f"{several(candidate.alike, 'other version')} {behave} the same.")
+        found.append(f"{counted(candidate.alike, 'other version')} {behave} the same.")
     if own and original and (old := original.behaviour) and (apart := own.differences(old)):
         index = min(apart, key=lambda each: size(runner.calls.inputs[each].call))
         call = quote(runner.calls.inputs[index].call.code)
         new, now = result(own.inputs[index]), result(old.inputs[index])
         found.append(plain(("On ", call, " it ", *new, "; the present code ", *now, ".")))
     return tuple(found)
-
-
-def several(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

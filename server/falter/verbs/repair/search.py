@@ -6,7 +6,7 @@ from itertools import chain, count, islice
 from typing import Literal
 
 from falter.errors import as_users_error
-from falter.evidence.alternatives import SAMPLES, TEMPERATURE, longest_beside
+from falter.evidence.alternatives import SAMPLES, TEMPERATURE, token_limit
 from falter.evidence.failures import failed_calls
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
@@ -19,7 +19,7 @@ from falter_anchors.trace import Trace
 from falter_anchors.trace.branching import Turn, anchor_before, turns_from
 from falter_anchors.trace.draft import Draft, make_draft
 
-# How a candidate came about.
+# How a version came about. "name" avoids an undefined one; "told" saw the failing example.
 RepairMethod = Literal["original", "sample", "branch", "name", "told", "import", "edit"]
 
 _ROUND = 4  # rows, which cost little more than one
@@ -31,33 +31,33 @@ _TURNS_TO_A_SAMPLE = 3
 
 @dataclass(frozen=True)
 class RepairRequest:
-    way: RepairMethod
+    method: RepairMethod
     request: Request
 
 
 @dataclass(frozen=True)
 class RepairVersion:
-    way: RepairMethod
+    method: RepairMethod
     draft: Draft
     tokens: int = 0  # that the model generated for it
-    origin: Draft | None = None  # what the model wrote, where Falter has added imports
+    unedited: Draft | None = None  # what the model wrote, where Falter has added imports
 
 
-# Given all that has been tried, what to try next, best first.
-Moves = Callable[[Sequence[RepairVersion]], Iterable[RepairRequest]]
+# Given the versions so far, yields what to ask the model next, best first.
+Proposer = Callable[[Sequence[RepairVersion]], Iterable[RepairRequest]]
 
 
 class Search:
     def __init__(
         self,
         known: Sequence[RepairVersion],
-        moves: Moves,
+        propose: Proposer,
         accepts: Callable[[Draft], bool],
         budget: int,
     ) -> None:
         """`known` starts with the original, and its tokens count against the budget."""
         self.tried = list(known)
-        self._moves, self._accepts, self._budget = moves, accepts, budget
+        self._propose, self._accepts, self._budget = propose, accepts, budget
         self._asked: list[RepairRequest] = []
         self._is_done = any(accepts(each.draft) for each in known)
 
@@ -66,40 +66,40 @@ class Search:
         return sum(each.tokens for each in self.tried)
 
     def next_round(self) -> list[Request]:
-        """Empty when the search is over. Each row's limit is set aside, so none can overspend."""
+        """The next requests, or none if the search is over. Their limits fit the budget."""
         self._asked, left = [], self._budget - self.spent
         if self._is_done or left < _FEWEST_TOKENS:
             return []
-        for attempt in self._moves(self.tried):
-            limit = min(attempt.request.max_tokens, self._limit(attempt.request))
+        for asked in self._propose(self.tried):
+            limit = min(asked.request.max_tokens, self._limit(asked.request))
             if len(self._asked) == _ROUND or (self._asked and limit > left):
                 break
-            request = replace(attempt.request, max_tokens=min(limit, left))
-            self._asked.append(replace(attempt, request=request))
+            request = replace(asked.request, max_tokens=min(limit, left))
+            self._asked.append(replace(asked, request=request))
             left -= request.max_tokens
         return [each.request for each in self._asked]
 
     def _limit(self, request: Request) -> int:
-        """A version far longer than the original is seldom right, and takes others' tokens."""
+        """A request's share of tokens. A version far longer than the original is seldom right."""
         original = self.tried[0].draft
         length = len(original.tokens) or len(original.text) // _BYTES_A_TOKEN
-        usual = min(longest_beside(length), _LONGEST_USUAL)
+        usual = min(token_limit(length), _LONGEST_USUAL)
         if original.is_whole:
             usual = max(usual, length + _FEWEST_TOKENS)
         return max(usual - len(request.fork.steps if request.fork else ()), 2 * _FEWEST_TOKENS)
 
     def take(self, traces: Sequence[Trace]) -> None:
-        """The answers to the last round."""
+        """Takes the answers to the last round."""
         task = self.tried[0].draft.task
-        for attempt, trace in zip(self._asked, traces, strict=True):
-            given = len(attempt.request.fork.steps) if attempt.request.fork else 0
+        for asked, trace in zip(self._asked, traces, strict=True):
+            given = len(asked.request.fork.steps) if asked.request.fork else 0
             draft = make_draft(task, trace)
-            self.tried.append(RepairVersion(attempt.way, draft, max(len(trace.steps) - given, 1)))
+            self.tried.append(RepairVersion(asked.method, draft, max(len(trace.steps) - given, 1)))
             self._is_done = self._is_done or self._accepts(draft)
 
 
 def new_tokens(original: Draft, other: Draft) -> int:
-    """Those of a fork that the model had to generate. The one that turned off was in the trace."""
+    """How many tokens the model generated for a fork. Its first came from the trace."""
     pairs = zip(original.trace.steps, other.trace.steps, strict=False)
     shared = next((n for n, (a, b) in enumerate(pairs) if a.chosen.text != b.chosen.text), None)
     return 0 if shared is None else len(other.trace.steps) - shared - 1
@@ -113,6 +113,8 @@ def resample(
 
 
 class Interventions:
+    """Proposes what to ask next: a note on the failing example, branches, and samples."""
+
     def __init__(
         self, writer: Writer, runner: VersionRunner, risk_of: Callable[[Draft], Risk]
     ) -> None:
@@ -121,11 +123,11 @@ class Interventions:
 
     def __call__(self, tried: Sequence[RepairVersion]) -> Iterator[RepairRequest]:
         writer, original = self._writer, tried[0].draft
-        drafts = [each.draft for each in tried if each.way != "told" and each.draft.tokens]
+        drafts = [each.draft for each in tried if each.method != "told" and each.draft.tokens]
         if not any(map(_is_first_choice, drafts)):
             yield RepairRequest("sample", writer.request())
         anchor = anchor_before(original, self._risk_of(original)) if original.tokens else None
-        if not any(each.way == "told" for each in tried) and (told := self._told(anchor)):
+        if not any(each.method == "told" for each in tried) and (told := self._told(anchor)):
             yield RepairRequest("told", told)
         turns = self._untried(drafts)
         for sample in resample(writer, tried, anchor):
@@ -133,7 +135,7 @@ class Interventions:
             yield sample
 
     def _untried(self, drafts: Sequence[Draft]) -> Iterator[RepairRequest]:
-        """No branch is taken twice, which rules out each one that has failed."""
+        """Yields the branches that no version has taken yet, the most promising first."""
         for draft in drafts:
             if draft not in self._turns:
                 failures = [outcome for _, outcome in failed_calls(self._runner, draft)]
@@ -150,7 +152,7 @@ class Interventions:
                 )
 
     def _told(self, anchor: Trace | None) -> Request | None:
-        """The failing example goes in as a comment, so that the prompt before it stays cached."""
+        """A request that tells of the failing example, in a comment so as to keep the cache."""
         task, request = self._writer.task, self._writer.request(anchor)
         failures = failed_calls(self._runner, self._runner.original)
         if not failures:
@@ -165,7 +167,7 @@ class Interventions:
         note = f"\n{readable(task.indent + task.language.comment)} {words}"
         block = readable(task.kept + task.lead)
         prompt = replace(
-            request.prompt, text=request.prompt.text.removesuffix(block) + note + block
+            request.prompt, text=request.prompt.text.reproposeuffix(block) + note + block
         )
         room = self._writer.backend.capabilities.window - self._writer.backend.count_tokens(prompt)
         most = min(request.max_tokens, room - len(anchor.steps if anchor else ()))
@@ -174,7 +176,7 @@ class Interventions:
 
 
 def _is_first_choice(draft: Draft) -> bool:
-    """The first steps may be bound to write the prompt's end again."""
+    """Whether it is the greedy version, apart from steps that repeat the prompt's end."""
     steps = draft.trace.steps[bool(draft.trace.overlap) :]
     return all(step.chosen.text == step.top[0].text for step in steps[: len(draft.tokens) - 2])
 
@@ -182,7 +184,7 @@ def _is_first_choice(draft: Draft) -> bool:
 def run_search(
     writer: Writer, search: Search, message: str, keeps_going: bool = False
 ) -> list[RepairVersion]:
-    """With `keeps_going`, a model that fails midway only ends the search."""
+    """Runs a search to its end. With `keeps_going`, a failing model only ends it early."""
     try:
         while requests := search.next_round():
             search.take(writer.run(requests, message))

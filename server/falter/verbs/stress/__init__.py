@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
-from falter.evidence.prompts import make_prompter
-from falter.evidence.queue import RequestQueue
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.result import Result, final, skipped
@@ -23,10 +20,8 @@ from falter_anchors.assessment import Assessment
 from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.evidence import Evidence, Trial, Version
 from falter_anchors.positions import Edit
-from falter_anchors.rewording.operators import Perturber
 from falter_anchors.syntax.definitions import Definition, around
 from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import Draft, given_draft
 
@@ -56,30 +51,28 @@ def require_function(syntax: Syntax, offset: int) -> Definition:
 def stress(
     job: Job, function: Definition, count: int = VARIANTS, fills_stub: bool = True
 ) -> Iterator[Result]:
-    """With `fills_stub`, a stub's result is about the model's code, which its edit puts in.
+    """Has the function written from `count` rewordings, and compares the versions.
 
-    May raise `NothingWritten` and `TaskTooLong`, as `generate` does.
+    With `fills_stub`, a stub's result is about the model's code, which its edit puts in.
+    Raises `NothingWritten` and `TaskTooLong` as `generate` does.
     """
-    task, settings = body_task(job.syntax, function), job.settings
-    prompter = make_prompter(job, task, settings.mode == "reasoning")
-    perturber = Perturber(job.syntax, function, settings.seed)
-    queue = RequestQueue(job.backend, job.monitor)
-    rewordings = VariantWriter(job, queue, prompter, perturber)
-    if not rewordings.plan(count):
-        why = ", and ".join(dict.fromkeys(rewordings.left_out.values()))
+    variant_writer = VariantWriter(job, function)
+    if not variant_writer.usable:
+        why = ", and ".join(dict.fromkeys(variant_writer.left_out.values()))
         reason = f"There is nothing to reword: {why}. Describe the function in a sentence."
         yield skipped(function.name, function.code_span, reason)
         return
-    writer, clean, variants = rewordings.run()
+    writer, clean, variants = variant_writer.write(count)
     if not clean.draft.is_whole:
         yield skipped(function.name, function.code_span, _why_unfinished(clean.draft))
         return
 
+    task = writer.task
     if job.may_run:
         job.monitor.status("writing", f"Running {task.name}")
     own, runner = given_draft(task, task.span.of(task.source)), VersionRunner.of(job, clean.draft)
     variants = [with_run(runner, each) for each in variants]
-    narrowing = Narrowing(job, queue, prompter, perturber.description, partial(with_run, runner))
+    narrowing = Narrowing(variant_writer, runner)
     chosen = choose_causes(not_silenced(variants, runner, own), runner)
     causes = [shrunk(runner, narrowing.narrow(each)) for each in chosen]
 
@@ -92,7 +85,7 @@ def stress(
     everything = [*variants, *(each for each in causes if each.is_narrowed)]
     yield replace(
         place_findings(result, shown, runner, variants, causes, question),
-        stress=describe_stress(clean, everything, shown, rewordings.left_out, question),
+        stress=describe_stress(clean, everything, shown, variant_writer.left_out, question),
     )
 
 
@@ -106,21 +99,21 @@ def _why_unfinished(draft: Draft) -> str:
 
 
 def _weighed(writer: Writer, runner: VersionRunner, variants: list[Variant]) -> Result:
-    """Weighs the clean code. Variants that were run stand in for samples, and uncalibrate it."""
+    """Weighs the clean code. Variants that were run stand in for samples, so it is uncalibrated."""
     draft, ladder = runner.original, Ladder(writer)
     if isinstance(own := runner.run(draft), CouldNotRun):
         return ladder.result(draft, Evidence(not_run=own.reason))
     versions = tuple(
-        Version(each.attempt.draft, behaviour=each.behaviour)
+        Version(each.generation.draft, behaviour=each.behaviour)
         for each in variants
-        if each.attempt.draft.tokens
+        if each.generation.draft.tokens
     )
     trial = Trial(runner.calls.examples, runner.calls.inputs, own)
     return replace(ladder.result(draft, Evidence(versions, trial)), calibrated=False)
 
 
 def _as_it_stands(job: Job, model: Result, own: Draft) -> Result:
-    """The user's own code gets its own risk. Failing that, the risk is that of the model's."""
+    """The result for the user's own code: its risk if it can be read, or else the model's."""
     function, known = own.task.function, model.assessment
     assert function
     if not function.is_stub and job.backend.capabilities.scores_text:

@@ -28,7 +28,7 @@ def with_run(runner: VersionRunner, variant: Variant) -> Variant:
 
 
 def _witness(runner: VersionRunner, own: Behaviour, other: Behaviour) -> Witness | None:
-    """An ordinary call before an edge case, and two results before a crash."""
+    """The best call that tells two behaviours apart: ordinary, with two results, and small."""
     ordinary = ordinary_inputs(Trial(runner.calls.examples, runner.calls.inputs, own))
     made_up = [
         (n not in ordinary, Witness(runner.calls.inputs[n].call, own.inputs[n], other.inputs[n]))
@@ -67,7 +67,7 @@ def is_settled(runner: VersionRunner, variant: Variant) -> bool:
 def find_question(
     runner: VersionRunner, variants: Sequence[Variant], causes: Sequence[Variant]
 ) -> Question | None:
-    """Asks about two behaviours that no example has ruled out, on a finding's call if it can."""
+    """A call on which two versions differ that pass the examples; a finding's, if possible."""
     if (own := runner.behaviour(runner.original)) is None:
         return None
     everything = [(runner.original, own)]

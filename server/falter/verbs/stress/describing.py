@@ -1,4 +1,4 @@
-"""From the drafts of a stress test to the plain data of its result."""
+"""Turns the drafts of a stress test into the plain data of its result."""
 
 import textwrap
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def describe_stress(
     left_out: dict[Operator, str],
     question: Question | None,
 ) -> Stress:
-    """`shown` is the text that the result is about."""
+    """The stress part of a result that is about the text `shown`."""
     return Stress(
         code=_body(clean.draft),
         is_shown=is_same_code(clean.draft, shown),
@@ -51,7 +51,7 @@ def _rewording(variant: Variant, shown: Draft) -> Rewording:
     return Rewording(
         perturbation=replace(variant.perturbation, changes=tuple(changes)),
         is_narrowed=variant.is_narrowed,
-        code=_body(variant.attempt.draft),
+        code=_body(variant.generation.draft),
         verdict=variant.verdict,
         deformation=variant.deformation.kind,
         shifts=_shifts(variant.deformation),
@@ -82,15 +82,15 @@ def _extent(draft: Draft) -> Span:
     return whole_lines(whole, draft.syntax.lines, draft.task.language)
 
 
-def _listing(attempt: Generation) -> Listing:
-    draft, extent = attempt.draft, _extent(attempt.draft)
+def _listing(generation: Generation) -> Listing:
+    draft, extent = generation.draft, _extent(generation.draft)
     assert draft.task.function
-    trace = map_spans(score_trace(draft, attempt.reasoning), lambda e: e.shifted(-extent.start))
+    trace = map_spans(score_trace(draft, generation.reasoning), lambda e: e.shifted(-extent.start))
     return Listing(extent.of(draft.source), draft.task.function.head.start - extent.start, trace)
 
 
 def _contrast(variant: Variant) -> Contrast:
-    clean, own = variant.clean.draft, variant.attempt.draft
+    clean, own = variant.clean.draft, variant.generation.draft
     old, new = -_extent(clean).start, -_extent(own).start
     words, grown = [], 0
     for edit in variant.perturbation.replacements:
@@ -110,4 +110,4 @@ def _contrast(variant: Variant) -> Contrast:
         (e.how, span(e.clean, old), span(e.perturbed and twins.get(e.perturbed.anchor), new))
         for e in variant.deformation.shifts
     )
-    return Contrast(_listing(variant.attempt), tuple(words), tuple(anchors))
+    return Contrast(_listing(variant.generation), tuple(words), tuple(anchors))

@@ -1,10 +1,11 @@
-"""Which variants get a finding, and where in a text those go."""
+"""Chooses the variants that get a finding, and places those findings in the shown text."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from falter.evidence.runner import VersionRunner
 from falter.result import Question, Result
+from falter.text import counted
 from falter.verbs.stress.comparing import is_settled
 from falter.verbs.stress.variants import Variant
 from falter_anchors.findings.choosing import MOST_FINDINGS, Candidate
@@ -21,7 +22,7 @@ from falter_anchors.trace.draft import Draft
 
 
 def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft) -> list[Variant]:
-    """Before causes are chosen, so that one which a comment silences takes no other's place."""
+    """Drops each variant whose finding a comment silences, so that it takes no other's place."""
     if not may_ignore(own.source):
         return [*variants]
     is_alike = _is_alike(runner, own)
@@ -35,12 +36,12 @@ def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft)
 
 def _finding(cause: Variant, shown: Draft, is_alike: bool, settled: bool, risk: float) -> Finding:
     is_alike = is_alike or _is_models(cause, shown)
-    hinge = RewordingEffect(
+    effect = RewordingEffect(
         cause.perturbation, cause.deformation, cause.clean.draft, shown, is_alike
     )
     if cause.witness:
-        return fragile_wording.find(hinge, cause.witness, settled, risk)
-    return deformed_anchor.find(hinge, risk)
+        return fragile_wording.find(effect, cause.witness, settled, risk)
+    return deformed_anchor.find(effect, risk)
 
 
 def _is_models(cause: Variant, shown: Draft) -> bool:
@@ -48,7 +49,7 @@ def _is_models(cause: Variant, shown: Draft) -> bool:
 
 
 def choose_causes(variants: Sequence[Variant], runner: VersionRunner) -> list[Variant]:
-    """One for each behaviour and anchor, with the fewest changes. Of those not run, only one."""
+    """The simplest variant for each behaviour and anchor. If none was seen to differ, only one."""
 
     def rank(variant: Variant) -> tuple[bool, bool, int, int]:
         own, witness = variant.behaviour, variant.witness
@@ -57,13 +58,8 @@ def choose_causes(variants: Sequence[Variant], runner: VersionRunner) -> list[Va
         return is_settled(runner, variant), crashes, len(variant.perturbation.changes), -alike
 
     def repeats(variant: Variant, other: Variant) -> bool:
-        places = [
-            each.deformation.main and each.deformation.main.place for each in (variant, other)
-        ]
-        is_alike = (
-            variant.behaviour and other.behaviour and variant.behaviour.is_like(other.behaviour)
-        )
-        return places[0] == places[1] or bool(is_alike)
+        own, theirs = variant.behaviour, other.behaviour
+        return variant.place == other.place or bool(own and theirs and own.is_like(theirs))
 
     chosen: list[Variant] = []
     for variant in sorted((each for each in variants if each.verdict == "differs"), key=rank):
@@ -120,7 +116,7 @@ def _tally(variants: Sequence[Variant], cause: Variant) -> Sentence:
     wanted = ("differs",) if cause.witness else ("differs", "alike", "unknown")
     count = sum(each.verdict in wanted for each in variants)
     what = f"change{'s' * (count == 1)} the {'behaviour' if cause.witness else 'code'}"
-    return (f"{count} of {len(variants)} rewording{'s' * (len(variants) != 1)} {what}.",)
+    return (f"{count} of {counted(len(variants), 'rewording')} {what}.",)
 
 
 def with_doctests(question: Question, syntax: Syntax, function: Definition) -> Question:

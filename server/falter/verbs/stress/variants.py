@@ -1,31 +1,32 @@
 """Has a function written from its task as it stands, and from rewordings of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from falter import targets
 from falter.evidence.alternatives import TEMPERATURE
 from falter.evidence.job import Job
-from falter.evidence.prompts import Prompter
+from falter.evidence.prompts import Prompter, make_prompter
 from falter.evidence.queue import RequestQueue, ShouldStop
 from falter.evidence.writer import Writer, retry_if_empty
 from falter.models.backend import Prompt, Request, Run
 from falter.result import Verdict
 from falter_anchors.evidence import Behaviour, Witness
 from falter_anchors.positions import encode, readable
-from falter_anchors.rewording.alignment import is_same_code
-from falter_anchors.rewording.changes import Operator, Perturbation
+from falter_anchors.rewording.alignment import KeyedAnchor, is_same_code
+from falter_anchors.rewording.changes import Perturbation
 from falter_anchors.rewording.deformations import Deformation, deform_code, deform_reasoning
 from falter_anchors.rewording.operators import ORDER, Perturber
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.rewording.renaming import with_old_names
+from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import Task, body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, given_draft
 
-# Far enough to see a lengthening. A batch lasts as long as its longest row.
+# Far should_stop to see a lengthening. A batch lasts as long as its longest row.
 _LONGEST_SHARE, _SPARE_TOKENS = 1.5, 32
 _PARAPHRASING = """\
 Sentence: Find the number of words in the given text.
@@ -52,7 +53,7 @@ class Generation:
 class Variant:
     perturbation: Perturbation
     clean: Generation
-    attempt: Generation
+    generation: Generation
     is_narrowed: bool = False
     behaviour: Behaviour | None = None  # none unless it was run
     witness: Witness | None = None  # a call that tells it from the clean code
@@ -60,7 +61,7 @@ class Variant:
     @cached_property
     def restored(self) -> Draft:
         """Its code in the original file, so that the same calls suit every version."""
-        draft = self.attempt.draft
+        draft = self.generation.draft
         text = with_old_names(draft, self.perturbation) if draft.is_whole else draft.text
         return replace(given_draft(self.clean.draft.task, text), ending=draft.ending)
 
@@ -68,16 +69,21 @@ class Variant:
     def deformation(self) -> Deformation:
         return deform_code(self.clean.draft, self.restored)
 
+    @property
+    def place(self) -> KeyedAnchor | None:
+        """The clean code's anchor at which this variant differs most."""
+        return self.deformation.main.place if self.deformation.main else None
+
     @cached_property
     def reasoning_deformation(self) -> Deformation | None:
-        before, after = self.clean.reasoning, self.attempt.reasoning
+        before, after = self.clean.reasoning, self.generation.reasoning
         if before is None or after is None:
             return None
-        return deform_reasoning((before, self.clean.draft), (after, self.attempt.draft))
+        return deform_reasoning((before, self.clean.draft), (after, self.generation.draft))
 
     @cached_property
     def verdict(self) -> Verdict:
-        if not self.attempt.draft.is_whole:
+        if not self.generation.draft.is_whole:
             return "unfinished"
         if is_same_code(self.clean.draft, self.restored):
             return "same"
@@ -93,7 +99,7 @@ def reworded_task(task: Task, perturbation: Perturbation) -> Task:
 
 
 def reworded(prompter: Prompter, perturbation: Perturbation) -> Prompter:
-    """Changes only the task's own text, so the model need not read the file's outline again."""
+    """The prompter with only the task's own text reworded, so that the outline stays cached."""
     task = prompter.task
     other = reworded_task(task, perturbation)
     old, new = (readable(each.source[each.start : each.span.start]) for each in (task, other))
@@ -102,13 +108,13 @@ def reworded(prompter: Prompter, perturbation: Perturbation) -> Prompter:
 
 
 def longer_than(clean: Callable[[], int | None]) -> ShouldStop:
-    """`clean` counts the clean code's tokens, once that has been written."""
+    """Stops a run that is far longer than the clean code, once `clean` can count that."""
 
-    def enough(run: Run) -> bool:
+    def should_stop(run: Run) -> bool:
         tokens = clean()
         return bool(tokens and len(run.steps) > _LONGEST_SHARE * tokens + _SPARE_TOKENS)
 
-    return enough
+    return should_stop
 
 
 def paraphrase(
@@ -137,61 +143,56 @@ def paraphrase(
         queue.submit(request, partial(check, number))
 
 
-@dataclass
 class VariantWriter:
-    job: Job
-    queue: RequestQueue
-    prompter: Prompter
-    perturber: Perturber
-    left_out: dict[Operator, str] = field(default_factory=dict)
-    _clean: tuple[Writer, Draft] | None = None
-    _attempts: dict[Perturbation, Generation | None] = field(default_factory=dict)
+    """Has the clean code, a paraphrase and the variants written side by side."""
 
-    def plan(self, count: int) -> bool:
-        """Returns whether there is anything to try."""
+    def __init__(self, job: Job, function: Definition) -> None:
+        task, reasons = body_task(job.syntax, function), job.settings.mode == "reasoning"
+        self.job, self.prompter = job, make_prompter(job, task, reasons)
+        self.perturber = Perturber(job.syntax, function, job.settings.seed)
+        self.queue = RequestQueue(job.backend, job.monitor)
         self.left_out = {e: why for e in ORDER if (why := self.perturber.why_not(e))}
-        if f" {self.prompter.task.name}(" in self.prompter.context.outline:
+        if f" {task.name}(" in self.prompter.context.outline:
             self.left_out.setdefault("rename", _IN_OUTLINE)
-        usable = tuple(each for each in ORDER if each not in self.left_out)
-        if not usable:
-            return False
-        chosen = self.perturber.some(count, usable)
-        description = self.perturber.description if "paraphrase" in usable[:count] else None
+        self.usable = tuple(each for each in ORDER if each not in self.left_out)
+        self._clean: tuple[Writer, Draft] | None = None
+        self._written: dict[Perturbation, Generation | None] = {}  # in the order of asking
+
+    def write(self, count: int) -> tuple[Writer, Generation, list[Variant]]:
+        """The clean code with its writer, and up to `count` variants."""
+        chosen = self.perturber.some(count, self.usable)
+        description = self.perturber.description if "paraphrase" in self.usable[:count] else None
         spare = chosen.pop() if description and len(chosen) == count else None
 
         def paraphrased(found: Perturbation | None) -> None:
             if found is None:
                 self.left_out["paraphrase"] = _UNFAITHFUL
             if perturbation := found or spare:
-                self._write(perturbation)
+                self._submit(perturbation)
+
+        def keep_clean(writer: Writer, draft: Draft) -> None:
+            self._clean = (writer, draft)
 
         if description:  # first, since its variant has to wait for it
             paraphrase(self.queue, description, _PARAPHRASES, self.job.settings.seed, paraphrased)
-        self.queue.write(self.job, self.prompter, self._keep_clean)
+        self.queue.write(self.job, self.prompter, keep_clean)
         for each in chosen:
-            self._write(each)
-        return True
-
-    def _keep_clean(self, writer: Writer, draft: Draft) -> None:
-        self._clean = (writer, draft)
-
-    def _write(self, perturbation: Perturbation) -> None:
-        def clean() -> int | None:
-            draft = self._clean[1] if self._clean else None
-            return len(draft.tokens) if draft and not draft.is_empty else None
-
-        self._attempts[perturbation] = None
-        keep = partial(self._keep, perturbation)
-        self.queue.write(self.job, reworded(self.prompter, perturbation), keep, longer_than(clean))
-
-    def _keep(self, perturbation: Perturbation, writer: Writer, draft: Draft) -> None:
-        self._attempts[perturbation] = Generation.of(writer, draft)
-
-    def run(self) -> tuple[Writer, Generation, list[Variant]]:
+            self._submit(each)
         self.queue.run(f"Writing {self.prompter.task.name} from other words")
         assert self._clean
         writer = self._clean[0]
         clean = Generation.of(writer, retry_if_empty(*self._clean))
-        variants = [Variant(key, clean, each) for key, each in self._attempts.items() if each]
-        variants.sort(key=lambda each: ORDER.index(each.perturbation.operator))
-        return writer, clean, variants
+        variants = [Variant(key, clean, each) for key, each in self._written.items() if each]
+        return writer, clean, sorted(variants, key=lambda e: ORDER.index(e.perturbation.operator))
+
+    def _submit(self, perturbation: Perturbation) -> None:
+        def clean_tokens() -> int | None:
+            draft = self._clean[1] if self._clean else None
+            return len(draft.tokens) if draft and not draft.is_empty else None
+
+        def keep(writer: Writer, draft: Draft) -> None:
+            self._written[perturbation] = Generation.of(writer, draft)
+
+        self._written[perturbation] = None
+        prompter = reworded(self.prompter, perturbation)
+        self.queue.write(self.job, prompter, keep, longer_than(clean_tokens))
