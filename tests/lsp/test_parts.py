@@ -1,6 +1,7 @@
 """What is worked out from the parts that an edit touches is what the whole text would give."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -8,19 +9,20 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from falter.errors import FalterError
-from falter.lsp import actions, lenses, views
+from falter.lsp import actions, views
 from falter.lsp.client import Client
-from falter.lsp.display import Display
 from falter.lsp.document import REMEMBERED_CHANGES, Document
 from falter.lsp.snapshot import Function
-from falter.lsp.worker.messages import Proposal
-from falter_anchors.assessment import ScoredToken
+from falter.lsp.views import Display
+from falter.result import Result
+from falter_anchors.assessment import ScoredToken, ScoredTrace
 from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Edit, Lines, Span
 from falter_anchors.syntax import tree
 from falter_anchors.syntax.definitions import find_definitions
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.syntax.recovery import parse
+from tests.lsp.results import received
 from tests.polyglot import SAMPLES
 
 BLOCK = '''@wraps(x)
@@ -130,14 +132,9 @@ def checked(blocks):
         body = Span(each.head.end, each.span.end)
         lost = Span(text.find("lost", *body), body.end)
         found = [Finding("undefined-name", "warning", lost, 0.5, "T", ())] * (lost.start > 0)
-        proposal = Proposal(
-            edit=Edit(body, body.of(document.now.source)),
-            origin="read",
-            head=each.head,
-            findings=found,
-            tokens=[ScoredToken(Span(body.end - 1, body.end), 0.5)],
-        )
-        document.take(proposal, document.now)
+        trace = ScoredTrace((ScoredToken(Span(body.end - 1, body.end), 0.5, "a", 1.0, 0.0, ()),))
+        same = Edit(body, body.of(document.now.source))
+        document.take(received("read", same, each.head, findings=found, trace=trace), document.now)
     return document, Display(document, CLIENT, json.dumps)
 
 
@@ -212,13 +209,22 @@ def test_a_stub_has_a_lens_until_it_has_code():
 
 def test_a_file_past_the_limits_is_left_alone_until_it_is_within_them():
     document = Document("untitled:1", 1, 'def f(a):\n    """Half."""\nx = 1\n', "utf-16")
-    assert not lenses.is_left_alone(document)
+    assert not document.is_left_alone()
     after(document, "x = ", deep := "(\n" * 400)
     assert (
-        lenses.is_left_alone(document)
-        and views.hover(document, types.Position(0, 0), True, True) is None
+        document.is_left_alone() and views.hover(document, types.Position(0, 0), True, True) is None
     )
     with pytest.raises(FalterError, match="past Falter's limits"):
         document.now.syntax  # noqa: B018
     document.change(None, document.now.source.decode().replace(deep, ""))
     assert len(json.loads(Display(document, CLIENT, json.dumps).lenses())) == 1
+
+
+def test_a_keystroke_never_compares_or_hashes_a_result(monkeypatch):
+    document, display = checked(3)
+    for name in ("__eq__", "__hash__"):
+        monkeypatch.setattr(Result, name, lambda *given: pytest.fail("a whole result was read"))
+    for each in document.marks.results[:2] * 2:
+        document.take(replace(each.received, result=replace(each.received.result)), document.now)
+        found, _, _ = keystroke(document, display, "def g2(): return 1", " ")
+        assert len(json.loads(found)) == 3

@@ -8,8 +8,7 @@ from importlib.resources import files
 import pytest
 from lsprotocol import converters, types
 
-from falter.lsp.client import Client
-from falter.lsp.dialects import standard
+from falter.lsp.client import Client, standard
 from tests.lsp.wire import Wire
 from tests.models.remote.stand_in import StandIn
 
@@ -29,7 +28,7 @@ sys.meta_path.insert(0, Noise())
 if "falter.lsp.worker" in sys.orig_argv:
     print("while Python starts", end="", flush=True)
 """
-# The worker gets a bad order at its first start, and gives a bad reply at its second.
+# The worker gets a bad request at its first start, and gives a bad reply at its second.
 GARBLE = """
 import os, pathlib, sys
 if "falter.lsp.worker" in sys.orig_argv:
@@ -39,7 +38,7 @@ if "falter.lsp.worker" in sys.orig_argv:
     if starts.read_text() == "x":
         os.read(0, 1)
     elif starts.read_text() == "xx":
-        print('{"kind":"done","job":"none"}', flush=True)
+        print('{"job":"none","kind":"done"}', flush=True)
 """
 
 

@@ -10,8 +10,9 @@ from falter import targets
 from falter.lsp import views
 from falter.lsp.client import Client
 from falter.lsp.document import Document
-from falter.lsp.lenses import is_left_alone
+from falter.lsp.edits import workspace_edit
 from falter.lsp.marks import Mark
+from falter.lsp.verbs import VERBS
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import Edit, Span, encode
 from falter_anchors.syntax.nesting import find_nesting
@@ -31,8 +32,8 @@ def _command(
 
 
 def offered(client: Client, document: Document, params: types.CodeActionParams) -> list[Any]:
-    """Unasked, only what is particular to this place: the rest would light the bulb everywhere."""
-    if is_left_alone(document):
+    """The actions at a place. Unasked, it leaves out those that would light the bulb everywhere."""
+    if document.is_left_alone():
         return []
     span, only = document.now.span(params.range), params.context.only
     found: list[Any] = []
@@ -70,7 +71,7 @@ def _quick_fix(
         "diagnostics": [views.diagnostic(client, document, mark)],
     }
     if isinstance(deed, Edit):
-        return action | {"edit": views.workspace_edit(client, document, deed)}
+        return action | {"edit": workspace_edit(client, document, deed)}
     return action | {"command": deed}
 
 
@@ -100,16 +101,16 @@ def _experiments(document: Document, offset: int) -> Iterator[types.Command]:
     function = document.now.outermost_at(offset)
     if function and not function.is_stub:
         yield _command(f"Show the trace of {function.name}", "report", document, offset)
-    if document.language.name != PYTHON.name:
-        return
-    if function:
-        yield _command(f"Stress the wording of {function.name}", "stress", document, offset)
-    if _is_on_value(document, offset):
+    is_python = document.language.name == PYTHON.name
+    for name, verb in VERBS.items():
+        if function and verb.action and (is_python or not verb.is_python_only):
+            yield _command(verb.action.format(function.name), name, document, offset)
+    if is_python and _is_on_value(document, offset):
         yield _command("Does the model follow this value?", "inspect", document, offset)
 
 
 def _is_on_value(document: Document, offset: int) -> bool:
-    """A variable, or the name of a call. The job says if there is nothing to ask after all."""
+    """Whether a variable or a call is there. The job says if there is nothing to ask after all."""
     now = document.now
     line, function = now.lines.around(offset), now.function_at(offset)
     if _NAMES_NO_VALUE.match(line.of(now.source)) or (function and function.head.holds(offset)):
@@ -124,7 +125,7 @@ def _is_on_value(document: Document, offset: int) -> bool:
 
 
 def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Command]]:
-    """Each with its title."""
+    """A finding's quick fixes, each with its title."""
     finding = mark.finding
     offset, function = finding.span.start, document.now.function_at(finding.span.start)
 
@@ -134,11 +135,11 @@ def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Co
     yield from ((plain(each.title), Edit(each.span, each.text)) for each in finding.fixes)
     if finding.code == "unexpected-code":
         yield command("Let the model finish this line", "finishLine")
-    if mark.cause:
+    if finding.rewording:
         yield command("Why did this flip?", "inspect", code=finding.code)
     if function and not function.is_stub:
         yield command("Regenerate from here", "regenerate")
-    if any(each.id == mark.passage.id for each in document.marks.passages):
+    if any(each.id == mark.placed.id for each in document.marks.results):
         yield command("Show trace", "report")
     yield command("Dismiss this warning", "dismiss", code=finding.code)
     if note := _ignoring(document, offset, finding.code):
@@ -146,7 +147,7 @@ def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Co
 
 
 def _ignoring(document: Document, offset: int, code: str) -> Edit | None:
-    """A comment cannot go inside a string, or after a backslash."""
+    """The edit that adds an ignore comment, which cannot go in a string or after a backslash."""
     now, language = document.now, document.language
     end = now.lines.around(offset).end
     part, shift = now.parts.at(offset)

@@ -23,7 +23,7 @@ class Consent:
         self._answers: dict[Path | None, asyncio.Task[bool]] = {}
 
     async def is_given(self, folder: Path | None) -> bool:
-        """A no lasts until the server restarts, and so does a yes for code outside any folder."""
+        """Asks, if need be. A no lasts until a restart, as does a yes for code in no folder."""
         if self.was_given(folder):
             return True
         if folder not in self._answers:
@@ -31,7 +31,7 @@ class Consent:
         return await asyncio.shield(self._answers[folder])  # other commands may await it too
 
     def was_given(self, folder: Path | None) -> bool:
-        """For work that nobody has asked for, and that so may ask no questions."""
+        """Answers without asking, for work in the background."""
         asked = self._answers.get(folder)
         if asked and asked.done() and not asked.cancelled() and asked.result():
             return True

@@ -1,21 +1,23 @@
-"""An open document. pygls's own copy splits lines at form feeds, so Falter keeps this one."""
+"""The open documents. pygls's own copies split lines at form feeds, so Falter keeps these."""
 
 from collections import OrderedDict, deque
+from collections.abc import Iterable
 from functools import reduce
 from itertools import islice
 
 from lsprotocol import types
 
+from falter import targets
+from falter.errors import FalterError
 from falter.lsp import showing
-from falter.lsp.changes import Change, follow, narrow
-from falter.lsp.marks import Mark, Marks, Passage, new_id
-from falter.lsp.snapshot import Snapshot
-from falter.lsp.worker.messages import Proposal
+from falter.lsp.marks import Mark, Marks, PlacedResult, Received, new_id
+from falter.lsp.snapshot import Snapshot, follow, narrow, stretch
 from falter.project.notebook import Frame, opening, without_magics
 from falter.project.skipping import reason_to_skip
-from falter_anchors.positions import Lines, Span, encode
+from falter_anchors.positions import Edit, Lines, Span, encode
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.notebook import NOTEBOOK
 
 REMEMBERED_CHANGES = 10_000  # code from before these counts as edited
 _REMEMBERED_TEXTS = 100
@@ -32,7 +34,7 @@ class Document:
         self.cells: list[Document] = []  # of its notebook, in order
         self.now = Snapshot(Lines(encode(text), encoding), language)
         self.marks = Marks()
-        self._changes: deque[Change] = deque(maxlen=REMEMBERED_CHANGES)
+        self._changes: deque[Edit] = deque(maxlen=REMEMBERED_CHANGES)
         self._dismissed: set[int] = set()
         # Marks by text. So they arrive with the client's echo of an edit, and return on undo.
         self._remembered: OrderedDict[tuple[int, int], Marks] = OrderedDict()
@@ -43,9 +45,9 @@ class Document:
     def change(self, edited: types.Range | None, text: str) -> None:
         old = self.now
         span = old.span(edited) if edited else old.whole
-        self.foresee(old.source)
+        self.exempt_from_paste(old.source)
         if self.marks != Marks():
-            self.expect(old.source, self.marks)
+            self.remember_marks(old.source, self.marks)
         changes = narrow(old.source, span, encode(text))
         self._changes += changes
         self.marks = reduce(Marks.after, changes, self.marks)
@@ -53,12 +55,12 @@ class Document:
         if remembered := self._remembered.get(_key(self.now.source)):
             self.marks = self.marks.restored(remembered)
 
-    def foresee(self, source: bytes) -> None:
-        """If the document comes to hold this text, that is no paste."""
+    def exempt_from_paste(self, source: bytes) -> None:
+        """Notes a text that is no paste if the document comes to hold it."""
         self._familiar.append(_key(source))
 
-    def expect(self, source: bytes, marks: Marks) -> None:
-        """Whenever the document holds this text, it has these marks."""
+    def remember_marks(self, source: bytes, marks: Marks) -> None:
+        """Keeps these marks for whenever the document holds this text."""
         key = _key(source)
         self._remembered[key] = marks
         self._remembered.move_to_end(key)
@@ -72,24 +74,23 @@ class Document:
             return []
         spans: list[Span] = []
         for each in changes:
-            new = Span(each.span.start, each.span.start + len(each.text))
-            spans = [*map(each.stretch, spans), new]
+            spans = [*(stretch(span, each) for span in spans), each.new_span]
         return [self.now.trimmed(each) for each in spans]
 
-    def revise(self, number: int, proposal: Proposal) -> None:
-        """In every text, since the client's echo of the edit may still be on its way."""
-        self.marks = self.marks.revised(number, proposal)
+    def revise(self, number: int, received: Received) -> None:
+        """Puts later findings in every text, since the echo of the edit may still be on its way."""
+        self.marks = self.marks.revised(number, received)
         for key, marks in self._remembered.items():
-            self._remembered[key] = marks.revised(number, proposal)
+            self._remembered[key] = marks.revised(number, received)
 
-    def take(self, proposal: Proposal, since: Snapshot) -> Passage | None:
-        """Marks code that was read or stressed in an earlier snapshot, unless it was edited."""
-        moved = self.follow(proposal.whole, since)
+    def take(self, received: Received, since: Snapshot) -> PlacedResult | None:
+        """Marks a result for the code of an earlier snapshot, unless that code was edited."""
+        moved = self.follow(received.whole, since)
         if moved is None:
             return None
-        passage = Passage.of(new_id(), proposal, moved.start - proposal.whole.start)
-        self.marks = self.marks.with_result(passage, self._dismissed)
-        return passage
+        placed = PlacedResult.of(new_id(), received, moved.start - received.whole.start)
+        self.marks = self.marks.with_result(placed, self._dismissed)
+        return placed
 
     def follow(self, span: Span, since: Snapshot) -> Span | None:
         """Where a span of an earlier snapshot is now, or None if its text was edited."""
@@ -98,14 +99,13 @@ class Document:
         return follow(span, self._changes_since(since))
 
     def stretch(self, span: Span, since: Snapshot) -> Span:
-        """Where it is now, with whatever was typed in it."""
-        later = self._changes_since(since)
-        return self.follow(span, since) or reduce(lambda at, each: each.stretch(at), later, span)
+        """Where a span of an earlier snapshot is now, with whatever was typed in it."""
+        return self.follow(span, since) or reduce(stretch, self._changes_since(since), span)
 
-    def _changes_since(self, since: Snapshot) -> list[Change]:
+    def _changes_since(self, since: Snapshot) -> list[Edit]:
         count = self.now.revision - since.revision
         if count > len(self._changes):
-            return [Change(since.whole, self.now.source)]
+            return [Edit(since.whole, self.now.source)]
         return [*islice(reversed(self._changes), count)][::-1]
 
     def frame(self) -> Frame:
@@ -124,6 +124,11 @@ class Document:
             reason = reason_to_skip(self.home, self.now.source) or self.now.parts.reason
             self._skipped = (self.now, reason)
         return self._skipped[1]
+
+    def is_left_alone(self) -> bool:
+        """Whether it gets no lenses or actions. A generated file does: it may be a scaffold."""
+        is_unwieldy = self.reason_to_skip() not in (None, "generated")
+        return is_unwieldy or targets.is_declaration_file(self.uri)
 
     def dismiss(self, mark: Mark) -> None:
         self._dismissed.add(mark.id)
@@ -144,8 +149,56 @@ class Document:
         return self._shown[1]
 
 
+class Documents:
+    """All that are open, and the notebooks that some of them are cells of."""
+
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+        self._open: dict[str, Document] = {}
+        self._notebooks: dict[str, list[str]] = {}  # each one's cells, in order
+
+    def get(self, uri: str) -> Document | None:
+        return self._open.get(uri)
+
+    def require(self, uri: str) -> Document:
+        if uri not in self._open:
+            raise FalterError("That document is not open in the editor. Open it, and try again.")
+        return self._open[uri]
+
+    def holds(self, document: Document) -> bool:
+        """Whether it is still open. If its file was opened again, that is another document."""
+        return self._open.get(document.uri) is document
+
+    def open(self, item: types.TextDocumentItem, is_cell: bool = False) -> Document:
+        editor_id = str(getattr(item.language_id, "value", item.language_id))
+        language = targets.language_named(editor_id) or targets.language_of(item.uri) or PYTHON
+        language = NOTEBOOK if is_cell and language is PYTHON else language
+        document = Document(item.uri, item.version, item.text, self._encoding, language)
+        self._open[item.uri] = document
+        return document
+
+    def close(self, uri: str) -> Document | None:
+        return self._open.pop(uri, None)
+
+    def cells_of(self, notebook: str) -> list[Document]:
+        return [cell for uri in self._notebooks.get(notebook, []) if (cell := self.get(uri))]
+
+    def arrange(
+        self, notebook: str, cells: Iterable[types.NotebookCell], start: int = 0, gone: int = 0
+    ) -> None:
+        """Puts `cells` in the place of `gone` others."""
+        order = self._notebooks.setdefault(notebook, [])
+        order[start : start + gone] = [each.document for each in cells]
+        own = self.cells_of(notebook)
+        for each in own:
+            each.home, each.cells = notebook, own
+
+    def forget(self, notebook: str) -> None:
+        self._notebooks.pop(notebook, None)
+
+
 def is_large(texts: list[bytes]) -> bool:
-    """Single words do not count, since typing with several cursors adds one to many lines."""
+    """Whether they make a block. Single words, as several cursors type them, do not count."""
     phrases = (each for each in texts if len(each.split(maxsplit=1)) > 1)
     return sum(bool(line.strip()) for each in phrases for line in each.splitlines()) >= _LARGE_BLOCK
 

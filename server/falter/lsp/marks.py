@@ -1,15 +1,16 @@
 """What Falter has put on a document, as a value that moves with edits."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from falter.lsp.changes import Change, moved_finding, shifted
-from falter.lsp.worker.messages import Proposal
-from falter_anchors.assessment import ScoredToken
-from falter_anchors.findings.finding import Finding
+from falter.lsp.snapshot import tracker
+from falter.lsp.worker.messages import WorkRequest
+from falter.result import Result
+from falter_anchors.findings.choosing import Candidate
+from falter_anchors.findings.finding import Finding, Fix, Related
 from falter_anchors.positions import Edit, Span
 
 # These are about all of the new code, and an edit anywhere in it may settle them.
@@ -22,148 +23,198 @@ _ABOUT_THE_TASK = (
     "deformed-anchor",
     "second-opinion",
 )
-_ids: Iterator[int] = count(1)
+_Place = TypeVar("_Place", Fix, Related)
+new_id = count(1).__next__
 
 
-class Mark(NamedTuple):
-    id: int
-    finding: Finding
-    subject: Span  # the finding goes when this text is edited
-    passage: "Passage"  # as it was when the finding was made
-    rank: int  # among its proposal's findings
-    cause: tuple[Edit, ...] = ()  # for a finding of stress: the rewording, in its order's text
+class HeatToken(NamedTuple):
+    probability: float
+    span: Span
 
 
-class Passage(NamedTuple):
-    """Code that the model wrote, read or stressed, and that is still as it was then."""
+@dataclass(frozen=True, eq=False)
+class Received:
+    """A result, and how it came about. It compares by identity, which a keystroke can afford."""
+
+    origin: str  # "written", "read", "parsed", or the name of another verb that marks code
+    result: Result
+    request: WorkRequest | None = None
+    model: str = ""
+    key: str = ""  # of a reading, once all its evidence is in
+
+    @property
+    def whole(self) -> Span:
+        """The code, from the signature on."""
+        code = self.result.edit.new_span
+        return Span(min(code.start, (self.result.head or code).start), code.end)
+
+    @cached_property
+    def tokens(self) -> list[HeatToken]:
+        """Those that can be seen in the code, the least likely first."""
+        tokens = self.result.assessment.trace.tokens
+        return sorted(HeatToken(e.probability, e.span) for e in tokens if e.span.start < e.span.end)
+
+
+class PlacedResult(NamedTuple):
+    """A result, and where its code is now. It lasts until that code is edited."""
 
     id: int
     span: Span
     # From the signature on. Once any of that is edited, later evidence is about other code.
     whole: Span | None
-    proposal: Proposal
+    received: Received
 
     @classmethod
-    def of(cls, number: int, proposal: Proposal, shift: int) -> "Passage":
-        code = shifted(proposal.edit.new_span, shift)
-        return cls(number, code, shifted(proposal.whole, shift), proposal)
+    def of(cls, number: int, received: Received, shift: int) -> "PlacedResult":
+        span = received.result.edit.new_span.shifted(shift)
+        return cls(number, span, received.whole.shifted(shift), received)
+
+    @property
+    def origin(self) -> str:
+        return self.received.origin
 
     @property
     def shift(self) -> int:
-        """From the proposal's offsets to the text's."""
-        return self.span.start - self.proposal.edit.span.start
+        """From the result's offsets to the text's."""
+        return self.span.start - self.received.result.edit.span.start
 
-    def supersedes(self, other: "Passage", where: Span) -> bool:
-        """Stress asks another question than reading and writing do, so their marks stand apart."""
-        stressed = {each.proposal.origin == "stressed" for each in (self, other)}
-        is_alike = len(stressed) == 1 and other.proposal.origin != "parsed"
+    def supersedes(self, other: "PlacedResult", where: Span) -> bool:
+        """Reading and writing ask the same question. Any other verb's marks stand apart."""
+        is_alike = self.origin == other.origin or {self.origin, other.origin} == {"read", "written"}
         return is_alike and (self.whole or self.span).touches(where.start)
 
 
-def new_id() -> int:
-    return next(_ids)
+class Mark(NamedTuple):
+    id: int
+    finding: Finding  # its `rewording` stays in the offsets of the request
+    subject: Span  # the finding goes when this text is edited
+    placed: PlacedResult  # as it was when the finding was made
+    rank: int  # among its result's candidates
+    behind: tuple[int, ...] | None  # of a finding in reserve: the ranks that it gives way to
 
 
 @dataclass(frozen=True)
 class Marks:
     findings: tuple[Mark, ...] = ()
-    # Of written code. A checked file has too many to move at each keystroke: see its passages.
-    tokens: tuple[ScoredToken, ...] = ()
-    passages: tuple[Passage, ...] = ()
+    # Of written code. A checked file has too many to move at each keystroke: see its results.
+    tokens: tuple[HeatToken, ...] = ()
+    results: tuple[PlacedResult, ...] = ()
 
-    def after(self, change: Change) -> "Marks":
-        findings = []
+    def after(self, edit: Edit) -> "Marks":
+        move, findings = tracker(edit), []
         for mark in self.findings:
-            finding, subject = moved_finding(mark.finding, change.move), change.move(mark.subject)
+            finding, subject = _moved_finding(mark.finding, move), move(mark.subject)
             if finding and subject:
                 findings.append(Mark(mark.id, finding, subject, *mark[3:]))
-        tokens = [_at(each, span) for each in self.tokens if (span := change.move(each.span))]
-        passages = [
+        tokens = [
+            each if span is each.span else HeatToken(each.probability, span)
+            for each in self.tokens
+            if (span := move(each.span))
+        ]
+        results = [
             each
             if span is each.span
-            else Passage(each.id, span, each.whole and change.move(each.whole), each.proposal)
-            for each in self.passages
-            if (span := change.move(each.span))
+            else PlacedResult(each.id, span, each.whole and move(each.whole), each.received)
+            for each in self.results
+            if (span := move(each.span))
         ]
-        return Marks(tuple(findings), tuple(tokens), tuple(passages))
+        return Marks(tuple(findings), tuple(tokens), tuple(results))
 
-    def with_proposal(self, number: int, proposal: Proposal, shift: int) -> "Marks":
-        """The marks once a proposal is applied, `shift` bytes from where it was made."""
-        kept = self.after(Change(shifted(proposal.edit.span, shift), proposal.edit.text))
-        passage = Passage.of(number, proposal, shift)
-        tokens = [
-            _at(t, shifted(t.span, shift)) for t in proposal.tokens if t.span.start < t.span.end
-        ]
-        findings = (*kept.findings, *_marks(passage, ()))
-        return Marks(findings, (*kept.tokens, *tokens), (*kept.passages, passage))
-
-    def with_result(self, passage: Passage, dismissed: Container[int]) -> "Marks":
-        """With a result for code that stays as it is, in place of that function's earlier ones."""
-        earlier = self._superseded_by(passage)
-        new = list(_marks(passage, earlier))
-        # One result may lack a finding that the next has again, so its dismissal is kept.
-        taken = {each.id for each in new}
-        return self._with(
-            passage, [*new, *(e for e in earlier if e.id in dismissed and e.id not in taken)]
+    def with_written(self, number: int, received: Received, shift: int) -> "Marks":
+        """The marks once a result's edit is applied, `shift` bytes from where it was made."""
+        span, text = received.result.edit
+        kept, new = (
+            self.after(Edit(span.shifted(shift), text)),
+            PlacedResult.of(number, received, shift),
+        )
+        tokens = [HeatToken(each.probability, each.span.shifted(shift)) for each in received.tokens]
+        return Marks(
+            (*kept.findings, *_marks(new, ())), (*kept.tokens, *tokens), (*kept.results, new)
         )
 
-    def with_syntax_error(self, passage: Passage | None) -> "Marks":
-        """Of the document as a whole. No model has seen it, so it is not among the passages."""
-        others = [each for each in self.findings if each.passage.proposal.origin != "parsed"]
-        own = _marks(passage, self.findings) if passage else ()
-        return Marks((*others, *own), self.tokens, self.passages)
+    def with_result(self, placed: PlacedResult, dismissed: Container[int]) -> "Marks":
+        """With a result for code that stays as it is, in place of that function's earlier ones."""
+        earlier = self._superseded_by(placed)
+        new = list(_marks(placed, earlier))
+        # One result may lack a finding that the next has again, so its dismissal is kept.
+        taken = {each.id for each in new}
+        kept = (each for each in earlier if each.id in dismissed and each.id not in taken)
+        return self._with(placed, [*new, *kept])
+
+    def with_syntax_error(self, placed: PlacedResult | None) -> "Marks":
+        """With the document's own error, or none. No model has seen it, so it is no result."""
+        others = [each for each in self.findings if each.placed.origin != "parsed"]
+        return replace(self, findings=(*others, *(_marks(placed, self.findings) if placed else ())))
 
     def restored(self, remembered: "Marks") -> "Marks":
         """The marks that a text once had, and the results for its functions that came since."""
-        marks, old = remembered, {each.id for each in remembered.passages}
-        for new in self.passages:
-            if new.whole and new.id not in old and new.proposal.origin != "written":
-                rivals = (each.id for each in marks.passages if new.supersedes(each, each.span))
+        marks, old = remembered, {each.id for each in remembered.results}
+        for new in self.results:
+            if new.whole and new.id not in old and new.origin != "written":
+                rivals = (each.id for each in marks.results if new.supersedes(each, each.span))
                 if max(rivals, default=0) < new.id:
                     marks = marks._with(new, self._superseded_by(new))
         return marks
 
-    def revised(self, number: int, proposal: Proposal) -> "Marks":
+    def revised(self, number: int, received: Received) -> "Marks":
         """With later findings for the same code, if that is still as it was."""
-        old = next((each for each in self.passages if each.id == number and each.whole), None)
+        old = next((each for each in self.results if each.id == number and each.whole), None)
         if old is None:
             return self
-        new = old._replace(proposal=proposal)
-        others = [mark for mark in self.findings if mark.passage.id != number]
-        passages = [new if each is old else each for each in self.passages]
-        return Marks((*others, *_marks(new, self.findings)), self.tokens, tuple(passages))
+        new = old._replace(received=received)
+        others = [mark for mark in self.findings if mark.placed.id != number]
+        results = [new if each is old else each for each in self.results]
+        return Marks((*others, *_marks(new, self.findings)), self.tokens, tuple(results))
 
-    def _superseded_by(self, new: Passage) -> list[Mark]:
-        return [each for each in self.findings if new.supersedes(each.passage, each.finding.span)]
+    def _superseded_by(self, new: PlacedResult) -> list[Mark]:
+        return [each for each in self.findings if new.supersedes(each.placed, each.finding.span)]
 
-    def _with(self, new: Passage, marks: Iterable[Mark]) -> "Marks":
-        others = [e for e in self.findings if not new.supersedes(e.passage, e.finding.span)]
-        passages = [each for each in self.passages if not new.supersedes(each, each.span)]
-        is_read = new.proposal.origin == "read"
-        tokens = [each for each in self.tokens if not (is_read and new.span.covers(each.span))]
-        return Marks((*others, *marks), tuple(tokens), (*passages, new))
+    def _with(self, new: PlacedResult, marks: Iterable[Mark]) -> "Marks":
+        others = [
+            each for each in self.findings if not new.supersedes(each.placed, each.finding.span)
+        ]
+        results = [each for each in self.results if not new.supersedes(each, each.span)]
+        tokens = [e for e in self.tokens if not (new.origin == "read" and new.span.covers(e.span))]
+        return Marks((*others, *marks), tuple(tokens), (*results, new))
 
 
-def _marks(passage: Passage, earlier: Sequence[Mark]) -> Iterator[Mark]:
-    """A warning in the place of an earlier one keeps its id, and so stays dismissed."""
-    proposal = passage.proposal
-    for index, made in enumerate(proposal.findings):
-        finding = moved_finding(made, partial(shifted, shift=passage.shift))
+def _marks(placed: PlacedResult, earlier: Sequence[Mark]) -> Iterator[Mark]:
+    """Marks the result's findings, and those in reserve, since the user may dismiss the first."""
+    assessment = placed.received.result.assessment
+    ranked = [each.finding for each in assessment.candidates]
+    added = [Candidate(each) for each in assessment.findings if each not in ranked]
+    for rank, candidate in enumerate([*assessment.candidates, *added]):
+        behind = None if candidate.finding in assessment.findings else candidate.behind
+        finding = _moved_finding(candidate.finding, lambda span: span.shifted(placed.shift))
         assert finding
         span = subject = finding.span
         # One in reserve takes the place of a dismissed finding, and not of a mended one.
-        if finding.code in _ABOUT_THE_TASK or index in proposal.behind:
-            subject = passage.whole or passage.span
+        if finding.code in _ABOUT_THE_TASK or behind is not None:
+            subject = placed.whole or placed.span
         elif finding.code in _ABOUT_THE_CODE:
-            subject = passage.span
+            subject = placed.span
+        # A warning in the place of an earlier one keeps its id, and so stays dismissed.
         same = (
             each.id
             for each in earlier
             if each.finding.severity == finding.severity and each.finding.span.overlaps(span)
         )
-        cause = proposal.rewordings.get(index, ())
-        yield Mark(next(same, new_id()), finding, subject, passage, index, cause)
+        yield Mark(next(same, new_id()), finding, subject, placed, rank, behind)
 
 
-def _at(token: ScoredToken, span: Span) -> ScoredToken:
-    return token if span == token.span else token._replace(span=span)
+def _moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Finding | None:
+    """Moves a finding. A related place or a fix that `move` loses is left out."""
+    span = move(finding.span)
+    if span is None:
+        return None
+    related = finding.related and tuple(_moved(finding.related, move))
+    fixes = finding.fixes and tuple(_moved(finding.fixes, move))
+    if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
+        return finding
+    return replace(finding, span=span, related=related, fixes=fixes)
+
+
+def _moved(places: Iterable[_Place], move: Callable[[Span], Span | None]) -> Iterator[_Place]:
+    for each in places:
+        if span := move(each.span):
+            yield each if span == each.span else replace(each, span=span)

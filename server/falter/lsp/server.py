@@ -19,17 +19,14 @@ from pygls.protocol.language_server import lsp_method
 from falter import __version__
 from falter.errors import FalterError
 from falter.lsp.transport import Json, Transport
+from falter.lsp.verbs import VERBS
 from falter.stdio import claim_streams, incoming
 
 if TYPE_CHECKING:
-    from falter.lsp.commands.dispatch import Commands
+    from falter.lsp.commands import Commands
     from falter.lsp.session import Session
     from falter.lsp.syncing import Syncing
 
-COMMANDS = (
-    *("generate", "regenerate", "apply", "check", "finishLine", "stress", "inspect"),
-    *("report", "locate", "fix", "dismiss", "cancel"),
-)
 _OBJECTS_PER_COLLECTION = 50_000
 
 
@@ -93,7 +90,7 @@ class Server(LanguageServer):
 
     @cached_property
     def commands(self) -> "Commands":
-        from falter.lsp.commands.dispatch import Commands
+        from falter.lsp.commands import Commands
 
         return Commands(self.session)
 
@@ -105,7 +102,7 @@ class Server(LanguageServer):
 
 
 def _register(server: Server) -> None:
-    for name in COMMANDS:
+    for name in (name for name, verb in VERBS.items() if verb.handler):
         server.command(f"falter.{name}")(lambda *arguments: None)  # only to announce it
 
     @server.feature(types.INITIALIZE)
@@ -131,7 +128,7 @@ def _register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
-        server.syncing.close(params.text_document.uri)
+        server.session.close(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
@@ -177,9 +174,11 @@ def _register(server: Server) -> None:
         return offered(server.session.client, document, params) if document else []
 
     @server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())
-    async def complete(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
+    async def inline(params: types.InlineCompletionParams) -> list[types.InlineCompletionItem]:
+        from falter.lsp.commands.writing import complete
+
         document = server.session.documents.get(params.text_document.uri)
-        return await server.commands.complete(document, params.position) if document else []
+        return await complete(server.commands, document, params.position) if document else []
 
 
 def _is_unexpected(record: logging.LogRecord) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -13,15 +13,14 @@ from pygls.uris import to_fs_path
 
 from falter.lsp.client import Client
 from falter.lsp.consent import Consent
-from falter.lsp.display import Display
-from falter.lsp.document import Document
-from falter.lsp.documents import Documents
+from falter.lsp.document import Document, Documents
 from falter.lsp.supervisor import Supervisor
 from falter.lsp.transport import Json, Transport
+from falter.lsp.verbs import State
+from falter.lsp.views import Display
 from falter.settings import Settings, resolve_settings
 from falter.text import without_command_links
 
-State = Literal["loading", "writing", "reading", "ready", "failed"]
 _PATIENCE = 5  # seconds, for a client's answer about its settings
 
 
@@ -71,7 +70,7 @@ class Session:
         return self._resolve(self._folder_of(uri))
 
     async def settings_for_job(self, uri: str, may_ask: bool = True) -> Settings:
-        """Editor settings can come from a cloned repository, so running code needs a yes too."""
+        """The settings, without execution unless the user consents: a repository can set it."""
         settings = await self.settings(uri)
         if settings.evidence != "execution" or self._flags.get("evidence") == "execution":
             return settings
@@ -97,7 +96,7 @@ class Session:
         self.warn_once(problem, f"{problem} Falter goes on without it.")
 
     def warn_once(self, topic: str, message: str) -> None:
-        """Once for each topic, until the settings change."""
+        """Shows a warning once for each topic, until the settings change."""
         if topic not in self._complaints:
             self._complaints.add(topic)
             self.show(message, types.MessageType.Warning)
@@ -133,7 +132,7 @@ class Session:
             self.server.workspace_code_lens_refresh(None)
 
     def notify(self, name: str, **params: object) -> None:
-        """A notification of Falter's own, for clients that asked for them."""
+        """Sends a notification of Falter's own, if the client asked for those."""
         if self.client.takes_extras:
             self._transport.notify_with(f"falter/{name}", **params)
 
@@ -163,7 +162,7 @@ def path_of(uri: str) -> Path | None:
 
 
 def _section(options: object) -> dict[str, Any]:
-    """Editors send the settings bare, or under the key `falter` beside other servers' tables."""
+    """Falter's settings, which come bare, or under `falter` beside other servers' tables."""
     if isinstance(options, dict) and "falter" not in options:
         return {name: each for name, each in options.items() if not isinstance(each, dict)}
     own = options["falter"] if isinstance(options, dict) else None

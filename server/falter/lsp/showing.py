@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from falter.lsp.changes import shifted
 from falter.lsp.marks import Mark
 from falter.lsp.snapshot import Snapshot
 from falter.project.notebook import as_part, opening, without_magics
@@ -18,18 +17,18 @@ from falter_anchors.syntax.recovery import parse
 
 
 def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
-    """`cells` are those of its notebook."""
+    """Whether no comment or new name has settled it. `cells` are those of its notebook."""
     finding = mark.finding
     if finding.code == "undefined-name" and not _is_undefined(finding.span, now, cells):
         return False
     part, shift = now.parts.at(finding.span.start)
     if b"falter" not in part.words:
         return True
-    return not is_ignored(replace(finding, span=shifted(finding.span, -shift)), part.syntax)
+    return not is_ignored(replace(finding, span=finding.span.shifted(-shift)), part.syntax)
 
 
 def chosen(marks: Sequence[Mark], now: Snapshot) -> list[Mark]:
-    """A few for each function, and of twins only one."""
+    """Chooses a few for each function, and of two that say the same only one."""
     by_function: dict[tuple[int, ...], list[Mark]] = defaultdict(list)
     for mark in marks:
         by_function[tuple(now.heads_at(mark.finding.span.start))].append(mark)
@@ -43,14 +42,15 @@ def _few(marks: Sequence[Mark]) -> list[Mark]:
     return choose([*_candidates([*distinct.values()])])
 
 
-def _precedence(mark: Mark) -> tuple[bool, bool, int, int]:
-    return mark.finding.severity != "error", not mark.cause, mark.passage.id, mark.rank
+def _precedence(mark: Mark) -> tuple[bool, bool, bool, int, int]:
+    finding, in_reserve = mark.finding, mark.behind is not None
+    return in_reserve, finding.severity != "error", not finding.rewording, mark.placed.id, mark.rank
 
 
 def _candidates(marks: Sequence[Mark]) -> Iterator[Candidate[Mark]]:
     for mark in marks:
-        ranks = mark.passage.proposal.behind.get(mark.rank, ())
-        rivals = (n for n, e in enumerate(marks) if e.passage is mark.passage and e.rank in ranks)
+        ranks = mark.behind or ()
+        rivals = (n for n, e in enumerate(marks) if e.placed is mark.placed and e.rank in ranks)
         yield Candidate(mark, tuple(rivals))
 
 
@@ -64,7 +64,7 @@ def _is_undefined(span: Span, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
         part, shift = now.parts.at(span.start)
         own = part.excerpt
         others = [e.excerpt for e in now.parts.parts if name in e.words or b"import" in e.words]
-    return _lacks(own, now.language, shifted(span, -shift)) and not any(
+    return _lacks(own, now.language, span.shifted(-shift)) and not any(
         _provides(e, name) for e in others
     )
 

@@ -10,22 +10,20 @@ from itertools import count
 
 from falter.errors import FalterError
 from falter.lsp.worker.messages import (
-    BAD_ORDER,
+    BAD_REQUEST,
     OPENING,
     REPLIES,
     Cancel,
     Done,
-    Early,
     Failed,
-    Order,
-    Proposal,
     Reply,
     Status,
-    Stream,
+    WorkRequest,
 )
 from falter.stdio import LONGEST_LINE
 from falter_anchors.positions import readable
 
+OnReply = Callable[[Reply], Awaitable[None]]
 _log = logging.getLogger(__name__)
 _GARBLED = (
     "Falter and the model's process do not understand each other. If Falter was updated "
@@ -33,7 +31,7 @@ _GARBLED = (
 )
 
 
-class Overtaken(Exception):
+class Preempted(Exception):
     """The job was dropped, to make way for another."""
 
 
@@ -48,13 +46,8 @@ class Supervisor:
         self._idle: asyncio.TimerHandle | None = None
         self._jobs = count()
 
-    async def run(
-        self,
-        order: Order,
-        on_progress: Callable[[Status | Stream], None],
-        on_early: Callable[[Proposal], Awaitable[None]] | None = None,
-    ) -> Done:
-        """Cancelling returns at once. The worker drops the job at its next step."""
+    async def run(self, request: WorkRequest, on_reply: OnReply) -> Done:
+        """Sends a request, and passes on its replies. Cancelling it stops the worker's job."""
         job = next(self._jobs)
         if self._idle:
             self._idle.cancel()
@@ -62,11 +55,9 @@ class Supervisor:
         self._replies = replies
         try:
             if self._worker is None:
-                on_progress(
-                    Status(job=job, stage="loading", message="Starting the model", fraction=None)
-                )
+                await on_reply(Status(stage="loading", message="Starting the model"))
                 await self._start()
-            self._send(order.model_copy(update={"job": job}))
+            self._send(request.model_copy(update={"job": job}))
             while True:
                 reply = await replies.get()
                 if isinstance(reply, Exception):
@@ -77,28 +68,25 @@ class Supervisor:
                     raise FalterError(reply.message)
                 if isinstance(reply, Done):
                     return reply
-                if not isinstance(reply, Early):
-                    on_progress(reply)
-                elif on_early:
-                    await on_early(reply.proposal)
+                await on_reply(reply)
         except BaseException:
             self._send(Cancel(job=job))
             raise
         finally:
             self._replies = None
-            patience = order.settings.idle_seconds
+            patience = request.settings.idle_seconds
             self._idle = asyncio.get_running_loop().call_later(patience, self.stop)
 
-    def overtake(self) -> None:
+    def preempt(self) -> None:
         if self._replies:
-            self._replies.put_nowait(Overtaken())
+            self._replies.put_nowait(Preempted())
 
     def stop(self) -> None:
         worker, self._worker = self._worker, None
         if worker and worker.stdin:
             worker.stdin.close()
 
-    def _send(self, message: Order | Cancel) -> None:
+    def _send(self, message: WorkRequest | Cancel) -> None:
         if self._worker and self._worker.stdin:
             self._worker.stdin.write(message.line())
 
@@ -148,7 +136,7 @@ class Supervisor:
 
 
 def _why_it_ended(status: int) -> str:
-    if status == BAD_ORDER:
+    if status == BAD_REQUEST:
         return _GARBLED
     cause = "was killed, perhaps for lack of memory" if status == -9 else f"died (status {status})"
     remedy = "choose a smaller model" if status == -9 else "look for the cause in the log"

@@ -11,7 +11,7 @@ from lsprotocol import types
 from pygls import exceptions as errors
 from pygls.protocol import LanguageServerProtocol
 
-from falter.lsp.dialects import standard
+from falter.lsp.client import standard
 
 _log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class Json(str):
 
 class Transport(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> dict[str, Any]:
-        """pygls calls this for each object of a message. `handle_message` takes the whole."""
+        """Leaves each object of a message as it is, so that `handle_message` gets the whole."""
         return data
 
     def handle_message(self, message: Any) -> None:

@@ -1,26 +1,27 @@
-"""A document, as diagnostics, hovers and heat. Nothing here waits for a model."""
+"""A document's marks as diagnostics, hovers, lenses and heat. Nothing here waits for a model."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic, TypeVar
 
 from lsprotocol import types
 
 import falter_anchors.findings.rules
-from falter.lsp.changes import shifted
 from falter.lsp.client import Client
 from falter.lsp.document import Document
-from falter.lsp.marks import Mark, Passage
-from falter.lsp.worker.messages import Proposal
+from falter.lsp.marks import HeatToken, Mark, PlacedResult
+from falter.lsp.transport import Json
 from falter.report import markdown
 from falter.report.gaps import gaps
-from falter_anchors.assessment import ScoredToken
+from falter.result import Result
+from falter.text import counted
 from falter_anchors.findings.finding import plain
-from falter_anchors.positions import Edit, decode
+from falter_anchors.syntax.definitions import Definition
 
+_Value = TypeVar("_Value")
 _PAGES = Path(falter_anchors.findings.rules.__file__).parent.as_uri()
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -58,63 +59,153 @@ def hover(
     now = document.now
     offset, texts, spans = now.offset(position), [], []
     for mark in document.shown():
-        finding, about = mark.finding, mark.passage.proposal
+        finding, about = mark.finding, mark.placed.received.result
         related = next((each.span for each in finding.related if each.span.touches(offset)), None)
         if span := finding.span if finding.span.touches(offset) else related:
             lines = [now.lines.line_of(each.span.start) + 1 for each in finding.related]
             # No editor shows the diagnostic's message at a related place.
-            is_whole = with_message or span != finding.span
+            is_whole, risk = with_message or span != finding.span, about.assessment.risk
             texts.append(
-                markdown.hover(finding, about.risk, about.calibrated, as_markdown, is_whole, lines)
+                markdown.hover(finding, risk, about.calibrated, as_markdown, is_whole, lines)
             )
             spans.append(span)
-    function = now.function_at(offset) if document.marks.passages else None
+    function = now.function_at(offset) if document.marks.results else None
     if function and function.head.holds(offset):
-        for passage in document.marks.passages:
-            about = passage.proposal
-            if function.span.touches(passage.span.start) and function in (
-                now.function_at(passage.span.start),
-                now.function_at((passage.whole or passage.span).start),
+        for placed in document.marks.results:
+            about = placed.received.result
+            if function.span.touches(placed.span.start) and function in (
+                now.function_at(placed.span.start),
+                now.function_at((placed.whole or placed.span).start),
             ):
-                missing = gaps(about.not_compared, about.not_run)
-                texts.append(markdown.notes(about.reasoning, missing, as_markdown, about.grounds))
+                missing = gaps(about.assessment.not_compared, about.assessment.not_run)
+                texts.append(markdown.notes(about.plan, missing, as_markdown, about.grounds))
         spans.append(function.head)
     text = ("\n\n---\n\n" if as_markdown else "\n\n").join(dict.fromkeys(filter(None, texts)))
     kind = types.MarkupKind.Markdown if as_markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text), now.range(spans[0])) if text else None
 
 
-def workspace_edit(client: Client, document: Document, edit: Edit) -> types.WorkspaceEdit:
-    """A client refuses a versioned edit if the document has changed since."""
-    document.foresee(edit.apply(document.now.source))
-    change = types.TextEdit(document.now.range(edit.span), decode(edit.text))
-    if not client.takes_versioned_edits:
-        return types.WorkspaceEdit(changes={document.uri: [change]})
-    name = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
-    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(name, [change])])
+def _lenses(document: Document) -> list[dict[str, object]]:
+    now, marks = document.now, document.marks
+
+    def head_at(offset: int) -> int | None:
+        return next(reversed(now.heads_at(offset)), None)
+
+    functions = {
+        e.head.start + shift: (e, shift) for part, shift in now.parts for e in part.functions
+    }
+    results: dict[int | None, list[Result]] = defaultdict(list)
+    for each in marks.results:
+        start = (each.whole or each.span).start
+        own = start if start in functions else head_at(each.span.start)
+        results[own].append(each.received.result)
+    written = {head_at(each.span.start) for each in marks.tokens}
+    counts = Counter(head for e in document.shown() for head in now.heads_at(e.finding.span.start))
+    found: list[dict[str, object]] = []
+    for head, (function, shift) in functions.items():
+        titles = [*_titles(function, results[head], head in written, counts[head])]
+        if titles:
+            where = now.plain_range(function.name_span.shifted(shift))
+            arguments = [{"uri": document.uri, "position": now.plain_position(head)}]
+            found += [
+                {
+                    "range": where,
+                    "command": {"title": title, "command": name, "arguments": arguments},
+                }
+                for title, name in titles
+            ]
+    return found
 
 
-class Hot(NamedTuple):
-    proposal: int  # its index
-    token: ScoredToken
+def _titles(
+    function: Definition, results: list[Result], is_written: bool, count: int
+) -> Iterator[tuple[str, str]]:
+    if function.is_stub:  # a click points at it, as a LINE does
+        yield "Generate", "falter.generate"
+    elif is_written or results:
+        note = "; could not be run" if any(each.assessment.not_run for each in results) else ""
+        yield f"Regenerate ({count_findings(count)}{note})", "falter.regenerate"
+    if results:
+        yield "Show trace", "falter.report"
 
 
-def hottest(read: Sequence[Proposal]) -> list[Hot]:
-    """The least likely tokens."""
-    ranked = (map(partial(Hot, number), each.tokens) for number, each in enumerate(read))
-    tokens = merge(*ranked, key=lambda each: each.token.probability)
-    return [
-        *islice((e for e in tokens if e.token.span.start < e.token.span.end), _MOST_READ_TOKENS)
-    ]
+def count_findings(count: int) -> str:
+    return counted(count, "finding") if count else "no findings"
 
 
-def heat(
-    document: Document, read: Sequence[Passage], hot: Sequence[Hot]
-) -> list[dict[str, object]]:
-    """Every token that the model wrote, and the least likely of those that it read."""
-    tokens = [(each.probability, each.span) for each in document.marks.tokens]
-    tokens += [(each.probability, shifted(each.span, read[n].shift)) for n, each in hot]
-    return [
-        {"range": document.now.plain_range(span), "heat": round(1 - chance, 3)}
-        for chance, span in tokens
-    ]
+def _hottest(read: Sequence[PlacedResult]) -> list[tuple[HeatToken, int]]:
+    """The least likely tokens, each with the index of its result."""
+    ranked = (zip(each.received.tokens, repeat(number)) for number, each in enumerate(read))
+    return [*islice(merge(*ranked), _MOST_READ_TOKENS)]
+
+
+class _Latest(Generic[_Value]):
+    """A cache of one value."""
+
+    def __init__(self) -> None:
+        self._entry: tuple[object, _Value] | None = None
+
+    def get(self, key: object, make: Callable[[], _Value]) -> _Value:
+        if self._entry is None or self._entry[0] != key:
+            self._entry = (key, make())
+        return self._entry[1]
+
+
+class Display:
+    """Encodes what is sent at every keystroke, and keeps it while nothing that it shows moves."""
+
+    def __init__(self, document: Document, client: Client, encode: Callable[[Any], Json]) -> None:
+        self._document, self._client, self._encode = document, client, encode
+        self._diagnostics, self._lenses, self._heat = (_Latest[Json]() for _ in range(3))
+        self._hottest = _Latest[list[tuple[HeatToken, int]]]()
+        self._heat_sent: Json | None = None
+
+    def diagnostics(self) -> Json:
+        document, position = self._document, self._document.now.lines.position
+        shown = document.shown()
+        key = [
+            (mark.id, mark.placed, *map(position, span))
+            for mark in shown
+            for span in (mark.finding.span, *(each.span for each in mark.finding.related))
+        ]
+        return self._diagnostics.get(
+            key, lambda: self._encode([diagnostic(self._client, document, e) for e in shown])
+        )
+
+    def lenses(self) -> Json:
+        document = self._document
+        if document.is_left_alone():
+            return Json("[]")
+        parts, marks = document.now.parts, document.marks
+        key = (
+            [*map(document.now.lines.line_of, parts.starts)],
+            [each.outline for each in parts.parts],
+            [each.received for each in marks.results],
+            [each.id for each in document.shown()],
+            len(marks.tokens),
+        )
+        return self._lenses.get(key, lambda: self._encode(_lenses(document)))
+
+    def new_heat(self) -> Json | None:
+        """Each token that the model wrote, and the least likely that it read. None if unchanged."""
+        now, written = self._document.now, self._document.marks.tokens
+        read = [each for each in self._document.marks.results if each.received.origin == "read"]
+        hottest = self._hottest.get([each.received for each in read], lambda: _hottest(read))
+
+        def encoded() -> Json:
+            moved = ((chance, span.shifted(read[n].shift)) for (chance, span), n in hottest)
+            return self._encode(
+                [
+                    {"range": now.plain_range(span), "heat": round(1 - chance, 3)}
+                    for chance, span in (*written, *moved)
+                ]
+            )
+
+        key = (
+            hottest,
+            [now.lines.line_of(each.span.start) for each in read],
+            [(each.probability, *map(now.lines.position, each.span)) for each in written],
+        )
+        heat = self._heat.get(key, encoded)
+        sent, self._heat_sent = self._heat_sent, heat
+        return None if heat is sent else heat

@@ -1,57 +1,85 @@
-"""`falter.verbs.inspect`: does the model follow this value, and why did this flip?"""
+"""The commands that look inside the model, and those of the page that shows what they found."""
+
+from lsprotocol import types
 
 from falter.errors import FalterError
-from falter.lsp.commands.argument import Argument
-from falter.lsp.commands.reporting import Inspected, Pages
-from falter.lsp.commands.runner import Runner, Token, order_for
-from falter.lsp.document import Document
-from falter.lsp.worker.messages import Order
+from falter.lsp.checks import CheckRun
+from falter.lsp.commands import Invocation
+from falter.lsp.pages import Inspected, latest_results
 from falter.verbs.inspect.results import Inspection
+from falter_anchors.positions import Lines, Span
 
 
-async def inspect(runner: Runner, pages: Pages, argument: Argument, token: Token) -> object:
-    session = runner.session
-    document = session.documents.require(argument.uri)
-    snapshot = document.now
-    offset = argument.offset_in(snapshot.lines)
-    if argument.code:
-        inspection = await _flip(runner, document, offset, argument.code, token)
+async def inspect(call: Invocation) -> object:
+    """Asks whether the model follows a value, or with a `code` why that finding flipped."""
+    document, snapshot, pages = call.document, call.snapshot, call.commands.pages
+    if call.argument.code:
+        inspection = await _flip(call)
     else:
-        settings = await session.settings_for_job(document.uri)
-        order = order_for("inspect", settings, document, snapshot, offset=offset)
-        inspection = await _ask(runner, order, token)
-    function = snapshot.outermost_at(offset)
-    subject = function.span if function else snapshot.lines.around(offset)
+        found = (await call.run(await call.request())).inspection
+        assert found
+        inspection = found
+    function = snapshot.outermost_at(call.offset)
+    subject = function.span if function else snapshot.lines.around(call.offset)
     pages.inspected = inspected = Inspected(document, snapshot, subject, inspection)
-    if session.client.takes_extras:
+    if call.session.client.takes_extras:
         moved = inspected.within(document, document.now.whole)
         await pages.show(document, document.stretch(subject, snapshot), moved or [inspection])
     else:
         words = (inspection.question, inspection.answer, *inspection.notes)
-        session.show("\n".join([*words, "Show the trace to see the plot."]))
+        call.session.show("\n".join([*words, "Show the trace to see the plot."]))
     return inspection.model_dump(mode="json")
 
 
-async def _ask(runner: Runner, order: Order, token: Token) -> Inspection:
-    inspection = (await runner.ask(order, token)).inspection
-    assert inspection
-    return inspection
-
-
-async def _flip(
-    runner: Runner, document: Document, offset: int, code: str, token: Token
-) -> Inspection:
-    """In the text that was stressed: an edit anywhere in the file may undo the flip."""
-    for mark in document.shown():
-        stressed, finding = mark.passage.proposal, mark.finding
-        if stressed.order and mark.cause and finding.code == code and finding.span.touches(offset):
-            if stressed.order.settings.backend != "local":
+async def _flip(call: Invocation) -> Inspection:
+    """Explains a flip in the text that was stressed, since any edit of the file may undo it."""
+    offset = call.offset
+    for mark in call.document.shown():
+        stressed, finding = mark.placed.received, mark.finding
+        is_meant = finding.code == call.argument.code and finding.span.touches(offset)
+        if is_meant and stressed.request and finding.rewording:
+            if stressed.request.settings.backend != "local":
                 raise FalterError(
                     "Only the local backend can look inside a model. Set the backend to local, "
                     "and stress the function again."
                 )
-            line = document.now.lines.line_of(mark.subject.start) + 1
-            details = {"verb": "flip", "offset": stressed.whole.start, "rewording": mark.cause}
-            inspection = await _ask(runner, stressed.order.model_copy(update=details), token)
+            line = call.snapshot.lines.line_of(mark.subject.start) + 1
+            own = {"verb": "flip", "offset": stressed.whole.start, "rewording": finding.rewording}
+            inspection = (await call.run(stressed.request.model_copy(update=own))).inspection
+            assert inspection
             return inspection.model_copy(update={"line": line})
     raise FalterError("There is no finding of stress here any more. Stress the function again.")
+
+
+async def report(call: Invocation) -> object:
+    """Shows the trace of the function at the place, or else of all. Without one, it reads first."""
+    session, document, now, pages = call.session, call.document, call.snapshot, call.commands.pages
+    function = now.outermost_at(call.offset) if call.argument.place else None
+    span = function.span if function else now.whole
+    inspections = pages.inspected.within(document, span) if pages.inspected else []
+    # Without a panel, this is the only way to an inspection's plot, and so should be quick.
+    wants_trace = session.client.takes_extras or not inspections
+    if wants_trace and not latest_results(document, span):
+        if reason := document.reason_to_skip():
+            raise FalterError(f"There is no trace to show, since this file is {reason}.")
+        settings = await session.settings_for_job(document.uri)
+        run = CheckRun(call.jobs, document, now, [span], is_asked_for=True)
+        async with call.jobs.progress(call.token) as on_status:
+            await run.run(settings, on_status)
+        span = document.stretch(span, now)
+        if not (inspections or latest_results(document, span)):
+            remedy = "Generate a function, or choose one that has code."
+            why = next((reason for _, reason in run.skipped), remedy)
+            raise FalterError(f"There is no trace to show here. {why}")
+    return await pages.show(document, span, inspections)
+
+
+async def locate(call: Invocation) -> types.Location:
+    """Finds a place of the latest page, which counts in UTF-16 and in the text as it was then."""
+    shown, argument = call.commands.pages.shown, call.argument
+    if shown is None or shown[0] != argument.id:
+        raise FalterError("That page is out of date. Show the trace again.")
+    _, document, snapshot = shown
+    offset = argument.offset_in(Lines(snapshot.source, "utf-16"))
+    start = document.stretch(Span(offset, offset), snapshot).start
+    return types.Location(document.uri, document.now.range(Span(start, start)))

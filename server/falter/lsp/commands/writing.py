@@ -1,121 +1,193 @@
-"""`falter.generate`, `falter.regenerate` and `falter.apply`."""
+"""The commands that edit a document, and inline completion."""
 
+import asyncio
 from contextlib import suppress
-from difflib import unified_diff
+
+from lsprotocol import types
 
 from falter import targets
 from falter.errors import FalterError
-from falter.lsp.commands.argument import Argument
-from falter.lsp.commands.runner import Runner, Token, order_for
-from falter.lsp.offers import Landing, Offer, Target, require_edits
-from falter.lsp.progress import report_progress
-from falter.lsp.supervisor import Overtaken
-from falter.lsp.worker.messages import Done, Proposal, Verb
+from falter.lsp.actions import fixes
+from falter.lsp.commands import Commands, Invocation
+from falter.lsp.document import Document
+from falter.lsp.edits import EditSite, PendingEdit, apply_in, require_edits
+from falter.lsp.jobs import request_for
+from falter.lsp.marks import Received
+from falter.lsp.supervisor import Preempted
+from falter.lsp.worker.messages import Reply, ResultMessage, Stream
+from falter.report.convert import diff_of
+from falter.result import Result
 from falter.settings import Settings
-from falter_anchors.positions import decode, encode, readable
+from falter_anchors.positions import Edit, decode, encode, readable
+
+_APPLIED = {"applied": True}
+_COMPLETION_DELAY = 0.15  # seconds; typing on cancels a completion before it costs anything
 
 
-class Writing:
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self._session = runner, runner.session
-        self._offers: dict[int, Offer] = {}
-
-    async def write(self, verb: Verb, argument: Argument, token: Token) -> object:
-        session, turns = self._session, self._runner.turns
-        document = session.documents.require(argument.uri)
-        if targets.is_declaration_file(document.uri):
-            raise FalterError(
-                "The functions of a declaration file are meant to be empty. "
-                f"Use a {document.language.suffixes[0]} file."
-            )
-        if not argument.preview:
-            require_edits(session)
-        target = Target.at(verb, document, argument.offset_in(document.now.lines))
-        settings = await session.settings_for_job(document.uri)
-        async with turns.first():
-            # A job that had to wait its turn starts from what the jobs before it have left.
-            shift = target.shift()
-            if shift is None:
-                raise FalterError(f"{target.task.name} has changed since. Run the command again.")
-            target = Target.at(verb, document, min(target.offset, target.task.span.end) + shift)
-            landing = Landing(session, target)
-            with suppress(Overtaken):
-                done = await self._ask(landing, settings, argument, token)
-                if argument.preview:
-                    return self._preview(target, done)
-                if done.objection:
-                    session.show(done.objection)
-                    return {"applied": False, "message": done.objection}
-                await landing.land(done.proposals[0])
-                return {"applied": True}
-        # The code is in, but its evidence gave way. Writing is greedy, so the job can run again.
-        while True:
-            with suppress(Overtaken):
-                async with turns.later():
-                    done = await self._ask(landing, settings, argument, None)
-                    await landing.land(done.proposals[0])
-                    return {"applied": True}
-
-    async def apply(self, argument: Argument, token: Token) -> object:
-        if argument.id not in self._offers:
-            raise FalterError("That candidate is no longer on offer. Regenerate again.")
-        await self._offers[argument.id].apply(self._session)
-        self._session.refresh_lenses()
-        return {"applied": True}
-
-    async def _ask(
-        self, landing: Landing, settings: Settings, argument: Argument, token: Token
-    ) -> Done:
-        session, target = self._session, landing.target
-        document, is_again = target.document, landing.offer is not None
-
-        def stream(text: bytes, done: bool = False) -> None:
-            span = document.follow(target.task.span, target.snapshot)
-            if target.verb == "generate" and not landing.offer and (span or done):
-                where = (
-                    document.now.range(span) if span else target.snapshot.range(target.task.span)
-                )
-                session.notify(
-                    "stream", uri=document.uri, range=where, text=readable(text), done=done
-                )
-
-        async def on_early(proposal: Proposal) -> None:
-            if argument.preview:
-                return
-            stream(b"", done=True)
-            if not is_again:
-                await landing.land(proposal)
-            self._runner.turns.give_way()
-
-        hint = encode(argument.hint or "")
-        order = order_for(
-            target.verb, settings, document, target.snapshot, offset=target.offset, hint=hint
+async def write(call: Invocation) -> object:
+    """Generates or regenerates code, and applies it or returns a preview."""
+    document, scheduler = call.document, call.jobs.scheduler
+    if targets.is_declaration_file(document.uri):
+        raise FalterError(
+            "The functions of a declaration file are meant to be empty. "
+            f"Use a {document.language.suffixes[0]} file."
         )
-        async with report_progress(session, token) as report:
+    if not call.argument.preview:
+        require_edits(call.session)
+    site = EditSite.at(call.verb, document, call.offset)
+    settings = await call.session.settings_for_job(document.uri)
+    async with scheduler.foreground():
+        # A job that had to wait its turn starts from what the jobs before it have left.
+        shift = site.shift()
+        if shift is None:
+            raise FalterError(f"{site.task.name} has changed since. Run the command again.")
+        writing = _Writing(call, EditSite.at(call.verb, document, site.offset + shift), settings)
+        with suppress(Preempted):
+            return await writing.run(call.token)
+    # The code is in, but its evidence gave way. Writing is greedy, so the job can run again.
+    while True:
+        with suppress(Preempted):
+            async with scheduler.background():
+                return await writing.run(None)
+
+
+class _Writing:
+    """Applies a job's code once it is written, and revises its findings as evidence arrives."""
+
+    def __init__(self, call: Invocation, site: EditSite, settings: Settings) -> None:
+        self._call, self._session, self._site = call, call.session, site
+        details = {"offset": site.offset, "hint": encode(call.argument.hint or "")}
+        self._request = request_for(site.verb, settings, site.document, site.snapshot, **details)
+        self._applied: PendingEdit | None = None
+
+    async def run(self, token: types.ProgressToken | None) -> object:
+        call, is_again = self._call, self._applied is not None
+
+        async def on_reply(message: Reply) -> None:
+            if isinstance(message, Stream):
+                self._stream(message.text)
+            elif isinstance(message, ResultMessage) and not call.argument.preview:
+                self._stream(b"", done=True)
+                if not is_again:
+                    await self._apply(self._pending(message.result, message.model))
+                call.jobs.scheduler.allow_preemption()
+
+        async with call.jobs.progress(token) as report:
             try:
-                return await self._runner.run(order, report, on_early, stream)
+                last = (await call.jobs.run(self._request, report, on_reply)).last
             finally:
-                stream(b"", done=True)
+                self._stream(b"", done=True)
+        assert last
+        objection = last.result.skipped
+        versions = last.result.candidates or (() if objection else (last.result,))
+        if call.argument.preview:
+            edits = [self._pending(each, last.model) for each in versions]
+            call.commands.previewed = {each.id: each for each in edits}
+            answer: dict[str, object] = {"candidates": [*map(_candidate, edits, versions)]}
+            return answer | {"message": objection} if objection else answer
+        if objection:
+            self._session.show(objection)
+            return {"applied": False, "message": objection}
+        await self._apply(self._pending(versions[0], last.model))
+        return _APPLIED
 
-    def _preview(self, target: Target, done: Done) -> object:
-        offers = [Offer(target, each) for each in done.proposals]
-        self._offers = {offer.id: offer for offer in offers}
-        answer: dict[str, object] = {"candidates": [self._candidate(each) for each in offers]}
-        return answer | {"message": done.objection} if done.objection else answer
+    def _stream(self, text: bytes, done: bool = False) -> None:
+        site, document = self._site, self._site.document
+        span = document.follow(site.task.span, site.snapshot)
+        if site.verb == "generate" and not self._applied and (span or done):
+            where = document.now.range(span) if span else site.snapshot.range(site.task.span)
+            self._session.notify(
+                "stream", uri=document.uri, range=where, text=readable(text), done=done
+            )
 
-    def _candidate(self, offer: Offer) -> dict[str, object]:
-        now, edit, about = offer.target.document.now, offer.placed(self._session), offer.proposal
-        result = edit.apply(now.source)
-        old, new = (readable(each).split("\n") for each in (now.source, result))
-        return {
-            "id": offer.id,
-            "range": now.range(edit.span),
-            "newText": decode(edit.text),
-            "text": decode(result),
-            "diff": "\n".join([*unified_diff(old, new, lineterm="", n=2)][2:]),
-            "summary": about.summary,
-            "grounds": about.grounds,
-            "isBetter": about.is_better,
-            "followsHint": about.follows_hint,
-            "risk": about.risk,
-        }
+    def _pending(self, result: Result, model: str) -> PendingEdit:
+        site, received = self._site, Received("written", result, self._request, model)
+        return PendingEdit(
+            self._session,
+            site.document,
+            site.task.name,
+            site.verb,
+            result.edit,
+            site.shift,
+            received,
+        )
+
+    async def _apply(self, pending: PendingEdit) -> None:
+        if self._applied is None:
+            await pending.apply()
+            self._applied = pending
+        elif pending.received and pending.edit == self._applied.edit:  # a server may not repeat it
+            pending.document.revise(self._applied.id, pending.received)
+            self._session.publish(pending.document)
+        self._session.refresh_lenses()
+
+
+def _candidate(pending: PendingEdit, result: Result) -> dict[str, object]:
+    now, edit = pending.document.now, pending.placed()
+    return {
+        "id": pending.id,
+        "range": now.range(edit.span),
+        "newText": decode(edit.text),
+        "text": decode(edit.apply(now.source)),
+        "diff": diff_of(edit, now.source),
+        "summary": result.summary,
+        "grounds": result.grounds,
+        "isBetter": result.is_better,
+        "followsHint": result.follows_hint,
+        "risk": result.assessment.risk,
+    }
+
+
+async def apply(call: Invocation) -> object:
+    """Applies a candidate of the latest preview."""
+    if call.argument.id not in call.commands.previewed:
+        raise FalterError("That candidate is no longer on offer. Regenerate again.")
+    await call.commands.previewed[call.argument.id].apply()
+    call.session.refresh_lenses()
+    return _APPLIED
+
+
+async def finish_line(call: Invocation) -> object:
+    if call.snapshot.function_at(call.offset) is None:
+        raise FalterError("That line is not in a function. Choose a line of a function.")
+    last = (await call.run(await call.request(may_run=False))).last
+    assert last
+    await apply_in(call.session, call.document, call.snapshot, last.result.edit, "finish the line")
+    return _APPLIED
+
+
+async def fix(call: Invocation) -> object:
+    """Applies a quick fix, for a client whose code actions cannot hold an edit."""
+    document, argument = call.document, call.argument
+    for mark in (each for each in document.shown() if each.id == argument.id):
+        if isinstance(edit := dict(fixes(document, mark)).get(argument.title or ""), Edit):
+            await apply_in(call.session, document, document.now, edit, "quick fix")
+            return _APPLIED
+    raise FalterError("That fix is no longer on offer. Ask for the code actions again.")
+
+
+async def complete(
+    commands: Commands, document: Document, position: types.Position
+) -> list[types.InlineCompletionItem]:
+    """Completes the line at the cursor. It gives way to any command, and to the next completion."""
+    session, snapshot = commands.session, document.now
+    offset = snapshot.offset(position)
+    settings = await session.settings(document.uri)
+    rest_of_line = snapshot.source[offset : snapshot.lines.around(offset).end].strip()
+    if not settings.inline_completion or rest_of_line or commands.running or snapshot.parts.reason:
+        return []
+    if commands.completion:
+        commands.completion.cancel()
+    commands.completion = asyncio.current_task()
+    await asyncio.sleep(_COMPLETION_DELAY)
+    async with commands.jobs.scheduler.foreground():
+        try:
+            request = request_for("complete", settings, document, snapshot, offset=offset)
+            last = (await commands.jobs.run(request)).last
+        except FalterError as error:
+            session.set_status("failed", str(error))  # no pop-up at every keystroke
+            return []
+    if last is None or document.now is not snapshot:
+        return []
+    span, text = last.result.edit
+    return [types.InlineCompletionItem(decode(text), range=snapshot.range(span))]

@@ -3,9 +3,9 @@
 from falter.stdio import claim_streams
 
 if __name__ == "__main__":
-    orders, replies = claim_streams()
+    requests, replies = claim_streams()
     replies.write(b"\n")  # ends whatever was printed while Python started
 
     from falter.lsp.worker.serving import serve
 
-    serve(orders, replies)
+    serve(requests, replies)

@@ -2,11 +2,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from falter.lsp.changes import Change, follow, narrow
 from falter.lsp.document import Document
-from falter.lsp.worker.messages import Proposal
+from falter.lsp.snapshot import follow, narrow, stretch
+from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, Fix, Related
 from falter_anchors.positions import Edit, Span
+from tests.lsp.results import received
 from tests.scripted import HEAD, draft, find_all
 
 texts = st.text("ab \n", max_size=24).map(str.encode)
@@ -26,9 +27,9 @@ def test_a_span_that_survives_a_change_holds_the_same_text(source, new, data):
 
 def test_an_undefined_name_goes_once_it_is_imported():
     written = draft("return math.pi")
-    proposal = Proposal(edit=Edit(written.task.span, written.text), findings=find_all(written))
+    result = received("written", Edit(written.task.span, written.text), findings=find_all(written))
     document = Document("untitled:1", 1, HEAD, "utf-16")
-    document.expect(written.source, document.marks.with_proposal(1, proposal, 0))
+    document.remember_marks(written.source, document.marks.with_written(1, result, 0))
     document.change(None, written.source.decode())
     top = types.Range(types.Position(0, 0), types.Position(0, 0))
     document.change(top, "import os\n")
@@ -38,20 +39,20 @@ def test_an_undefined_name_goes_once_it_is_imported():
 
 
 def landed():
-    """A document with code that has one finding, and the same code's proposal without it."""
+    """A document with code that has one finding, and the same code's result without it."""
     written = draft("assert xs is not None\n    return n +« 1| 2»")
     head, edit = written.function.head, Edit(written.task.span, written.text)
-    early = Proposal(edit=edit, head=head, findings=find_all(written))
+    early = received("written", edit, head, findings=find_all(written))
     document = Document("untitled:1", 1, HEAD, "utf-16")
-    document.expect(written.source, document.marks.with_proposal(1, early, 0))
-    return document, written.source.decode(), early, Proposal(edit=edit, head=head)
+    document.remember_marks(written.source, document.marks.with_written(1, early, 0))
+    return document, written.source.decode(), early, received("written", edit, head)
 
 
 def test_later_evidence_withdraws_a_finding_even_before_the_edit_is_echoed():
     document, text, _, later = landed()
     document.revise(1, later)
     document.change(None, text)
-    assert document.shown() == [] and document.marks.passages
+    assert document.shown() == [] and document.marks.results
 
 
 def test_later_evidence_follows_moved_code_and_keeps_a_dismissal():
@@ -79,7 +80,7 @@ def test_a_stretched_span_keeps_all_its_text_that_is_left(source, new, data):
     ends = st.lists(st.integers(0, len(source)), min_size=2, max_size=2).map(sorted)
     replaced, watched = Span(*data.draw(ends)), Span(*data.draw(ends))
     after = source[: replaced.start] + new + source[replaced.end :]
-    now = Change(replaced, new).stretch(watched)
+    now = stretch(watched, Edit(replaced, new))
     assert 0 <= now.start <= now.end <= len(after)
     assert now.of(after).startswith(source[watched.start : min(watched.end, replaced.start)])
     assert now.of(after).endswith(source[max(watched.start, replaced.end) : watched.end])
@@ -94,20 +95,16 @@ def span(marker):
 
 def result(origin="read", code="unexpected-code"):
     related, fixes = (Related(span("Half"), ("here",)),), (Fix(("Fix",), span("b = a"), b"b = 2"),)
-    finding = Finding(code, "warning", span("3"), 0.5, "T", (), related=related, fixes=fixes)
+    rewording = (Edit(span("Half"), b"Part"),) if origin == "stress" else ()
+    finding = Finding(code, "warning", span("3"), 0.5, "T", (), None, (), related, fixes, rewording)
     body = span("\n    b = a\n    return b / 3")
-    return Proposal(
-        edit=Edit(body, body.of(TWO.encode())),
-        origin=origin,
-        head=span("def f(a):"),
-        findings=(finding,),
-        rewordings={0: (Edit(span("Half"), b"Part"),)} if origin == "stressed" else {},
-    )
+    edit = Edit(body, body.of(TWO.encode()))
+    return received(origin, edit, span("def f(a):"), findings=(finding,) if code else ())
 
 
-def read(*proposals):
+def read(*results):
     document = Document("untitled:1", 1, TWO, "utf-16")
-    for each in proposals:
+    for each in results:
         assert document.take(each, document.now)
     return document
 
@@ -134,26 +131,26 @@ def test_a_dismissal_outlasts_a_result_without_the_finding():
     document = read(result(), result())
     (mark,) = document.shown()
     document.dismiss(mark)
-    for each in (result().model_copy(update={"findings": ()}), result()):
+    for each in (result(code=None), result()):
         document.take(each, document.now)
-    assert document.shown() == [] and len(document.marks.passages) == 1
+    assert document.shown() == [] and len(document.marks.results) == 1
 
 
 def test_stress_and_checking_keep_each_others_findings():
-    stressed = result("stressed", "fragile-wording")
+    stressed = result("stress", "fragile-wording")
     document = read(result(), stressed, result(), stressed)
     document.change(None, "import os\n" + TWO)
     first, second = document.shown()
     assert (first.finding.code, second.finding.code) == ("fragile-wording", "unexpected-code")
-    assert first.cause and not second.cause
+    assert first.finding.rewording and not second.finding.rewording
 
 
 def test_undo_keeps_a_result_that_came_after_the_edit():
-    document = read(result().model_copy(update={"findings": ()}))
+    document = read(result(code=None))
     document.change(None, TWO.replace("return 1", "return 2"))
     document.take(result(), document.now)
     document.change(None, TWO)
-    assert len(document.shown()) == 1 and len(document.marks.passages) == 1
+    assert len(document.shown()) == 1 and len(document.marks.results) == 1
 
 
 def test_a_paste_is_a_large_block_that_is_new():
@@ -169,5 +166,18 @@ def test_a_paste_is_a_large_block_that_is_new():
     more = f"{block}\n{TWO}x = 1\n"
     assert pasted(more) == [block.encode()]
     assert pasted("") == [] and pasted(more) == []  # undo
-    document.foresee(own := (more + block.replace("h", "k")).encode())
+    document.exempt_from_paste(own := (more + block.replace("h", "k")).encode())
     assert pasted(own.decode()) == []
+
+
+def test_a_finding_in_reserve_waits_for_a_dismissal_even_if_it_is_graver():
+    first = Finding("risky-line", "warning", span("b / 3"), 0.5, "T", ())
+    second = Finding("crash", "error", span("3"), 0.5, "T", ())
+    body = span("\n    b = a\n    return b / 3")
+    candidates = (Candidate(first), Candidate(second, behind=(0,)))
+    edit = Edit(body, body.of(TWO.encode()))
+    document = read(received("read", edit, findings=(first,), candidates=candidates))
+    (mark,) = document.shown()
+    assert mark.finding == first
+    document.dismiss(mark)
+    assert [each.finding for each in document.shown()] == [second]

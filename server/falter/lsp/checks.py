@@ -1,0 +1,167 @@
+"""Has the model read a document's functions: on request, on save, or after a paste."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from falter.errors import FalterError
+from falter.lsp.document import Document
+from falter.lsp.jobs import Jobs, OnStatus, request_for
+from falter.lsp.marks import PlacedResult, Received, new_id
+from falter.lsp.session import Session
+from falter.lsp.snapshot import Snapshot
+from falter.lsp.supervisor import Preempted
+from falter.lsp.worker.messages import KnownFunction, Reply, ResultMessage
+from falter.project.notebook import is_python, opening
+from falter.result import Result
+from falter.settings import Settings
+from falter_anchors.assessment import Assessment
+from falter_anchors.findings.rules import syntax_error
+from falter_anchors.positions import Edit, Span, shared_start
+
+
+class DocumentClosed(FalterError):
+    """The document was closed while it was being read."""
+
+
+@dataclass
+class CheckRun:
+    """Reads some of a document's functions, and marks each as its result comes."""
+
+    jobs: Jobs
+    document: Document
+    since: Snapshot
+    spans: Sequence[Span] | None  # none for the whole document
+    is_asked_for: bool  # then it goes first, and reads even what has been read before
+    finished: set[int] = field(default_factory=set)  # the id of each function's final result
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # names and reasons
+
+    async def run(self, settings: Settings, report: OnStatus | None = None) -> None:
+        """Reads until done. When a command has preempted it, it goes on with what is left."""
+        scheduler = self.jobs.scheduler
+        turn = scheduler.foreground if self.is_asked_for else scheduler.background
+        while True:
+            with suppress(Preempted):
+                async with turn():
+                    return await self._read_the_rest(settings.for_reading(), report)
+            turn = scheduler.background
+
+    async def _read_the_rest(self, settings: Settings, report: OnStatus | None) -> None:
+        session, document, snapshot = self.jobs.session, self.document, self.document.now
+        self._require_open()
+        spans = [document.stretch(e, self.since) for e in self.spans or ()] or [snapshot.whole]
+        known = self._known()
+        request = request_for("check", settings, document, snapshot, spans=spans, known=known)
+        skipped = []
+
+        async def mark(message: Reply) -> None:
+            assert isinstance(message, ResultMessage)  # reading streams nothing
+            self._require_open()
+            result = message.result
+            if result.skipped:
+                skipped.append((result.name, result.skipped))
+                return
+            received = Received("read", result, request, message.model, message.key)
+            if placed := document.take(received, snapshot):
+                session.publish(document)
+                session.refresh_lenses()
+            if placed and result.is_final:
+                self.finished.add(placed.id)
+            elif result.is_final:
+                skipped.append((result.name, "It was edited meanwhile."))
+            self.jobs.scheduler.allow_preemption()
+
+        await self.jobs.run(request, report, mark)
+        self.skipped = skipped
+
+    def _known(self) -> list[KnownFunction]:
+        return [
+            KnownFunction(each.whole, each.received.key if each.origin == "read" else None)
+            for each in self.document.marks.results
+            if each.whole and each.origin in ("read", "written")
+            if each.id in self.finished or not self.is_asked_for
+        ]
+
+    def _require_open(self) -> None:
+        if not self.jobs.session.documents.holds(self.document):
+            raise DocumentClosed("The document was closed, so checking it has stopped.")
+
+
+class BackgroundChecks:
+    """Runs one at a time, and each to its end: starting again at every save might never finish."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs, self._session = jobs, jobs.session
+        self._waiting: deque[CheckRun] = deque()
+        self._working: asyncio.Task[None] | None = None
+
+    def add(self, document: Document, pasted: list[Span] | None = None) -> None:
+        """Queues a check of what was pasted, or else of the whole document, which was saved."""
+        if pasted or not any(e.document is document and e.spans is None for e in self._waiting):
+            self._waiting.append(CheckRun(self._jobs, document, document.now, pasted, False))
+        if self._working is None or self._working.done():
+            self._working = self._jobs.spawn(self._work())
+
+    def cancel(self) -> None:
+        self._waiting.clear()
+        if self._working:
+            self._working.cancel()
+        self._working = None
+
+    async def _work(self) -> None:
+        while self._waiting:
+            try:
+                with suppress(DocumentClosed):
+                    await self._check(self._waiting.popleft())
+            except FalterError as error:
+                self._waiting.clear()  # the rest would fail alike
+                message = f"Checking in the background failed. {error}"
+                self._session.set_status("failed", message)
+                self._session.log(message)
+                self._session.warn_once("background", message)
+
+    async def _check(self, run: CheckRun) -> None:
+        session, document = self._session, run.document
+        settings = await session.settings_for_job(document.uri, may_ask=False)
+        if not (settings.check_on_save if run.spans is None else settings.check_on_paste):
+            return
+        if reason := document.reason_to_skip():
+            session.log(f"Skipped {document.uri}: it is {reason}.")
+            return
+        if run.spans is None:
+            mark_syntax_error(session, document)
+        if document.now.has_code():
+            await run.run(settings)
+            for name, reason in run.skipped:
+                session.log(f"Skipped {name}: {reason}")
+
+
+def mark_syntax_error(session: Session, document: Document) -> int | None:
+    """Marks the first syntax error, which recovery hides from jobs. Returns its line, from 1."""
+    now, language = document.now, document.language
+    head, text = opening(now.source) if document.cells else b"", document.code(now)
+    is_foreign = document.cells and not is_python(now.source)
+    error = None if is_foreign else language.first_error(head + text, True)
+    code = number = None
+    if error:
+        line = now.lines.around(max(min(error.offset - len(head), len(text.rstrip())), 0))
+        found = Assessment(1, findings=(syntax_error.at(now.trimmed(line), error, language),))
+        # Any edit may mend it, so the result is about the whole text.
+        result = Result("", now.whole, Edit(now.whole, now.source), assessment=found)
+        code = PlacedResult.of(new_id(), Received("parsed", result), 0)
+        number = now.lines.line_of(line.start) + 1
+    document.marks = document.marks.with_syntax_error(code)
+    session.publish(document)
+    return number
+
+
+def first_lost_line(document: Document) -> int | None:
+    """The line, from 1, at which recovery blanked out code that lies outside a function."""
+    for part, shift in () if document.cells else document.now.parts:
+        if part.syntax.parsed.split() != part.excerpt.split():
+            offset = shared_start(part.syntax.parsed, part.excerpt) + shift
+            if not document.now.function_at(offset := max(offset, 0)):
+                return document.now.lines.line_of(offset) + 1
+    return None

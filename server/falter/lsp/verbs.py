@@ -1,0 +1,56 @@
+"""The one table of what the server can do. It drives the commands, the worker and the status.
+
+`initialize` announces the commands before anything heavy is imported. So the table names each
+function as "module:name", and that module is imported when it is first needed.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+State = Literal["loading", "writing", "reading", "ready", "failed"]
+
+
+class Verb(NamedTuple):
+    """With the defaults, the verb's findings are marked on a function, apart from other verbs'."""
+
+    function: str = ""  # takes the job and the target, and yields results
+    target: str = ""  # finds it from the syntax and an offset; without one, the offset is passed
+    options: Mapping[str, object] = {}  # further arguments of `function`
+    handler: str | None = "marking:mark"  # in lsp/commands; with none, there is no such command
+    driver: str = "run_verb"  # in lsp/worker/serving.py; only this one uses `function`
+    state: State = "writing"  # what the status says while the model works
+    action: str = ""  # the title of a code action on each function, whose name stands for {}
+    is_python_only: bool = False  # of that action
+    reads_ahead: bool = False  # the idle model then reads the next stub
+
+
+VERBS = {
+    "generate": Verb(
+        "falter.verbs.generate:generate",
+        "falter.targets:require_task",
+        handler="writing:write",
+        reads_ahead=True,
+    ),
+    "regenerate": Verb(
+        "falter.verbs.regenerate:regenerate", "falter.targets:require_rest", handler="writing:write"
+    ),
+    "apply": Verb(handler="writing:apply"),
+    "complete": Verb("falter.verbs.generate:complete", handler=None),
+    "check": Verb(handler="marking:check", driver="check_functions", state="reading"),
+    "finishLine": Verb("falter.verbs.check:finish_line", handler="writing:finish_line"),
+    "stress": Verb(
+        "falter.verbs.stress:stress",
+        "falter.verbs.stress:require_function",
+        options={"fills_stub": False},
+        handler="marking:stress",
+        action="Stress the wording of {}",
+        is_python_only=True,
+    ),
+    "inspect": Verb(handler="inspecting:inspect", driver="inspect_value", state="reading"),
+    "flip": Verb(handler=None, driver="explain_flip"),
+    "report": Verb(handler="inspecting:report"),
+    "locate": Verb(handler="inspecting:locate"),
+    "fix": Verb(handler="writing:fix"),
+    "dismiss": Verb(handler="marking:dismiss"),
+    "cancel": Verb(handler="marking:cancel"),
+}
