@@ -15,7 +15,7 @@ from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter.studies.anchors import statistics
 from falter.studies.anchors.gain import measure_gain
-from falter.studies.anchors.paper import Design, measure_paper
+from falter.studies.anchors.grid import Design, measure_paper
 from falter.studies.anchors.timing import measure_time
 from tests.studies.conftest import SMALL, write_set
 from tests.verbs.stress.swayed import Swayed

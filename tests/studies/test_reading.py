@@ -6,7 +6,7 @@ from falter.calibration.reading.faults import planted
 from falter.calibration.reading.fitting import fit_reading, rows_of
 from falter.calibration.reading.readings import read_specimens
 from falter.calibration.reading.rereading import PrefixReuse
-from falter.calibration.reading.specimens import Specimen
+from falter.calibration.reading.sources import Specimen
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
 from falter.studies.check.figures import Assessor, describe_faults, describe_mature

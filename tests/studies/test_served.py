@@ -1,4 +1,4 @@
-from falter.calibration.reading.specimens import Specimen
+from falter.calibration.reading.sources import Specimen
 from falter.models.backend import Monitor
 from falter.settings import Settings
 from falter.studies.server import compare_with_local

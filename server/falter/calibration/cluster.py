@@ -1,17 +1,25 @@
-"""Hands out a study's or a check's items to the workers of a Ray cluster."""
+"""A worker, and a Ray cluster of them that shares the items of a study or a check."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from falter.calibration.workers import Item, Work, Worker
+from falter.calibration.data import Problem
+from falter.calibration.store import Record
 from falter.errors import FalterError
-from falter.models.backend import Monitor
+from falter.evidence.job import Job
+from falter.evidence.writer import Writer, writer_for
+from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
+from falter.models.local.inspector import Inspector
 from falter.profiles import subject_of
+from falter.sandbox.box import Sandbox
 from falter.settings import Settings
 from falter_anchors.risk.profile import Subject
+from falter_anchors.syntax.tree import Syntax
 
 _LARGEST_CHUNK = 16  # items; a worker's death costs one chunk
 _RETRIES = 3
@@ -20,8 +28,45 @@ _Result = TypeVar("_Result")
 _holder = BackendHolder()  # in a worker: Ray keeps the process, and so the model, between tasks
 
 
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=Named)
+
+
+@dataclass(frozen=True)
+class Worker:
+    """The model and the sandbox that work is done with, in this process or on a Ray node."""
+
+    settings: Settings
+    holder: BackendHolder
+    monitor: Monitor
+    sandbox: Sandbox = field(default_factory=Sandbox)  # it starts only when code is run
+
+    @property
+    def backend(self) -> Backend:
+        return self.holder.get(self.settings, self.monitor)
+
+    @cached_property
+    def inspector(self) -> Inspector:
+        return Inspector(self.backend, self.monitor)
+
+    def job(self, syntax: Syntax) -> Job:
+        return Job(self.backend, self.settings, Monitor(), syntax)
+
+    def writer(self, problem: Problem, reasons: bool = False) -> Writer:
+        syntax, task = problem.task()
+        return writer_for(self.job(syntax), task, reasons=reasons)
+
+
+# Yields each item's id and result, in any order.
+Work = Callable[[Worker, Sequence[Item]], Iterator[tuple[str, Record]]]
+
+
 def _do_chunk(
-    work: Work[Item], settings: Settings, items: Sequence[Item]
+    work: Work[Item, bytes], settings: Settings, items: Sequence[Item]
 ) -> list[tuple[str, bytes]]:
     return list(work(Worker(settings, _holder, Monitor()), items))
 
@@ -35,7 +80,7 @@ def _identify(worker: Worker) -> Subject:
 
 
 class Cluster:
-    """A chunk's results arrive together or not at all, so a retry can repeat none of them."""
+    """Hands out items in chunks, whose results arrive together, so that a retry repeats none."""
 
     def __init__(self, address: str, settings: Settings) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -75,11 +120,11 @@ class Cluster:
         return self.call(_identify)
 
     def call(self, function: Callable[..., _Result], *arguments: object) -> _Result:
-        """On one worker, whose `Station` comes before the arguments."""
+        """Calls the function on one worker, which comes before the arguments."""
         result: _Result = self._get(self._start(_do_call, function, self._settings, *arguments))
         return result
 
-    def run(self, work: Work[Item], items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
+    def run(self, work: Work[Item, bytes], items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
         size = min(_LARGEST_CHUNK, max(len(items) // (2 * self._workers), 1))
         chunks = (items[start : start + size] for start in range(0, len(items), size))
         running: list[Any] = []

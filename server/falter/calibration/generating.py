@@ -10,14 +10,19 @@ from falter.calibration.fitting.tiers import fit_profile
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
+from falter.settings import Settings
 from falter_anchors.risk.profile import Profile, Subject
 
 GENERIC_SUBJECT = Subject("any model", "", "any", "any")
 
 
-def fit_rows(workers: Workers, problems: Sequence[Problem]) -> tuple[Corpus, list[CaseRow]]:
-    if workers.settings.mode != "direct":
+def require_direct(settings: Settings) -> None:
+    if settings.mode != "direct":
         raise FalterError("Profiles are fitted on code that is written directly. Leave out --mode.")
+
+
+def fit_rows(workers: Workers, problems: Sequence[Problem]) -> tuple[Corpus, list[CaseRow]]:
+    require_direct(workers.settings)
     corpus = Corpus(workers, "mbppplus", problems).build(plants=True)
     return corpus, [row_of(case) for case in corpus.cases()]
 

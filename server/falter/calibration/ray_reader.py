@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from falter.calibration.cluster import Cluster
-from falter.calibration.workers import Worker
+from falter.calibration.cluster import Cluster, Worker
 from falter.errors import FalterError
 from falter.models.backend import Backend
 from falter.project.identity import Identity

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.calibration.reading.sources import library_specimens
-from falter.calibration.reading.specimens import Specimen
+from falter.calibration.reading.sources import Specimen, library_specimens
 from falter.calibration.tables import estimate, mean, ratio, share, table
 from falter.cli.measuring import publish
 from falter.cli.options import with_settings

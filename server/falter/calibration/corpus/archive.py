@@ -2,26 +2,28 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.store import Codec
 from falter_anchors.trace import Choice, Step, Stop, Trace
 
 _LARGEST = float(np.finfo(np.float16).max)
 
 
-class _Entry(BaseModel):
+class _TraceEntry(BaseModel):
     steps: int
     stop: Stop
     overlap: int
 
 
-class _Index(BaseModel):
+class _ArchiveIndex(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: int = 1
-    traces: dict[str, _Entry]
+    traces: dict[str, _TraceEntry]
     tokens: list[tuple[bytes, int | None]]
 
 
@@ -34,10 +36,10 @@ def pack_traces(traces: Mapping[str, Trace]) -> bytes:
     states = {id(step.states): step.states for step in steps if step.states is not None}
     rows = {key: row for row, key in enumerate(states)}
     entries = {
-        name: _Entry(steps=len(each.steps), stop=each.stop, overlap=each.overlap)
+        name: _TraceEntry(steps=len(each.steps), stop=each.stop, overlap=each.overlap)
         for name, each in traces.items()
     }
-    index = _Index(traces=entries, tokens=list(tokens))
+    index = _ArchiveIndex(traces=entries, tokens=list(tokens))
     np.savez(
         file := io.BytesIO(),
         index=np.frombuffer(index.model_dump_json().encode(), np.uint8),
@@ -52,7 +54,7 @@ def pack_traces(traces: Mapping[str, Trace]) -> bytes:
 
 def unpack_traces(data: bytes) -> dict[str, Trace]:
     with np.load(io.BytesIO(data), allow_pickle=False) as file:
-        index = _Index.model_validate_json(file["index"].tobytes())
+        index = _ArchiveIndex.model_validate_json(file["index"].tobytes())
         tokens = [index.tokens[number] for number in file["tokens"].tolist()]
         pairs = zip(tokens, file["logprobs"].tolist(), strict=True)
         choices = [Choice(text, logprob, token) for (text, token), logprob in pairs]
@@ -71,3 +73,11 @@ def unpack_traces(data: bytes) -> dict[str, Trace]:
         traces[name] = Trace(tuple(steps[start : start + entry.steps]), entry.stop, entry.overlap)
         start += entry.steps
     return traces
+
+
+TRACES: Codec[dict[str, Trace]] = Codec(pack_traces, unpack_traces)
+
+
+def without_states(trace: Trace) -> Trace:
+    """Drops the hidden states, which would be most of what is stored."""
+    return replace(trace, steps=tuple(replace(step, states=None) for step in trace.steps))

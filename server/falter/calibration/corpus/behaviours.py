@@ -1,16 +1,14 @@
 """How each version behaves in the sandbox, with the docstring's examples and without them."""
 
 import re
-from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
+from falter.calibration.cluster import Worker
 from falter.calibration.corpus.labels import Solved
 from falter.calibration.corpus.solving import GREEDY
-from falter.calibration.workers import Worker
 from falter.evidence.runner import Calls, VersionRunner
-from falter.sandbox.box import Sandbox
 from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.calls.inputs import make_inputs
 from falter_anchors.evidence import Behaviour
@@ -30,19 +28,13 @@ class Behaviours(BaseModel):
     views: dict[View, ObservedCalls]  # "withheld" only where there is something to withhold
 
 
-def observe(worker: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
-    with Sandbox() as sandbox:
-        for item in items:
-            drafts, views = item.drafts(), {}
-            for view, calls in _views(drafts.get(GREEDY), worker.settings.seed).items():
-                seen = {
-                    e: VersionRunner(e, sandbox).observe(e, calls)
-                    for e in dict.fromkeys(drafts.values())
-                }
-                views[view] = ObservedCalls(
-                    calls=calls, versions={n: seen[e] for n, e in drafts.items()}
-                )
-            yield item.id, Behaviours(views=views).model_dump_json().encode()
+def observe(worker: Worker, item: Solved) -> Behaviours:
+    drafts, views = item.drafts(), {}
+    distinct = dict.fromkeys(drafts.values())
+    for view, calls in _views(drafts.get(GREEDY), worker.settings.seed).items():
+        seen = {each: VersionRunner(each, worker.sandbox).observe(each, calls) for each in distinct}
+        views[view] = ObservedCalls(calls=calls, versions={n: seen[e] for n, e in drafts.items()})
+    return Behaviours(views=views)
 
 
 def _views(draft: Draft | None, seed: int) -> dict[View, Calls]:

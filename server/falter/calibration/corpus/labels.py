@@ -1,6 +1,6 @@
 """What the tests say of each version, and which lines the nearest passing program changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import chain, islice
@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from falter.calibration.cluster import Worker
 from falter.calibration.corpus.solving import BRANCH
 from falter.calibration.data import Problem
-from falter.calibration.workers import Worker
 from falter.sandbox.box import Sandbox
 from falter_anchors.positions import decode
 from falter_anchors.syntax.definitions import find_definitions
@@ -81,7 +81,7 @@ class Labels(BaseModel):
     labels: dict[str, Label]
 
 
-def verdict(sandbox: Sandbox, problem: Problem, source: bytes) -> Label:
+def run_tests(sandbox: Sandbox, problem: Problem, source: bytes) -> Label:
     text = decode(source)
     quick = sandbox.passes(f"{text}\n{problem.quick_tests}", _QUICK_SECONDS)
     whole = quick and sandbox.passes(f"{text}\n{problem.tests}", _TEST_SECONDS)
@@ -89,20 +89,12 @@ def verdict(sandbox: Sandbox, problem: Problem, source: bytes) -> Label:
 
 
 def passes(sandbox: Sandbox, problem: Problem, source: bytes) -> bool:
-    return verdict(sandbox, problem, source).passes
+    return run_tests(sandbox, problem, source).passes
 
 
-def label(worker: Worker, items: Sequence[Solved]) -> Iterator[tuple[str, bytes]]:
-    with Sandbox() as sandbox:
-        for item in items:
-            yield item.id, _label(sandbox, item).model_dump_json().encode()
-
-
-def _label(sandbox: Sandbox, item: Solved) -> Labels:
-    problem, drafts = item.problem, item.drafts()
-    labels = {
-        each: verdict(sandbox, problem, each.source) for each in dict.fromkeys(drafts.values())
-    }
+def label(worker: Worker, item: Solved) -> Labels:
+    sandbox, problem, drafts = worker.sandbox, item.problem, item.drafts()
+    labels = {e: run_tests(sandbox, problem, e.source) for e in dict.fromkeys(drafts.values())}
     right: list[tuple[Source, Draft]] = [("sample", each) for each in labels if labels[each].passes]
     is_sound = bool(right) or passes(sandbox, problem, problem.solution.encode())
     if is_sound and (reference := _reference(problem)):

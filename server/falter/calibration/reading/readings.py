@@ -1,18 +1,19 @@
-"""Has a model read each version of each family, just as `check` does, and keeps the evidence."""
+"""Has a model read each version of each specimen, just as `check` does, and keeps the evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.cluster import Worker
 from falter.calibration.corpus.archive import pack_traces, unpack_traces
 from falter.calibration.reading.rereading import PrefixReuse
-from falter.calibration.reading.sources import length_of
-from falter.calibration.reading.specimens import Specimen
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.reading.sources import Specimen, length_of
+from falter.calibration.store import Codec
+from falter.calibration.workers import Workers
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
@@ -34,24 +35,14 @@ class _Gathered(BaseModel):
     trial: Trial | None
 
 
-class _Record(BaseModel):
+class _StoredTiers(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: Literal[1] = 1
     tiers: dict[int, list[_Gathered]]  # by version
 
 
-@dataclass(frozen=True)
-class _Order:
-    specimen: Specimen
-    runs_sound: bool
-
-    @cached_property
-    def id(self) -> str:
-        """By content, since a package's code changes."""
-        own = [self.specimen.function_of(each) for each in self.specimen.versions]
-        texts = [function.span.of(syntax.source) for syntax, function in own if function]
-        return f"{self.specimen.id}-{xxhash.xxh3_64_hexdigest(b''.join(texts))}"
+_Readings = tuple[_StoredTiers, dict[str, Trace]]  # both by the version's number
 
 
 @dataclass(frozen=True)
@@ -65,51 +56,54 @@ class ReadVersion:
     lines: int
 
 
-def _read(worker: Worker, orders: Sequence[_Order]) -> Iterator[tuple[str, bytes]]:
-    for order in orders:
-        backend, specimen = PrefixReuse(worker.backend), order.specimen
-        traces: dict[str, Trace] = {}
-        tiers = {}
-        for number, source in enumerate(specimen.versions):
-            syntax, function = specimen.function_of(source)
-            runs = specimen.may_run and (number > 0 or order.runs_sound)
-            chosen = worker.settings.model_copy(
-                update={"evidence": "execution" if runs else "trace"}
-            )
-            if function is None:
-                continue
-            reader = reader_for(Job(backend, chosen, Monitor(), syntax), function)
-            try:
-                draft = read_body(reader)
-            except TaskTooLong:
-                continue
-            traces[str(number)] = draft.trace
-            with reader.job:
-                gathered = Ladder(reader, "reading").gather(draft)
-                tiers[number] = [_Gathered(reading=e.reading, trial=e.trial) for e, _ in gathered]
-        yield (
-            order.id,
-            _Record(tiers=tiers).model_dump_json().encode() + b"\n" + pack_traces(traces),
-        )
+def _read(runs_sound: bool, worker: Worker, specimen: Specimen) -> _Readings:
+    backend, traces, tiers = PrefixReuse(worker.backend), {}, {}
+    for number, source in enumerate(specimen.versions):
+        syntax, function = specimen.function_of(source)
+        if function is None:
+            continue
+        runs = specimen.may_run and (number > 0 or runs_sound)
+        settings = worker.settings.model_copy(update={"evidence": "execution" if runs else "trace"})
+        reader = reader_for(Job(backend, settings, Monitor(), syntax), function)
+        try:
+            draft = read_body(reader)
+        except TaskTooLong:
+            continue
+        traces[str(number)] = draft.trace
+        with reader.job:
+            gathered = Ladder(reader, "reading").gather(draft)
+            tiers[number] = [_Gathered(reading=e.reading, trial=e.trial) for e, _ in gathered]
+    return _StoredTiers(tiers=tiers), traces
 
 
-def _parse(data: bytes) -> tuple[_Record, dict[str, Trace]]:
+def _pack(readings: _Readings) -> bytes:
+    return readings[0].model_dump_json().encode() + b"\n" + pack_traces(readings[1])
+
+
+def _unpack(data: bytes) -> _Readings:
     record, _, traces = data.partition(b"\n")
-    return _Record.model_validate_json(record), unpack_traces(traces)
+    return _StoredTiers.model_validate_json(record), unpack_traces(traces)
 
 
 def read_specimens(
     workers: Workers, name: str, specimens: Sequence[Specimen], runs_sound: bool = False
 ) -> list[list[ReadVersion | None]]:
-    """For each family, the sound version and then the faulty ones. None if it cannot be read."""
-    orders = [_Order(each, runs_sound) for each in specimens]
-    store = workers.store(f"reading-{_VERSION}", name)
-    workers.run(f"Reading {name}", _read, orders, store)
-    return [list(_versions(each.specimen, *store.read(each.id, _parse))) for each in orders]
+    """For each specimen, the sound version and then the faulty ones. None if it cannot be read."""
+    store = workers.store(Codec(_pack, _unpack), f"reading-{_VERSION}", name)
+    keyed = [replace(each, id=f"{each.id}-{_digest(each)}") for each in specimens]
+    readings = workers.map(f"Reading {name}", partial(_read, runs_sound), keyed, store)
+    return [list(_versions(each, *own)) for each, own in zip(specimens, readings, strict=True)]
+
+
+def _digest(specimen: Specimen) -> str:
+    """Of the functions' text, since a package's code changes under the same name."""
+    own = map(specimen.function_of, specimen.versions)
+    texts = [function.span.of(syntax.source) for syntax, function in own if function]
+    return xxhash.xxh3_64_hexdigest(b"".join(texts))
 
 
 def _versions(
-    specimen: Specimen, record: _Record, traces: dict[str, Trace]
+    specimen: Specimen, record: _StoredTiers, traces: dict[str, Trace]
 ) -> Iterator[ReadVersion | None]:
     for number, source in enumerate(specimen.versions):
         syntax, function = specimen.function_of(source)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
+from falter.calibration.corpus.archive import without_states
 from falter.models.backend import Backend, Monitor, Prompt, Supply
 from falter_anchors.positions import shared_start
 from falter_anchors.trace import Trace
@@ -14,12 +15,8 @@ class PrefixReuse(Backend):
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self.name, self.weights, self.quantisation = (
-            backend.name,
-            backend.weights,
-            backend.quantisation,
-        )
-        self.capabilities = backend.capabilities
+        self.name, self.weights = backend.name, backend.weights
+        self.quantisation, self.capabilities = backend.quantisation, backend.capabilities
         self._seen: dict[Prompt, dict[str, Trace]] = {}
 
     def count_tokens(self, prompt: Prompt) -> int:
@@ -34,8 +31,7 @@ class PrefixReuse(Backend):
             first = next(iter(seen.values()), None)
             trace = first and self._from_parting(first, prompt, text, monitor)
             trace = trace or self._backend.score(prompt, text, monitor)
-            steps = tuple(replace(step, states=None) for step in trace.steps)
-            seen[text] = replace(trace, steps=steps)
+            seen[text] = without_states(trace)
         return seen[text]
 
     def _from_parting(

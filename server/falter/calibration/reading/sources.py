@@ -1,21 +1,24 @@
-"""Where the specimens come from. A smaller sample is a part of every larger one."""
+"""Sound functions and their faulty twins. A smaller sample is a part of every larger one."""
 
 import ast
 import random
 import sysconfig
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
+from falter import targets
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import Problem, load_problems, read_rows
 from falter.calibration.reading.faults import planted
-from falter.calibration.reading.specimens import Specimen
 from falter.errors import FalterError
 from falter.sandbox.box import Sandbox
 from falter.targets import functions_in
+from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
@@ -28,6 +31,41 @@ MATURE_PACKAGES = ("httpx", "jinja2", "packaging", "rich", "tqdm")
 RECENT_PACKAGES = ("falter_anchors",)  # written after any model that Falter is measured on
 _PLANTED_LINES = range(4, 26)
 _TRIES = 8
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """A sound function, and versions of it with one fault each."""
+
+    id: str
+    suffix: str  # of its language's files
+    offset: int  # in the function's head, which is the same in every version
+    sound: bytes  # a whole file
+    faulty: tuple[bytes, ...]
+    may_run: bool = False
+
+    @property
+    def versions(self) -> tuple[bytes, ...]:
+        return (self.sound, *self.faulty)
+
+    def function_of(self, source: bytes) -> tuple[Syntax, Definition | None]:
+        language = targets.language_of(self.suffix)
+        assert language
+        syntax = parse(source, language)
+        return syntax, next(iter(functions_in(syntax, Span(self.offset, self.offset))), None)
+
+    def faulty_rows(self, source: bytes) -> set[int]:
+        """Those that differ from the sound version. For a missing line, both neighbours."""
+        own, sound = (
+            [(row, line.rstrip()) for row, line in enumerate(each.split(b"\n")) if line.strip()]
+            for each in (source, self.sound)
+        )
+        first, second = ([line for _, line in each] for each in (own, sound))
+        rows: set[int] = set()
+        for kind, start, end, _, _ in SequenceMatcher(None, first, second, False).get_opcodes():
+            if kind != "equal":
+                rows |= {row for row, _ in own[start:end] or own[max(start - 1, 0) : start + 1]}
+        return rows
 
 
 def mbpp_specimens(folder: Path | None, count: int) -> list[Specimen]:

@@ -11,7 +11,7 @@ from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.sandbox.box import why_unavailable
 from falter.studies.anchors.gain import measure_gain
-from falter.studies.anchors.paper import Design, measure_paper
+from falter.studies.anchors.grid import Design, measure_paper
 from falter.studies.anchors.timing import measure_time
 from falter_anchors.rewording.changes import FAMILIES
 

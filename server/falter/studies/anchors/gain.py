@@ -5,22 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
+from falter.calibration.cluster import Worker
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import FOLDS, held_out_risks
 from falter.calibration.fitting.rows import CaseRow, row_of
 from falter.calibration.fitting.tiers import cross_probe
+from falter.calibration.generating import require_direct
 from falter.calibration.statistics import ProblemBootstrap
+from falter.calibration.store import json_codec
 from falter.calibration.tables import auroc_gain, table
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.prompts import make_prompter
 from falter.evidence.queue import RequestQueue
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor, Prompt
-from falter.sandbox.box import Sandbox
 from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
 from falter.studies.anchors.statistics import NOTHING
 from falter.verbs.stress.comparing import with_run
@@ -43,44 +45,36 @@ _DIFFERS = "behaves differently"
 
 @dataclass(frozen=True)
 class VariantsItem:
+    id: str
     problem: Problem
     text: bytes  # the corpus's first answer
     tokens: int
     variants: int
 
-    @property
-    def id(self) -> str:
-        return self.problem.id
 
-
-def write_variants(worker: Worker, items: Sequence[VariantsItem]) -> Iterator[tuple[str, bytes]]:
-    batch, seed = RequestQueue(worker.backend, Monitor()), worker.settings.seed
-    with Sandbox() as sandbox:
-        for start in range(0, len(items), _AT_ONCE):
-            chunk = [
-                (item, _order(worker, batch, item)) for item in items[start : start + _AT_ONCE]
-            ]
-            batch.run("")
-            for item, attempts in chunk:
-                clean = Generation(Prompt(""), given_draft(item.problem.task()[1], item.text))
-                runner = VersionRunner(clean.draft, sandbox, seed)
-                results = []
-                for perturbation, attempt in attempts.items():
-                    differs = None
-                    if runner.behaviour(clean.draft):
-                        tried = with_run(runner, Variant(perturbation, clean, attempt))
-                        differs = tried.verdict == "differs"
-                    condition = Condition(perturbation=perturbation)
-                    results.append(
-                        ConditionRun(condition=condition, traces=packed(attempt), differs=differs)
-                    )
-                yield item.id, ProblemRuns(results=tuple(results)).model_dump_json().encode()
+def write_variants(
+    worker: Worker, items: Sequence[VariantsItem]
+) -> Iterator[tuple[str, ProblemRuns]]:
+    batch = RequestQueue(worker.backend, Monitor())
+    for start in range(0, len(items), _AT_ONCE):
+        chunk = [(item, _order(worker, batch, item)) for item in items[start : start + _AT_ONCE]]
+        batch.run("")
+        for item, attempts in chunk:
+            clean = Generation(Prompt(""), given_draft(item.problem.task()[1], item.text))
+            runner, runs = VersionRunner(clean.draft, worker.sandbox, worker.settings.seed), []
+            for perturbation, attempt in attempts.items():
+                variant, differs = Variant(perturbation, clean, attempt), None
+                if runner.behaviour(clean.draft):
+                    differs = with_run(runner, variant).verdict == "differs"
+                own = Condition(perturbation=perturbation)
+                runs.append(ConditionRun(condition=own, traces=packed(attempt), differs=differs))
+            yield item.id, ProblemRuns(results=tuple(runs))
 
 
 def _order(
     worker: Worker, batch: RequestQueue, item: VariantsItem
 ) -> dict[Perturbation, Generation]:
-    """Filled once the batch has run."""
+    """Queues the variants. The result is filled once the batch has run."""
     attempts: dict[Perturbation, Generation] = {}
 
     def keep(perturbation: Perturbation, writer: Writer, draft: Draft) -> None:
@@ -98,24 +92,18 @@ def _order(
 
 
 def measure_gain(workers: Workers, problems: Sequence[Problem], variants: int) -> str:
-    if workers.settings.mode != "direct":
-        raise FalterError("Profiles are fitted on code that is written directly. Leave out --mode.")
+    require_direct(workers.settings)
     corpus = Corpus(workers, "mbppplus", problems).build()
     cases = list(corpus.cases())
     first = {case.problem: case.draft for case in cases if case.kind == GREEDY}
     items = [
-        VariantsItem(each, first[each.id].text, len(first[each.id].tokens), variants)
+        VariantsItem(each.id, each, first[each.id].text, len(first[each.id].tokens), variants)
         for each in problems
         if each.id in first
     ]
-    store = workers.store("anchors", "mbppplus", f"variants-1-{variants}")
+    store = workers.store(json_codec(ProblemRuns), "anchors", "mbppplus", f"variants-1-{variants}")
     workers.run("Rewording mbppplus", write_variants, items, store)
-    added = {
-        each.id: deformation_values(
-            first[each.id], store.read(each.id, ProblemRuns.model_validate_json)
-        )
-        for each in items
-    }
+    added = {each.id: deformation_values(first[each.id], store[each.id]) for each in items}
     rows = [row_of(case) for case in cases]
     has_states = all(row.states for row in rows) and any(row.wrong_lines for row in rows)
     rows = [row for row in (cross_probe(rows)[2] if has_states else rows) if row.kind == GREEDY]

@@ -1,19 +1,26 @@
 """Solves each problem with and without reasoning, from its own words and from perturbed ones."""
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
 from functools import partial
 
+from xxhash import xxh3_64_hexdigest
+
+from falter.calibration.cluster import Worker
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import Problem
-from falter.calibration.workers import Worker
+from falter.calibration.store import json_codec
+from falter.calibration.tables import share
+from falter.calibration.workers import Workers
+from falter.errors import FalterError
 from falter.evidence.alternatives import TEMPERATURE
 from falter.evidence.prompts import make_prompter
 from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor
-from falter.sandbox.box import Sandbox
+from falter.studies.anchors import sections
+from falter.studies.anchors.observations import Observation, observe
 from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
 from falter.verbs.stress.variants import Generation, paraphrase, reworded
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
@@ -24,38 +31,35 @@ from falter_anchors.trace.draft import Draft, make_draft
 
 _TELLING = "The docstring may have typing errors or be reworded. Go by what it means."
 _PARAPHRASES = 6  # tries
+_SECTIONS = {
+    "Passing": sections.passing,
+    "Paired differences": sections.differences,
+    "Spikes and anchors": sections.spikes,
+    "Early uncertainty": sections.early_uncertainty,
+    "Deformations": sections.deformations,
+}
 
 
 @dataclass(frozen=True)
 class GridItem:
+    id: str
     problem: Problem
     families: tuple[Family, ...]
     takes_one: bool  # only the first of those families that applies
     samples: int
 
-    @property
-    def id(self) -> str:
-        return self.problem.id
 
-
-def solve_grid(worker: Worker, items: Sequence[GridItem]) -> Iterator[tuple[str, bytes]]:
-    with Sandbox() as sandbox:
-        for item in items:
-            problem = item.problem
-            # Tests that the reference fails here, say for want of a network, judge nothing.
-            is_sound = not problem.solution or passes(sandbox, problem, problem.solution.encode())
-            results = _solve(worker, sandbox, item) if is_sound else ()
-            yield item.id, ProblemRuns(results=results).model_dump_json().encode()
-
-
-def _solve(worker: Worker, sandbox: Sandbox, item: GridItem) -> tuple[ConditionRun, ...]:
+def _solve(worker: Worker, item: GridItem) -> ProblemRuns:
+    sandbox, solution = worker.sandbox, item.problem.solution
+    # Tests that the reference fails here, say for want of a network, judge nothing.
+    if solution and not passes(sandbox, item.problem, solution.encode()):
+        return ProblemRuns(results=())
     batch = RequestQueue(worker.backend, Monitor())
     syntax, task = item.problem.task()
     job = worker.job(syntax)
     assert task.function
-    perturbations = _perturb(
-        batch, Perturber(syntax, task.function, job.settings.seed), item, job.settings.seed
-    )
+    seed = job.settings.seed
+    perturbations = _perturb(batch, Perturber(syntax, task.function, seed), item, seed)
     conditions = [Condition(reasons=reasons) for reasons in (True, False)] + [
         Condition(perturbation=each, reasons=reasons, is_told=is_told)
         for each in perturbations
@@ -70,8 +74,8 @@ def _solve(worker: Worker, sandbox: Sandbox, item: GridItem) -> tuple[ConditionR
             samples[condition].append(make_draft(writer.task, trace))
 
         attempts[condition] = Generation.of(writer, draft)
-        for seed in range(1, item.samples + 1):
-            batch.submit(writer.request(None, TEMPERATURE, seed), sampled)
+        for number in range(1, item.samples + 1):
+            batch.submit(writer.request(None, TEMPERATURE, number), sampled)
 
     for each in conditions:
         hint = _TELLING if each.is_told else ""
@@ -90,7 +94,7 @@ def _solve(worker: Worker, sandbox: Sandbox, item: GridItem) -> tuple[ConditionR
             verdicts[text] = passes(sandbox, item.problem, task.filled(text))
         return verdicts[text]
 
-    return tuple(
+    results = (
         ConditionRun(
             condition=each,
             traces=packed(attempts[each]),
@@ -99,6 +103,7 @@ def _solve(worker: Worker, sandbox: Sandbox, item: GridItem) -> tuple[ConditionR
         )
         for each in conditions
     )
+    return ProblemRuns(results=tuple(results))
 
 
 def _perturb(
@@ -117,3 +122,47 @@ def _perturb(
         if item.takes_one and any(found):
             break
     return [each for each in found if each]
+
+
+@dataclass(frozen=True)
+class Design:
+    families: tuple[Family, ...]
+    rotates: bool
+    samples: int
+
+    def item(self, number: int, problem: Problem) -> GridItem:
+        first = number % len(self.families) if self.rotates else 0
+        families = self.families[first:] + self.families[:first]
+        return GridItem(problem.id, problem, families, self.rotates, self.samples)
+
+    @property
+    def name(self) -> str:
+        return "-".join([*self.families, "one" if self.rotates else "all", str(self.samples)])
+
+
+def measure_paper(workers: Workers, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
+    runs: list[Observation] = []
+    sizes = []
+    for name, problems in sets.items():
+        # A user's copy of a set may hold other problems under the same names.
+        own = [_digest(problems)] if name == "mhpp" else []
+        names = ["anchors", name, *own, f"grid-1-{design.name}"]
+        store = workers.store(json_codec(ProblemRuns), *names)
+        items = [design.item(*each) for each in enumerate(problems)]
+        stored = workers.map(f"Solving {name}", _solve, items, store)
+        runs += [e for pair in zip(problems, stored, strict=True) for e in observe(name, *pair)]
+        unsound = sum(not each.results for each in stored)
+        sizes.append(
+            f"{len(problems) - unsound} problems of {name}"
+            + f" ({unsound} more left out, as the reference fails in the sandbox)" * bool(unsound)
+        )
+    if not runs:
+        raise FalterError("No problem's tests can be passed in the sandbox. Raise --problems.")
+    cut = share(sum(not each.is_whole for each in runs), len(runs))
+    parts = [f"{' and '.join(sizes)}. Runs that are cut off, empty or broken, and so fail: {cut}."]
+    parts += [f"## {title}\n\n{section(runs)}" for title, section in _SECTIONS.items()]
+    return "\n\n".join(parts)
+
+
+def _digest(problems: Sequence[Problem]) -> str:
+    return xxh3_64_hexdigest(repr(sorted(map(astuple, problems))).encode())

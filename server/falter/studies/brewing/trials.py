@@ -1,16 +1,17 @@
 """Follows each task through the layers, and makes the paper's three causal checks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.cluster import Worker
 from falter.calibration.digits.fitting import DigitFit
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import VERSION
-from falter.calibration.workers import Worker, Workers
-from falter.models.local.inspector import Inspector
+from falter.calibration.store import json_codec
+from falter.calibration.workers import Workers
 from falter.models.local.inspector.patches import Patch
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.probes import ProbeWeights
@@ -57,42 +58,26 @@ class BrewingTrial(BaseModel):
     blended: dict[int, bool]
 
 
-@dataclass(frozen=True)
-class _Task:
-    snippet: Snippet
-    weights: ProbeWeights
-    shuffled: ProbeWeights
-
-    @property
-    def id(self) -> str:
-        return self.snippet.id
-
-
 def run_trials(
     workers: Workers, fitted: DigitFit, snippets: Sequence[Snippet]
 ) -> list[BrewingTrial]:
     weights = fitted.probes.weights
     probes = xxhash.xxh3_64_hexdigest(weights.slopes.tobytes())
-    store = workers.store("brewing", f"trials-{VERSION}-{probes}")
-    own = [_Task(each, weights, fitted.shuffled) for each in snippets]
+    store = workers.store(json_codec(BrewingTrial), "brewing", f"trials-{VERSION}-{probes}")
+    follow = partial(_follow, (weights, fitted.shuffled))
+    return workers.map("Following values", follow, snippets, store)
     workers.run("Following values", _try_each, own, store)
     return [store.read(each.id, BrewingTrial.model_validate_json) for each in snippets]
 
 
-def _try_each(worker: Worker, tasks: Sequence[_Task]) -> Iterator[tuple[str, bytes]]:
-    asker = Asker(Inspector(worker.backend, worker.monitor))
-    for task in tasks:
-        yield task.id, _try(asker, task).model_dump_json().encode()
-
-
-def _try(asker: Asker, task: _Task) -> BrewingTrial:
-    snippet, layers, truth = task.snippet, asker.inspector.layers, task.snippet.answer
+def _follow(weights: Sequence[ProbeWeights], worker: Worker, snippet: Snippet) -> BrewingTrial:
+    """Reads the task with the real and the shuffled probes, and makes the causal checks."""
+    asker, layers, truth = Asker(worker.inspector), worker.inspector.layers, snippet.answer
     (reading,) = asker.ask(snippet.code, snippet.variable)
     states, answer = reading.states, asker.answer(reading.logits)
     decoded = asker.decode(states)
     course, control = (
-        Trajectory.of(Brewing(each.read(states), decoded), truth, answer)
-        for each in (task.weights, task.shuffled)
+        Trajectory.of(Brewing(each.read(states), decoded), truth, answer) for each in weights
     )
 
     def checked(patches: dict[int, Patch]) -> dict[int, bool]:

@@ -1,14 +1,16 @@
 """The marked runs that the study measures: answers to questions, or solutions from the corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from falter.calibration.cluster import Worker
+from falter.calibration.corpus.archive import TRACES, without_states
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY, SAMPLE
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.rounds import Rounds, in_rounds
+from falter.calibration.workers import Workers
 from falter.evidence.alternatives import SAMPLES
-from falter.models.backend import Monitor, Prompt, Request
+from falter.models.backend import Prompt, Request
 from falter.studies.shared.questions import DatasetQuestion
 from falter_anchors.positions import readable
 from falter_anchors.trace import Step, Trace
@@ -27,37 +29,24 @@ class MarkedRun:
 Runs = dict[str, list[MarkedRun]]  # by decoding
 
 
-def answer(worker: Worker, questions: Sequence[DatasetQuestion]) -> Iterator[tuple[str, bytes]]:
-    backend, decodings = worker.backend, {GREEDY: 0.0, SAMPLE: TEMPERATURE}
-    is_chat = backend.capabilities.style == "chat"
-    asked = [(question, name) for question in questions for name in decodings]
-
-    def request(question: DatasetQuestion, name: str) -> Request:
-        prompt = Prompt("", question.text) if is_chat else Prompt(f"{question.text}\n")
-        seed = (worker.settings.seed + int(question.id, 16)) % 2**31
-        return Request(prompt, MOST_TOKENS, decodings[name], seed)
-
-    waiting = enumerate(request(*each) for each in asked)
-    found: dict[str, dict[str, Trace]] = {}
-    for number, trace in backend.stream(lambda: next(waiting, None), Monitor()):
-        question, name = asked[number]
-        traces = found.setdefault(question.id, {})
-        traces[name] = replace(trace, steps=tuple(replace(e, states=None) for e in trace.steps))
-        if len(traces) == len(decodings):
-            yield question.id, pack_traces(found.pop(question.id))
+def _answer(worker: Worker, question: DatasetQuestion) -> Rounds[dict[str, Trace]]:
+    is_chat = worker.backend.capabilities.style == "chat"
+    prompt = Prompt("", question.text) if is_chat else Prompt(f"{question.text}\n")
+    seed = (worker.settings.seed + int(question.id, 16)) % 2**31
+    greedy, sample = yield [Request(prompt, MOST_TOKENS, each, seed) for each in (0.0, TEMPERATURE)]
+    return {GREEDY: without_states(greedy), SAMPLE: without_states(sample)}
 
 
 def question_runs(workers: Workers, questions: Sequence[DatasetQuestion]) -> Runs:
-    store = workers.store("answers", questions[0].kind)
-    workers.run(f"Answering {questions[0].kind}", answer, questions, store)
+    store = workers.store(TRACES, "answers", questions[0].kind)
+    workers.run(f"Answering {questions[0].kind}", in_rounds(_answer), questions, store)
     runs: Runs = {GREEDY: [], SAMPLE: []}
     for question in questions:
-        for name, trace in store.read(question.id, unpack_traces).items():
+        for name, trace in store[question.id].items():
             if trace.steps:
                 is_wrong = not question.is_answered_by(readable(trace.text))
-                runs[name].append(
-                    MarkedRun(question.id, trace.steps, is_wrong, trace.stop == "length")
-                )
+                is_cut_off = trace.stop == "length"
+                runs[name].append(MarkedRun(question.id, trace.steps, is_wrong, is_cut_off))
     return runs
 
 

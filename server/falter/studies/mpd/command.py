@@ -1,18 +1,19 @@
 """The command of the study of perturbations, and its CAI as a signal of a wrong function."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, cast
 
 import typer
-from pydantic import TypeAdapter
 
+from falter.calibration.cluster import Worker
 from falter.calibration.data import Problem, load_problems
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.store import json_codec
+from falter.calibration.workers import Workers
 from falter.cli.measuring import INTERVALS, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.writer import writer_for
-from falter.models.local.inspector import Inspector, require_local
+from falter.models.local.inspector import require_local
 from falter.studies.mpd.diagnoses import diagnose_all
 from falter.studies.mpd.mending import measure_repairs
 from falter.studies.mpd.prompts import programs, word_problems
@@ -25,7 +26,6 @@ from falter_anchors.rewording.operators import Perturber
 from falter_anchors.syntax.task import body_task
 
 _VERSION = 1
-_Index: TypeAdapter[float | None] = TypeAdapter(float | None)  # none without a rewording
 
 
 @with_settings
@@ -73,28 +73,22 @@ def command(
 
 def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:
     answers = first_answers(workers, problems)
-    own, store = [each.problem for each in answers], workers.store("mpd", f"risk-{_VERSION}")
-    workers.run("Reading reworded tasks", _amplifications, own, store)
-    found = {each.id: store.read(each.id, _Index.validate_json) for each in own}
-    return describe_gain("the CAI", answers, {n: v for n, v in found.items() if v is not None})
+    own = [each.problem for each in answers]
+    store = workers.store(json_codec(cast(Any, float | None)), "mpd", f"risk-{_VERSION}")
+    indices = workers.map("Reading reworded tasks", _amplification, own, store)
+    found = {e.id: index for e, index in zip(own, indices, strict=True) if index is not None}
+    return describe_gain("the CAI", answers, found)
 
 
-def _amplifications(worker: Worker, problems: Sequence[Problem]) -> Iterator[tuple[str, bytes]]:
-    backend, settings, monitor = worker.backend, worker.settings, worker.monitor
-    inspector = Inspector(backend, monitor)
-    for problem in problems:
-        (syntax, task), index = problem.task(), None
-        assert task.function
-        perturber = Perturber(syntax, task.function, settings.seed)
-        for perturbation in perturber.some(1, ("synonym", "inflection", "swap")):
-            changed = reword(syntax, task.function, perturbation.replacements)
-            own = body_task(changed, require_function(changed, task.function.head.start))
-            writers = [
-                writer_for(worker.job(text), each)
-                for text, each in ((syntax, task), (changed, own))
-            ]
-            readings = inspector.read(
-                [inspector.vocabulary.encode(each.prompt).tokens for each in writers]
-            )
-            index = amplification(*(each.states for each in readings))
-        yield problem.id, _Index.dump_json(index)
+def _amplification(worker: Worker, problem: Problem) -> float | None:
+    """The Cascading Amplification Index of the task against a rewording, if there is one."""
+    (syntax, task), inspector = problem.task(), worker.inspector
+    assert task.function
+    perturber = Perturber(syntax, task.function, worker.settings.seed)
+    for perturbation in perturber.some(1, ("synonym", "inflection", "swap")):
+        changed = reword(syntax, task.function, perturbation.replacements)
+        own = body_task(changed, require_function(changed, task.function.head.start))
+        writers = writer_for(worker.job(syntax), task), writer_for(worker.job(changed), own)
+        readings = inspector.read([inspector.vocabulary.encode(e.prompt).tokens for e in writers])
+        return amplification(*(each.states for each in readings))
+    return None

@@ -1,11 +1,12 @@
 """Runs both prompts of each pair, and intervenes where their answers differ."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.store import json_codec
+from falter.calibration.workers import Workers
 from falter.models.local.inspector import Activations, Inspector
 from falter.studies.mpd.prompts import PromptPair
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
@@ -56,15 +57,8 @@ class PairDiagnosis(BaseModel):
 
 
 def diagnose_all(workers: Workers, pairs: Sequence[PromptPair]) -> list[PairDiagnosis]:
-    store = workers.store("mpd", f"diagnoses-{_VERSION}")
-    workers.run("Diagnosing pairs", _diagnose_each, pairs, store)
-    return [store.read(each.id, PairDiagnosis.model_validate_json) for each in pairs]
-
-
-def _diagnose_each(worker: Worker, pairs: Sequence[PromptPair]) -> Iterator[tuple[str, bytes]]:
-    inspector = Inspector(worker.backend, worker.monitor)
-    for pair in pairs:
-        yield pair.id, diagnose(inspector, pair).model_dump_json().encode()
+    store = workers.store(json_codec(PairDiagnosis), "mpd", f"diagnoses-{_VERSION}")
+    return workers.map("Diagnosing pairs", lambda w, e: diagnose(w.inspector, e), pairs, store)
 
 
 def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:

@@ -1,15 +1,16 @@
 """Fits the three repairs on some pairs, and tries them on others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 import xxhash
-from pydantic import TypeAdapter
 
+from falter.calibration.cluster import Worker
+from falter.calibration.store import json_codec
 from falter.calibration.tables import mean, share, table
-from falter.calibration.workers import Worker, Workers
+from falter.calibration.workers import Workers
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.inspector import Inspector
@@ -21,12 +22,11 @@ _VERSION = 1
 _TUNED_LAYERS = 3
 _NONE = "No repair"
 _PAPER = {"Steering": "5.2% to 12.2%", "Fine-tuning": "11.3%", "Rank-one edit": "-1.1%"}
-_Results = TypeAdapter(dict[str, list[bool]])  # by repair: does each held-out pair agree?
 Diagnosed = tuple[PromptPair, PairDiagnosis]
 
 
 @dataclass(frozen=True)
-class _Job:
+class _RepairExperiment:
     examples: list[Diagnosed]
     held_out: list[Diagnosed]
     layers: list[int]  # the most implicated first
@@ -43,10 +43,10 @@ def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int)
     tested = [each for each in pairs[-held_out:] if each[1].original]
     if not (examples and tested):
         return "## Repairs\n\nThere is no changed answer to fit them on, or none to test them on."
-    job = _Job(examples, tested, _implicated([each for _, each in examples]))
-    store = workers.store("mpd", f"repairs-{_VERSION}")
-    workers.run("Fitting and trying the repairs", _mend, [job], store)
-    results = {name: np.array(r) for name, r in store.read(job.id, _Results.validate_json).items()}
+    job = _RepairExperiment(examples, tested, _implicated([each for _, each in examples]))
+    store = workers.store(json_codec(dict[str, list[bool]]), "mpd", f"repairs-{_VERSION}")
+    (agreeing,) = workers.map("Fitting and trying the repairs", _mend, [job], store)
+    results = {name: np.array(each) for name, each in agreeing.items()}
     before, was_right = results.pop(_NONE), np.array([each.was_right for _, each in tested])
 
     def of(found: np.ndarray, among: np.ndarray) -> str:
@@ -86,34 +86,26 @@ def _number_tokens(inspector: Inspector, found: PairDiagnosis) -> list[int]:
     return found.answer_tokens[: max(count, 1)]
 
 
-def _mend(worker: Worker, jobs: Sequence[_Job]) -> Iterator[tuple[str, bytes]]:
+def _mend(worker: Worker, job: _RepairExperiment) -> dict[str, list[bool]]:
+    """For each repair, whether each held-out pair then agrees."""
     import torch
 
     from falter.models.local.pretrained import read_model
     from falter.studies.mpd.training import RepairExample, RepairTrainer, no_repair
 
-    inspector, monitor, settings = (
-        Inspector(worker.backend, worker.monitor),
-        worker.monitor,
-        worker.settings,
-    )
+    inspector, monitor, settings = worker.inspector, worker.monitor, worker.settings
     torch.set_num_threads(thread_count(settings))
     # Gradients need a copy in float32, whatever runs the model otherwise.
     model = read_model(locate(inspector.engine.name, monitor), torch.float32)
     trainer = RepairTrainer(model.to(choose_device(settings)), monitor.checkpoint)
-    for job in jobs:
-        examples, held_out = (
-            [
-                RepairExample(*pair.tokens(inspector), _number_tokens(inspector, found))
-                for pair, found in each
-            ]
-            for each in (job.examples, job.held_out)
-        )
-        repairs = {
-            _NONE: no_repair,
-            "Steering": trainer.steering(examples, job.layers[0]),
-            "Fine-tuning": trainer.adapter(examples, job.layers),
-            "Rank-one edit": trainer.rank_one(examples, job.layers[0]),
-        }
-        results = {n: [trainer.agrees(each, r) for each in held_out] for n, r in repairs.items()}
-        yield job.id, _Results.dump_json(results)
+    examples, held_out = (
+        [RepairExample(*pair.tokens(inspector), _number_tokens(inspector, e)) for pair, e in each]
+        for each in (job.examples, job.held_out)
+    )
+    repairs = {
+        _NONE: no_repair,
+        "Steering": trainer.steering(examples, job.layers[0]),
+        "Fine-tuning": trainer.adapter(examples, job.layers),
+        "Rank-one edit": trainer.rank_one(examples, job.layers[0]),
+    }
+    return {name: [trainer.agrees(e, repair) for e in held_out] for name, repair in repairs.items()}

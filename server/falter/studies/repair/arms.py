@@ -1,51 +1,44 @@
 """Runs one way of searching on many problems at once, from the corpus's first answers."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
 from typing import Literal
 
-from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from pydantic import BaseModel
+
+from falter.calibration.cluster import Worker
+from falter.calibration.corpus.archive import TRACES, unpack_traces
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.labels import passes
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.calibration.data import Problem
-from falter.calibration.workers import Worker
+from falter.calibration.rounds import Rounds, in_rounds
+from falter.calibration.store import json_codec
+from falter.calibration.workers import Workers, one_by_one
 from falter.evidence.alternatives import versions_of
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
-from falter.models.backend import Monitor, Request
-from falter.sandbox.box import Sandbox
-from falter.verbs.repair.editing import acceptance_test
-from falter.verbs.repair.healing import known_versions
-from falter.verbs.repair.search import Interventions, RepairVersion, Search, resample
+from falter.verbs.repair.healing import best_version, known_versions, mends, with_free_repairs
+from falter.verbs.repair.interventions import Interventions, resample
+from falter.verbs.repair.search import Search, Tried, Way
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
 Arm = Literal["plain", "heal"]
+_VERSION = 1  # raise it with any change in what a search would try
 _AT_ONCE = 6  # problems; more would push each other's prompts out of the cache
 
 
 @dataclass(frozen=True)
-class Started:
+class RepairItem:
+    id: str
     arm: Arm
     problem: Problem
-    traces: bytes  # the corpus's
-
-    @property
-    def id(self) -> str:
-        return self.problem.id
+    traces: bytes  # packed: the corpus's before the search, and the search's after it
 
 
-@dataclass
-class _Running:
-    item: Started
-    search: Search
-    answers: dict[int, Trace | None] = field(default_factory=dict)  # of the round, by number
-
-
-def unpack_tried(problem: Problem, data: bytes) -> list[RepairVersion]:
+def _unpack_tried(problem: Problem, data: bytes) -> list[RepairVersion]:
     task, found = problem.task()[1], []
     for name, trace in unpack_traces(data).items():
         _, way, tokens = name.split()
@@ -53,19 +46,15 @@ def unpack_tried(problem: Problem, data: bytes) -> list[RepairVersion]:
     return found
 
 
-def _pack_tried(tried: Sequence[RepairVersion]) -> bytes:
-    return pack_traces({f"{n} {e.method} {e.tokens}": e.draft.trace for n, e in enumerate(tried)})
-
-
-def _start(worker: Worker, item: Started, sandbox: Sandbox) -> Search:
-    """Both arms begin with the samples that `generate` has drawn anyway."""
+def _start(worker: Worker, item: RepairItem) -> Search:
+    """Sets up the search. Both arms begin with the samples that `generate` has drawn anyway."""
     writer = worker.writer(item.problem)
     drafts = {n: make_draft(writer.task, t) for n, t in unpack_traces(item.traces).items()}
     first, budget = drafts[GREEDY], worker.settings.repair_tokens
     samples, branches = (
         [drafts[name] for name in drafts if name.startswith(kind)] for kind in (SAMPLE, BRANCH)
     )
-    runner = VersionRunner(first, sandbox, worker.settings.seed)
+    runner = VersionRunner(first, worker.sandbox, worker.settings.seed)
     if item.arm == "plain":
         known = known_versions(first, versions_of(first, samples, []))
         return Search(known, partial(resample, writer), partial(shows_no_failure, runner), budget)
@@ -74,38 +63,69 @@ def _start(worker: Worker, item: Started, sandbox: Sandbox) -> Search:
     return Search(known, moves, acceptance_test(writer, runner), budget)
 
 
-def search_all(worker: Worker, items: Sequence[Started]) -> Iterator[tuple[str, bytes]]:
-    numbers, unstarted = count(), deque(items)
-    waiting: deque[tuple[int, Request]] = deque()
-    owners: dict[int, _Running] = {}
-    ended: list[_Running] = []
+def _search(worker: Worker, item: RepairItem) -> Rounds[dict[str, Trace]]:
+    search = _start(worker, item)
+    while requests := search.next_round():
+        search.take((yield requests))
+    return {f"{n} {e.method} {e.tokens}": e.draft.trace for n, e in enumerate(search.tried)}
 
-    def go_on(running: _Running) -> None:
-        requests = {next(numbers): each for each in running.search.next_round()}
-        running.answers = dict.fromkeys(requests)
-        waiting.extend(requests.items())
-        owners.update(dict.fromkeys(requests, running))
-        ended.extend([] if requests else [running])
 
-    def results() -> Iterator[tuple[str, bytes]]:
-        while ended:
-            running = ended.pop()
-            yield running.item.id, _pack_tried(running.search.tried)
+class RepairAttempt(BaseModel):
+    way: RepairMethod
+    tokens: int
+    shows_no_failure: bool
 
-    with Sandbox() as sandbox:
 
-        def supply() -> tuple[int, Request] | None:
-            while not waiting and unstarted and len(set(map(id, owners.values()))) < _AT_ONCE:
-                item = unstarted.popleft()
-                go_on(_Running(item, _start(worker, item, sandbox)))
-            return waiting.popleft() if waiting else None
+class SearchOutcome(BaseModel):
+    way: RepairMethod
+    passes: bool
+    shows_no_failure: bool
+    is_reachable: bool  # some version with no seen failure passes the tests
+    first_tokens: int
+    tries: list[RepairAttempt]
 
-        for number, trace in worker.backend.stream(supply, Monitor()):
-            running = owners.pop(number)
-            running.answers[number] = trace
-            answers = [each for each in running.answers.values() if each is not None]
-            if len(answers) == len(running.answers):
-                running.search.take(answers)
-                go_on(running)
-            yield from results()
-        yield from results()
+
+def _conclude(worker: Worker, item: RepairItem) -> SearchOutcome:
+    """Ranks what the search tried, and runs the tests on the choice."""
+    problem, sandbox = item.problem, worker.sandbox
+    writer = worker.writer(problem)
+    tried = _unpack_tried(problem, item.traces)
+    runner = VersionRunner(tried[0].draft, sandbox, worker.settings.seed)
+    if shows_no_failure(runner, tried[0].draft):
+        tried = tried[:1]
+    elif item.arm == "heal":
+        tried = with_free_repairs(writer, tried, runner)
+    best = best_version(tried, runner, Ladder(writer).risk)
+    final = best.version if best else tried[0]
+    verdicts = {
+        each.draft: passes(sandbox, problem, each.draft.source)
+        for each in tried
+        if each.draft.is_whole and (each is final or shows_no_failure(runner, each.draft))
+    }
+    return SearchOutcome(
+        way=final.method,
+        passes=verdicts.get(final.draft, False),
+        shows_no_failure=shows_no_failure(runner, final.draft),
+        is_reachable=any(verdicts.values()),
+        first_tokens=len(tried[0].draft.trace.steps),
+        tries=[
+            RepairAttempt(
+                way=each.method,
+                tokens=each.tokens,
+                shows_no_failure=shows_no_failure(runner, each.draft),
+            )
+            for each in tried[1:]
+        ],
+    )
+
+
+def run_arm(workers: Workers, corpus: Corpus, arm: Arm, count: int) -> list[SearchOutcome]:
+    """Searches on the first `count` problems of the corpus."""
+    problems, name = corpus.problems[:count], f"{arm}-{workers.settings.repair_tokens}-{_VERSION}"
+    searches = workers.store(TRACES, "repair", corpus.name, name)
+    outcomes = workers.store(json_codec(SearchOutcome), "repair", corpus.name, f"{name}-ends")
+    items = [RepairItem(each.id, arm, each, corpus.traces.packed(each.id)) for each in problems]
+    workers.run(f"Searching ({arm})", in_rounds(_search, _AT_ONCE), items, searches)
+    items = [replace(e, traces=searches.packed(e.id)) for e in items if e.id not in outcomes]
+    workers.run(f"Ranking and testing ({arm})", one_by_one(_conclude), items, outcomes)
+    return [outcomes[each.id] for each in problems]

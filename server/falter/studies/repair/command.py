@@ -8,15 +8,13 @@ import numpy as np
 import typer
 
 from falter.calibration.corpus.building import Corpus
-from falter.calibration.data import Problem, load_problems
+from falter.calibration.data import load_problems
 from falter.calibration.tables import mean, ratio, share, table
 from falter.calibration.workers import Workers
 from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
-from falter.studies.repair.arms import Arm, Started, search_all
-from falter.studies.repair.endings import Searched, SearchOutcome, conclude
+from falter.studies.repair.arms import SearchOutcome, run_arm
 
-_VERSION = 1  # raise it with any change in what a search would try
 _FREE = ("import", "edit")
 _WAYS = {
     "sample": "Another sample",
@@ -28,25 +26,11 @@ _WAYS = {
 }
 
 
-def run_arm(
-    workers: Workers, corpus: Corpus, arm: Arm, problems: Sequence[Problem]
-) -> list[SearchOutcome]:
-    name = f"{arm}-{workers.settings.repair_tokens}-{_VERSION}"
-    searches, endings = (
-        workers.store("repair", corpus.name, each) for each in (name, f"{name}-ends")
-    )
-    items = [Started(arm, each, corpus.packed(each)) for each in problems]
-    workers.run(f"Searching ({arm})", search_all, items, searches)
-    searched = [Searched(e, searches.read(e.id, bytes)) for e in items if e.id not in endings]
-    workers.run(f"Ranking and testing ({arm})", conclude, searched, endings)
-    return [endings.read(each.id, SearchOutcome.model_validate_json) for each in items]
-
-
 def measure_repair(workers: Workers, corpus: Corpus, compared: int) -> str:
     """Resampling runs on the first `compared` problems."""
     first = np.array([corpus.passes(each) for each in corpus.problems])
-    healed = run_arm(workers, corpus, "heal", corpus.problems)
-    plain = run_arm(workers, corpus, "plain", corpus.problems[:compared])
+    healed = run_arm(workers, corpus, "heal", len(corpus.problems))
+    plain = run_arm(workers, corpus, "plain", compared)
     count = len(plain)
     columns = {"Healing": _column(first, healed)}
     if count < len(healed):
