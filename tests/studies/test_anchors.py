@@ -6,29 +6,23 @@ import pytest
 
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import load_mhpp, load_problems
-from falter.calibration.tables import auroc_gain
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
-from falter.studies.anchors import statistics
 from falter.studies.anchors.gain import measure_gain
 from falter.studies.anchors.grid import Design, measure_paper
+from falter.studies.anchors.sections import pass_at, relative_degradation
 from falter.studies.anchors.timing import measure_time
-from tests.studies.conftest import SMALL, write_set
+from tests.calibration.conftest import SMALL, write_set
 from tests.verbs.stress.swayed import Swayed
 
 
-def test_the_statistics_match_worked_examples():
-    assert statistics.pass_at(2, [True, False, False, False]) == pytest.approx(0.5)
-    assert statistics.relative_degradation([1] * 4, [1, 1, 1, 0]).startswith("25%")
-    assert statistics.signed_rank([1, 2, 3, 4, 5, 0]) == "p = 0.062, r = 0.90; 5 of 6 pairs differ"
-    pairs = [("a", True)] * 30 + [("a", False)] * 10 + [("b", True)] * 10 + [("b", False)] * 30
-    assert statistics.association(pairs) == "V = 0.500, p = 7.7e-06, n = 80"
-    assert statistics.association(pairs[::10]).endswith("too few for this test")
-    assert auroc_gain([0, 0, 1, 1], [1, 2, 3, 4], [1, 3, 2, 4]).startswith("+0.250")
+def test_the_papers_measures_match_worked_examples():
+    assert pass_at(2, [True, False, False, False]) == pytest.approx(0.5)
+    assert relative_degradation([1] * 4, [1, 1, 1, 0]).startswith("25%")
 
 
 def test_bigcodebench_is_judged_by_its_test_cases(tmp_path):

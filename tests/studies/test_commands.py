@@ -11,9 +11,9 @@ from falter.errors import FalterError
 from falter.studies.instability.command import describe_runs
 from falter.studies.instability.runs import MarkedRun, question_runs
 from falter.studies.shared.questions import load_questions
+from tests.calibration.conftest import SMALL, write_set
 from tests.scripted import trace
 from tests.servers import MODEL, program
-from tests.studies.conftest import SMALL, write_set
 
 
 @pytest.fixture

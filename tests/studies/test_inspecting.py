@@ -24,9 +24,9 @@ from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import FirstAnswer, describe_gain
 from falter.verbs.inspect.probes import read_probes
 from falter_anchors.trace.draft import make_draft
+from tests.calibration.conftest import write_set
 from tests.models.local import tiny
 from tests.scripted import trace
-from tests.studies.conftest import write_set
 
 
 @pytest.fixture(scope="module")

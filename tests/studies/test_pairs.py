@@ -7,7 +7,7 @@ from falter.errors import FalterError
 from falter.studies.shared.calculations import read_calculations
 from falter.studies.shared.pairs import load_pairs, make_pair, read_symbolic
 from falter.studies.shared.variants import _MEN, _WOMEN, reword_numbers
-from tests.studies.conftest import write_set
+from tests.calibration.conftest import write_set
 
 PENS = {
     "question": "Tom has 14 boxes of 6 pens. He shares them among 4 friends. How many each?",

@@ -1,12 +1,10 @@
 import json
 import re
 
-import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from falter.calibration.data import load_problems
-from falter.calibration.statistics import ProblemBootstrap
 from falter.cli.measuring import study
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
@@ -14,25 +12,7 @@ from falter.studies.shared.pairs import QuestionPair
 from falter.studies.shared.questions import DatasetQuestion
 from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import describe_robustness
-from falter.studies.strategies.significance import chi_squared, holm, mcnemar
 from tests.servers import MODEL
-
-YES, NO = [True], [False]
-
-
-def test_the_tests_give_textbook_values():
-    assert mcnemar(YES * 9 + NO * 11, NO * 9 + YES + NO * 10) == (9, 1, pytest.approx(22 / 1024))
-    assert mcnemar(YES, YES) == (0, 0, 1.0)
-    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-    assert chi_squared([YES * 10 + NO * 20, YES * 20 + NO * 10]) == "χ²(1) = 6.67, p = 0.010"
-    assert "rough" in chi_squared([YES + NO, NO * 2]) and "no test" in chi_squared([NO, NO])
-
-
-def test_the_gain_in_auroc_is_paired():
-    outcomes = ProblemBootstrap(list("abcdefgh"), YES * 4 + NO * 4)
-    fair, perfect = np.array([8, 7, 6, 1, 5, 4, 3, 2]), -np.arange(8)
-    assert outcomes.auroc_gain(perfect, fair).value == 0.25
-    assert f"{outcomes.auroc_gain(fair, fair)}" == "0.00 (0.00 to 0.00)"
 
 
 def test_drops_and_breaks_are_counted_by_pair():

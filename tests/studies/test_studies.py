@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from falter.calibration.data import load_problems
-from falter.calibration.tables import ratio, share
 from falter.models.backend import Monitor
 from falter.settings import Settings
 from falter.studies.fidelity import measure_fidelity
@@ -80,8 +79,3 @@ def test_the_length_of_a_file_is_timed_with_marks_present():
     short, long = map(int, re.search(r"had (\d+) and (\d+) checked", facts).groups())
     assert 2 <= short < long
     assert len(re.findall(r"\| \d+\.\d\d \(.* \|$", body, re.MULTILINE)) == 3
-
-
-def test_the_statistics_match_known_values():
-    assert share(8, 10) == "8/10 = 80.0% (49.0% to 94.3%)"
-    assert ratio([2, 4], [1, 2]) == "2.00 (2.00 to 2.00)"

@@ -62,11 +62,11 @@ class Worker:
 
 
 # Yields each item's id and result, in any order.
-Work = Callable[[Worker, Sequence[Item]], Iterator[tuple[str, Record]]]
+BatchWork = Callable[[Worker, Sequence[Item]], Iterator[tuple[str, Record]]]
 
 
 def _do_chunk(
-    work: Work[Item, bytes], settings: Settings, items: Sequence[Item]
+    work: BatchWork[Item, bytes], settings: Settings, items: Sequence[Item]
 ) -> list[tuple[str, bytes]]:
     return list(work(Worker(settings, _holder, Monitor()), items))
 
@@ -124,7 +124,9 @@ class Cluster:
         result: _Result = self._get(self._start(_do_call, function, self._settings, *arguments))
         return result
 
-    def run(self, work: Work[Item, bytes], items: Sequence[Item]) -> Iterator[tuple[str, bytes]]:
+    def run(
+        self, work: BatchWork[Item, bytes], items: Sequence[Item]
+    ) -> Iterator[tuple[str, bytes]]:
         size = min(_LARGEST_CHUNK, max(len(items) // (2 * self._workers), 1))
         chunks = (items[start : start + size] for start in range(0, len(items), size))
         running: list[Any] = []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import count
 from typing import TypeVar
 
-from falter.calibration.cluster import Item, Worker
+from falter.calibration.cluster import BatchWork, Item, Worker
 from falter.models.backend import Backend, Monitor, Request
 from falter_anchors.trace import Trace
 
@@ -54,7 +54,7 @@ def _interleave(
 
 def in_rounds(
     task: Callable[[Worker, Item], Rounds[_Value]], at_once: float = math.inf
-) -> Work[Item, _Value]:
+) -> BatchWork[Item, _Value]:
     """The work of running `task` for each item."""
     return lambda worker, items: _interleave(
         worker.backend, ((each.id, task(worker, each)) for each in items), at_once

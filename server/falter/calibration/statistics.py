@@ -1,12 +1,21 @@
-"""How well scores tell wrong from right, with 95% bootstrap intervals over problems."""
+"""Estimates with 95% intervals, and tests of significance, for calibration and every study.
 
-from collections.abc import Sequence
+Bootstraps are seeded, so a table can be made again to the digit.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import binomtest, chi2_contingency, wilcoxon
 
-from falter.calibration.tables import RESAMPLES, Sample
+RESAMPLES = 2000
+NOTHING = "none to count"
+_LEAST_EXPECTED = 5  # in each cell: the usual rule for the chi-squared approximation
+Sample = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -17,13 +26,48 @@ class Estimate:
 
     def __format__(self, form: str) -> str:
         if np.isnan(self.value):
-            return "none to count"
+            return NOTHING
         form = form or ".2f"
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
+def wilson(count: int, total: int) -> Estimate:
+    return Estimate(count / total, *binomtest(count, total).proportion_ci(method="wilson"))
+
+
+def share(count: int, total: int) -> str:
+    return f"{count}/{total} = {wilson(count, total):.1%}" if total else NOTHING
+
+
+def share_of(cases: Iterable[object]) -> str:
+    """The share of the cases that are true."""
+    found = [bool(each) for each in cases]
+    return share(sum(found), len(found))
+
+
+def estimate(statistic: Callable[..., float], *paired: ArrayLike, form: str = ".2f") -> str:
+    """The statistic of the samples, with a bootstrap interval over their paired items."""
+    samples = [np.asarray(each, float) for each in paired]
+    picks = np.random.default_rng(0).integers(len(samples[0]), size=(RESAMPLES, len(samples[0])))
+    values = [statistic(*(sample[pick] for sample in samples)) for pick in picks]
+    return format(Estimate(statistic(*samples), *np.nanpercentile(values, [2.5, 97.5])), form)
+
+
+def mean(values: ArrayLike, form: str = ".2f") -> str:
+    return estimate(np.mean, values, form=form)
+
+
+def ratio(above: ArrayLike, below: ArrayLike, form: str = ".2f") -> str:
+    """The ratio of the totals."""
+    return estimate(lambda a, b: float(a.sum() / b.sum()), above, below, form=form)
+
+
+def ratio_of_pairs(pairs: Sequence[tuple[float, float]], form: str = ".2f") -> str:
+    return ratio([pair[0] for pair in pairs], [pair[1] for pair in pairs], form)
+
+
 class ProblemBootstrap:
-    """Which cases are wrong, and which problem each belongs to."""
+    """Measures how well scores tell wrong cases from right. It resamples whole problems."""
 
     def __init__(self, problems: Sequence[str], is_wrong: ArrayLike) -> None:
         names, groups = np.unique(problems, return_inverse=True)
@@ -48,7 +92,7 @@ class ProblemBootstrap:
         return _ratio(*map(self._over_pairs, self._wins(scores)))
 
     def auroc_gain(self, scores: ArrayLike, baseline: ArrayLike) -> Estimate:
-        """Both on the same resamples."""
+        """The AUROC of `scores` less that of `baseline`, on the same resamples."""
         (won, pairs), (before, _) = self._wins(scores), self._wins(baseline)
         return _ratio(self._over_pairs(won - before), self._over_pairs(pairs))
 
@@ -57,7 +101,7 @@ class ProblemBootstrap:
         return totals
 
     def auroc_within(self, scores: ArrayLike) -> Estimate:
-        """Over the pairs of a wrong and a right case of one problem."""
+        """The AUROC over the pairs of a wrong and a right case of one problem."""
         won, pairs = (self._counts @ each.diagonal() for each in self._wins(scores))
         return _ratio(won, pairs)
 
@@ -72,7 +116,7 @@ class ProblemBootstrap:
         return _ratio(self._total(np.asarray(values, float) * chosen), self._total(chosen))
 
     def brier_skill(self, chances: ArrayLike) -> Estimate:
-        """Against always answering the base rate of these very cases."""
+        """The Brier skill against always answering the base rate of these very cases."""
         count, wrong = self._total(np.ones(len(self))), self._total(self.is_wrong.astype(float))
         error = self._total((np.asarray(chances, float) - self.is_wrong) ** 2)
         plain = wrong * (1 - wrong / np.maximum(count, 1))
@@ -88,3 +132,53 @@ def _ratio(above: Sample, below: Sample) -> Estimate:
         return Estimate(np.nan, np.nan, np.nan)
     values = above[below > 0] / below[below > 0]
     return Estimate(float(values[0]), *map(float, np.percentile(values, [2.5, 97.5])))
+
+
+def signed_rank(differences: Sequence[float]) -> str:
+    """Wilcoxon's test, with the effect size r = |z| / sqrt(pairs that differ)."""
+    apart = [each for each in differences if abs(each) > 1e-9]
+    if not apart:
+        return "no pair differs"
+    z = wilcoxon(apart, method="approx").zstatistic
+    return (
+        f"p = {wilcoxon(apart).pvalue:.3f}, r = {abs(z) / math.sqrt(len(apart)):.2f}; "
+        f"{len(apart)} of {len(differences)} pairs differ"
+    )
+
+
+def association(pairs: Sequence[tuple[Hashable, bool]]) -> str:
+    """Cramér's V between a class and an outcome, with the chi-squared test."""
+    counts = Counter(pairs)
+    classes, outcomes = (list(dict.fromkeys(pair[n] for pair in pairs)) for n in (0, 1))
+    if len(classes) < 2 or len(outcomes) < 2:
+        return NOTHING
+    cells = [[counts[name, bool(outcome)] for outcome in outcomes] for name in classes]
+    chi2, p, _, expected = chi2_contingency(cells, correction=False)
+    doubt = "; too few for this test" if expected.min() < _LEAST_EXPECTED else ""
+    return f"V = {math.sqrt(chi2 / len(pairs)):.3f}, p = {p:.2g}, n = {len(pairs)}{doubt}"
+
+
+def chi_squared(groups: Sequence[Sequence[bool]]) -> str:
+    counts = [[sum(each), len(each) - sum(each)] for each in groups]
+    if not all(map(any, zip(*counts, strict=True))):
+        return "no test: every pair came out alike"
+    found = chi2_contingency(counts, correction=False)
+    is_rough = found.expected_freq.min() < _LEAST_EXPECTED
+    caveat = f" (rough: an expected count is below {_LEAST_EXPECTED})" * bool(is_rough)
+    return f"χ²({found.dof}) = {found.statistic:.2f}, p = {found.pvalue:.3f}{caveat}"
+
+
+def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int, float]:
+    """How many hold only in the first, how many only in the second, and the exact two-sided p."""
+    pairs = list(zip(first, second, strict=True))
+    above, below = pairs.count((True, False)), pairs.count((False, True))
+    return above, below, float(binomtest(above, above + below).pvalue) if above + below else 1.0
+
+
+def holm(chances: Sequence[float]) -> list[float]:
+    """The p-values, adjusted for their number."""
+    adjusted, highest = list(chances), 0.0
+    for rank, index in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
+        highest = max(highest, (len(chances) - rank) * chances[index])
+        adjusted[index] = min(highest, 1.0)
+    return adjusted

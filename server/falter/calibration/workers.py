@@ -7,7 +7,7 @@ from functools import partial
 
 import xxhash
 
-from falter.calibration.cluster import Cluster, Item, Worker
+from falter.calibration.cluster import BatchWork, Cluster, Item, Worker
 from falter.calibration.store import Codec, ItemStore, Record
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
@@ -45,7 +45,11 @@ class Workers:
         return ItemStore(cache_folder().joinpath("studies", key, *names), codec)
 
     def run(
-        self, doing: str, work: Work[Item, Record], items: Sequence[Item], store: ItemStore[Record]
+        self,
+        doing: str,
+        work: BatchWork[Item, Record],
+        items: Sequence[Item],
+        store: ItemStore[Record],
     ) -> None:
         """Has `work` do the items that the store lacks, and keeps each result as it comes."""
         todo = [each for each in items if each.id not in store]
@@ -80,12 +84,15 @@ class Workers:
             self._cluster.close()
 
 
-def one_by_one(function: Callable[[Worker, Item], Record]) -> Work[Item, Record]:
+def one_by_one(function: Callable[[Worker, Item], Record]) -> BatchWork[Item, Record]:
     return lambda worker, items: ((each.id, function(worker, each)) for each in items)
 
 
 def _packed(
-    work: Work[Item, Record], pack: Callable[[Record], bytes], worker: Worker, items: Sequence[Item]
+    work: BatchWork[Item, Record],
+    pack: Callable[[Record], bytes],
+    worker: Worker,
+    items: Sequence[Item],
 ) -> Iterator[tuple[str, bytes]]:
     with worker.sandbox:
         for name, record in work(worker, items):

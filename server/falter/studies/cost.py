@@ -5,7 +5,8 @@ from contextlib import closing, suppress
 from typing import Any
 
 from falter.calibration.data import load_problems
-from falter.calibration.tables import mean, ratio, table
+from falter.calibration.statistics import mean, ratio
+from falter.calibration.tables import table
 from falter.cli.measuring import Count, Data, local_settings, publish
 from falter.cli.options import with_settings
 from falter.cli.progress import show_progress

@@ -10,7 +10,8 @@ from scipy.special import log_softmax
 from scipy.stats import spearmanr
 
 from falter.calibration.data import load_problems
-from falter.calibration.tables import estimate, mean, table
+from falter.calibration.statistics import estimate, mean
+from falter.calibration.tables import table
 from falter.cli.measuring import (
     Data,
     local_settings,

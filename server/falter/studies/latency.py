@@ -11,7 +11,8 @@ import numpy as np
 from lsprotocol import types
 
 from falter.calibration.data import Problem, load_problems
-from falter.calibration.tables import estimate, ratio_of_pairs, table
+from falter.calibration.statistics import estimate, ratio_of_pairs
+from falter.calibration.tables import table
 from falter.cli.measuring import (
     Count,
     Data,
@@ -46,20 +47,14 @@ def measure_latency(
     monitor.status("loading", "Timing the language server")
     starts = [asyncio.run(_launch(settings)) for _ in range(launches)]
     hovers, answered = asyncio.run(_hover_while_writing(settings, problems))
+    start, share = estimate(np.median, starts), ratio_of_pairs(costs, form=".2%")
+    hover = estimate(lambda times: np.percentile(times, 95) * 1000, hovers, form=".1f")
+    counts = f"{len(hovers)} ({answered} on findings)"
     rows = [
-        [
-            f"Launch to the answer to `initialize`, median of {launches}",
-            estimate(np.median, starts) + " s",
-        ],
+        [f"Launch to the answer to `initialize`, median of {launches}", f"{start} s"],
         ["The slowest of those", f"{max(starts):.2f} s"],
-        [
-            f"Hover during writing, 95th percentile of {len(hovers)} ({answered} on findings)",
-            estimate(lambda times: np.percentile(times, 95) * 1000, hovers, form=".1f") + " ms",
-        ],
-        [
-            "Signals, anchors, findings and the stop rule, as a share of generation time",
-            ratio_of_pairs(costs, form=".2%"),
-        ],
+        [f"Hover during writing, 95th percentile of {counts}", f"{hover} ms"],
+        ["Signals, anchors, findings and the stop rule, as a share of generation time", share],
     ]
     return facts, table(["Measure", "Result (95% interval)"], rows)
 

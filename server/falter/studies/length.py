@@ -18,7 +18,8 @@ from typing import Annotated, Any, cast
 import typer
 from lsprotocol import types
 
-from falter.calibration.tables import mean, ratio, table
+from falter.calibration.statistics import mean, ratio
+from falter.calibration.tables import table
 from falter.cli.measuring import (
     Count,
     local_settings,

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem, load_problems
-from falter.calibration.tables import share, table
+from falter.calibration.statistics import share_of
+from falter.calibration.tables import table
 from falter.cli.measuring import Data, open_workers, publish, study
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
@@ -58,13 +59,12 @@ def answer_of(corpus: Corpus, problem: Problem) -> AnswerQuality:
 
 
 def describe(answers: Sequence[AnswerQuality]) -> str:
-    counts = {
-        "The file parses": sum(each.parses for each in answers),
-        "It parses, and was not cut off": sum(each.is_whole for each in answers),
-        "pass@1, by the original tests": sum(each.passes_quick for each in answers),
-        "pass@1, by the stricter tests too": sum(each.passes for each in answers),
-    }
-    rows = [[name, share(count, len(answers))] for name, count in counts.items()]
+    rows = [
+        ["The file parses", share_of(each.parses for each in answers)],
+        ["It parses, and was not cut off", share_of(each.is_whole for each in answers)],
+        ["pass@1, by the original tests", share_of(each.passes_quick for each in answers)],
+        ["pass@1, by the stricter tests too", share_of(each.passes for each in answers)],
+    ]
     return table(["Measure", "Result (95% interval)"], rows)
 
 

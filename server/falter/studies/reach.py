@@ -16,7 +16,8 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from falter.calibration.tables import estimate, share, table
+from falter.calibration.statistics import estimate, share_of
+from falter.calibration.tables import table
 from falter.cli.measuring import publish, study
 from falter.cli.progress import show_progress
 from falter.cli.running import err
@@ -139,8 +140,7 @@ def _in_general(reason: str) -> str:
 
 
 def _shares(attempts: Sequence[FunctionReach]) -> list[str]:
-    counts = sum(each.loads for each in attempts), sum(not each.obstacle for each in attempts)
-    return [share(count, len(attempts)) for count in counts]
+    return [share_of(e.loads for e in attempts), share_of(not e.obstacle for e in attempts)]
 
 
 def _times(seconds: Sequence[tuple[float, float]]) -> str:

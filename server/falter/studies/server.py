@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from falter.calibration.reading.sources import Specimen, library_specimens
-from falter.calibration.tables import estimate, mean, ratio, share, table
+from falter.calibration.statistics import estimate, mean, ratio, share, share_of
+from falter.calibration.tables import table
 from falter.cli.measuring import publish
 from falter.cli.options import with_settings
 from falter.cli.progress import show_progress
@@ -27,7 +28,7 @@ from falter_anchors.trace import Step, Trace
 
 
 @dataclass(frozen=True)
-class _Pair:
+class _Comparison:
     served: Result
     local: Result
     traces: tuple[Trace, Trace]
@@ -69,7 +70,7 @@ def compare_with_local(
 
 def _measure(
     server: Backend, local: Backend, settings: Settings, specimen: Specimen, source: bytes
-) -> _Pair | None:
+) -> _Comparison | None:
     syntax, function = specimen.function_of(source)
     if function is None:
         return None
@@ -85,23 +86,21 @@ def _measure(
     [trace] = server.generate([Request(reader.prompt, len(read.steps))], Monitor())
     times = middle - start, time.perf_counter() - middle
     traces = read, read_body(reader_for(jobs[1], function)).trace
-    return _Pair(served, own, traces, *times, len(trace.steps))
+    return _Comparison(served, own, traces, *times, len(trace.steps))
 
 
 def _findings(written: Result) -> set[tuple[str, Span]]:
     return {(finding.code, finding.span) for finding in written.assessment.findings}
 
 
-def _summary(pairs: Sequence[_Pair]) -> str:
+def _summary(pairs: Sequence[_Comparison]) -> str:
     alike = [pair.steps for pair in pairs if pair.steps]
     counts = [len(steps) for steps in alike]
     gaps = [[abs(a.chosen.logprob - b.chosen.logprob) for a, b in steps] for steps in alike]
     same_top = [sum(a.top[0].text == b.top[0].text for a, b in steps) for steps in alike]
     risks = [abs(pair.served.assessment.risk - pair.local.assessment.risk) for pair in pairs]
     findings = [(_findings(pair.served), _findings(pair.local)) for pair in pairs]
-    shared, either = (
-        sum(len(join(*each)) for each in findings) for join in (set.__and__, set.__or__)
-    )
+    shared, either = sum(len(a & b) for a, b in findings), sum(len(a | b) for a, b in findings)
     cost = estimate(
         lambda reading, read, writing, written: (
             reading.sum() / read.sum() * written.sum() / writing.sum()
@@ -111,19 +110,16 @@ def _summary(pairs: Sequence[_Pair]) -> str:
         [pair.writing_seconds for pair in pairs],
         [pair.written_tokens for pair in pairs],
     )
-    rows = [
-        ["Functions with the same tokens", share(len(alike), len(pairs))],
-        [
-            "Mean difference in a token's log-probability",
-            ratio(list(map(sum, gaps)), counts, ".3f"),
-        ],
-        ["Largest such difference", f"{max(map(max, gaps)):.2f}"],
-        ["Same top token", ratio(same_top, counts, ".1%")],
-        ["Mean difference in a function's risk", mean(risks, ".3f")],
-        ["Functions with the same findings", share(sum(a == b for a, b in findings), len(pairs))],
-        ["Findings of either that both have", share(shared, either)],
-        ["Time to read a token, against writing one", cost],
-    ]
+    rows = {
+        "Functions with the same tokens": share(len(alike), len(pairs)),
+        "Mean difference in a token's log-probability": ratio(list(map(sum, gaps)), counts, ".3f"),
+        "Largest such difference": f"{max(map(max, gaps)):.2f}",
+        "Same top token": ratio(same_top, counts, ".1%"),
+        "Mean difference in a function's risk": mean(risks, ".3f"),
+        "Functions with the same findings": share_of(a == b for a, b in findings),
+        "Findings of either that both have": share(shared, either),
+        "Time to read a token, against writing one": cost,
+    }.items()
     return f"{table(['Measure', 'Result (95% interval)'], rows)}\n\nOver {sum(counts):,} tokens."
 
 

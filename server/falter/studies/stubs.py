@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from falter import targets
-from falter.calibration.tables import share, table
+from falter.calibration.statistics import share, share_of
+from falter.calibration.tables import table
 from falter.cli.measuring import INTERVALS, publish
 from falter.errors import FalterError, Unreadable
 from falter.project.skipping import reason_to_skip, too_deep
@@ -59,8 +60,7 @@ def measure_stubs(folders: Sequence[Path]) -> str:
         for row in _all_last(files)
     ]
     recognised = [
-        [row, *(share(sum(seen), len(seen)) for seen in zip(*blanked[row], strict=True))]
-        for row in _all_last(blanked)
+        [row, *map(share_of, zip(*blanked[row], strict=True))] for row in _all_last(blanked)
     ]
     return "\n\n".join(
         [

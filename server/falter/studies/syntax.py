@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from falter.calibration.tables import share, table
+from falter.calibration.statistics import share
+from falter.calibration.tables import table
 from falter.cli.measuring import publish
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language

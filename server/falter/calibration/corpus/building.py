@@ -13,8 +13,9 @@ from falter.calibration.corpus.planting import plant
 from falter.calibration.corpus.solving import BRANCH, GREEDY, solve
 from falter.calibration.data import Problem, SetName
 from falter.calibration.rounds import in_rounds
+from falter.calibration.statistics import share, share_of
 from falter.calibration.store import Codec, ItemStore, Record, json_codec
-from falter.calibration.tables import share, table
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers, one_by_one
 from falter.errors import FalterError
 from falter.sandbox.box import why_unavailable
@@ -90,7 +91,7 @@ class Corpus:
             labels = self.labels(problem)
             if not labels.is_sound or GREEDY not in labels.labels:
                 continue
-            behaviours = self._stores["behaviours"].read(problem.id, Behaviours.model_validate_json)
+            behaviours = self._behaviours[problem.id]
             yield from cases_of(problem.id, self.drafts(problem), labels, behaviours)
             if problem.id in self._planted:
                 for row, draft in _drafts(problem, self._planted[problem.id]).items():

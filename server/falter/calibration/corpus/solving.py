@@ -4,7 +4,7 @@ from falter.calibration.cluster import Worker
 from falter.calibration.data import Problem
 from falter.calibration.rounds import Rounds
 from falter.evidence.alternatives import plan_alternatives
-from falter.evidence.writer import NothingWritten, with_code
+from falter.evidence.writer import NothingWritten, retry_if_empty
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 

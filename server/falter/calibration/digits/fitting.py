@@ -8,12 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from scipy.stats import binomtest
 
 from falter.calibration.digits.snippets import Snippet, training_snippets
 from falter.calibration.digits.states import SnippetStates, read_snippets
-from falter.calibration.statistics import Estimate, ProblemBootstrap
-from falter.calibration.tables import Sample, share, table
+from falter.calibration.statistics import (
+    Estimate,
+    ProblemBootstrap,
+    Sample,
+    share_of,
+    wilson,
+)
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.local.runner import Floats, Integers
@@ -150,7 +155,7 @@ class _Transfer:
             return None
         digits = Counter(each.answer for each in self._calls if each.family in kinds)
         right = int(self._read[own].sum())
-        low = binomtest(right, count).proportion_ci(method="wilson").low
+        low = wilson(right, count).low
         guessing = max(digits.values()) / count
         return Accuracy(count=count, share=right / count, low=low, guessing=guessing)
 
@@ -159,9 +164,7 @@ class _Transfer:
         for kind in dict.fromkeys(each.family for each in self._calls):
             own, accuracy = [each.family == kind for each in self._calls], self.accuracy(kind)
             assert accuracy
-            shares = (
-                share(int(each[own].sum()), sum(own)) for each in (self._read, self._answered)
-            )
+            shares = share_of(self._read[own]), share_of(self._answered[own])
             rows.append([kind.capitalize(), *shares, f"{accuracy.guessing:.0%}"])
         header = ["Digit of the result", "The late probes read it", "The model answers it"]
         return (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from falter.calibration.fitting.regression import FOLDS
-from falter.calibration.tables import Sample
+from falter.calibration.statistics import Sample
 from falter_anchors.risk.profile import Probe
 from falter_anchors.risk.states import States
 

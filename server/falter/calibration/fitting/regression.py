@@ -10,7 +10,7 @@ import xxhash
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from falter.calibration.tables import Sample
+from falter.calibration.statistics import Sample
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.profile import Formula, Term
 

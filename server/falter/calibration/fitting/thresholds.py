@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from falter.calibration.tables import Sample
+from falter.calibration.statistics import Sample
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.profile import Sensitivity, Threshold
 

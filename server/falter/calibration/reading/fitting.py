@@ -9,7 +9,8 @@ import numpy as np
 from falter.calibration.fitting.regression import FOLDS, fit_formula, fold_of
 from falter.calibration.reading.readings import ReadVersion, read_specimens
 from falter.calibration.reading.sources import library_specimens, mbpp_specimens
-from falter.calibration.tables import share, table
+from falter.calibration.statistics import share_of
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter_anchors.evidence import Tier
@@ -128,12 +129,10 @@ def fit_reading(rows: Sequence[ReadingRow], subject: Subject, fitted_on: str) ->
 
     # Finished lines only withdraw surprises, so the same formulas hold.
     traced = model("trace")
-    tiers: dict[Tier, TierModel] = {
-        "trace": traced,
-        "agreement": traced,
-        "execution": model("execution"),
-    }
-    return Profile(1, subject, fitted_on, tiers)
+    executed = model("execution")
+    return Profile(
+        1, subject, fitted_on, {"trace": traced, "agreement": traced, "execution": executed}
+    )
 
 
 def describe(profile: Profile, rows: Sequence[ReadingRow]) -> str:
@@ -142,18 +141,14 @@ def describe(profile: Profile, rows: Sequence[ReadingRow]) -> str:
     found = []
     for name, threshold in profile.tiers["trace"].thresholds.items():
         least = float(np.log(threshold.risk / (1 - threshold.risk)))
-        hits = sum(each.warns(least) and each.is_on_the_fault for each in faulty)
-        false = share(sum(each.warns(least) for each in sound), len(sound))
-        found.append([name, f"{threshold.risk:.2f}", share(hits, len(faulty)), false])
+        hits = share_of(each.warns(least) and each.is_on_the_fault for each in faulty)
+        false = share_of(each.warns(least) for each in sound)
+        found.append([name, f"{threshold.risk:.2f}", hits, false])
     words = (
         f"At the trace tier, by five-fold cross-validation by function. The sound functions have "
         f"{sum(each.row.length for each in sound)} lines. The riskiest line is the fault in "
-        f"{share(sum(each.is_on_the_fault for each in faulty), len(faulty))}."
+        f"{share_of(each.is_on_the_fault for each in faulty)}."
     )
-    header = [
-        "Sensitivity",
-        "Warns from",
-        "Faults warned of, on their line",
-        "Sound ones warned of",
-    ]
+    header = ["Sensitivity", "Warns from"]
+    header += ["Faults warned of, on their line", "Sound ones warned of"]
     return f"{words}\n\n{table(header, found)}"

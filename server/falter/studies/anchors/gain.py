@@ -13,9 +13,9 @@ from falter.calibration.fitting.regression import FOLDS, held_out_risks
 from falter.calibration.fitting.rows import CaseRow, row_of
 from falter.calibration.fitting.tiers import cross_probe
 from falter.calibration.generating import require_direct
-from falter.calibration.statistics import ProblemBootstrap
+from falter.calibration.statistics import NOTHING, ProblemBootstrap
 from falter.calibration.store import json_codec
-from falter.calibration.tables import auroc_gain, table
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.prompts import make_prompter
@@ -24,7 +24,6 @@ from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor, Prompt
 from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
-from falter.studies.anchors.statistics import NOTHING
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
@@ -163,5 +162,6 @@ def _compared(
     without, within = (
         held_out_risks(each, values, wrong, problems) for each in (names, names + more)
     )
-    scores = [f"{ProblemBootstrap(problems, wrong).auroc(each)}" for each in (without, within)]
-    return [tier, str(len(rows)), *scores, auroc_gain(wrong, within, without)]
+    cases = ProblemBootstrap(problems, wrong)
+    gain = f"{cases.auroc_gain(within, without):+.3f}"
+    return [tier, str(len(rows)), f"{cases.auroc(without)}", f"{cases.auroc(within)}", gain]

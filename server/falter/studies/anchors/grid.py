@@ -10,8 +10,8 @@ from xxhash import xxh3_64_hexdigest
 from falter.calibration.cluster import Worker
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import Problem
+from falter.calibration.statistics import share_of
 from falter.calibration.store import json_codec
-from falter.calibration.tables import share
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.alternatives import TEMPERATURE
@@ -158,7 +158,7 @@ def measure_paper(workers: Workers, sets: Mapping[str, Sequence[Problem]], desig
         )
     if not runs:
         raise FalterError("No problem's tests can be passed in the sandbox. Raise --problems.")
-    cut = share(sum(not each.is_whole for each in runs), len(runs))
+    cut = share_of(not each.is_whole for each in runs)
     parts = [f"{' and '.join(sizes)}. Runs that are cut off, empty or broken, and so fail: {cut}."]
     parts += [f"## {title}\n\n{section(runs)}" for title, section in _SECTIONS.items()]
     return "\n\n".join(parts)

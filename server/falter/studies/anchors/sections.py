@@ -1,26 +1,42 @@
 """The tables of the study, with the paper's figures beside ours."""
 
+import math
 from collections.abc import Callable, Sequence
 from statistics import fmean, pstdev
 
+import numpy as np
+
 from falter.calibration.fitting.regression import held_out_risks
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import mean, share, table
-from falter.studies.anchors.observations import Observation
-from falter.studies.anchors.records import ConditionRun
-from falter.studies.anchors.statistics import (
+from falter.calibration.statistics import (
     NOTHING,
+    ProblemBootstrap,
+    Sample,
     association,
-    pass_at,
-    relative_degradation,
+    estimate,
+    mean,
+    share_of,
     signed_rank,
 )
+from falter.calibration.tables import table
+from falter.studies.anchors.observations import Observation
+from falter.studies.anchors.records import ConditionRun
 from falter_anchors.rewording.changes import FAMILIES
 from falter_anchors.rewording.deformations import KINDS
 
 Runs = Sequence[Observation]
 _MODES = ("Direct", "With reasoning")
 _KS = (1, 5, 10)
+
+
+def pass_at(k: int, passes: Sequence[bool]) -> float:
+    return 1 - math.comb(len(passes) - sum(passes), k) / math.comb(len(passes), k)
+
+
+def relative_degradation(clean: Sequence[float], perturbed: Sequence[float]) -> str:
+    def lost(before: Sample, after: Sample) -> float:
+        return float(1 - after.sum() / before.sum()) if before.sum() else np.nan
+
+    return estimate(lost, clean, perturbed, form=".0%") if any(clean) else NOTHING
 
 
 def _by_mode(runs: Runs) -> list[Runs]:
@@ -60,7 +76,7 @@ def _passing(runs: Runs, k: int | None) -> str:
         after = list(_by_problem(own, lambda each: score(each.result)).values())
         before = list(_by_problem(own, lambda each: score(each.clean)).values())
         is_count = not k and len(after) == len(own)
-        rate = share(int(sum(after)), len(after)) if is_count else mean(after, ".1%")
+        rate = share_of(after) if is_count else mean(after, ".1%")
         return [rate, relative_degradation(before, after) if own[0].family else ""]
 
     rows = []
@@ -182,7 +198,7 @@ def deformations(runs: Runs) -> str:
     rows = []
     for kind in KINDS:
         own = [[fails for name, fails in pairs if name == kind] for pairs in columns.values()]
-        rows.append([f"Failures after {kind}", *(share(sum(e), len(e)) for e in own), ""])
+        rows.append([f"Failures after {kind}", *map(share_of, own), ""])
     rows.append(["Against failure", *map(association, columns.values()), "p < 2.34e-6"])
     patterns = [
         (

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from falter.calibration.data import Problem
-from falter.calibration.tables import mean, ratio, table
+from falter.calibration.statistics import mean, ratio
+from falter.calibration.tables import table
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten
 from falter.models.backend import Monitor, Stage

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from falter.calibration.digits.families import FAMILIES
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import mean, share, table
+from falter.calibration.statistics import ProblemBootstrap, mean, share, share_of
+from falter.calibration.tables import table
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, BrewingTrial, Trajectory
 from falter.verbs.inspect.results import BrewingOutcome
 
@@ -33,12 +33,8 @@ def describe(trials: Sequence[BrewingTrial]) -> str:
     )
 
 
-def _share(found: Sequence[bool]) -> str:
-    return share(sum(found), len(found))
-
-
 def _resolved(courses: Sequence[Trajectory]) -> str:
-    return _share([each.outcome == "resolved" for each in courses if each.outcome != "no brewing"])
+    return share_of(each.outcome == "resolved" for each in courses if each.outcome != "no brewing")
 
 
 def _by_family(groups: dict[str, list[BrewingTrial]]) -> str:
@@ -98,7 +94,7 @@ def _checks(trials: Sequence[BrewingTrial]) -> str:
         check: Callable[[BrewingTrial], dict[int, bool]], key: int, *kinds: BrewingOutcome
     ) -> str:
         own = [check(each) for each in trials if each.course.outcome in kinds]
-        return _share([each[key] for each in own if key in each])
+        return share_of(each[key] for each in own if key in each)
 
     def wrong_blends(trial: BrewingTrial) -> dict[int, bool]:
         return {} if trial.is_right else trial.blended  # a right answer needs no rescue

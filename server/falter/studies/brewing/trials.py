@@ -66,8 +66,6 @@ def run_trials(
     store = workers.store(json_codec(BrewingTrial), "brewing", f"trials-{VERSION}-{probes}")
     follow = partial(_follow, (weights, fitted.shuffled))
     return workers.map("Following values", follow, snippets, store)
-    workers.run("Following values", _try_each, own, store)
-    return [store.read(each.id, BrewingTrial.model_validate_json) for each in snippets]
 
 
 def _follow(weights: Sequence[ProbeWeights], worker: Worker, snippet: Snippet) -> BrewingTrial:

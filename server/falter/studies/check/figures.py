@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from math import comb
 
+import numpy as np
 from scipy.stats import chi2
 
 from falter.calibration.reading.readings import ReadVersion
-from falter.calibration.tables import mean, share, table
+from falter.calibration.statistics import mean, share_of
+from falter.calibration.tables import table
 from falter_anchors.assessment import Assessment, assess
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.estimate import estimate_risk
@@ -66,7 +68,7 @@ def _chance(read: ReadVersion | None, count: int) -> float:
 
 
 def describe_faults(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion | None]]) -> str:
-    faulty, total = [specimen[1] for specimen in specimens], len(specimens)
+    faulty = [specimen[1] for specimen in specimens]
     twins = [(specimen[0], specimen[1]) for specimen in specimens]
     rankers: dict[str, Callable[[ReadVersion], _Scores]] = {
         "Falter": lambda read: assessor.assessed(read).risk_by_row(read.draft.syntax.lines),
@@ -86,51 +88,33 @@ def describe_faults(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion
         for name, scores in rankers.items()
         for count in (1, 3)
     }
-    rows = [
-        [
-            name,
-            *(share(sum(hits[name, count]), total) for count in (1, 3)),
-            share(
-                sum(bool(a and b and overall(name, b) > overall(name, a)) for a, b in twins), total
-            ),
-        ]
-        for name in rankers
-    ]
+    rows = []
+    for name in rankers:
+        riskier = (a and b and overall(name, b) > overall(name, a) for a, b in twins)
+        rows.append([name, share_of(hits[name, 1]), share_of(hits[name, 3]), share_of(riskier)])
     chances = (mean([_chance(each, count) for each in faulty], ".1%") for count in (1, 3))
     rows.append(["A random line", *chances, "50%"])
-    gains = (
-        mean(
-            [
-                100 * (a - b)
-                for a, b in zip(hits["Falter", n], hits["Plain surprisal", n], strict=True)
-            ],
-            "+.1f",
-        )
-        for n in (1, 3)
-    )
-    rows.append(["Falter over plain surprisal, in points", *gains, ""])
-    header = [
-        "Trace tier",
-        "The riskiest line is the fault",
-        "Among three",
-        "Riskier than its twin",
-    ]
+    gains = (np.subtract(hits["Falter", n], hits["Plain surprisal", n], dtype=int) for n in (1, 3))
+    points = (mean(100 * each, "+.1f") for each in gains)
+    rows.append(["Falter over plain surprisal, in points", *points, ""])
+    header = ["Trace tier", "The riskiest line is the fault"]
+    header += ["Among three", "Riskier than its twin"]
     return f"{table(header, rows)}\n\n{_findings(assessor, specimens)}"
 
 
 def _findings(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion | None]]) -> str:
-    total, sound = len(specimens), [specimen[0] for specimen in specimens if specimen[0]]
+    sound = [specimen[0] for specimen in specimens if specimen[0]]
     was_run = any(specimen[1] and specimen[1].tiers[-1].trial for specimen in specimens)
     tiers: list[Tier] = ["trace", "execution"] if was_run else ["trace"]
     rows = [
         [
             f"Faulty functions with a finding on the fault, {tier} tier",
-            share(sum(assessor.finds(specimen[1], tier) for specimen in specimens), total),
+            share_of(assessor.finds(specimen[1], tier) for specimen in specimens),
         ]
         for tier in tiers
     ]
-    warned = sum(bool(assessor.assessed(each).findings) for each in sound)
-    rows.append(["Sound twins with a finding, trace tier", share(warned, len(sound))])
+    warned = share_of(assessor.assessed(each).findings for each in sound)
+    rows.append(["Sound twins with a finding, trace tier", warned])
     return table(["Findings", "Result"], rows)
 
 
@@ -143,4 +127,4 @@ def describe_mature(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion
     low, high = (chi2.ppf(0.025, 2 * count) if count else 0), chi2.ppf(0.975, 2 * count + 2)
     rate = f"{1000 * count / lines:.1f} ({500 * low / lines:.1f} to {500 * high / lines:.1f})"
     header = ["Functions", "Their lines", "Warnings", "In 1,000 lines (Poisson interval)"]
-    return table(header, [[str(len(reads)), str(lines), str(count), rate]])
+    return table(header, [[len(reads), lines, count, rate]])

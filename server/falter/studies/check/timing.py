@@ -14,7 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from falter.calibration.tables import ratio, table
+from falter.calibration.statistics import ratio
+from falter.calibration.tables import table
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
 from falter.models.cache import cache_folder
@@ -27,18 +28,18 @@ _ONE_LINE = "def same(x):\n    return x\n"
 
 
 @dataclass(frozen=True)
-class _Run:
+class _TimedRun:
     seconds: float
     megabytes: float  # resident, at the peak
 
 
 @dataclass(frozen=True)
-class _Round:
+class _TimedRound:
     prefill: float
-    start: _Run  # of a function of one line
-    short: _Run
-    long: _Run
-    again: _Run
+    start: _TimedRun  # of a function of one line
+    short: _TimedRun
+    long: _TimedRun
+    again: _TimedRun
 
 
 def measure_check_speed(
@@ -50,7 +51,7 @@ def measure_check_speed(
     for number in range(repeats):
         monitor.status("loading", f"Timing check: round {number + 1} of {repeats}")
         tokens, prefill = _prefill(settings, short)
-        rounds.append(_Round(prefill, *_runs(settings, short, long)))
+        rounds.append(_TimedRound(prefill, *_runs(settings, short, long)))
 
     def row(name: str, target: str, pairs: Sequence[tuple[float, float]], unit: str) -> list[str]:
         above, below = zip(*pairs, strict=True)
@@ -109,7 +110,7 @@ def _prefill(settings: Settings, text: str) -> tuple[int, float]:
         return len(tokens), time.perf_counter() - start
 
 
-def _runs(settings: Settings, short: str, long: str) -> list[_Run]:
+def _runs(settings: Settings, short: str, long: str) -> list[_TimedRun]:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         for each in ("weights", "kernels"):  # the cache is new, but for these
@@ -126,7 +127,7 @@ def _runs(settings: Settings, short: str, long: str) -> list[_Run]:
         ]
 
 
-def _run(settings: Settings, root: Path, folder: str, *words: str) -> _Run:
+def _run(settings: Settings, root: Path, folder: str, *words: str) -> _TimedRun:
     chosen = settings.model_dump(include=_FLAGS)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in chosen.items()]
     flags += ["--exact"] * settings.exact + ["--fail-on=never", "--baseline=none", *words]
@@ -145,4 +146,4 @@ def _run(settings: Settings, root: Path, folder: str, *words: str) -> _Run:
     # A skipped function would make the check look quick.
     if process.returncode or re.search(r"^skipped ", said, re.MULTILINE):
         raise FalterError(f"The check that was timed did not read all: {said[-300:].strip()}")
-    return _Run(seconds, peak / 1e6)
+    return _TimedRun(seconds, peak / 1e6)

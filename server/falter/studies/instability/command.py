@@ -7,7 +7,7 @@ import typer
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import load_problems
-from falter.calibration.tables import table
+from falter.calibration.tables import side_by_side
 from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish, study
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
@@ -29,17 +29,12 @@ def describe_runs(runs: Runs) -> str:
     measured = {name: RunMeasures(each) for name, each in runs.items() if each}
     if not measured:
         raise FalterError("No answer was complete. Raise --problems, or choose a larger model.")
-    header = [
-        "Measure",
-        *({"sample": "Sampled"}.get(n, n.capitalize()) for n in measured),
-        "The paper",
-    ]
-    parts = []
-    for title, section in _SECTIONS.items():
-        columns = zip(*map(section, measured.values()), strict=True)
-        rows = [[cells[0][0], *(cell[1] for cell in cells), cells[0][2]] for cells in columns]
-        parts.append(f"## {title}\n\n{table(header, rows)}")
-    return "\n\n".join(parts)
+    decodings = ({"sample": "Sampled"}.get(name, name.capitalize()) for name in measured)
+    header = ["Measure", *decodings, "The paper"]
+    return "\n\n".join(
+        f"## {title}\n\n{side_by_side(header, map(section, measured.values()))}"
+        for title, section in _SECTIONS.items()
+    )
 
 
 @study.command()

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import share
+from falter.calibration.statistics import NOTHING, ProblemBootstrap, share_of
 from falter.studies.instability.runs import MarkedRun
 from falter_anchors.trace import Step
 from falter_anchors.trace.signals import WINDOW, Signal, measure, summarise
@@ -31,7 +30,7 @@ class RunMeasures:
         return f"{self._outcomes.auroc(scores)}"
 
     def _accuracy(self, among: np.ndarray) -> str:
-        return share(int((~self._wrong[among]).sum()), len(self._wrong[among]))
+        return share_of(~self._wrong[among])
 
     def _windowed(self, window: int) -> np.ndarray:
         return np.array([summarise(each, window).window_strength for each in self._signals])
@@ -40,39 +39,28 @@ class RunMeasures:
         with warnings.catch_warnings(action="ignore"):  # where all runs are wrong
             rho, p = spearmanr(self._strength, ~self._wrong)
         divergence = np.median([each.divergence for run in self._signals for each in run])
-        is_cut = np.array([run.is_cut_off for run in self._runs])
+        entropy = [max(each.entropy for each in run) for run in self._signals]
+        spearman = NOTHING if np.isnan(rho) else f"{rho:.2f} (p = {p:.2g})"
         papers = {50: "0.605 and 0.665, on two models"}
         return [
-            ("Right answers", self._accuracy(np.arange(len(self._runs))), ""),
-            ("Cut off", share(int(is_cut.sum()), len(is_cut)), ""),
+            ("Right answers", share_of(~self._wrong), ""),
+            ("Cut off", share_of(run.is_cut_off for run in self._runs), ""),
             ("AUC of S", self._auc(self._strength), "0.66 to 0.74 on GSM8K"),
             *(
                 (f"AUC of S_{w}", self._auc(self._windowed(w)), papers.get(w, ""))
                 for w in (10, 20, 50, 100)
             ),
-            (
-                "AUC of the highest entropy",
-                self._auc([max(s.entropy for s in e) for e in self._signals]),
-                "",
-            ),
+            ("AUC of the highest entropy", self._auc(entropy), ""),
             ("AUC of length", self._auc([len(each) for each in self._signals]), ""),
-            (
-                "Spearman, S with being right",
-                "none to count" if np.isnan(rho) else f"{rho:.2f} (p = {p:.2g})",
-                "negative",
-            ),
+            ("Spearman, S with being right", spearman, "negative"),
             ("Median D_t, whose ceiling is 0.693", f"{divergence:.3f}", ""),
         ]
 
     def buckets(self) -> list[Cell]:
         groups = np.array_split(np.argsort(self._strength, kind="stable"), 5)
         return [
-            (
-                f"Accuracy in fifth {number} by S",
-                self._accuracy(group),
-                "falls" if number > 1 else "highest",
-            )
-            for number, group in enumerate(groups, 1)
+            (f"Accuracy in fifth {n} by S", self._accuracy(group), "falls" if n > 1 else "highest")
+            for n, group in enumerate(groups, 1)
         ]
 
     def timing(self) -> list[Cell]:
@@ -80,20 +68,13 @@ class RunMeasures:
         opening = np.array([summarise(each[:WINDOW]).peak_position for each in self._signals])
         cells = []
         for early, late in _SWEEP:
-            papers = ("46%", "14%") if early == 0.25 else ("", "")
-            cells.append(
-                (f"Accuracy, peak before {early}", self._accuracy(whole < early), papers[0])
-            )
-            cells.append((f"Accuracy, peak after {late}", self._accuracy(whole > late), papers[1]))
-        return [
-            *cells,
-            (
-                f"Within the first {WINDOW} steps, before 0.25",
-                self._accuracy(opening < 0.25),
-                "higher",
-            ),
-            (f"Within the first {WINDOW} steps, after 0.5", self._accuracy(opening > 0.5), "lower"),
-        ]
+            before, after = ("46%", "14%") if early == 0.25 else ("", "")
+            cells.append((f"Accuracy, peak before {early}", self._accuracy(whole < early), before))
+            cells.append((f"Accuracy, peak after {late}", self._accuracy(whole > late), after))
+        within = f"Within the first {WINDOW} steps"
+        cells.append((f"{within}, before 0.25", self._accuracy(opening < 0.25), "higher"))
+        cells.append((f"{within}, after 0.5", self._accuracy(opening > 0.5), "lower"))
+        return cells
 
     def at_the_peak(self) -> list[Cell]:
         """A peak on the first step has no step before it, and is left out."""
@@ -131,5 +112,4 @@ class RunMeasures:
             "Early collapse": collapses,
             "Dynamically unstable": ~is_stable & ~collapses,
         }
-        count = int(self._wrong.sum())
-        return [(n, share(int(each[self._wrong].sum()), count), "") for n, each in classes.items()]
+        return [(n, share_of(each[self._wrong]), "") for n, each in classes.items()]

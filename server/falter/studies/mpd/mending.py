@@ -8,8 +8,9 @@ import numpy as np
 import xxhash
 
 from falter.calibration.cluster import Worker
+from falter.calibration.statistics import mean, share_of
 from falter.calibration.store import json_codec
-from falter.calibration.tables import mean, share, table
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
@@ -48,16 +49,12 @@ def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int)
     (agreeing,) = workers.map("Fitting and trying the repairs", _mend, [job], store)
     results = {name: np.array(each) for name, each in agreeing.items()}
     before, was_right = results.pop(_NONE), np.array([each.was_right for _, each in tested])
-
-    def of(found: np.ndarray, among: np.ndarray) -> str:
-        return share(int(found[among].sum()), int(among.sum()))
-
     rows = [
         [
             name,
-            of(after, ~before),
-            of(after, ~before & was_right),
-            of(~after, before),
+            share_of(after[~before]),
+            share_of(after[~before & was_right]),
+            share_of(~after[before]),
             mean(after.astype(int) - before, "+.0%"),
             _PAPER[name],
         ]

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 from scipy.stats import mannwhitneyu
 
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import mean, share, table
+from falter.calibration.statistics import ProblemBootstrap, mean, share, share_of
+from falter.calibration.tables import side_by_side, table
 from falter.studies.mpd.diagnoses import PairDiagnosis
 from falter.verbs.inspect.perturbation import classify
 
+_Cells = list[tuple[str, str, str]]  # the measure, our figure, and the paper's
 _Test = Callable[[PairDiagnosis], bool]
 _FEWEST = 5  # pairs on each side, for a test or an AUROC to mean anything
 _TOO_FEW = "too few to tell"
@@ -29,25 +30,11 @@ def describe(everything: Sequence[PairDiagnosis]) -> str:
             "## How often the answer changes",
             _rates(found),
             "## Where the runs part",
-            _compared(found, _parting, ["", "9.1, 13.0, 17.2", "", "below 0.05", "up to 0.679"]),
+            _compared(found, _parting),
             "## Interventions",
-            _compared(found, _interventions, _PAPER_INTERVENTIONS),
+            _compared(found, _interventions),
         ]
     )
-
-
-_PAPER_INTERVENTIONS = [
-    "5.0%, 71.7%, 0%",
-    "",
-    "",
-    "attention, attention, MLP",
-    "distributed, localized, entangled",
-    "",
-]
-
-
-def _share(found: Sequence[PairDiagnosis], test: _Test) -> str:
-    return share(sum(map(test, found)), len(found))
 
 
 def _rates(found: list[PairDiagnosis]) -> str:
@@ -55,9 +42,9 @@ def _rates(found: list[PairDiagnosis]) -> str:
     rows = [
         [
             name,
-            _share(own, lambda each: each.was_right),
-            *(_share(own, test) for test in _KINDS.values()),
-            _share([each for each in own if each.was_right], _KINDS["Flips"]),
+            share_of(each.was_right for each in own),
+            *(share_of(map(test, own)) for test in _KINDS.values()),
+            share_of(each.is_flip for each in own if each.was_right),
         ]
         for name, own in (groups | {"All": found}).items()
     ]
@@ -67,8 +54,7 @@ def _rates(found: list[PairDiagnosis]) -> str:
 
 def _compared(
     found: list[PairDiagnosis],
-    measure: Callable[[list[PairDiagnosis], list[PairDiagnosis]], dict[str, str]],
-    paper: list[str],
+    measure: Callable[[list[PairDiagnosis], list[PairDiagnosis]], _Cells],
 ) -> str:
     """A column for changed answers, against the rest; and for flips, against right ones."""
     stable = [each for each in found if not each.is_changed]
@@ -76,14 +62,10 @@ def _compared(
         measure([each for each in found if each.is_changed], stable),
         measure([e for e in found if e.is_flip], [e for e in stable if e.was_right]),
     ]
-    rows = [
-        [name, *(column[name] for column in columns), theirs]
-        for name, theirs in zip(columns[0], paper, strict=True)
-    ]
-    return table(["Measure", *_KINDS, "Paper"], rows)
+    return side_by_side(["Measure", *_KINDS, "Paper"], columns)
 
 
-def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> dict[str, str]:
+def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
     firsts = [
         [each.first_divergence for each in own if each.first_divergence is not None]
         for own in (moved, stable)
@@ -98,26 +80,28 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> dict[st
         )
         auroc = f"{outcomes.auroc([each.amplification for each in both])}"
     means = [mean(each, ".1f") if len(each) > 1 else _TOO_FEW for each in firsts]
-    return {
-        "Pairs, and stable pairs to compare with": f"{len(moved)} and {len(stable)}",
-        "First divergence layer, where there is one": means[0],
-        "The same in the stable pairs": means[1],
-        "p that it is no earlier (Mann-Whitney)": earlier,
-        "AUROC of the CAI": auroc,
-    }
+    return [
+        ("Pairs, and stable pairs to compare with", f"{len(moved)} and {len(stable)}", ""),
+        ("First divergence layer, where there is one", means[0], "9.1, 13.0, 17.2"),
+        ("The same in the stable pairs", means[1], ""),
+        ("p that it is no earlier (Mann-Whitney)", earlier, "below 0.05"),
+        ("AUROC of the CAI", auroc, "up to 0.679"),
+    ]
 
 
-def _interventions(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> dict[str, str]:
+def _interventions(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
     found = [each.restoring for each in moved if each.restoring]
     patched = sum(bool(each.patching) for each in found)
     attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
     classes = Counter(classify(bool(e.patching), len(e.attention), len(e.mlp)) for e in found)
     kind = classify(2 * patched >= len(found), attention, mlp)
-    return {
-        "Some patch restores it": share(patched, len(found)),
-        "Some attention ablation does": share(sum(bool(e.attention) for e in found), len(found)),
-        "Some MLP ablation does": share(sum(bool(e.mlp) for e in found), len(found)),
-        "Restoring ablations in all": f"attention {attention}, MLP {mlp}",
-        "The model's class": kind if len(found) >= _FEWEST else _TOO_FEW,
-        "The pairs' classes": ", ".join(f"{n} {name}" for name, n in classes.most_common()),
-    }
+    told = kind if len(found) >= _FEWEST else _TOO_FEW
+    ablations = f"attention {attention}, MLP {mlp}"
+    return [
+        ("Some patch restores it", share(patched, len(found)), "5.0%, 71.7%, 0%"),
+        ("Some attention ablation does", share_of(each.attention for each in found), ""),
+        ("Some MLP ablation does", share_of(each.mlp for each in found), ""),
+        ("Restoring ablations in all", ablations, "attention, attention, MLP"),
+        ("The model's class", told, "distributed, localized, entangled"),
+        ("The pairs' classes", ", ".join(f"{n} {name}" for name, n in classes.most_common()), ""),
+    ]

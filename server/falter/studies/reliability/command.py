@@ -19,8 +19,7 @@ from falter.errors import FalterError
 from falter.profiles import GENERIC, choose_profile
 from falter.profiles.file import read_profile
 from falter.studies.reliability import plots, sections
-from falter.studies.reliability.groups import CaseGroups
-from falter.studies.reliability.verdicts import score_case
+from falter.studies.reliability.groups import CaseGroups, score_case
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.features import FUNCTION, LINE
 from falter_anchors.risk.profile import TierModel

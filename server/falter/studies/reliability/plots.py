@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from falter.calibration.tables import Sample
+from falter.calibration.statistics import Sample
 from falter.errors import FalterError
-from falter.studies.reliability.groups import CaseGroups
+from falter.studies.reliability.groups import COLUMNS, CaseGroups
 from falter.studies.reliability.sections import calibration_curve
-from falter.studies.reliability.verdicts import COLUMNS
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker.
 _STYLES = dict(

@@ -1,16 +1,15 @@
 """The study's tables."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from falter.calibration.fitting.rows import CaseFeatures, CaseRow
-from falter.calibration.statistics import Estimate
-from falter.calibration.tables import share, table
-from falter.studies.reliability.groups import CaseGroups
-from falter.studies.reliability.verdicts import COLUMNS, SENSITIVITIES, ScoredCase
+from falter.calibration.statistics import Estimate, share_of
+from falter.calibration.tables import side_by_side, table
+from falter.studies.reliability.groups import COLUMNS, SENSITIVITIES, CaseGroups, ScoredCase
 from falter_anchors.evidence import TIERS, Tier
 from falter_anchors.risk.features import FUNCTION, LINE, Feature
 from falter_anchors.risk.profile import TierModel
@@ -23,34 +22,28 @@ def _risk(column: str, case: ScoredCase) -> float:
     return case.verdicts[column].risk
 
 
-def _line_risks(column: str, case: ScoredCase) -> list[float]:
-    return case.verdicts[column].lines
+def _tier_measures(groups: CaseGroups, column: str) -> Iterable[tuple[str, Estimate]]:
+    risk = partial(_risk, column)
+
+    def lines(case: ScoredCase) -> list[float]:
+        return case.verdicts[column].lines
+
+    return {
+        "Function is wrong: AUROC": groups.pooled(risk),
+        "The same, within problems": groups.within(risk),
+        "The same, among samples only": groups.within_samples(risk),
+        "Brier skill over the base rate": groups.brier_skill(risk),
+        "Line is wrong: AUROC": groups.line_auroc(lines),
+        "The same, by the function's risk alone": groups.line_auroc(
+            lambda case: [risk(case)] * len(case.line_baselines)
+        ),
+        "The same, within wrong functions": groups.within_functions(lines),
+        "The riskiest of several lines is a wrong one": groups.top_line(lines),
+        "The same, where search found the repair": groups.top_line(lines, "edit"),
+    }.items()
 
 
 def tiers(groups: CaseGroups) -> str:
-    measures: list[tuple[str, Callable[[str], Estimate]]] = [
-        ("Function is wrong: AUROC", lambda c: groups.pooled(partial(_risk, c))),
-        ("The same, within problems", lambda c: groups.within(partial(_risk, c))),
-        ("The same, among samples only", lambda c: groups.within_samples(partial(_risk, c))),
-        ("Brier skill over the base rate", lambda c: groups.brier_skill(partial(_risk, c))),
-        ("Line is wrong: AUROC", lambda c: groups.line_auroc(partial(_line_risks, c))),
-        (
-            "The same, by the function's risk alone",
-            lambda c: groups.line_auroc(lambda e: [_risk(c, e)] * len(e.line_baselines)),
-        ),
-        (
-            "The same, within wrong functions",
-            lambda c: groups.within_functions(partial(_line_risks, c)),
-        ),
-        (
-            "The riskiest of several lines is a wrong one",
-            lambda c: groups.top_line(partial(_line_risks, c)),
-        ),
-        (
-            "The same, where search found the repair",
-            lambda c: groups.top_line(partial(_line_risks, c), "edit"),
-        ),
-    ]
     pairs, problems = groups.of_answers.pairs_within
     counts = (
         f"Pooled figures count {len(groups.first)} first answers, of which "
@@ -61,8 +54,8 @@ def tiers(groups: CaseGroups) -> str:
         f"{sum('shown' in each.row.executed for each in groups.first)} first answers could be run; "
         "the others keep their agreement risk."
     )
-    rows = [[name, *(f"{measure(c)}" for c in COLUMNS)] for name, measure in measures]
-    return f"{counts}\n\n{table(['Measure', *_HEADINGS], rows)}"
+    columns = (_tier_measures(groups, column) for column in COLUMNS)
+    return f"{counts}\n\n{side_by_side(['Measure', *_HEADINGS], columns)}"
 
 
 def warnings(groups: CaseGroups) -> str:
@@ -77,32 +70,17 @@ def warnings(groups: CaseGroups) -> str:
                 if number is not None
             ]
             shares = [warned[wrong], warned[~wrong], wrong[warned], np.array(placed)]
-            rows.append([column, name, *(share(int(each.sum()), len(each)) for each in shares)])
+            rows.append([column, name, *map(share_of, shares)])
     header = ["Evidence", "Sensitivity", "Wrong functions warned of", "Correct functions warned of"]
     header += ["Precision", "Marks that are on a wrong line, where that is known"]
-    codes = [
-        [
-            column,
-            *(
-                _tally(
-                    [
-                        c
-                        for e in groups.first
-                        if e.row.is_wrong == side
-                        for c, _ in e.verdicts[column].findings["balanced"]
-                    ]
-                )
-                for side in (True, False)
-            ),
-        ]
-        for column in COLUMNS
-    ]
-    return f"{table(header, rows)}\n\n" + table(
-        ["Findings at balanced", "On wrong functions", "On correct functions"], codes
-    )
+    codes = [[each, _tally(groups, each, True), _tally(groups, each, False)] for each in COLUMNS]
+    by_code = table(["Findings at balanced", "On wrong functions", "On correct functions"], codes)
+    return f"{table(header, rows)}\n\n{by_code}"
 
 
-def _tally(codes: list[str]) -> str:
+def _tally(groups: CaseGroups, column: str, is_wrong: bool) -> str:
+    own = [each.verdicts[column] for each in groups.first if each.row.is_wrong == is_wrong]
+    codes = [code for each in own for code, _ in each.findings["balanced"]]
     return ", ".join(f"{count} {code}" for code, count in Counter(codes).most_common()) or "none"
 
 
@@ -185,6 +163,6 @@ def variants(groups: CaseGroups, fits: dict[str, dict[Tier, TierModel]]) -> str:
             score, scores = partial(risk, fit, tier), partial(lines, fit, tier)
             figures = [f(score) for f in (groups.pooled, groups.within, groups.brier_skill)]
             figures += [groups.line_auroc(scores), groups.top_line(scores)]
-            rows.append([tier, name, *(f"{each}" for each in figures)])
+            rows.append([tier, name, *figures])
     header = ["Evidence", "Profile", "Pooled AUROC", "Within problems", "Brier skill", "Line AUROC"]
     return table([*header, "The riskiest line is wrong"], rows)

@@ -19,9 +19,9 @@ from falter.evidence.alternatives import versions_of
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
-from falter.verbs.repair.healing import best_version, known_versions, mends, with_free_repairs
-from falter.verbs.repair.interventions import Interventions, resample
-from falter.verbs.repair.search import Search, Tried, Way
+from falter.verbs.repair.editing import acceptance_test, with_free_repairs
+from falter.verbs.repair.healing import best_version, known_versions
+from falter.verbs.repair.search import Interventions, RepairMethod, RepairVersion, Search, resample
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 

@@ -9,7 +9,8 @@ import typer
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import load_problems
-from falter.calibration.tables import mean, ratio, share, table
+from falter.calibration.statistics import mean, ratio, share, share_of
+from falter.calibration.tables import side_by_side, table
 from falter.calibration.workers import Workers
 from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
@@ -36,7 +37,7 @@ def measure_repair(workers: Workers, corpus: Corpus, compared: int) -> str:
     if count < len(healed):
         columns[f"Healing, first {count}"] = _column(first[:count], healed[:count])
     columns["Plain resampling"] = _column(first[:count], plain)
-    rows = [[name, *(each[name] for each in columns.values())] for name in columns["Healing"]]
+    measures = side_by_side(["Measure", *columns], (each.items() for each in columns.values()))
     pairs = list(zip(healed, plain, strict=False))
     gaps = [100 * (own.passes - other.passes) for own, other in pairs]
     by_model = [100 * ((a.passes and a.way not in _FREE) - b.passes) for a, b in pairs]
@@ -45,7 +46,7 @@ def measure_repair(workers: Workers, corpus: Corpus, compared: int) -> str:
         f"Healing alone solves {gaps.count(100)}, and resampling alone {gaps.count(-100)}. "
         f"Counting added imports and small edits as failures: {mean(by_model, '+.1f')} points."
     )
-    return "\n\n".join([table(["Measure", *columns], rows), verdict, _by_way(healed)])
+    return "\n\n".join([measures, verdict, _by_way(healed)])
 
 
 def _column(first: np.ndarray, endings: Sequence[SearchOutcome]) -> dict[str, str]:
@@ -54,17 +55,17 @@ def _column(first: np.ndarray, endings: Sequence[SearchOutcome]) -> dict[str, st
     spent = [each.first_tokens + sum(one.tokens for one in each.tries) for each in endings]
     changed = [each for each in endings if each.way != "original"]
     return {
-        "pass@1 of the first answer": share(int(first.sum()), count),
-        "pass@1 after the search": share(int(final.sum()), count),
+        "pass@1 of the first answer": share_of(first),
+        "pass@1 after the search": share_of(final),
         "Gain, in points": mean(100 * (final.astype(float) - first), "+.1f"),
         "Generated tokens, against the first answers'": ratio(spent, greedy),
-        "Correct functions broken": share(int((first & ~final).sum()), int(first.sum())),
+        "Correct functions broken": share_of(~final[first]),
         "Functions replaced": share(len(changed), count),
-        "Of those, wrong though they show no failure": share(
-            sum(each.shows_no_failure and not each.passes for each in changed), len(changed)
+        "Of those, wrong though they show no failure": share_of(
+            each.shows_no_failure and not each.passes for each in changed
         ),
-        "pass@1 with the best of those that show no failure": share(
-            sum(each.is_reachable for each in endings), count
+        "pass@1 with the best of those that show no failure": share_of(
+            each.is_reachable for each in endings
         ),
     }
 
@@ -75,9 +76,9 @@ def _by_way(endings: Sequence[SearchOutcome]) -> str:
     rows = [
         [
             words,
-            share(sum(each.shows_no_failure for each in own), len(own)),
-            str(sum(each.tokens for each in own)),
-            str(solved[way]),
+            share_of(each.shows_no_failure for each in own),
+            sum(each.tokens for each in own),
+            solved[way],
         ]
         for way, words in _WAYS.items()
         if (own := [each for each in tries if each.way == way])

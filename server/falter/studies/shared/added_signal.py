@@ -12,7 +12,7 @@ from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import held_out_risks
 from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import auroc_gain, table
+from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk.estimate import measure_features
@@ -69,12 +69,10 @@ def describe_gain(
     )
     outcomes = ProblemBootstrap(problems, labels)
     rows = [
-        ["The signal alone", f"{outcomes.auroc([each[name] for each in cases])}", ""],
-        *(
-            [title, f"{outcomes.auroc(risks)}", f"{outcomes.brier_skill(risks)}"]
-            for title, risks in (("The trace's features", without), ("Those and the signal", added))
-        ),
-        ["Gain", auroc_gain(labels, added, without), ""],
+        ("The signal alone", outcomes.auroc([each[name] for each in cases]), ""),
+        ("The trace's features", outcomes.auroc(without), outcomes.brier_skill(without)),
+        ("Those and the signal", outcomes.auroc(added), outcomes.brier_skill(added)),
+        ("Gain", f"{outcomes.auroc_gain(added, without):+.3f}", ""),
     ]
     words = f"{opening} Risks are from five-fold cross-validation."
     return f"{words}\n\n{table(['Predictor of a wrong answer', 'AUROC', 'Brier skill'], rows)}"

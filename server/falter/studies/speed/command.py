@@ -11,7 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from falter.calibration.data import Problem, load_problems
-from falter.calibration.tables import ratio, table
+from falter.calibration.statistics import ratio
+from falter.calibration.tables import table
 from falter.cli.measuring import (
     Count,
     Data,
@@ -31,10 +32,9 @@ from falter.settings import Settings
 from falter.studies.speed import scaling
 from falter.studies.speed.contenders import ProcessProxy
 from falter.studies.speed.earlier import reading_times
-from falter.studies.speed.falter_contender import FalterContender
+from falter.studies.speed.falter_contender import FalterContender, real_stubs
 from falter.studies.speed.race import RaceTimes, bandwidth_share, by_stub, describe, race
 from falter.studies.speed.rivals import NAMES, start_rivals
-from falter.studies.speed.stubs import real_stubs
 
 PARTS = ("first-run", "race", "scaling", "reuse", "memory")
 

@@ -1,15 +1,18 @@
-"""Falter, as the study drives it: through the same jobs that users run."""
+"""Falter as a contender, driven through the jobs that users run, and the stubs that it fills."""
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from falter import targets
 from falter.calibration.data import Problem
+from falter.calibration.reading.sources import MATURE_PACKAGES, length_of, package_functions
+from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten, writer_for
 from falter.models.backend import Monitor, Run
@@ -18,13 +21,44 @@ from falter.models.local.runner import Feed
 from falter.models.local.sampling import Distribution
 from falter.settings import Settings
 from falter.studies.speed.contenders import Lap, Tops
-from falter.studies.speed.stubs import Stub, exercise
 from falter.verbs.generate import generate, read_ahead
 from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.task import body_task
 
+_LINES = range(6, 41)  # with the signature and the docstring
 _TEMPERATURE = 0.8
 # Leaves only the opening of the prompt in the cache, as a request in another file would.
 _OTHER_FILE = Problem("", 'def nothing():\n    """Return None."""\n', "", "")
+
+
+@dataclass(frozen=True)
+class Stub:
+    name: str
+    source: str
+    offset: int
+
+
+def exercise(problem: Problem) -> Stub:
+    return Stub(problem.id, problem.stub, problem.task()[1].span.start)
+
+
+def real_stubs(count: int, sizes: range, prompt_tokens: Callable[[Stub], int]) -> list[Stub]:
+    """The first, in a fixed random order, whose prompts have such a size."""
+    found = list(islice((e for e in _blanked() if prompt_tokens(e) in sizes), count))
+    if len(found) < count:
+        raise FalterError(
+            f"Only {len(found)} real stubs have prompts of {sizes[0]} to {sizes[-1]} tokens. Ask "
+            "for fewer problems, or leave context_tokens as it is."
+        )
+    return found
+
+
+def _blanked() -> Iterator[Stub]:
+    for name, syntax, function in package_functions(MATURE_PACKAGES):
+        if function.docstring and length_of(syntax, function) in _LINES:
+            task = body_task(syntax, function)
+            source = task.filled(task.lead + syntax.language.placeholder)
+            yield Stub(name, source.decode(), function.head.start)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.special import log_softmax
 
 from falter.calibration.data import Problem
-from falter.calibration.tables import mean, ratio, table
+from falter.calibration.statistics import mean, ratio
+from falter.calibration.tables import table
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
 from falter.studies.speed.contenders import Lap, ProcessProxy, Tops, peak_memory
-from falter.studies.speed.falter_contender import TimedAnswer
-from falter.studies.speed.stubs import Stub
+from falter.studies.speed.falter_contender import Stub, TimedAnswer
 
 _FIDELITY_TOKENS = 96
 _PLAIN_STEPS = 20

@@ -9,10 +9,10 @@ import psutil
 
 from falter import targets
 from falter.calibration.data import Problem
-from falter.calibration.tables import ratio, ratio_of_pairs
+from falter.calibration.statistics import ratio, ratio_of_pairs
 from falter.models.backend import Monitor
 from falter.studies.speed.contenders import ProcessProxy, peak_memory
-from falter.studies.speed.stubs import Stub
+from falter.studies.speed.falter_contender import Stub
 from falter_anchors.syntax.recovery import parse
 
 _FILE_LINES = 300

@@ -16,6 +16,7 @@ from falter.evidence.strategies.solving import Solution, runs_code, solve
 from falter.evidence.strategies.topics import VERSION, Strategy, Topic
 from falter.models.backend import Monitor
 from falter.sandbox.box import why_unavailable
+from falter.studies.strategies.topics import NAMES
 
 Solutions = dict[Strategy, dict[str, Solution]]  # by the question's text
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.cases import Case
@@ -13,8 +12,8 @@ from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import held_out_risks
 from falter.calibration.fitting.tiers import SAMPLE_WEIGHT
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import Sample, share, table
+from falter.calibration.statistics import ProblemBootstrap, Sample, share_of
+from falter.calibration.tables import side_by_side
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.opinions import agrees, question_on, worth_asking
@@ -32,14 +31,14 @@ _DISAGREEMENT = "disagreement"
 
 
 @dataclass(frozen=True)
-class _Question:
+class _AskedCall:
     text: str
     index: int  # among the problem's inputs
     truth: Outcome | None  # the reference solution's
 
 
 @dataclass(frozen=True)
-class _Function:
+class _ExecutedCase:
     case: Case
     trial: Trial
     features: Values
@@ -50,7 +49,7 @@ def measure_opinions(
 ) -> str:
     """A problem's samples are judged on the calls that were chosen for its first answer."""
     functions = [
-        _Function(case, evidence.trial, measure_features(case.draft, evidence)[0])
+        _ExecutedCase(case, evidence.trial, measure_features(case.draft, evidence)[0])
         for case in Corpus(workers, "mbppplus", problems).build().cases()
         if (evidence := case.execution.get("shown")) and evidence.trial
     ]
@@ -67,15 +66,15 @@ def measure_opinions(
     solutions = solutions_to(workers, strategies, CALLS, texts)
     plain = _held_out(functions, None)
     columns = [_column(functions, asked, plain, found) for found in solutions.values()]
-    rows = [[cells[0][0], *(cell[1] for cell in cells)] for cells in zip(*columns, strict=True)]
+    measures = side_by_side(["Measure", *(NAMES[each] for each in solutions)], columns)
     facts = (
         f"{len(asked)} first answers could be run, and {sum(map(bool, asked.values()))} of them "
         f"returned a value to ask about. With their samples, there are {len(functions)} functions."
     )
-    return f"{facts}\n\n{table(['Measure', *(NAMES[each] for each in solutions)], rows)}"
+    return f"{facts}\n\n{measures}"
 
 
-def _questions(function: _Function, problem: Problem, sandbox: Sandbox) -> list[_Question]:
+def _questions(function: _ExecutedCase, problem: Problem, sandbox: Sandbox) -> list[_AskedCall]:
     draft, trial = function.case.draft, function.trial
     indices = worth_asking(draft, trial)
     if not indices or not draft.function:
@@ -84,14 +83,14 @@ def _questions(function: _Function, problem: Problem, sandbox: Sandbox) -> list[
     offset = max(source.rfind(f"def {draft.function.name}".encode()), 0)
     truths = sandbox.run(source, offset, calls)
     return [
-        _Question(
+        _AskedCall(
             question_on(draft, call), index, None if isinstance(truths, CouldNotRun) else truths[n]
         )
         for n, (index, call) in enumerate(zip(indices, calls, strict=True))
     ]
 
 
-def _held_out(functions: Sequence[_Function], disagreement: Sequence[float] | None) -> Sample:
+def _held_out(functions: Sequence[_ExecutedCase], disagreement: Sequence[float] | None) -> Sample:
     """The execution tier's risk, without probes, from fits that never saw the problem."""
     names, values = usable(FUNCTION, "execution", False), [each.features for each in functions]
     if disagreement is not None:
@@ -104,12 +103,12 @@ def _held_out(functions: Sequence[_Function], disagreement: Sequence[float] | No
 
 
 def _column(
-    functions: Sequence[_Function],
-    asked: dict[str, list[_Question]],
+    functions: Sequence[_ExecutedCase],
+    asked: dict[str, list[_AskedCall]],
     plain: Sample,
     found: dict[str, Solution],
 ) -> list[tuple[str, str]]:
-    def disagreement(function: _Function) -> float:
+    def disagreement(function: _ExecutedCase) -> float:
         questions, own = asked.get(function.case.problem, []), function.trial.own.inputs
         return fmean(
             [agrees(found[e.text].answer, own[e.index]) is False for e in questions] or [0]
@@ -127,17 +126,13 @@ def _column(
         for each in questions
         if each.truth and each.truth.kind == "value"
     ]
-
-    def noted(among: NDArray[np.bool_]) -> str:
-        return share(int((apart[among] > 0).sum()), int(among.sum()))
-
     rows = [
-        ("Answers that match the reference solution", share(sum(right), len(right))),
-        ("No answer", share(sum(not each.answer for each in found.values()), len(found))),
+        ("Answers that match the reference solution", share_of(right)),
+        ("No answer", share_of(not each.answer for each in found.values())),
         ("Tokens written a call", f"{fmean(each.tokens for each in found.values()):.0f}"),
-        ("Correct first answers that it disputes", noted(was_asked & ~is_wrong)),
-        ("Wrong first answers that it disputes", noted(was_asked & is_wrong)),
-        ("… of those that fail no example", noted(was_asked & is_wrong & ~has_failed)),
+        ("Correct first answers that it disputes", share_of(apart[was_asked & ~is_wrong])),
+        ("Wrong first answers that it disputes", share_of(apart[was_asked & is_wrong])),
+        ("… of those that fail no example", share_of(apart[was_asked & is_wrong & ~has_failed])),
     ]
     for name, among in (("first answers", is_first), ("with samples", np.ones_like(is_first))):
         problems = [e.case.problem for e, kept in zip(functions, among, strict=True) if kept]

@@ -6,14 +6,20 @@ from itertools import combinations
 
 import numpy as np
 
-from falter.calibration.statistics import ProblemBootstrap
-from falter.calibration.tables import share, table
+from falter.calibration.statistics import (
+    ProblemBootstrap,
+    chi_squared,
+    holm,
+    mcnemar,
+    share,
+    share_of,
+)
+from falter.calibration.tables import side_by_side, table
 from falter.calibration.workers import Workers
 from falter.evidence.strategies.solving import Solution
 from falter.evidence.strategies.topics import Strategy
 from falter.studies.shared.pairs import QuestionPair
 from falter.studies.strategies.answers import Solutions, solutions_to
-from falter.studies.strategies.significance import chi_squared, holm, mcnemar
 from falter.studies.strategies.topics import ARITHMETIC, NAMES
 
 # Claude Haiku 4.5 on 1,000 problems of GSM-Symbolic.
@@ -23,14 +29,14 @@ _PAPER_TEST = "p = 0.096"
 
 
 @dataclass(frozen=True)
-class _Marks:
+class _PairMarks:
     """One strategy's, pair by pair."""
 
     original: list[bool]
     variant: list[bool]
 
     @classmethod
-    def of(cls, pairs: Sequence[QuestionPair], found: dict[str, Solution]) -> "_Marks":
+    def of(cls, pairs: Sequence[QuestionPair], found: dict[str, Solution]) -> "_PairMarks":
         return cls(
             [p.original.is_answered_by(found[p.original.text].answer) for p in pairs],
             [p.variant.is_answered_by(found[p.variant.text].answer) for p in pairs],
@@ -49,13 +55,9 @@ def measure_robustness(
 
 
 def describe_robustness(pairs: Sequence[QuestionPair], solutions: Solutions) -> str:
-    marks = {strategy: _Marks.of(pairs, found) for strategy, found in solutions.items()}
+    marks = {strategy: _PairMarks.of(pairs, found) for strategy, found in solutions.items()}
     columns = [_column(pairs, marks[strategy], found) for strategy, found in solutions.items()]
-    rows = [
-        [cells[0][0], *(cell[1] for cell in cells), cells[0][2]]
-        for cells in zip(*columns, strict=True)
-    ]
-    parts = [table(["Measure", *(NAMES[each] for each in marks), "The paper"], rows)]
+    parts = [side_by_side(["Measure", *(NAMES[each] for each in marks), "The paper"], columns)]
     if len(marks) > 1:
         parts += ["## Do the strategies differ?", _tests(marks)]
     if len({pair.original.id for pair in pairs}) < len(pairs):
@@ -67,9 +69,9 @@ def describe_robustness(pairs: Sequence[QuestionPair], solutions: Solutions) -> 
 
 
 def _column(
-    pairs: Sequence[QuestionPair], marks: _Marks, found: dict[str, Solution]
+    pairs: Sequence[QuestionPair], marks: _PairMarks, found: dict[str, Solution]
 ) -> list[tuple[str, str, str]]:
-    count, broke = len(pairs), marks.broke
+    broke = marks.broke
     lost = 100.0 * np.subtract(marks.original, marks.variant, dtype=float)
     drop = ProblemBootstrap([pair.original.id for pair in pairs], broke).mean(lost)
     by_change = {
@@ -77,23 +79,23 @@ def _column(
         for change in sorted({pair.change for pair in pairs})
     }
     return [
-        ("Right on the original", share(sum(marks.original), count), ""),
-        ("Right on the variant", share(sum(marks.variant), count), ""),
+        ("Right on the original", share_of(marks.original), ""),
+        ("Right on the variant", share_of(marks.variant), ""),
         ("Drop, in points", f"{drop:.1f}", _PAPER_DROP),
-        ("Break rate: right, then wrong", share(sum(broke), count), _PAPER_BREAKS),
+        ("Break rate: right, then wrong", share_of(broke), _PAPER_BREAKS),
         *(
-            (f"… with other {change}", share(sum(each), len(each)), "")
+            (f"… with other {change}", share_of(each), "")
             for change, each in by_change.items()
             if len(by_change) > 1
         ),
         ("… of the originals that were right", share(sum(broke), sum(marks.original)), ""),
-        ("Wrong, then right", share(int((lost < 0).sum()), count), ""),
-        ("No answer", share(sum(not each.answer for each in found.values()), len(found)), ""),
+        ("Wrong, then right", share_of(lost < 0), ""),
+        ("No answer", share_of(not each.answer for each in found.values()), ""),
         ("Tokens written a question", f"{np.mean([e.tokens for e in found.values()]):.0f}", ""),
     ]
 
 
-def _tests(marks: dict[Strategy, _Marks]) -> str:
+def _tests(marks: dict[Strategy, _PairMarks]) -> str:
     overall = chi_squared([each.broke for each in marks.values()])
     rows = []
     for what, of in (

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from falter.calibration.corpus.archive import unpack_traces
+from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import load_problems
 from falter.calibration.store import ItemStore
@@ -48,12 +48,10 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
     assert sorted(report["stored"]) == sorted(each.id for each in problems)
 
     Corpus(workers, "humanevalplus", problems).build(observes=False)
-    here, there = (
-        workers.store("corpus", "humanevalplus", "traces-1"),
-        ItemStore(tmp_path / "traces"),
-    )
+    here = workers.store(TRACES, "corpus", "humanevalplus", "traces-1")
+    there = ItemStore(tmp_path / "traces", TRACES)
     for each in problems:
-        assert there.read(each.id, unpack_traces) == here.read(each.id, unpack_traces)
+        assert there[each.id] == here[each.id]
 
     checked = json.loads((tmp_path / "checked").read_text())
     assert [

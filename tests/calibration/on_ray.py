@@ -12,8 +12,10 @@ from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
+from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.solving import solve
 from falter.calibration.data import load_problems
+from falter.calibration.rounds import in_rounds
 from falter.calibration.store import ItemStore
 from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
@@ -30,7 +32,7 @@ class Watched(ItemStore):
 
 
 def solve_and_die_once(worker, items):
-    for name, content in solve(worker, items):
+    for name, content in in_rounds(solve)(worker, items):
         yield name, content
         if name == problems[1].id and not (out / "died").exists():
             (out / "died").touch()
@@ -40,7 +42,7 @@ def solve_and_die_once(worker, items):
 head = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False}
 cluster = Cluster(initialize_head=True, head_node_args=head | {"object_store_memory": 10**8})
 workers = Workers(settings, Monitor(), cluster.address)
-workers.run("Solving", solve_and_die_once, problems, Watched(out / "traces"))
+workers.run("Solving", solve_and_die_once, problems, Watched(out / "traces", TRACES))
 (out / "report").write_text(json.dumps({"stored": stored, "weights": workers.subject.weights}))
 workers.close()
 

@@ -60,22 +60,3 @@ def test_each_sensitivity_reaches_its_precision():
 def test_a_model_that_is_mostly_wrong_does_not_get_everything_warned_of():
     risks, is_wrong = np.linspace(0.5, 0.99, 400), np.arange(400) % 10 > 0
     assert set_thresholds("trace", risks, is_wrong, risks > 1)["balanced"].false_alarms <= 0.15
-
-
-def test_the_figures_match_known_values():
-    outcomes = ProblemBootstrap(list("aabbc"), [True, False, True, False, False])
-    scores = [0.9, 0.8, 0.3, 0.3, 0.1]
-    assert outcomes.auroc(scores).value == 4.5 / 6
-    assert (outcomes.auroc_within(scores).value, outcomes.pairs_within) == (0.75, (2, 2))
-    assert outcomes.brier_skill([0.4] * 5).value == pytest.approx(0)
-    assert f"{outcomes.brier_skill(outcomes.is_wrong)}" == "1.00 (1.00 to 1.00)"
-    assert f"{ProblemBootstrap(['a'], [True]).auroc([1])}" == "none to count"
-
-
-def test_intervals_resample_problems_and_not_their_answers():
-    is_wrong = np.arange(20) % 2 == 0
-    scores = np.random.default_rng(0).random(20) + is_wrong / 3
-    names = list(map(str, range(20)))
-    once = ProblemBootstrap(names, is_wrong).auroc(scores)
-    assert ProblemBootstrap(names * 9, np.tile(is_wrong, 9)).auroc(np.tile(scores, 9)) == once
-    assert once.low < once.value < once.high

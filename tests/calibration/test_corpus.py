@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
 
-from falter.calibration.corpus.archive import pack_traces, unpack_traces
+from falter.calibration.cluster import Worker
+from falter.calibration.corpus.archive import TRACES, pack_traces, unpack_traces
 from falter.calibration.corpus.behaviours import without_examples
 from falter.calibration.corpus.building import Corpus
-from falter.calibration.corpus.labels import Labels, Solved, label
+from falter.calibration.corpus.labels import Solved, label
 from falter.calibration.data import Problem, load_problems
 from falter.errors import FalterError
+from falter.evidence.job import Job
 from falter.models.backend import Monitor
 from falter.profiles import choose_profile
+from falter.result import final
+from falter.sandbox.box import Sandbox
 from falter.studies.quality import answer_of, describe
 from falter.verbs.generate import generate
 from falter_anchors.risk.estimate import estimate_risk
@@ -22,8 +26,8 @@ def labels_of(**versions):
     solution = body(RIGHT.replace("total", "s"), STUB, "").source.decode()
     problem = Problem("p", STUB, solution, "assert f([1, -5, 2]) == 3", "assert f([2]) == 2")
     texts = {name: body(code, STUB, "").text for name, code in versions.items()}
-    ((_, data),) = label(None, [Solved(problem, texts)])
-    return Labels.model_validate_json(data).labels
+    with Sandbox() as sandbox:
+        return label(Worker(None, None, None, sandbox), Solved(problem, texts)).labels
 
 
 @pytest.mark.parametrize(
@@ -65,7 +69,7 @@ def test_traces_without_ids_or_states_survive_the_archive():
 def test_the_corpus_resumes_and_matches_what_a_user_gets(workers, data, engine):
     problems = load_problems("humanevalplus", data)
     Corpus(workers, "humanevalplus", problems[:2]).build()
-    store = workers.store("corpus", "humanevalplus", "traces-1")
+    store = workers.store(TRACES, "corpus", "humanevalplus", "traces-1")
     made = (store.folder / problems[0].id).stat().st_mtime_ns
     corpus = Corpus(workers, "humanevalplus", problems).build(plants=True)
     assert (store.folder / problems[0].id).stat().st_mtime_ns == made
@@ -76,7 +80,9 @@ def test_the_corpus_resumes_and_matches_what_a_user_gets(workers, data, engine):
     (planted,) = [each for each in cases if each.kind == "planted"]
     assert planted.draft.text != cases[0].draft.text and planted.label.repair.rows == [2]
     settings = workers.settings.model_copy(update={"evidence": "execution"})
-    written = generate(engine, settings, Monitor(), *problems[0].task())
+    syntax, task = problems[0].task()
+    with Job(engine, settings, Monitor(), syntax) as job:
+        written = final(generate(job, task))
     profile = choose_profile(workers.subject, settings).profile
     risk = estimate_risk(cases[0].draft, cases[0].execution["shown"], profile, "balanced")
     assert written.assessment.tier == "execution" and written.edit.text == cases[0].draft.text
@@ -85,6 +91,6 @@ def test_the_corpus_resumes_and_matches_what_a_user_gets(workers, data, engine):
 
 def test_a_damaged_item_is_named(workers, data):
     (problem,) = load_problems("humaneval", data, 1)
-    workers.store("corpus", "humaneval", "traces-1").put(problem.id, b"PK half a file")
+    workers.store(TRACES, "corpus", "humaneval", "traces-1").put(problem.id, b"PK half a file")
     with pytest.raises(FalterError, match=f"{problem.id} is damaged"):
         Corpus(workers, "humaneval", [problem]).build()
