@@ -1,13 +1,14 @@
 """All that a draft's trace and its evidence say about it, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from falter_anchors.evidence import Evidence, Tier
 from falter_anchors.findings.choosing import Candidate, choose, without
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
-from falter_anchors.findings.registry import collect
+from falter_anchors.findings.registry import RULES, collect
+from falter_anchors.findings.rule import Case
 from falter_anchors.positions import Lines, Span
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Step, Trace
@@ -79,11 +80,17 @@ def assess(
 ) -> Assessment:
     """Finds what is to be said of a draft, which must have at least one token."""
     signals, anchors = _measure(draft, reasoning)
-    candidates = without(collect(draft, evidence, risk), lambda e: is_ignored(e, draft.syntax))
-    findings = sorted(choose(candidates), key=lambda each: each.span)
+    found = collect(Case(draft, evidence, risk))
+    candidates = without(found, lambda each: is_ignored(each, draft.syntax))
+    weighed = [each for each in choose(candidates) if not _is_note(each)]
+    total = max([risk.function, *(each.risk for each in weighed)])
+    candidates = [
+        replace(each, finding=replace(each.finding, risk=total)) if _is_note(each.finding) else each
+        for each in candidates
+    ]
 
     lines, risks = draft.syntax.lines, {each.line.row: each.risk for each in risk.lines}
-    for finding in findings:
+    for finding in weighed:
         if (row := lines.line_of(finding.span.start)) in risks:
             risks[row] = max(risks[row], finding.risk)
     spikes = [
@@ -96,17 +103,22 @@ def assess(
         for each in align_spikes(signals, anchors)
     ]
     return Assessment(
-        risk=max([risk.function, *(finding.risk for finding in findings)]),
+        risk=total,
         lines=tuple(ScoredLine(lines.span(row), each) for row, each in risks.items()),
         tier=evidence.tier,
         not_compared=evidence.not_compared,
         not_run=evidence.not_run,
-        findings=tuple(findings),
+        findings=tuple(sorted(choose(candidates), key=lambda each: each.span)),
         candidates=tuple(candidates),
         trace=_scored(draft, reasoning, signals, anchors),
         summary=summarise(signals),
         spikes=tuple(spikes),
     )
+
+
+def _is_note(finding: Finding) -> bool:
+    """Whether it only reports the function's risk, and raises none."""
+    return RULES[finding.code].stage == "note"
 
 
 def score_trace(draft: Draft, reasoning: Trace | None = None) -> ScoredTrace:

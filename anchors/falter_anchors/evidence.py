@@ -91,6 +91,17 @@ class ReadingEvidence:
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """What the model expects of a call, from the signature and the docstring alone."""
+
+    call: Call
+    own: Outcome
+    answer: str
+    agrees: bool | None  # none if there is no answer, or it cannot be compared
+    how: str  # completes "The model answered ..."
+
+
+@dataclass(frozen=True)
 class Evidence:
     versions: tuple[Version, ...] = ()
     trial: Trial | None = None
@@ -100,6 +111,7 @@ class Evidence:
     reading: ReadingEvidence | None = None
     # Branches that end with their line. They word a finding, and are no evidence on the risk.
     near_misses: tuple[Version, ...] = ()
+    opinions: tuple[Opinion, ...] = ()  # nor are these
 
     @property
     def tier(self) -> Tier:

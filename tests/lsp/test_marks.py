@@ -94,7 +94,8 @@ def span(marker):
 
 
 def result(origin="read", code="unexpected-code"):
-    related, fixes = (Related(span("Half"), ("here",)),), (Fix(("Fix",), span("b = a"), b"b = 2"),)
+    related = (Related(span("Half"), ("here",)),)
+    fixes = (Fix(("Fix",), Edit(span("b = a"), b"b = 2")),)
     rewording = (Edit(span("Half"), b"Part"),) if origin == "stress" else ()
     finding = Finding(code, "warning", span("3"), 0.5, "T", (), None, (), related, fixes, rewording)
     body = span("\n    b = a\n    return b / 3")
@@ -113,7 +114,8 @@ def test_related_places_and_fixes_move_and_go_when_their_own_text_is_edited():
     document = read(result())
     document.change(None, text := "import os\n" + TWO)
     (mark,) = document.shown()
-    places = [each.span.of(text.encode()) for each in (*mark.finding.related, *mark.finding.fixes)]
+    edits = (each.edit for each in mark.finding.fixes)
+    places = [each.span.of(text.encode()) for each in (*mark.finding.related, *edits)]
     assert places == [b"Half", b"b = a"]
     document.change(None, text.replace("b = a", "b = -a"))
     (mark,) = document.shown()

@@ -37,7 +37,7 @@ def checked(engine):
 
 
 def fixed(source, fix):
-    return (source.encode()[: fix.span.start] + fix.text + source.encode()[fix.span.end :]).decode()
+    return fix.edit.apply(source.encode()).decode()
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -91,7 +91,7 @@ def test_a_fix_never_splits_a_character(checked):
     source = 'def f(ä, ö):\n    """\n    >>> f(1, 2)\n    4\n    >>> f(1, 3)\n    6\n    """\n'
     written = checked(f"{source}    return 2 * ä\n", evidence="execution")
     (fix,) = written.assessment.findings[0].fixes
-    assert "ö" in fix.text.decode()
+    assert "ö" in fix.edit.text.decode()
 
 
 def test_a_function_longer_than_the_window_is_skipped(checked):

@@ -1,12 +1,13 @@
-"""Which line to mark for a call that went wrong."""
+"""What to mark: the clause of a risky line, or the line behind a call that went wrong."""
 
 from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.findings.finding import Fix, Sentence
-from falter_anchors.findings.rules.risky_line import clause_of
+from falter_anchors.findings.rule import Case
 from falter_anchors.positions import Span
-from falter_anchors.risk.estimate import LineRisk, Risk
+from falter_anchors.risk.estimate import LineRisk
+from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.draft import Draft
 
 
@@ -19,8 +20,9 @@ class Cause:
     fixes: tuple[Fix, ...] = ()
 
 
-def find_cause(draft: Draft, risk: Risk, outcome: Outcome) -> Cause:
+def find_cause(case: Case, outcome: Outcome) -> Cause:
     """The line that raised, even if the user wrote it, or else the likeliest of the new ones."""
+    draft, risk = case.draft, case.risk
     function, lines = draft.function, draft.syntax.lines
     assert function  # only functions are run
     body = Span(function.head.end, function.code_end)
@@ -40,3 +42,13 @@ def find_cause(draft: Draft, risk: Risk, outcome: Outcome) -> Cause:
 
 def _on(draft: Draft, line: LineRisk, *notes: Sentence) -> Cause:
     return Cause(clause_of(draft, line), line.risk, line.line.anchor, notes)
+
+
+def clause_of(draft: Draft, line: LineRisk) -> Span:
+    """The line, less the colon that opens a block."""
+    span = line.line.span
+    if draft.task.language.has_braces:
+        return span  # a line of code leaves out its braces
+    statement = draft.parts.nearest(draft.syntax.node_at(span.start), "statement")
+    end = head_of(draft, statement).end if statement else span.end
+    return Span(span.start, end if span.start < end < span.end else span.end)

@@ -44,8 +44,7 @@ class Fix:
     """An edit that the user may ask for."""
 
     title: Sentence
-    span: Span
-    text: bytes
+    edit: Edit
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def plain(sentence: Sentence) -> str:
 
 
 def percent(risk: float) -> str:
-    """No fit can promise certainty."""
+    """From 1% to 99%, since no fit can promise certainty."""
     return f"{min(max(risk, 0.01), 0.99):.0%}"
 
 

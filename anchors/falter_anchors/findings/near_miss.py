@@ -1,13 +1,14 @@
-"""Where a doubt lies in the code, and what the model nearly wrote there."""
+"""Where a doubt lies in the code, and what the model nearly wrote or expected there."""
 
 from dataclasses import dataclass
 
-from falter_anchors.findings.finding import Quoted, Sentence, quote
+from falter_anchors.findings.finding import Fix, Quoted, Sentence, quote
 from falter_anchors.positions import Span, shared_start
 from falter_anchors.syntax.tree import lineage, span_of
 from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.doubt import Doubt, fingerprint, parting_point
 from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.swaps import Swap
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class NearMiss:
 
 
 def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | None:
-    """None if the branch's line turns out to mean the same."""
+    """The doubtful expression beside its rival. None if the branch's line means the same."""
     token = draft.tokens[doubt.step]
     point = parting_point(draft, token, doubt.rival)
     line = _code_of_line(draft, point)
@@ -33,7 +34,7 @@ def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | No
         other_line = _code_of_line(branch, line.start)
         if fingerprint(branch, other_line) in _this_line_and_next(draft, line):
             return None
-        span, other = difference(draft, line, point, other_line.of(branch.source))
+        span, other = _difference(draft, line, point, other_line.of(branch.source))
     else:
         span = _unit(draft, line, Span(point, point + _continues(draft, point)))
         more = b"" if b"\n" in doubt.rival.text else "…".encode()
@@ -43,7 +44,7 @@ def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | No
 
 
 def _this_line_and_next(draft: Draft, line: Span) -> list[tuple[bytes, ...]]:
-    """A rival that turns into the next line was only a doubt over order."""
+    """Their fingerprints. A rival that turns into the next line was only a doubt over order."""
     rest = draft.visible(
         Span(min(draft.syntax.lines.around(line.start).end, draft.span.end), draft.span.end)
     )
@@ -65,7 +66,7 @@ def _continues(draft: Draft, point: int) -> bool:
     return draft.source[point : point + 1] not in enders
 
 
-def difference(draft: Draft, line: Span, point: int, other: bytes) -> tuple[Span, bytes]:
+def _difference(draft: Draft, line: Span, point: int, other: bytes) -> tuple[Span, bytes]:
     """The smallest unit of the line that holds all of its difference from `other`."""
     own = line.of(draft.source)
     same_start = min(shared_start(own, other), max(point - line.start, 0))
@@ -95,3 +96,32 @@ def _unit(draft: Draft, line: Span, part: Span) -> Span:
     found = found or line
     clipped = Span(max(found.start, line.start), min(found.end, line.end))
     return clipped if clipped.start < clipped.end else line
+
+
+@dataclass(frozen=True)
+class ShownSwap:
+    span: Span
+    contrast: Sentence  # the other version, and then this one
+    fix: Fix
+
+
+def show_swap(draft: Draft, swap: Swap) -> ShownSwap:
+    """Words a swap by the smallest expression that it changes, before and after."""
+    lines, source, edit = draft.syntax.lines, draft.source, swap.edit
+    old = edit.span.of(source)
+    if b"\n" in old + edit.text or b"\r" in old + edit.text:
+        span = draft.visible(lines.span(swap.row))
+        if edit.text.strip() or not old.strip():
+            words: Sentence = ("another layout or depth for ", quote(span.of(source)))
+            return ShownSwap(span, words, Fix(("Follow the model here",), edit))
+        return ShownSwap(span, ("no ", quote(old), " here"), Fix(("Remove ", quote(old)), edit))
+    whole = lines.around(edit.span.start)
+    line = draft.visible(Span(max(whole.start, draft.span.start), min(whole.end, draft.span.end)))
+    other = (source[whole.start : edit.span.start] + edit.text)[line.start - whole.start :]
+    other += source[edit.span.end : line.end]
+    point = line.start + shared_start(line.of(source), other)
+    span, new = _difference(draft, line, point, other)
+    before, after = quote(span.of(source)), quote(new)
+    if not new.strip():
+        return ShownSwap(span, ("no ", before, " here"), Fix(("Remove ", before), edit))
+    return ShownSwap(span, (after, ", not ", before), Fix(("Change to ", after), edit))

@@ -1,79 +1,101 @@
-"""Findings: one file for each code, and here the order among them."""
+"""Discovers the rules, and asks them for all that could be said of a draft."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from importlib import import_module
+from pkgutil import iter_modules
 
-from falter_anchors.evidence import Evidence, ReadingEvidence
+from falter_anchors.findings import rules
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, counted_most
-from falter_anchors.findings.rules import (
-    crash,
-    cut_off,
-    failed_example,
-    instability_spike,
-    risky_line,
-    syntax_error,
-    uncertain_approach,
-    undefined_name,
-    unexpected_code,
-)
-from falter_anchors.risk.estimate import LineRisk, Risk
+from falter_anchors.findings.rule import Case, Rule, Stage
+from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.swaps import Swap
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
 
+_MODULES = [import_module(f"{rules.__name__}.{each.name}") for each in iter_modules(rules.__path__)]
+_FINDERS: dict[Rule, Callable[[Case], Iterable[Finding]]] = {
+    each.RULE: each.find for each in sorted(_MODULES, key=lambda each: each.RULE.order)
+}
+RULES = {rule.code: rule for rule in _FINDERS}
 
-def collect(draft: Draft, evidence: Evidence, risk: Risk) -> list[Candidate[Finding]]:
-    """All that could be shown, the gravest first. Doubts give way to seen failures."""
+
+def find_at(stage: Stage, case: Case) -> Iterator[Finding]:
+    """Asks the rules of one stage, in their order."""
+    for rule, find in _FINDERS.items():
+        if rule.stage == stage:
+            yield from find(case)
+
+
+def collect(case: Case) -> list[Candidate[Finding]]:
+    """All that could be shown, the gravest first, each with those that it gives way to."""
     found: list[Candidate[Finding]] = []
-
-    def add(findings: Iterable[Finding], behind: Iterable[int] = ()) -> range:
-        start, behind = len(found), {*behind}
-        for each in findings:
-            repeats = {n for n, other in enumerate(found) if each.span.overlaps(other.finding.span)}
-            found.append(Candidate(each, tuple(sorted(behind | repeats))))
-        return range(start, len(found))
-
-    unfinished = add([*syntax_error.find(draft), *cut_off.find(draft)])
-    add(undefined_name.find(draft))
-    if draft.is_whole:
-        examples = add(failed_example.find(draft, evidence, risk))
-        add(crash.find(draft, evidence, risk), behind=examples)
-    if unfinished or not risk.warns:
-        return found
-    if evidence.reading:
-        for doubt in _oddest_lines(draft, evidence.reading, risk):
-            add([doubt], behind=range(len(found)))
-    else:
-        doubts = [*_suspect_lines(draft, evidence, risk)] or uncertain_approach.find(draft, risk)
-        noted = (replace(each, evidence=(*each.evidence, *counted_most(risk))) for each in doubts)
-        add(noted, behind=range(len(found)))
+    for finding in (*find_at("fact", case), *_doubts(case), *find_at("note", case)):
+        behind = (n for n, each in enumerate(found) if _gives_way(finding, each.finding, case))
+        found.append(Candidate(finding, tuple(behind)))
     return found
 
 
-def _oddest_lines(draft: Draft, reading: ReadingEvidence, risk: Risk) -> Iterator[Finding]:
-    """The oddest, then the one that would be warned of without it, and so on.
+def _gives_way(finding: Finding, earlier: Finding, case: Case) -> bool:
+    rule = RULES[finding.code]
+    # Code that was only read shows one doubt at a time.
+    if rule.stage == "doubt" and (case.evidence.reading or RULES[earlier.code].stage == "fact"):
+        return True
+    repeats = rule.stage != "note" and finding.span.overlaps(earlier.span)
+    return repeats or earlier.code in rule.gives_way_to
+
+
+def _doubts(case: Case) -> list[Finding]:
+    if case.draft.error or case.draft.ending != "complete" or not case.risk.warns:
+        return []
+    if case.evidence.reading:
+        return [*_on_oddest_lines(case, case.evidence.reading.swaps)]
+    doubts = [*_on_suspect_lines(case)] or [*find_at("doubt", case)]
+    return [replace(each, evidence=(*each.evidence, *counted_most(case.risk))) for each in doubts]
+
+
+def _on_line(case: Case, line: LineRisk) -> Finding | None:
+    return next(find_at("doubt", replace(case, line=line)), None)
+
+
+def _on_suspect_lines(case: Case) -> Iterator[Finding]:
+    # Code outside a function has no name that could carry the warning.
+    least = FIRST_BLAME if case.draft.function else 0
+    for line in sorted(case.risk.lines, key=lambda each: -each.blame):
+        if line.blame >= least and (doubt := _on_line(case, line)):
+            yield doubt
+            least = FURTHER_BLAME
+
+
+def _on_oddest_lines(case: Case, swaps: tuple[Swap, ...]) -> Iterator[Finding]:
+    """A doubt on the oddest line, then on the one that would be warned of without it, and so on.
 
     Someone else's function that is odd all over is only unusual.
     """
+    risk = case.risk
     while risk.warns and risk.lines:
         line = max(risk.lines, key=lambda each: each.blame)
         if line.blame < FIRST_BLAME:
             return
-        if not _is_about_undefined_name(draft, reading, line):
-            yield unexpected_code.find(draft, reading.swaps, line) or risky_line.find(draft, line)
+        if not _is_about_undefined_name(case.draft, swaps, line):
+            yield from filter(None, [_on_line(case, line)])
         if risk.without is None:
             return
         risk = risk.without(line.line)
 
 
-def _is_about_undefined_name(draft: Draft, reading: ReadingEvidence, line: LineRisk) -> bool:
-    """Then the doubt says the same again, and who silences the one has answered the other."""
-    own = (each for each in open_surprises(draft, reading.swaps) if each.row == line.line.row)
+def _is_about_undefined_name(draft: Draft, swaps: tuple[Swap, ...], line: LineRisk) -> bool:
+    """Whether the line's strongest surprise is a name that `undefined-name` reports.
+
+    A doubt would say the same again, and who silences the one has answered the other.
+    """
+    own = (each for each in open_surprises(draft, swaps) if each.row == line.line.row)
     if (strongest := next(own, None)) is None:
         return False
     token, goes_on = draft.tokens[strongest.step].span, re.match(rb"\w", strongest.rival.text)
@@ -81,19 +103,3 @@ def _is_about_undefined_name(draft: Draft, reading: ReadingEvidence, line: LineR
         span_of(name).overlaps(token) or (goes_on and name.end_byte == token.start)
         for name in draft.names.undefined(line.line.span)
     )
-
-
-def _suspect_lines(draft: Draft, evidence: Evidence, risk: Risk) -> Iterator[Finding]:
-    # Code outside a function has no name that could carry the warning.
-    least = FIRST_BLAME if draft.function else 0
-    for line in sorted(risk.lines, key=lambda each: -each.blame):
-        if line.blame < least:
-            return
-        doubt = instability_spike.doubt_on(draft, line.line.row)
-        if doubt is None:
-            yield risky_line.find(draft, line)
-        elif spike := instability_spike.find(draft, evidence, line, doubt):
-            yield spike
-        else:
-            continue
-        least = FURTHER_BLAME

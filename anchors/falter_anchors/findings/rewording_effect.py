@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from falter_anchors.evidence import Witness
 from falter_anchors.findings.finding import Quoted, Related, Sentence, quote
 from falter_anchors.positions import Span, shared_start
 from falter_anchors.rewording.changes import Perturbation, WordChange
@@ -27,6 +28,8 @@ class RewordingEffect:
     clean: Draft
     shown: Draft  # the text that the finding goes in: the clean draft, or the user's own
     is_alike: bool  # whether what holds for the clean draft is known to hold for that one
+    witness: Witness | None  # a call that tells the two versions apart
+    is_settled: bool  # the docstring's examples already side with the clean draft
 
     @property
     def anchor_span(self) -> Span | None:
@@ -61,7 +64,7 @@ class RewordingEffect:
         return self.shown.visible(span)
 
     @property
-    def effect(self) -> Sentence:
+    def opening(self) -> Sentence:
         """The opening of a sentence, such as: With `big` for `large`, this loop vanishes"""
         shift = self.deformation.main
         what = self._shifted(shift) if shift else ("the model writes other code",)
@@ -84,7 +87,7 @@ class RewordingEffect:
 
 
 def contrast(old: str, new: str) -> tuple[Quoted, Quoted]:
-    """Both quoted. Where they must be shortened, their difference stays in view."""
+    """Quotes both. Where they must be shortened, their difference stays in view."""
     old, new = " ".join(old.split("\n")), " ".join(new.split("\n"))
     start = old.rfind(" ", 0, max(shared_start(old, new) - _CONTEXT, 0)) + 1
     if start and any(quote(each).text.endswith("…") for each in (old, new)):
@@ -93,12 +96,12 @@ def contrast(old: str, new: str) -> tuple[Quoted, Quoted]:
 
 
 def moved(span: Span, shown: Draft) -> Span:
-    """Writing the body moves a docstring that stood on the line of the head."""
+    """Where a span of the task lies in `shown`. A docstring on the head's line has moved."""
     before, after = shown.task.function, shown.function
     if not (before and after and before.docstring and after.docstring):
         return span
     distance = (after.docstring.start - before.docstring.start) * before.docstring.covers(span)
-    return Span(span.start + distance, span.end + distance)
+    return span.shifted(distance)
 
 
 def describe(perturbation: Perturbation) -> Sentence:

@@ -186,3 +186,14 @@ def fingerprint(draft: Draft, span: Span) -> tuple[bytes, ...]:
             yield from [b">"] * is_expression
 
     return tuple(words(draft.syntax.root))
+
+
+def doubt_on(draft: Draft, row: int) -> Doubt | None:
+    """The strongest doubt whose two versions part on this line."""
+
+    def row_of(doubt: Doubt) -> int:
+        return draft.syntax.lines.line_of(
+            parting_point(draft, draft.tokens[doubt.step], doubt.rival)
+        )
+
+    return next((each for each in find_doubts(draft) if row_of(each) == row), None)

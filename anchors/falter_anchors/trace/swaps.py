@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from falter_anchors.positions import Span, readable, shared_start
+from falter_anchors.positions import Edit, Span, readable, shared_start
 from falter_anchors.trace import Trace
-from falter_anchors.trace.draft import Draft, given_draft
+from falter_anchors.trace.draft import Draft, Token, given_draft
 from falter_anchors.trace.surprises import Surprise, is_indent
 
 FOLLOWING = 12  # tokens after a swap that are read again
@@ -16,8 +16,7 @@ _WORD_START = re.compile(rb"\w*$")
 
 @dataclass(frozen=True)
 class Swap:
-    span: Span  # in the file
-    text: bytes
+    edit: Edit  # in the file
     row: int
     surprise: Surprise | None  # none for an edit that only the examples suggest
     gain: float | None = None  # how much likelier it makes the code that follows, in nats
@@ -26,18 +25,17 @@ class Swap:
     repairs: bool = False  # it passes the examples, which the code fails
 
     def applied(self, draft: Draft) -> Draft:
-        return given_draft(draft.task, _spliced(draft, self.span, self.text))
+        return given_draft(draft.task, _spliced(draft, self.edit))
 
 
-def _spliced(draft: Draft, span: Span, text: bytes) -> bytes:
-    return (
-        draft.source[draft.span.start : span.start] + text + draft.source[span.end : draft.span.end]
-    )
+def _spliced(draft: Draft, edit: Edit) -> bytes:
+    (start, end), source = edit.span, draft.source
+    return source[draft.span.start : start] + edit.text + source[end : draft.span.end]
 
 
-def parses(draft: Draft, span: Span, text: bytes) -> bool:
-    """By the body alone where that has lines of its own, since the file may be long."""
-    first_error, spliced = draft.task.language.first_error, _spliced(draft, span, text)
+def parses(draft: Draft, edit: Edit) -> bool:
+    """Whether the edited code parses. A body with lines of its own is tried alone, for speed."""
+    first_error, spliced = draft.task.language.first_error, _spliced(draft, edit)
     is_alone = draft.text.startswith((b"\r", b"\n")) and not draft.task.language.has_braces
     if is_alone and first_error(draft.text, False) is None:
         return bool(spliced.strip()) and first_error(spliced, False) is None
@@ -47,9 +45,9 @@ def parses(draft: Draft, span: Span, text: bytes) -> bool:
 def find_swap(draft: Draft, surprise: Surprise) -> Swap | None:
     """The smallest change that follows the model at this token, and still parses."""
     for span, text in _changes(draft, surprise):
-        text = text.replace(b"\n", draft.task.newline)
-        if text != span.of(draft.source) and parses(draft, span, text):
-            return Swap(span, text, surprise.row, surprise)
+        edit = Edit(span, text.replace(b"\n", draft.task.newline))
+        if edit.text != span.of(draft.source) and parses(draft, edit):
+            return Swap(edit, surprise.row, surprise)
     return None
 
 
@@ -84,7 +82,7 @@ def _changes(draft: Draft, surprise: Surprise) -> Iterator[tuple[Span, bytes]]:
 
 
 def _is_whole_lines(draft: Draft, span: Span) -> bool:
-    """Or else within one line."""
+    """Whether it covers whole lines, or else lies within one."""
     lines = draft.syntax.lines
     if lines.line_of(span.start) == lines.line_of(span.end):
         return True
@@ -92,7 +90,7 @@ def _is_whole_lines(draft: Draft, span: Span) -> bool:
 
 
 def _word(draft: Draft, span: Span, rival: bytes) -> Iterator[tuple[Span, bytes]]:
-    """A token may be only the start of a name, so it is completed from the function's own."""
+    """Replaces the whole word. A rival that only starts a name is completed from the function."""
     source = draft.source
     rest = re.compile(rb"\w*").match(source, span.end)
     before = _WORD_START.search(source[max(span.start - 80, 0) : span.start])
@@ -110,22 +108,26 @@ def _word(draft: Draft, span: Span, rival: bytes) -> Iterator[tuple[Span, bytes]
         yield whole, rival + min(longer, key=len)[len(stem) :]
 
 
+def _following(draft: Draft, swap: Swap) -> list[Token]:
+    return [each for each in draft.tokens if each.span.start >= swap.edit.span.end][:FOLLOWING]
+
+
 def to_read(draft: Draft, swap: Swap) -> tuple[str, str] | None:
     """The body before the swap, and the swap with the tokens that follow it."""
-    after = [each for each in draft.tokens if each.span.start >= swap.span.end][:FOLLOWING]
+    after = _following(draft, swap)
     if not after or swap.surprise is None:
         return None
     trace = draft.trace
     before = b"".join(step.chosen.text for step in trace.steps[: swap.surprise.step])
-    between = draft.source[swap.span.end : after[0].span.start]
-    text = readable(swap.text + between + b"".join(each.step.chosen.text for each in after))
+    between = draft.source[swap.edit.span.end : after[0].span.start]
+    text = readable(swap.edit.text + between + b"".join(each.step.chosen.text for each in after))
     owed = max(trace.overlap - len(before), 0)
     return readable(before[trace.overlap :]), text[owed:]
 
 
 def gain_of(draft: Draft, swap: Swap, reading: Trace) -> float:
-    """Over the last tokens, as far as both readings have the same ones."""
-    after = [each.step for each in draft.tokens if each.span.start >= swap.span.end][:FOLLOWING]
+    """How much likelier the swap makes the last tokens, as far as both readings share them."""
+    after = [each.step for each in _following(draft, swap)]
     old, new = ([step.chosen for step in reversed(each)] for each in (after, reading.steps))
     count = shared_start([each.text for each in old], [each.text for each in new])
     return sum(b.logprob - a.logprob for a, b in zip(old[:count], new, strict=False))

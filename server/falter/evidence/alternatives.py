@@ -9,9 +9,8 @@ from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter_anchors.evidence import Version
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.rules.instability_spike import doubt_on
 from falter_anchors.trace import Trace
-from falter_anchors.trace.doubt import Doubt, find_doubts, rivals
+from falter_anchors.trace.doubt import Doubt, doubt_on, find_doubts, rivals
 from falter_anchors.trace.draft import Draft, make_draft
 
 SAMPLES = 3

@@ -9,6 +9,7 @@ from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import parse_expression
 from falter_anchors.evidence import fails
 from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.rule import Case
 from falter_anchors.findings.rules import undefined_name
 from falter_anchors.trace.draft import Draft, given_draft
 from falter_anchors.trace.mutations import Mutation
@@ -88,4 +89,5 @@ def _bare(code: bytes) -> bytes:
 
 def is_sound(draft: Draft) -> bool:
     """Whether the draft is whole, and each of its names is defined or silenced."""
-    return draft.is_whole and all(is_ignored(e, draft.syntax) for e in undefined_name.find(draft))
+    undefined = undefined_name.find(Case(draft))
+    return draft.is_whole and all(is_ignored(each, draft.syntax) for each in undefined)

@@ -12,7 +12,7 @@ from falter.evidence.alternatives import (
 )
 from falter.evidence.reader import finish_surprising_lines, try_swaps, with_tested_swaps
 from falter.evidence.runner import VersionRunner
-from falter.evidence.strategies.opinions import with_second_opinion
+from falter.evidence.strategies.opinions import with_opinions
 from falter.evidence.writer import Writer
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
@@ -36,19 +36,12 @@ class Ladder:
 
     def climb(self, draft: Draft, compared: Evidence | None = None) -> Iterator[Result]:
         """Yields a result after each tier. `compared` is the agreement tier, if that has run."""
-        job, strategy = self._job, self._job.settings.second_opinion
         is_written_whole = draft.is_whole and not self._is_reading
-        if is_written_whole and job.settings.evidence == "auto" and compared is None:
+        if is_written_whole and self._job.settings.evidence == "auto" and compared is None:
             yield from self._with_near_misses(draft)
             return
-        asks = is_written_whole and job.may_run and strategy != "none"
         for evidence, is_last in self.gather(draft, compared):
-            result = self.result(draft, evidence)
-            yield replace(result, is_final=is_last and not asks)
-        if asks:
-            yield with_second_opinion(
-                result, draft, evidence.trial, job.backend, strategy, job.monitor
-            )
+            yield replace(self.result(draft, evidence), is_final=is_last)
 
     def gather(
         self, draft: Draft, compared: Evidence | None = None
@@ -67,7 +60,11 @@ class Ladder:
         evidence = compared or self.compare(draft)
         yield evidence, not job.may_run
         if job.may_run:
-            yield self._with_runs(draft, evidence), True
+            evidence = self._with_runs(draft, evidence)
+            if job.settings.second_opinion != "none" and not self._is_reading:
+                yield evidence, False
+                evidence = with_opinions(job, draft, evidence)
+            yield evidence, True
 
     def _with_near_misses(self, draft: Draft) -> Iterator[Result]:
         """The `auto` tier: finishes each line that a finding says the model nearly wrote.

@@ -11,7 +11,7 @@ from falter.evidence.writer import LINE_TOKENS, Writer
 from falter.models.backend import Style
 from falter_anchors.evidence import Evidence
 from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.positions import Span, is_inside_character, shared_start
+from falter_anchors.positions import Edit, Span, is_inside_character, shared_start
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import body_task
@@ -108,9 +108,10 @@ def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:
     span = Span(start, start + len(draft.source[start : next(notes, line_end)].rstrip()))
     text = clean(written.partition(b"\n")[0]).rstrip()
     shares_line = draft.source[line_end : lines.span(surprise.row).end].strip()
-    if shares_line or not parses(draft, span, text):
+    edit = Edit(span, text)
+    if shares_line or not parses(draft, edit):
         return None
-    swap = Swap(span, text, surprise.row, surprise, is_finished=True)
+    swap = Swap(edit, surprise.row, surprise, is_finished=True)
     doubt = Doubt(surprise.step, surprise.rival, 1.0)
     return replace(swap, is_idle=near_miss(draft, doubt, swap.applied(draft)) is None)
 
@@ -163,4 +164,4 @@ def _repairing_edit(runner: VersionRunner, draft: Draft) -> list[Swap]:
     while is_inside_character(draft.text, len(draft.text) - end):
         end -= 1
     span = Span(draft.span.start + start, draft.span.end - end)
-    return [Swap(span, edit.text[start : len(edit.text) - end], edit.row, None, repairs=True)]
+    return [Swap(Edit(span, edit.text[start : len(edit.text) - end]), edit.row, None, repairs=True)]

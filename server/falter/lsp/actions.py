@@ -132,7 +132,7 @@ def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Co
     def command(title: str, name: str, **more: object) -> tuple[str, types.Command]:
         return title, _command(title, name, document, offset, **more)
 
-    yield from ((plain(each.title), Edit(each.span, each.text)) for each in finding.fixes)
+    yield from ((plain(each.title), each.edit) for each in finding.fixes)
     if finding.code == "unexpected-code":
         yield command("Let the model finish this line", "finishLine")
     if finding.rewording:

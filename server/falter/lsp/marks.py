@@ -4,26 +4,16 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from falter.lsp.snapshot import tracker
 from falter.lsp.worker.messages import WorkRequest
 from falter.result import Result
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, Fix, Related
+from falter_anchors.findings.registry import RULES
 from falter_anchors.positions import Edit, Span
 
-# These are about all of the new code, and an edit anywhere in it may settle them.
-_ABOUT_THE_CODE = ("uncertain-approach", "syntax-error", "cut-off")
-# So may an edit of the signature or the docstring.
-_ABOUT_THE_TASK = (
-    "failed-example",
-    "crash",
-    "fragile-wording",
-    "deformed-anchor",
-    "second-opinion",
-)
-_Place = TypeVar("_Place", Fix, Related)
 new_id = count(1).__next__
 
 
@@ -189,9 +179,9 @@ def _marks(placed: PlacedResult, earlier: Sequence[Mark]) -> Iterator[Mark]:
         assert finding
         span = subject = finding.span
         # One in reserve takes the place of a dismissed finding, and not of a mended one.
-        if finding.code in _ABOUT_THE_TASK or behind is not None:
+        if RULES[finding.code].voided_by == "function" or behind is not None:
             subject = placed.whole or placed.span
-        elif finding.code in _ABOUT_THE_CODE:
+        elif RULES[finding.code].voided_by == "code":
             subject = placed.span
         # A warning in the place of an earlier one keeps its id, and so stays dismissed.
         same = (
@@ -208,13 +198,14 @@ def _moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Fin
     if span is None:
         return None
     related = finding.related and tuple(_moved(finding.related, move))
-    fixes = finding.fixes and tuple(_moved(finding.fixes, move))
+    moved = ((each, move(each.edit.span)) for each in finding.fixes)
+    fixes = finding.fixes and tuple(Fix(e.title, Edit(to, e.edit.text)) for e, to in moved if to)
     if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
         return finding
     return replace(finding, span=span, related=related, fixes=fixes)
 
 
-def _moved(places: Iterable[_Place], move: Callable[[Span], Span | None]) -> Iterator[_Place]:
+def _moved(places: Iterable[Related], move: Callable[[Span], Span | None]) -> Iterator[Related]:
     for each in places:
         if span := move(each.span):
             yield each if span == each.span else replace(each, span=span)

@@ -4,12 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
 from itertools import islice, repeat
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lsprotocol import types
 
-import falter_anchors.findings.rules
 from falter.lsp.client import Client
 from falter.lsp.document import Document
 from falter.lsp.marks import HeatToken, Mark, PlacedResult
@@ -19,10 +17,10 @@ from falter.report.gaps import gaps
 from falter.result import Result
 from falter.text import counted
 from falter_anchors.findings.finding import plain
+from falter_anchors.findings.registry import RULES
 from falter_anchors.syntax.definitions import Definition
 
 _Value = TypeVar("_Value")
-_PAGES = Path(falter_anchors.findings.rules.__file__).parent.as_uri()
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -41,7 +39,7 @@ def diagnostic(client: Client, document: Document, mark: Mark) -> dict[str, obje
         "source": "falter",
     }
     if client.takes_code_links:
-        found["codeDescription"] = {"href": f"{_PAGES}/{finding.code.replace('-', '_')}.md"}
+        found["codeDescription"] = {"href": RULES[finding.code].page.as_uri()}
     if client.takes_related_places and finding.related:
         found["relatedInformation"] = [
             {

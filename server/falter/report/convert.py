@@ -74,7 +74,9 @@ def report_finding(finding: Finding, lines: Lines) -> FindingReport:
             for each in finding.related
         ],
         fixes=[
-            FixReport(title=plain(e.title), text=decode(e.text), **lines.range(e.span)._asdict())
+            FixReport(
+                title=plain(e.title), text=decode(e.edit.text), **lines.range(e.edit.span)._asdict()
+            )
             for e in finding.fixes
         ],
         **lines.range(finding.span)._asdict(),
@@ -140,7 +142,7 @@ def _question(question: Question, lines: Lines) -> QuestionReport:
             result=each.outcome.text,
             raises=each.outcome.kind != "value",
             versions=each.versions,
-            doctest=_replacement(fix.span, fix.text, lines) if (fix := each.doctest) else None,
+            doctest=_replacement(*fix.edit, lines) if (fix := each.doctest) else None,
         )
         for each in question.answers
     ]

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -20,14 +19,13 @@ from falter.report.schema import (
     Report,
 )
 from falter.text import split_lines, squeezed, unlinked
+from falter_anchors.findings.registry import RULES
 
 _Object = dict[str, Any]
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LEVELS = {"error": "error", "warning": "warning", "information": "note"}
-# A finding's page opens with its usual severity in bold, and then says what it means.
-_OPENING = re.compile(r"^\*\*(\w+)[^\n]*?\.(?:\*\*)?\s+(.+?)(?:\n\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def to_sarif(report: Report) -> _Object:
@@ -52,12 +50,8 @@ def to_sarif(report: Report) -> _Object:
 
 
 def _rule(code: str) -> _Object:
-    page = files("falter_anchors.findings.rules") / f"{code.replace('-', '_')}.md"
-    text = page.read_text("utf-8") if page.is_file() else ""
-    opening = _OPENING.search(text)
-    if opening is None:
-        return {"id": code}
-    meaning = " ".join(opening[2].split())
+    rule = RULES[code]
+    text, meaning = rule.page.read_text("utf-8"), rule.meaning
     # Links to other pages would lead nowhere from a viewer.
     text, meaning = (re.sub(r"\[([^]]+)\]\([^)]*\.md[^)]*\)", r"\1", e) for e in (text, meaning))
     return {
@@ -65,7 +59,7 @@ def _rule(code: str) -> _Object:
         "shortDescription": {"text": _escaped(meaning.partition(". ")[0].rstrip(".") + ".")},
         "fullDescription": {"text": _escaped(meaning)},
         "help": {"text": text, "markdown": text},
-        "defaultConfiguration": {"level": _LEVELS.get(opening[1].lower(), "warning")},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
 

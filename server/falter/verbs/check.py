@@ -9,7 +9,7 @@ from falter.evidence.prompts import TaskTooLong
 from falter.evidence.reader import finish_lines, read_body, reader_for
 from falter.result import Result, skipped
 from falter.targets import functions_in
-from falter_anchors.positions import Edit, Span
+from falter_anchors.positions import Span
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.definitions import Definition
 
@@ -37,7 +37,7 @@ def finish_line(job: Job, offset: int) -> Iterator[Result]:
         surprises = [each for each in open_surprises(draft, ()) if each.row == row]
         for swap in finish_lines(reader, draft, surprises[:_MOST_ENDINGS]):
             if not swap.is_idle:
-                edit = Edit(swap.span, swap.text)
+                edit = swap.edit
                 yield Result(function.name, edit.new_span, edit)
                 return
     raise FalterError(

@@ -25,7 +25,7 @@ from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate, with_choice
 from falter.verbs.stress import VARIANTS, require_function, stress, stressable
 from falter.verbs.stress.findings import with_doctests
-from falter_anchors.positions import Edit, Lines, apply_edits
+from falter_anchors.positions import Lines, apply_edits
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.recovery import parse
@@ -71,7 +71,7 @@ class FileResult:
                 own = require_function(syntax, each.span.start - grown)
                 asked = with_doctests(each.stress.question, syntax, own)
                 if fix := asked.answers[answers[number]].doctest:
-                    edits.append(Edit(fix.span, fix.text))
+                    edits.append(fix.edit)
             grown += each.edit.growth
         return apply_edits(self.file.source, edits)
 

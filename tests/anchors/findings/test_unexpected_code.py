@@ -20,7 +20,7 @@ def test_it_marks_the_expression_and_offers_the_models_version():
         finding.message == "This condition may be wrong. The model expected `x > n`, not `x < n`."
     )
     (fix,) = finding.fixes
-    assert b"if x > n:" in draft.source[: fix.span.start] + fix.text + draft.source[fix.span.end :]
+    assert b"if x > n:" in fix.edit.apply(draft.source)
 
 
 def test_it_says_when_the_following_code_agrees():

@@ -1,34 +1,28 @@
 import pytest
 
 from falter.errors import FalterError
-from falter.evidence.strategies.opinions import agrees, with_second_opinion, worth_asking
+from falter.evidence.job import Job
+from falter.evidence.runner import VersionRunner
+from falter.evidence.strategies.opinions import agrees, with_opinions, worth_asking
 from falter.models.backend import Monitor
-from falter.result import Result
-from falter.sandbox.box import Sandbox
+from falter.settings import Settings
 from falter_anchors.behaviour import Outcome
 from falter_anchors.evidence import Evidence
-from falter_anchors.positions import Edit
 from tests.evidence.strategies.scripts import Scripted
 from tests.scripted import assessed, body
 
 HEAD = 'def f(xs: list[int]):\n    """Count the items."""\n'
 
 
-@pytest.fixture(scope="module")
-def bench():
-    with Sandbox() as sandbox:
-        yield Bench(sandbox)
-
-
 @pytest.fixture
-def second(bench):
+def second():
     def run(code, model, strategy="direct", head=HEAD):
         run.draft = draft = body(code, head, "secret = 1\n")
-        run.evidence = evidence = bench.try_out(draft, Evidence(), 0, None)
-        edit, run.before = Edit(draft.task.span, draft.text), assessed(draft, evidence)
-        written = Result("f", edit, draft.span, None, run.before, True, draft.trace)
-        found = with_second_opinion(written, draft, evidence.trial, model, strategy, Monitor())
-        return found.assessment
+        settings = Settings(evidence="execution", second_opinion=strategy)
+        with Job(model, settings, Monitor(), draft.syntax) as job:
+            run.evidence = evidence = VersionRunner.of(job, draft).try_out(Evidence())
+            run.before = assessed(draft, evidence)
+            return assessed(draft, with_opinions(job, draft, evidence))
 
     return run
 
@@ -71,7 +65,7 @@ def test_another_answer_is_noted_on_the_line_that_returned(second, strategy, tex
     assert (finding.code, finding.severity) == ("second-opinion", "information")
     assert finding.span.of(second.draft.source) == b"return len(xs)"
     assert finding.message.endswith("and from the docstring the model expects `99`.")
-    assert assessment.risk == second.before.risk
+    assert (assessment.risk, assessment.lines) == (second.before.risk, second.before.lines)
     (batch,) = model.batches
     assert all("Count the items" in each.text and "secret" not in each.text for each in batch)
 

@@ -69,7 +69,7 @@ def test_check_finds_what_the_local_engine_finds(backend, engine):
         settings = Settings(profile="generic", sensitivity="thorough").for_reading()
         checked = check(each, settings, Monitor(), syntax, functions_in(syntax)[0])
         return [
-            (found.code, found.span, [fix.text for fix in found.fixes])
+            (found.code, found.span, [fix.edit.text for fix in found.fixes])
             for found in checked.assessment.findings
         ]
 

@@ -1,30 +1,37 @@
 """crash: on an input that looks valid, the code raised by accident or had to be stopped."""
 
-from falter_anchors.evidence import Evidence
+from collections.abc import Iterator
+
 from falter_anchors.findings.cause import find_cause
 from falter_anchors.findings.finding import Finding, counted_most, quote, result
-from falter_anchors.risk.estimate import Risk
-from falter_anchors.trace.draft import Draft
+from falter_anchors.findings.rule import Case, Rule
+
+RULE = Rule(
+    "crash",
+    "warning",
+    stage="fact",
+    order=50,
+    voided_by="function",
+    gives_way_to=("failed-example",),
+)
 
 
-def find(draft: Draft, evidence: Evidence, risk: Risk) -> list[Finding]:
-    crash = evidence.trial.crash if evidence.trial else None
-    if crash is None:
-        return []
+def find(case: Case) -> Iterator[Finding]:
+    risk, trial = case.risk, case.evidence.trial
+    if not (case.draft.is_whole and trial and (crash := trial.crash)):
+        return
     is_stopped = crash.own.kind == "stopped"
     # The input was made up, so one exception proves little unless other evidence agrees.
     if not (risk.warns or is_stopped):
-        return []
-    cause = find_cause(draft, risk, crash.own)
-    return [
-        Finding(
-            code="crash",
-            severity="warning" if risk.warns else "information",
-            span=cause.span,
-            risk=cause.risk,
-            title="This code does not return" if is_stopped else "This code crashes",
-            reason=(quote(crash.call.code), " ", *result(crash.own), "."),
-            anchor=cause.anchor,
-            evidence=counted_most(risk),
-        )
-    ]
+        return
+    cause = find_cause(case, crash.own)
+    yield Finding(
+        code=RULE.code,
+        severity=RULE.severity if risk.warns else "information",
+        span=cause.span,
+        risk=cause.risk,
+        title="This code does not return" if is_stopped else "This code crashes",
+        reason=(quote(crash.call.code), " ", *result(crash.own), "."),
+        anchor=cause.anchor,
+        evidence=counted_most(risk),
+    )

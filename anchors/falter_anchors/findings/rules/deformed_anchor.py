@@ -1,18 +1,25 @@
 """deformed-anchor: the docstring was only reworded, and the code changed. It was not run."""
 
+from collections.abc import Iterator
+
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.rewording_effect import RewordingEffect
+from falter_anchors.findings.rule import Case, Rule
+
+RULE = Rule("deformed-anchor", "information", stage="rewording", order=20, voided_by="function")
 
 
-def find(hinge: RewordingEffect, risk: float) -> Finding:
-    return Finding(
-        code="deformed-anchor",
-        severity="information",
-        span=hinge.span,
-        risk=risk,
+def find(case: Case) -> Iterator[Finding]:
+    effect = case.effect
+    if effect is None or effect.witness:
+        return
+    yield Finding(
+        code=RULE.code,
+        severity=RULE.severity,
+        span=effect.span,
+        risk=case.risk.function,
         title="The code hinges on the wording",
-        reason=(*hinge.effect, "."),
-        anchor=hinge.anchor,
+        reason=(*effect.opening, "."),
+        anchor=effect.anchor,
         evidence=(("The two versions were not compared by running them, and may behave alike.",),),
-        related=hinge.related,
+        related=effect.related,
     )

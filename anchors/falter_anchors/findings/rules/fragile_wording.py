@@ -1,27 +1,31 @@
 """fragile-wording: the docstring was only reworded, and the code behaves differently."""
 
-from falter_anchors.evidence import Witness
+from collections.abc import Iterator
+
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
-from falter_anchors.findings.rewording_effect import RewordingEffect
+from falter_anchors.findings.rule import Case, Rule
+
+RULE = Rule("fragile-wording", "warning", stage="rewording", order=10, voided_by="function")
 
 
-def find(hinge: RewordingEffect, witness: Witness, is_settled: bool, risk: float) -> Finding:
-    """`is_settled`: the docstring's examples already side with the code as it stands."""
-    assert witness.other
+def find(case: Case) -> Iterator[Finding]:
+    effect = case.effect
+    if not (effect and (witness := effect.witness) and witness.other):
+        return
     own, other = witness.own, witness.other
     instead: Sentence = (", where it ", *result(own), " otherwise")
     if own.kind == other.kind == "value":
         instead = (", not ", quote(own.text))
     call = quote("; ".join([*witness.call.setup, witness.call.code]))
-    notes = [("That version fails an example, and the other passes them all.",)] * is_settled
-    return Finding(
-        code="fragile-wording",
-        severity="information" if is_settled else "warning",
-        span=hinge.span,
-        risk=risk,
+    notes = [("That version fails an example, and the other passes them all.",)] * effect.is_settled
+    yield Finding(
+        code=RULE.code,
+        severity="information" if effect.is_settled else "warning",
+        span=effect.span,
+        risk=case.risk.function,
         title="The behaviour hinges on the wording",
-        reason=(*hinge.effect, ", and ", call, " ", *result(other), *instead, "."),
-        anchor=hinge.anchor,
+        reason=(*effect.opening, ", and ", call, " ", *result(other), *instead, "."),
+        anchor=effect.anchor,
         evidence=tuple(notes),
-        related=hinge.related,
+        related=effect.related,
     )

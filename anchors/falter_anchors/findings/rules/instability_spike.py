@@ -1,41 +1,41 @@
 """instability-spike: on a risky line, the model nearly wrote something with another meaning."""
 
-from falter_anchors.evidence import Evidence, Version
+from collections.abc import Iterator
+
+from falter_anchors.evidence import Version
 from falter_anchors.findings.finding import Finding, Quoted, Sentence, may_be_wrong, quote, result
 from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.risk.estimate import LineRisk
+from falter_anchors.findings.rule import Case, Rule
 from falter_anchors.trace.anchors import anchor_at, code_anchors
-from falter_anchors.trace.doubt import Doubt, find_doubts, parting_point, rival_share, rivals
+from falter_anchors.trace.doubt import (
+    doubt_on,
+    rival_share,
+    rivals,
+)
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.signals import timing
 
+RULE = Rule("instability-spike", "warning", stage="doubt", order=10, voided_by="span")
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def doubt_on(draft: Draft, row: int) -> Doubt | None:
-    def row_of(doubt: Doubt) -> int:
-        return draft.syntax.lines.line_of(
-            parting_point(draft, draft.tokens[doubt.step], doubt.rival)
-        )
-
-    return next((each for each in find_doubts(draft) if row_of(each) == row), None)
-
-
-def find(draft: Draft, evidence: Evidence, line: LineRisk, doubt: Doubt) -> Finding | None:
-    """None if further evidence withdraws the doubt."""
+def find(case: Case) -> Iterator[Finding]:
+    draft, evidence, line = case.draft, case.evidence, case.line
+    if evidence.reading or line is None or (doubt := doubt_on(draft, line.line.row)) is None:
+        return
     branch = evidence.branches.get(doubt)
     miss = near_miss(draft, doubt, branch.draft if branch else None)
     if miss is None or doubt.step in evidence.settled:
-        return None
+        return  # further evidence has withdrawn the doubt
     anchor = anchor_at(code_anchors(draft), miss.span)
     kind = anchor.kind if anchor else None
     chances = (
         f"Where they part, it gave {draft.tokens[doubt.step].step.chosen.probability:.0%} to "
         f"this version and {doubt.rival.probability:.0%} to the other.",
     )
-    return Finding(
-        code="instability-spike",
-        severity="warning",
+    yield Finding(
+        code=RULE.code,
+        severity=RULE.severity,
         span=miss.span,
         risk=line.risk,
         title=may_be_wrong(kind),

@@ -1,30 +1,32 @@
 """uncertain-approach: the function is risky, and no line stands out."""
 
+from collections.abc import Iterator
+
 from falter_anchors.findings.finding import Finding, Quoted, Sentence, quote
-from falter_anchors.risk.estimate import Risk
+from falter_anchors.findings.rule import Case, Rule
 from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
 from falter_anchors.trace.draft import Draft
 
+RULE = Rule("uncertain-approach", "warning", stage="doubt", order=40, voided_by="code")
 _MIN_RIVAL_SHARE = 0.5
 
 
-def find(draft: Draft, risk: Risk) -> list[Finding]:
-    if draft.function is None:
-        return []
+def find(case: Case) -> Iterator[Finding]:
+    draft = case.draft
+    if case.line or draft.function is None:
+        return
     weighed = _beginnings(draft)
     why = "The model was unsure how to begin" if weighed else "No single line stands out"
-    return [
-        Finding(
-            code="uncertain-approach",
-            severity="warning",
-            span=draft.function.name_span,
-            risk=risk.function,
-            title="The whole approach may be wrong",
-            reason=(f"{why}. A more exact {draft.task.language.doc_word} helps.",),
-            anchor="signature",
-            evidence=(weighed,) if weighed else (),
-        )
-    ]
+    yield Finding(
+        code=RULE.code,
+        severity=RULE.severity,
+        span=draft.function.name_span,
+        risk=case.risk.function,
+        title="The whole approach may be wrong",
+        reason=(f"{why}. A more exact {draft.task.language.doc_word} helps.",),
+        anchor="signature",
+        evidence=(weighed,) if weighed else (),
+    )
 
 
 def _beginnings(draft: Draft) -> Sentence:

@@ -1,26 +1,28 @@
 """undefined-name: the new code uses a name that nothing defines."""
 
-from falter_anchors.findings.finding import Finding, quote
-from falter_anchors.syntax.tree import span_of
-from falter_anchors.trace.draft import Draft
+from collections.abc import Iterator
 
+from falter_anchors.findings.finding import Finding, quote
+from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.syntax.tree import span_of
+
+RULE = Rule("undefined-name", "warning", stage="fact", order=30, voided_by="span")
 RISK = 0.95  # the line may never run, or the name may be injected
 
 
-def find(draft: Draft) -> list[Finding]:
+def find(case: Case) -> Iterator[Finding]:
+    draft = case.draft
     if draft.error:
-        return []
+        return
     first_uses = {}
     for name in reversed(draft.names.undefined(draft.span)):
         first_uses[draft.syntax.text(name)] = span_of(name)
-    return [
-        Finding(
-            code="undefined-name",
-            severity="warning",
+    for text, span in sorted(first_uses.items(), key=lambda use: use[1]):
+        yield Finding(
+            code=RULE.code,
+            severity=RULE.severity,
             span=span,
             risk=RISK,
             title="This name is defined nowhere",
             reason=("Import or define ", quote(text), ", or regenerate from here."),
         )
-        for text, span in sorted(first_uses.items(), key=lambda use: use[1])
-    ]

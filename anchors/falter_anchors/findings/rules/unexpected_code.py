@@ -1,12 +1,11 @@
 """unexpected-code: on a risky line that it only read, the model expected something else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
+from falter_anchors.findings.cause import clause_of
 from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong
-from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.findings.replacement import replacement_of
-from falter_anchors.findings.rules.risky_line import clause_of
-from falter_anchors.risk.estimate import LineRisk
+from falter_anchors.findings.near_miss import near_miss, show_swap
+from falter_anchors.findings.rule import Case, Rule
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.injections import WORD
 from falter_anchors.trace.anchors import anchor_at, code_anchors
@@ -14,13 +13,17 @@ from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
 
+RULE = Rule("unexpected-code", "warning", stage="doubt", order=20, voided_by="span")
 _WORTH_SAYING = 0.7  # nats: twice as likely
 
 
-def find(draft: Draft, swaps: Sequence[Swap], line: LineRisk) -> Finding | None:
+def find(case: Case) -> Iterator[Finding]:
+    if case.evidence.reading is None or case.line is None:
+        return
+    draft, swaps, line = case.draft, case.evidence.reading.swaps, case.line
     surprises = [each for each in open_surprises(draft, swaps) if each.row == line.line.row]
     if not surprises:
-        return None
+        return
     gains = {each.surprise: each.gain or 0 for each in swaps if not each.is_finished}
     surprise = max(surprises, key=lambda each: each.strength + gains.get(each, -1))
     own = [each for each in swaps if each.surprise == surprise]
@@ -28,12 +31,9 @@ def find(draft: Draft, swaps: Sequence[Swap], line: LineRisk) -> Finding | None:
     fixes: tuple[Fix, ...] = ()
     reason: Sentence
     if offered:
-        shown = replacement_of(draft, offered[0])
-        span, reason, fixes = (
-            shown.span,
-            ("The model expected ", *shown.contrast, "."),
-            (shown.fix,),
-        )
+        shown = show_swap(draft, offered[0])
+        span, fixes = shown.span, (shown.fix,)
+        reason = ("The model expected ", *shown.contrast, ".")
     elif miss := near_miss(draft, Doubt(surprise.step, surprise.rival, 1.0), None):
         span, reason = miss.span, ("The model expected ", miss.other, ", not ", miss.written, ".")
     else:
@@ -45,9 +45,9 @@ def find(draft: Draft, swaps: Sequence[Swap], line: LineRisk) -> Finding | None:
         f"Where they part, it gave {_chance(surprise.rival.probability)} to its own version and "
         f"{_chance(chosen.probability)} to this one.",
     )
-    return Finding(
-        code="unexpected-code",
-        severity="warning",
+    yield Finding(
+        code=RULE.code,
+        severity=RULE.severity,
         span=span,
         risk=line.risk,
         title=may_be_wrong(kind),
@@ -59,16 +59,16 @@ def find(draft: Draft, swaps: Sequence[Swap], line: LineRisk) -> Finding | None:
 
 
 def _is_worth_offering(draft: Draft, swap: Swap) -> bool:
-    """Not if the following code speaks against it, or if it may be only the start of a name."""
+    """Whether it can be a fix: the code after it agrees, and it is no mere start of a name."""
     other = swap.applied(draft)
     if len(other.names.undefined(other.span)) > len(draft.names.undefined(draft.span)):
         return False
     if swap.is_finished:
         return True
-    node = other.syntax.node_at(max(swap.span.start + len(swap.text) - 1, 0))
+    node = other.syntax.node_at(max(swap.edit.new_span.end - 1, 0))
     word = other.syntax.text(node)
     is_known = word in {*WORD.findall(draft.source), *draft.task.language.builtins}
-    is_fragment = swap.text and other.parts.has(node, "name") and not is_known
+    is_fragment = swap.edit.text and other.parts.has(node, "name") and not is_known
     return not is_fragment and (swap.gain or 0) > -_WORTH_SAYING
 
 

@@ -1,22 +1,19 @@
 """Asks what a call should return, from the signature and the docstring alone."""
 
 import textwrap
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
 
 from falter.errors import as_users_error
+from falter.evidence.job import Job
 from falter.evidence.strategies.solving import solve
 from falter.evidence.strategies.topics import CALLS, Strategy, call_question
-from falter.models.backend import Backend, Monitor
-from falter.result import Result
 from falter.sandbox.box import Sandbox
 from falter.sandbox.guest.expectation import meets_value
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls import literals
-from falter_anchors.evidence import Trial
-from falter_anchors.findings.rules.second_opinion import Opinion, added_to
+from falter_anchors.evidence import Evidence, Opinion, Trial
 from falter_anchors.positions import Span, readable
 from falter_anchors.risk.from_execution import ordinary_inputs
 from falter_anchors.trace.draft import Draft
@@ -31,46 +28,27 @@ _HOW: dict[Strategy, str] = {
 }
 
 
-def with_second_opinion(
-    written: Result,
-    draft: Draft,
-    trial: Trial | None,
-    backend: Backend,
-    strategy: Strategy,
-    monitor: Monitor,
-) -> Result:
-    """A trial exists only where the user has consented to running code."""
-    if trial is None:
-        return written
-    monitor.status("writing", f"Asking for a second opinion on {written.name}")
+def with_opinions(job: Job, draft: Draft, evidence: Evidence) -> Evidence:
+    """Adds what the model expects of a few calls that were run, or why it could not be asked."""
+    trial, strategy = evidence.trial, job.settings.second_opinion
+    if trial is None or draft.function is None or strategy == "none":
+        return evidence
+    job.monitor.status("writing", f"Asking for a second opinion on {draft.function.name}")
     seen = [(trial.inputs[n].call, trial.own.inputs[n]) for n in worth_asking(draft, trial)]
-    assessment = written.assessment
+    questions = [question_on(draft, call) for call, _ in seen]
     try:
         with Sandbox() as sandbox:  # these programs have no use for the user's project
-            opinions = ask(backend, strategy, draft, seen, monitor, sandbox)
+            solutions = dict(solve(job.backend, strategy, CALLS, questions, job.monitor, sandbox))
     except Exception as error:  # a failure here must not cost the code that has been written
         if (reason := as_users_error(error)) is None:
             raise
-        gap = assessment.not_compared or f"{str(reason).rstrip('.')} (for a second opinion)"
-        return replace(written, assessment=replace(assessment, not_compared=gap))
-    return replace(written, assessment=added_to(assessment, draft, opinions, _HOW[strategy]))
-
-
-def ask(
-    backend: Backend,
-    strategy: Strategy,
-    draft: Draft,
-    seen: Sequence[tuple[Call, Outcome]],
-    monitor: Monitor,
-    sandbox: Sandbox | None = None,
-) -> list[Opinion]:
-    """An opinion on each call, in order."""
-    questions = [question_on(draft, call) for call, _ in seen]
-    solutions = dict(solve(backend, strategy, CALLS, questions, monitor, sandbox))
-    return [
-        Opinion(call, own, solutions[n].answer, agrees(solutions[n].answer, own))
+        gap = evidence.not_compared or f"{str(reason).rstrip('.')} (for a second opinion)"
+        return replace(evidence, not_compared=gap)
+    opinions = (
+        Opinion(call, own, solutions[n].answer, agrees(solutions[n].answer, own), _HOW[strategy])
         for n, (call, own) in enumerate(seen)
-    ]
+    )
+    return replace(evidence, opinions=tuple(opinions))
 
 
 def worth_asking(draft: Draft, trial: Trial) -> list[int]:

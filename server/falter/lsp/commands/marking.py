@@ -21,7 +21,7 @@ from falter.result import Question, Result
 from falter.text import counted, without_command_links
 from falter_anchors.findings.finding import plain
 from falter_anchors.findings.finding import result as outcome_words
-from falter_anchors.positions import Edit, Span
+from falter_anchors.positions import Span
 
 _MOST_NAMED = 3  # of the skipped functions; the log has all
 _UNREAD = "<unread>"  # the name of code that does not parse
@@ -158,7 +158,7 @@ async def _ask(call: Invocation, question: Question) -> None:
     if chosen is None or chosen.title not in answers:
         return
     if fix := answers[chosen.title].doctest:
-        edit = Edit(fix.span, fix.text)
+        edit = fix.edit
         await apply_in(session, call.document, call.snapshot, edit, "add a doctest")
     else:
         session.show("That result cannot be written as a doctest. Say it in the docstring's words.")

@@ -11,10 +11,12 @@ from falter.verbs.stress.variants import Variant
 from falter_anchors.findings.choosing import MOST_FINDINGS, Candidate
 from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, result
 from falter_anchors.findings.ignoring import is_ignored, may_ignore
+from falter_anchors.findings.registry import find_at
 from falter_anchors.findings.rewording_effect import RewordingEffect
-from falter_anchors.findings.rules import deformed_anchor, fragile_wording
+from falter_anchors.findings.rule import Case
 from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.answers import add_doctest, doctest_of
+from falter_anchors.risk.estimate import Risk
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
@@ -36,12 +38,11 @@ def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft)
 
 def _finding(cause: Variant, shown: Draft, is_alike: bool, settled: bool, risk: float) -> Finding:
     is_alike = is_alike or _is_models(cause, shown)
+    drafts = cause.clean.draft, shown
     effect = RewordingEffect(
-        cause.perturbation, cause.deformation, cause.clean.draft, shown, is_alike
+        cause.perturbation, cause.deformation, *drafts, is_alike, cause.witness, settled
     )
-    if cause.witness:
-        return fragile_wording.find(effect, cause.witness, settled, risk)
-    return deformed_anchor.find(effect, risk)
+    return next(find_at("rewording", Case(shown, risk=Risk(risk, False, ()), effect=effect)))
 
 
 def _is_models(cause: Variant, shown: Draft) -> bool:
@@ -125,6 +126,6 @@ def with_doctests(question: Question, syntax: Syntax, function: Definition) -> Q
     for answer in question.answers:
         lines = doctest_of(question.call, answer.outcome)
         title = ("Add a doctest: ", quote(question.call.code), " ", *result(answer.outcome))
-        fix = Fix(title, *add_doctest(task, lines)) if lines else None
+        fix = Fix(title, add_doctest(task, lines)) if lines else None
         answers.append(replace(answer, doctest=fix))
     return replace(question, answers=tuple(answers))
