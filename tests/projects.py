@@ -4,12 +4,22 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
+from falter.project.project import Project
+from falter.settings import Settings
 
 _GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def project_with(backend, monitor=None, options=None, **settings):
+    """A project whose model is open already. With None, no model may be used."""
+    backends = SimpleNamespace(get=lambda *unused: backend)
+    return Project(Settings(**settings), monitor or Monitor(), backends, **options or {})
 
 
 def write(files):

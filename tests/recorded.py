@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from falter.report.recording.making import record
+from falter.report.recording.build import record
 from falter.result import Result
-from falter_anchors.positions import Edit, Span
+from falter_anchors.positions import Edit, Lines, Span
 from tests import scripted
 
 # Saved by the first release, from the 135M model. Never write it again: it stands for users' files.
@@ -19,11 +19,8 @@ def recording_of(draft, reasoning=None, path="a.py", model="scripted"):
         span=Span(function.head.start, function.code_end),
         head=function.head,
         assessment=scripted.assessed(draft, reasoning=reasoning),
-        calibrated=False,
-        trace=draft.trace,
-        reasoning=reasoning,
     )
-    return record(draft.source, draft.task.language, [written], model=model, path=path)
+    return record(Lines(draft.source), draft.task.language, [written], model=model, path=path)
 
 
 def text_at(run, place):

@@ -15,7 +15,7 @@ from safetensors import safe_open
 from falter.lsp.consent import Consent
 from falter.profiles.file import read_profile, write_profile
 from falter.project.baseline import Baseline
-from falter.report.recording.storing import read_recording, write_recording
+from falter.report.recording.file import read_recording, write_recording
 from falter.verbs.inspect.probes import find_probes
 
 FIRST = Path(__file__).parent / "released" / "ba775e3"

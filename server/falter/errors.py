@@ -51,3 +51,9 @@ def as_users_error(error: Exception) -> FalterError | None:
     if isinstance(error, FalterError):
         return error
     return too_little_memory(error) if is_out_of_memory(error) else None
+
+
+def failure_reason(error: Exception) -> str:
+    """Why one file or function was given up, whoever is at fault."""
+    known = as_users_error(error)
+    return str(known) if known else f"Falter failed on it ({type(error).__name__}: {error!s:.120})"

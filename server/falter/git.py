@@ -23,13 +23,13 @@ class GitError(FalterError):
 
 
 def repository_of(folder: Path) -> Path | None:
-    """The top of the working tree, also of a submodule or a linked one. It needs no git."""
+    """Finds the top of the working tree, also of a submodule or a linked one, without git."""
     folder = Path(os.path.realpath(folder))
     return next((e for e in (folder, *folder.parents) if os.path.lexists(e / ".git")), None)
 
 
 def from_repository(path: str) -> str:
-    """As a code host names the file, if it lies in the working folder's repository."""
+    """The path from the top of the working folder's repository, if the file lies in that."""
     root, real = repository_of(Path.cwd()), Path(os.path.realpath(path))
     return real.relative_to(root).as_posix() if root and real.is_relative_to(root) else path
 
@@ -70,9 +70,9 @@ class WorkTree:
             self._options += ["-c", f"core.{name}={os.devnull}"]
 
     def ignored(self, within: Path | None = None) -> set[Path]:
-        """Never a file that git tracks. A folder stands for all in it, and may hold `within`.
+        """The untracked files and folders that git ignores. A folder stands for all in it.
 
-        Another repository below the top has its own rules, and is not entered.
+        Such a folder may hold `within`. Another repository below the top is not entered.
         """
         words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         # With one path alone, git fails where a folder above that is ignored.
@@ -96,7 +96,7 @@ class WorkTree:
         return {each for each in paths if not os.path.lexists(each / ".git")}
 
     def attributes(self, files: Sequence[Path], *names: str) -> dict[tuple[Path, str], str]:
-        """By file and name: "set", "unset", "unspecified" or the value."""
+        """The attributes by file and name: "set", "unset", "unspecified" or the value."""
         paths = b"".join(os.fsencode(self._name(each)) + b"\0" for each in files)
         rows = self._list("check-attr", "-z", "--stdin", *names, stdin=paths)
         triples = zip(rows[::3], rows[1::3], rows[2::3], strict=True)

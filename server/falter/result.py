@@ -104,6 +104,7 @@ class Result:
     calibrated: bool = False
     is_final: bool = True  # or else the code is, but more evidence is coming
     skipped: str = ""  # why nothing was assessed
+    has_failed: bool = False  # the verb raised an error, which `skipped` explains
     plan: str = ""  # the model's reasoning
     removed: str = ""  # the placeholder that generated code replaced
     grounds: tuple[str, ...] = ()  # what speaks for a regeneration or a healing, or against it

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
 
 from falter.errors import FalterError
-from falter.models.files import is_downloaded, local_path
+from falter.models.files import DEFAULT_MODEL, is_downloaded, local_path
 
 BackendName = Literal["local", "llamacpp", "ollama", "openai"]
 EvidenceLevel = Literal["auto", "trace", "agreement", "execution"]
@@ -22,41 +22,64 @@ PromptStyle = Literal["auto", "chat", "base", "infill"]
 
 
 class Settings(BaseModel):
-    """Every setting. See docs/reference/settings.md."""
+    """Every setting; see docs/reference/settings.md. One with a description is also a flag."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", alias_generator=to_camel, populate_by_name=True
     )
 
-    model: str = ""  # empty: the default model, or whichever one the server runs
-    backend: BackendName = "local"
-    url: str = ""
-    evidence: EvidenceLevel = "auto"
-    sensitivity: Sensitivity = "balanced"
-    profile: str = ""  # empty: whichever was fitted for the model
-    interpreter: str = ""  # that runs the code; empty: the project's own
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    mode: Mode = "direct"
-    heal: bool = False
-    repair_tokens: int = Field(default=500, ge=0, le=10**6)
-    second_opinion: SecondOpinion = "none"
-    max_tokens: int = Field(default=400, ge=1)
-    context_tokens: int = Field(default=1500, ge=0)
-    prompt_style: PromptStyle = "auto"
-    device: Device = "auto"
-    exact: bool = False
-    threads: int = Field(default=0, ge=0, le=256)
-    draft_model: str = "auto"
-    timeout_seconds: float = Field(default=120, gt=0, le=10**6)
+    model: str = Field(
+        default="",  # a server is then asked which one it runs
+        description=f"A name on huggingface.co, a folder or a GGUF file. Default: {DEFAULT_MODEL}",
+    )
+    backend: BackendName = Field(default="local", description="Where the model runs.")
+    url: str = Field(default="", description="The address of the model server.")
+    evidence: EvidenceLevel = Field(
+        default="auto", description="With execution, the code is run in a sandbox."
+    )
+    sensitivity: Sensitivity = Field(default="balanced", description="How readily to warn.")
+    profile: str = Field(
+        default="", description="A risk profile's file, or generic. Default: the one for the model"
+    )
+    interpreter: str = Field(
+        default="", description="The Python that runs the code. Default: the project's own"
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31, description="For samples and inputs.")
+    mode: Mode = Field(
+        default="direct", description="With reasoning, the model plans in words first."
+    )
+    heal: bool = Field(
+        default=False, description="While generating, repair code that is seen to fail."
+    )
+    repair_tokens: int = Field(
+        default=500, ge=0, le=10**6, description="The most tokens for repairing one function."
+    )
+    second_opinion: SecondOpinion = Field(
+        default="none", description="With execution, ask what calls should give."
+    )
+    max_tokens: int = Field(
+        default=400, ge=1, description="The most tokens to write for one function."
+    )
+    context_tokens: int = Field(
+        default=1500, ge=0, description="The most tokens of the surrounding file to show."
+    )
+    prompt_style: PromptStyle = Field(
+        default="auto", description="The kind of prompt that the model takes."
+    )
+    device: Device = Field(default="auto", description="What a local model runs on.")
+    exact: bool = Field(default=False, description="Use float32 and no approximation. Slower.")
+    threads: int = Field(default=0, ge=0, le=256, description="Default: one for each core, up to 8")
+    draft_model: str = Field(
+        default="auto", description="A small model for speculative decoding: auto, none or a name."
+    )
+    timeout_seconds: float = Field(
+        default=120, gt=0, le=10**6, description="How long a model server may stay silent."
+    )
     idle_seconds: float = Field(default=900, gt=0, le=10**9)
     code_lens: bool = True
     inline_completion: bool = False
     check_on_save: bool = False
     check_on_paste: bool = False
-
-    def for_reading(self) -> "Settings":
-        """Checking tries its alternatives within the trace tier, so `auto` adds nothing."""
-        return self.model_copy(update={"evidence": "trace"}) if self.evidence == "auto" else self
 
 
 def resolve_settings(
@@ -121,7 +144,7 @@ def _project_values(start: Path, complain: Callable[[str], None]) -> dict[str, A
 
 
 def _needs_the_user(name: str, value: Any) -> bool:
-    """A cloned repository must not run code, send it anywhere, or start a download."""
+    """Whether a project's file may not set this: it would run code, send it, or download."""
     if name in ("model", "draft_model"):
         words = ("", "auto", "none") if name == "draft_model" else ("",)
         return value not in words and not is_downloaded(value)

@@ -8,10 +8,8 @@ from falter_anchors.syntax.definitions import Definition, around, find_definitio
 from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES
-from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.task import Task, body_task, comment_task, rest_task
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.trace.reading import reading_context
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/[^?#]*")
 
@@ -21,12 +19,12 @@ def what_is_a_stub(language: Language) -> str:
 
 
 def language_of(name: str) -> Language | None:
-    """By the suffix of a path or URI."""
+    """The language that the suffix of a path or URI names."""
     return next((each for each in LANGUAGES if _path_in(name).endswith(each.suffixes)), None)
 
 
 def language_named(editor_id: str) -> Language | None:
-    """By its name in LSP."""
+    """The language that has this name in LSP."""
     return next((each for each in LANGUAGES if editor_id in each.editor_ids), None)
 
 
@@ -49,7 +47,7 @@ def find_todos(syntax: Syntax) -> list[Definition]:
 
 
 def functions_in(syntax: Syntax, span: Span | None = None) -> list[Definition]:
-    """Those with code that touch `span`. One inside another is read as a part of that."""
+    """The functions with code that touch `span`. One inside another is read as a part of that."""
     lines = syntax.lines
     return [
         each
@@ -71,15 +69,6 @@ def outer_functions(syntax: Syntax) -> list[Definition]:
     """Stubs and functions with code, from the top down. One inside another is a part of that."""
     stubs = [e for e in find_stubs(syntax) if not any(p.is_function for p in e.parents)]
     return sorted([*stubs, *functions_in(syntax)], key=lambda each: each.head.start)
-
-
-def reading_key(syntax: Syntax, function: Definition) -> bytes:
-    """All in the file that a result without execution depends on, wherever the function lies."""
-    task = body_task(syntax, function)
-    own = Span(task.start, max(task.span.end, syntax.lines.around(function.span.end).end))
-    undefined = sorted({syntax.text(each) for each in names_of(syntax).undefined(task.span)})
-    seen = reading_context(syntax, task).code.encode()
-    return b"\0".join([syntax.language.name.encode(), seen, own.of(syntax.source), *undefined])
 
 
 def why_left(syntax: Syntax, function: Definition) -> str | None:
@@ -108,6 +97,23 @@ def require_task(syntax: Syntax, offset: int) -> Task:
         remedy = f"The stubs are at line {', '.join(lines[:12])}."
     line = syntax.lines.line_of(offset) + 1
     raise FalterError(f"There is no stub or comment at line {line}. {remedy}")
+
+
+def require_subject(syntax: Syntax, functions: list[Definition], offset: int) -> Definition | Task:
+    """The one of `functions` at `offset`, or a comment there that asks for code.
+
+    The comment that documents a function is a part of that, and no request for code.
+    """
+    span = syntax.lines.around(offset)
+    documented = [e for e in functions if e.documentation and e.documentation.overlaps(span)]
+    if not documented and (task := find_task(syntax, offset)):
+        return task.function if task.function and task.function.is_stub else task
+    if found := documented or around(functions, syntax, offset):
+        return found[-1]
+    starts = ", ".join(str(syntax.lines.line_of(each.head.start) + 1) for each in functions[:12])
+    remedy = f"There is a function at line {starts}." if starts else "Write one first."
+    line = syntax.lines.line_of(offset) + 1
+    raise FalterError(f"There is no function or comment at line {line}. {remedy}")
 
 
 def function_at(syntax: Syntax, offset: int) -> Definition | None:

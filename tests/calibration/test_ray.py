@@ -8,8 +8,10 @@ from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import load_problems
 from falter.calibration.store import ItemStore
-from falter.project.whole import check_paths
+from falter.operations import check_paths
+from falter.report.convert import report_check, report_checked
 from falter.settings import Settings
+from tests.projects import project_with
 from tests.servers import program
 
 # Ray's head asks cloud metadata addresses where it runs, so it gets a network with loopback only.
@@ -62,5 +64,7 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
     ] == [("code/a.py", "f", [2]), ("code/b.py", "f", [4])]
     # What the workers read is in the cache here, so this needs no backend.
     monkeypatch.chdir(tmp_path)
-    again = check_paths(["code"], Settings(model=workers.settings.model, device="cpu"), None)
+    settings = Settings(model=workers.settings.model, device="cpu")
+    run = check_paths(project_with(None, **dict(settings)), ["code"])
+    again = report_check(run.summary, [*map(report_checked, run.files())], settings)
     assert again.model_dump() == checked

@@ -13,9 +13,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from falter import operations
 from falter.cli.app import run
 from falter.models import connect
-from falter.project import reading
 from falter.report.schema import Report
 from tests.models.remote.stand_in import StandIn
 from tests.projects import commit, function, git, notebook, project, write  # noqa: F401
@@ -155,13 +155,13 @@ def test_broken_code_is_an_error_in_every_format_and_a_notebook_names_its_cell(c
 
 
 def test_what_could_not_be_read_never_passes_in_silence(check, monkeypatch):
-    def failing(backend, settings, monitor, syntax, function, path):
+    def failing(job, function):
         if function.name == "g":
             raise RecursionError("too deep")
 
     write({"a.py": GOOD, "b.py": b"\0"})
     assert (named := check("b.py")).status == 2 and "b.py (binary)" in named.err
-    monkeypatch.setattr(reading, "check", failing)
+    monkeypatch.setattr(operations, "check", failing)
     done = check("--format", "github", "--fail-on", "never")
     assert done.status == 2 and "incomplete" in done.err
     assert re.findall(r"^::notice .*file=(\w+)", done.out, re.MULTILINE) == ["a", "b"]

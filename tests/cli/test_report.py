@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from falter.cli.app import app
 from falter.errors import FalterError
-from falter.report.recording.storing import read_recording
+from falter.report.recording.file import read_recording
 from tests.recorded import VERSION_1
 from tests.servers import MODEL, model_folder, program
 

@@ -13,11 +13,14 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from falter.mcp.answers import MOST_FINDINGS, check_answer
-from falter.mcp.desk import Desk
+from falter.mcp.jobs import JobQueue
 from falter.mcp.server import make_server
-from falter.project.results import Checked, CheckedFile, Tally
-from falter.report.schema import FindingReport, FunctionReport, SkippedFile
+from falter.project.results import CheckedFile, CheckSummary, SkippedFile
+from falter.result import Result
 from falter.settings import Settings
+from falter_anchors.assessment import Assessment
+from falter_anchors.findings.finding import Finding
+from falter_anchors.positions import Edit, Span
 from tests.models.remote.stand_in import StandIn
 from tests.projects import function, project, write  # noqa: F401
 from tests.servers import MODEL
@@ -83,7 +86,7 @@ async def test_an_agent_checks_cancels_and_stresses_with_one_loaded_model():
 async def test_a_slow_stress_answers_in_time_and_a_retry_finds_the_work_done():
     write({"stub.py": STUB})
     asked, go_on = threading.Event(), threading.Event()
-    with closing(StandIn("llamacpp")) as model, closing(Desk(patience=0.2)) as desk:
+    with closing(StandIn("llamacpp")) as model, closing(JobQueue(patience=0.2)) as desk:
         model.script = "\n    return a + b\n"
         model.edit = lambda chunks: (asked.set(), go_on.wait(60), chunks)[-1]
         settings = Settings(backend="llamacpp", url=model.url, evidence="trace")
@@ -134,18 +137,16 @@ def test_a_library_that_prints_as_it_is_imported_spoils_no_message():
 
 
 def test_an_answer_stays_small_and_keeps_the_gravest():
-    place = {"line": 1, "column": 1, "end_line": 1, "end_column": 2, "anchor": None}
+    span, unchanged = Span(0, 1), Edit(Span(0, 0), b"")
     findings = [
-        FindingReport(**place, code="c", severity=each, risk=0.5, message="m", notes=["n" * 999])
+        Finding("c", each, span, 0.5, "t", ("m",), evidence=(("n" * 999,),))
         for each in ["warning"] * 499 + ["error"]
     ]
-    reports = (
-        FunctionReport(name="f", start_line=1, end_line=1, risk=1, findings=[e]) for e in findings
-    )
-    tally = Tally(functions=500, skipped=[SkippedFile(path="a", reason="b")] * 500)
-    tally.findings.update(each.severity for each in findings)
-    file = CheckedFile("a.py", "x" * 9999, (Checked("f", each) for each in reports))
-    answer = check_answer([file], tally, None, [])
+    results = (Result("f", span, unchanged, assessment=Assessment(findings=(e,))) for e in findings)
+    summary = CheckSummary(functions=500, skipped=[SkippedFile(path="a", reason="b")] * 500)
+    summary.findings.update(each.severity for each in findings)
+    file = CheckedFile("a.py", b"x" * 9999, (("f", each) for each in results))
+    answer = check_answer([file], summary, None, [])
     assert answer.findings[0].severity == "error" and answer.more_findings == 500 - MOST_FINDINGS
     assert answer.notes[-1] == "And 490 more." and len(json.dumps(answer.model_dump())) < 16_000
 

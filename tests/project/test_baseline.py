@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from falter import Falter, Settings
+from falter import Falter, Settings, operations
 from falter.errors import Cancelled, FalterError
 from falter.models.connect import BackendHolder
-from falter.project import reading
 from falter.project.baseline import Baseline
 from tests.project.test_run import Ran, Watching
 from tests.projects import commit, function, git, write
@@ -22,7 +21,7 @@ SHOP = '''def total(prices):
     return sum(prices) + shipping
 '''
 MENDED = SHOP.replace(" + shipping", "")
-RELEASED = Path(__file__).with_name("released-baseline")
+RELEASED = Path(__file__).parents[1] / "released" / "ba775e3" / "falter-baseline"
 
 
 @pytest.fixture(autouse=True)
@@ -83,18 +82,18 @@ def test_an_update_keeps_what_it_did_not_read(engine, files, paths, diff):
 
 def test_an_update_keeps_what_a_failure_an_interrupt_or_a_sparse_checkout_hid(engine, monkeypatch):
     class Stopping(Watching):
-        def advanced(self, progress):
+        def advanced(self, message):
             raise Cancelled
 
-    def failing(backend, settings, monitor, syntax, function, path):
+    def failing(job, function):
         if function.name == "total":
             raise MemoryError
 
     write({"shop.py": MENDED})
     with pytest.raises(Cancelled):
         update(engine, monitor=Stopping())
-    monkeypatch.setattr(reading, "check", failing)
-    assert update(engine).tally.failures == 1
+    monkeypatch.setattr(operations, "check", failing)
+    assert update(engine).summary.failures == 1
     git("update-index", "--skip-worktree", "shop.py")
     Path("shop.py").unlink()
     update(engine)

@@ -8,12 +8,8 @@ from pathlib import Path
 import pytest
 
 from falter.errors import FalterError
-from falter.project.changes import Changes
 from falter.project.places import parse_place
-from falter.project.planning import find_targets, plan
-from falter.project.storing import Store
-from falter.report.schema import SkippedFile
-from tests.projects import commit, function, git, write
+from tests.projects import commit, function, git, project_with, write
 
 F, G = function("f"), function("g", "x + 1")
 CLASS = "class A:\n    @property\n    def f(self):\n        return 1\n"
@@ -22,18 +18,11 @@ LONG = "def f(x):\n    x += 1\n    x *= 2\n    return x\n"
 
 def choose(*paths, diff=None, warn=pytest.fail):
     """The functions as PATH:NAME, and each skipped file's reason."""
-    changes = None if diff is None else Changes(diff, warn)
-    chosen, skipped = [], {}
-    places = [parse_place(each) for each in paths or ["."]]
-    for place in places if changes else ():
-        changes.require(place.path)
-    for target in find_targets(places, warn):
-        found = target if isinstance(target, SkippedFile) else plan(target, changes, Store())
-        if isinstance(found, SkippedFile):
-            skipped[found.path] = found.reason
-        elif found:
-            chosen += [f"{target.path}:{found.outline.functions[n].name}" for n in found.numbers]
-    return chosen, skipped
+    project = project_with(None, options={"uses_cache": False})
+    project.monitor.warned = warn
+    with project.plan([parse_place(each) for each in paths or ["."]], diff) as plans:
+        chosen = [f"{e.file.path}:{e.outline.functions[n].name}" for e in plans for n in e.numbers]
+    return chosen, {each.path: each.reason for each in plans.skipped}
 
 
 @pytest.mark.parametrize(

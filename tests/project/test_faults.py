@@ -8,7 +8,7 @@ from mcp import Client
 
 from falter import Falter, Settings
 from falter.errors import FalterError
-from falter.mcp.desk import Desk
+from falter.mcp.jobs import JobQueue
 from falter.mcp.server import make_server
 from tests.project.test_run import Ran
 from tests.projects import commit, function, write
@@ -41,7 +41,7 @@ def test_code_that_does_not_parse_is_one_error_and_needs_no_model(name, text, li
             ran = Ran(None, name, diff=diff)
             (finding,) = (each for function in ran.functions for each in function.findings)
             assert (finding.code, finding.line) == ("syntax-error", line or finding.line)
-            assert ran.tally.reaches("error")
+            assert ran.summary.reaches("error")
 
 
 def test_the_rest_of_a_broken_file_is_checked_and_an_unchanged_one_is_no_change(engine):
@@ -53,15 +53,18 @@ def test_the_rest_of_a_broken_file_is_checked_and_an_unchanged_one_is_no_change(
 
 def test_valid_code_that_the_grammar_cannot_parse_is_no_error_but_is_listed():
     write({"a.js": "type A = {| b: ?number |};\n"})
-    tally = Ran(None).tally
-    assert not tally.findings and [each.path for each in tally.skipped_functions] == ["a.js:1"]
+    summary = Ran(None).summary
+    assert not summary.findings and [each.path for each in summary.skipped_functions] == ["a.js:1"]
 
 
 def test_a_silenced_error_still_leaves_word_that_code_was_not_read():
     write({"a.py": "x = = 1  # falter: ignore[syntax-error]\n", "b.py": "x = = 1\n"})
     assert Ran(None, baseline="known", accepts=True).found == [("<file>", 1)]
     ran = Ran(None, baseline="known")
-    assert ran.found == [] and [e.path for e in ran.tally.skipped_functions] == ["a.py:1", "b.py:1"]
+    assert ran.found == [] and [e.path for e in ran.summary.skipped_functions] == [
+        "a.py:1",
+        "b.py:1",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -87,14 +90,14 @@ def test_what_a_hook_names_and_falter_leaves_on_purpose_is_only_skipped():
     files = {"a.pyi": "", "a.min.js": "x" * 2_000_000, "a_pb2.py": "", "cli": "#!/bin/node\nlet a"}
     write(files)
     ran = Ran(None, *files)
-    assert len(ran.tally.skipped) == 4 and not ran.tally.unread
+    assert len(ran.summary.skipped) == 4 and not ran.summary.unread
 
 
 def test_a_script_may_name_every_file_that_changed():
     others = {"README.md": "# A\n", "Makefile": "all:\n\tcc -o a a.c\n", "run": b"\x7fELF\0"}
     write(others | {"a.py": "x = = 1\n"})
     ran = Ran(None, *others, "a.py")
-    assert [each.path for each in ran.tally.skipped] == [*others] and not ran.tally.unread
+    assert [each.path for each in ran.summary.skipped] == [*others] and not ran.summary.unread
     assert ran.found == [("<file>", 1)]
     with pytest.raises(FalterError, match="no language"):
         Ran(None, "Makefile:2")
@@ -111,7 +114,7 @@ def test_the_python_api_gives_a_syntax_error_and_refuses_an_unreadable_file():
 
 async def test_an_agent_is_given_a_syntax_error():
     write({"a.js": "const a = {\n  b: 1\n  c: 2,\n};\n"})
-    with closing(Desk()) as desk:
+    with closing(JobQueue()) as desk:
         async with Client(make_server(Settings(model="."), desk)) as client:
             answer = await client.call_tool("check", {"paths": ["a.js"]})
     (found,) = answer.structured_content["findings"]

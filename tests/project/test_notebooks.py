@@ -28,7 +28,7 @@ def found(ran):
 def test_a_finding_lies_in_its_cell_and_other_cells_define_names(engine):
     write({"a.ipynb": notebook(*CELLS, F), ".ipynb_checkpoints/a.ipynb": notebook(F)})
     ran = Ran(engine)
-    assert found(ran) == [(6, 3, "undefined-name")] and ran.tally.files == 1
+    assert found(ran) == [(6, 3, "undefined-name")] and ran.summary.files == 1
     (cell,) = ran.files
     saved = Path("a.ipynb").read_text().split("\n")
     assert cell.text == F and "rate * missing" in saved[cell.cell.file_line(3) - 1]
@@ -62,6 +62,6 @@ def test_a_diff_takes_only_the_functions_that_changed(engine):
 def test_what_is_no_python_is_named_as_skipped():
     write({"r.ipynb": notebook("x <- 1", language="R"), "empty.ipynb": notebook()})
     write({"a.ipynb": notebook("%%writefile b.py\n" + function("f"))})
-    tally = Ran(None, "r.ipynb", "empty.ipynb", "a.ipynb").tally
-    skipped = [each.path for each in (*tally.skipped, *tally.skipped_functions)]
-    assert skipped == ["r.ipynb", "a.ipynb:cell 1:1"] and not tally.findings
+    summary = Ran(None, "r.ipynb", "empty.ipynb", "a.ipynb").summary
+    skipped = [each.path for each in (*summary.skipped, *summary.skipped_functions)]
+    assert skipped == ["r.ipynb", "a.ipynb:cell 1:1"] and not summary.findings

@@ -7,31 +7,32 @@ from pathlib import Path
 
 import pytest
 
+from falter import operations
 from falter.errors import Cancelled, FalterError
+from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
-from falter.project import identity, outline, reading
+from falter.operations import check_paths
+from falter.project import outline, result_cache
 from falter.project.baseline import Baseline
-from falter.project.places import parse_place
-from falter.project.progress import SurveyMonitor
-from falter.project.reading import LocalReader
-from falter.project.run import Survey
-from falter.project.storing import DiskStore, falter_digest
+from falter.project.cache import falter_digest
+from falter.project.keys import reading_key
+from falter.report.convert import report_checked
 from falter.settings import Settings
 from falter_anchors.syntax.python import PYTHON
 from falter_anchors.trace import Trace
-from tests.projects import function, write
+from tests.projects import function, project_with, write
 from tests.scripted import WARY
 from tests.servers import MODEL, model_folder
 
 F, G = function("f", "missing"), function("g", "absent")
 
 
-class Watching(SurveyMonitor):
+class Watching(Monitor):
     def __init__(self):
         self.read, self.warnings = [], []
 
-    def advanced(self, progress):
-        self.read.append(progress.name)
+    def advanced(self, message):
+        self.read.append(message.partition(": ")[2].partition(" in ")[0])
 
     def warned(self, problem):
         self.warnings.append(problem)
@@ -42,17 +43,12 @@ class Ran:
         self, engine, *paths, monitor=None, baseline=None, accepts=False, diff=None, **settings
     ):
         self.monitor = monitor = monitor or Watching()
-        survey = Survey(
-            LocalReader(lambda _: engine, monitor),
-            lambda folder: Settings(model=MODEL, **settings),
-            DiskStore(monitor.warned),
-            monitor,
-            baseline and Baseline(Path(baseline)),
-            accepts,
+        options = {"baseline": baseline or "none", "updates_baseline": accepts}
+        run = check_paths(
+            project_with(engine, monitor, options, model=MODEL, **settings), paths, diff
         )
-        places = [parse_place(each) for each in paths or ["."]]
-        self.files = files = [each.finish() for each in survey.run(places, diff)]
-        self.tally, self.read = survey.tally, monitor.read
+        self.files = files = [*map(report_checked, run.files())]
+        self.summary, self.read = run.summary, monitor.read
         self.functions = [each for file in files for each in file.functions]
         self.found = [(e.name, finding.line) for e in self.functions for finding in e.findings]
 
@@ -64,7 +60,7 @@ def test_only_what_changed_is_read_again_and_results_move_with_their_function(en
     with monkeypatch.context() as patch:
         patch.setattr(outline, "_outline", None)
         again = Ran(None)
-    assert again.functions == first.functions and again.tally.cached == 2
+    assert again.functions == first.functions and again.summary.cached == 2
 
     Path("a.py").unlink()
     write({"b.py": "\n" + G + "\n" + F.replace("missing", "missing  # falter: ignore")})
@@ -77,21 +73,23 @@ def test_only_what_changed_is_read_again_and_results_move_with_their_function(en
 
 def test_the_key_holds_what_changes_a_result_and_nothing_else(monkeypatch):
     def key(**settings):
-        return identity.identify(Settings(**{"model": MODEL} | settings), None, Watching()).key
+        chosen = Settings(**{"model": MODEL} | settings)
+        return reading_key(result_cache.identify(project_with(None), chosen).settings, "f")
 
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
         write({f"model/{name}": (model_folder() / name).read_bytes()})
     write({"model/model.safetensors": b"one"})
     shutil.copy(WARY, "profile.json")
-    keys = [key(), key(sensitivity="quiet"), key(evidence="trace"), key(exact=True)]
+    keys = [key(), key(sensitivity="quiet"), key(evidence="agreement"), key(exact=True)]
     keys += [key(model="model"), key(profile="profile.json"), key(profile="generic")]
-    assert key(threads=3, draft_model="none") == keys[0]
+    assert key(threads=3, draft_model="none", check_on_save=True) == keys[0]
+    assert key(evidence="trace", interpreter="python3") == keys[0]
     write({"model/model.safetensors": b"two", "profile.json": "{}"})
     keys += [key(model="model"), key(profile="profile.json")]
     monkeypatch.setenv("FALTER_DATA", "data")
     write({"data/profiles/own.json": "{}"})
     keys.append(key())
-    monkeypatch.setattr(identity, "falter_digest", lambda: "newer")
+    monkeypatch.setattr(result_cache, "falter_digest", lambda: "newer")
     assert len({*keys, key()}) == len(keys) + 1
 
 
@@ -110,7 +108,7 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(engine, monkeypatch):
     write({"a.py": F, "file": ""})
     first = Ran(engine)
     for path in (cache_folder() / "checks").glob("*/*/*"):
-        path.write_bytes(path.read_bytes().replace(b'"line":1', b'"line":0')[:-1] + b" }")
+        path.write_bytes(path.read_bytes().replace(b'"name":"f"', b'"name":"g"'))
     assert (again := Ran(engine)).read == ["f"] and again.found == first.found
     assert Ran(None).found == first.found
     monkeypatch.setenv("FALTER_CACHE", "file")
@@ -124,8 +122,8 @@ def test_an_interrupt_keeps_what_is_done_and_no_trace_is_held(engine):
         return [each for each in gc.get_objects() if type(each) is Trace]
 
     class Stopping(Watching):
-        def advanced(self, progress):
-            if progress.done == 2:
+        def advanced(self, message):
+            if message.startswith("Checking 3 of 3"):
                 assert len(traces()) == len(before)
                 raise Cancelled
 
@@ -140,22 +138,22 @@ def test_a_result_of_running_code_is_not_kept(engine):
     write({"a.py": 'def f(x):\n    """f(1) == 2"""\n    return x\n'})
     for _ in range(2):
         ran = Ran(engine, evidence="execution")
-        assert ran.read == ["f"] and ran.tally.findings["error"] == 1
+        assert ran.read == ["f"] and ran.summary.findings["error"] == 1
 
 
 def test_one_failing_function_is_skipped_but_a_failing_model_ends_the_run(engine, monkeypatch):
-    def failing(backend, settings, monitor, syntax, function, path):
+    def failing(job, function):
         if function.name == "f":
             raise RecursionError("too deep")
-        return check(backend, settings, monitor, syntax, function, path)
+        return check(job, function)
 
     write({"a.py": F + G, "bad.json": "{"})
-    check = reading.check
+    check = operations.check
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "check", failing)
+        patch.setattr(operations, "check", failing)
         ran = Ran(engine)
     assert ran.found == [("g", 4)] and "RecursionError" in ran.functions[0].skipped
-    assert ran.tally.failures == 1
+    assert ran.summary.failures == 1
     assert Ran(engine).read == ["f"]
     with pytest.raises(FalterError, match="is damaged"):
         Ran(engine, profile="bad.json")
@@ -176,7 +174,7 @@ def test_a_baseline_hides_old_findings_wherever_they_move_and_shows_new_ones(eng
     Path("a.py").unlink()
     write({"sub/c.py": "\n" + F.replace("    ", "\t") + G})
     ran = Ran(engine, baseline="known")
-    assert (ran.found, ran.tally.known) == ([("g", 5)], 2)
+    assert (ran.found, ran.summary.known) == ([("g", 5)], 2)
 
     Ran(engine, "sub/c.py:f", baseline="known", accepts=True)
     renamed = of_f | {"path": "sub/c.py", "note": "injected"}

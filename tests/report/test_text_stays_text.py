@@ -1,13 +1,15 @@
 import io
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from falter.project.results import FileResult
+from falter.project.source_file import SourceFile
 from falter.report import markdown
-from falter.report.convert import report_file
+from falter.report.convert import report_results
 from falter.report.gaps import gaps
-from falter.report.schema import Report
 from falter.report.terminal import print_report
 from falter.result import Result
 from falter_anchors.findings.finding import Finding, Related, quote
@@ -41,20 +43,11 @@ def test_code_in_plain_sentences_stays_code():
 
 def test_carets_line_up_after_tabs_and_wide_characters_and_escapes_are_inert():
     written = draft('return "漢😀[red]" + missing', 'def f():\n\t"""\x1b[2J"""\n')
-    result = Result(
-        "f",
-        Edit(written.task.span, written.text),
-        Span(0, written.span.end),
-        None,
-        assessed(written),
-        False,
-        written.trace,
-    )
+    edit = Edit(written.task.span, written.text)
+    result = Result("f", Span(0, written.span.end), edit, assessment=assessed(written))
+    file = SourceFile.of(Path("a.py"), written.task.source)
     console = Console(file=io.StringIO(), soft_wrap=True)
-    print_report(
-        console,
-        Report(model="m", calibrated=False, files=[report_file("a.py", written.source, [result])]),
-    )
+    print_report(console, report_results(FileResult(file, written.source, [result], "m")))
     output = console.file.getvalue()
     assert "\x1b" not in output
     assert (

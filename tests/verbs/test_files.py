@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 
 from falter import Falter, FalterError, Settings, targets
-from falter.evidence.writer import Writer
+from falter.evidence.job import Job
+from falter.evidence.writer import writer_for
 from falter.models.backend import Monitor
+from falter.operations import generate_file
 from falter.project.source_file import SourceFile
-from falter.verbs.files import FileJobs
+from falter.report.convert import report_results
 from falter.verbs.generate import read_ahead
 from falter_anchors.syntax.recovery import parse
+from tests.projects import project_with
 from tests.servers import MODEL
 
 STUB = 'def add(a, b):\n    """Return the sum of a and b."""\n    pass\n'
@@ -27,11 +30,11 @@ def fill(engine, tmp_path):
     def run(content, line=None, **settings):
         path = tmp_path / "a.py"
         path.write_bytes(content)
-        outcome = FileJobs(
-            Settings(evidence="trace", **settings), Monitor(), lambda: engine
-        ).generate(path, line, True)
+        outcome = generate_file(
+            project_with(engine, evidence="trace", **settings), path, line, True
+        )
         outcome.save()
-        return path.read_bytes(), outcome.report.files[0].functions
+        return path.read_bytes(), report_results(outcome).files[0].functions
 
     return run
 
@@ -143,8 +146,8 @@ def test_code_that_the_encoding_cannot_hold_is_not_written(tmp_path):
 def test_reading_ahead_leaves_the_next_prompt_in_the_cache(engine):
     syntax = parse(f"{STUB}\n\n{METHOD}".encode())
     task = targets.require_task(syntax, len(syntax.source) - 5)
-    prompt = Writer(engine, Settings(), Monitor(), syntax, task).prompt
+    prompt = writer_for(job := Job(engine, Settings(), Monitor(), syntax), task).prompt
     tokens = np.array(engine.vocabulary.encode(prompt).tokens)
     engine.forget()
-    read_ahead(engine, Settings(), Monitor(), syntax, len(STUB))
+    read_ahead(job, len(STUB))
     assert engine.runner.cached(tokens) == len(tokens)

@@ -4,34 +4,36 @@ import pytest
 from rich.console import Console
 
 from falter import Falter, Settings
-from falter.models.backend import Monitor
-from falter.project.planning import Plan
+from falter.operations import generate_file, stress_file, trace_file
+from falter.report.convert import report_results
 from falter.report.terminal import print_report
-from falter.verbs.files import FileJobs
+from tests.projects import project_with
 
 TODO = 'def add(a, b):\n    raise NotImplementedError("TODO: return the sum of a and b")\n\n\n'
 HOOK = 'class Quiet(Handler):\n    def size(self, text):\n        """Its length."""\n        pass\n'
 
 
 @pytest.fixture
-def jobs(engine):
-    return FileJobs(Settings(evidence="trace"), Monitor(), lambda: engine)
+def project(engine):
+    return project_with(engine, evidence="trace")
 
 
 @pytest.mark.parametrize("writes", [False, True])
-def test_a_stub_that_was_left_is_filled_by_the_command_that_is_named(jobs, tmp_path, writes):
+def test_a_stub_that_was_left_is_filled_by_the_command_that_is_named(project, tmp_path, writes):
     (path := tmp_path / "a.py").write_text(TODO + HOOK)
-    outcome = jobs.generate(path, None, writes)
+    outcome = generate_file(project, path, None, writes)
     assert outcome.source.decode().endswith(HOOK)
     assert b"    # return the sum of a and b\n    return a + b\n" in outcome.source
     with (console := Console(width=200)).capture() as shown:
-        print_report(console, outcome.report)
+        print_report(console, report_results(outcome))
     assert f"Removed:\n - | {TODO.splitlines()[1]}\n" in shown.get()
     if writes:
         outcome.save()
-    line = int(outcome.report.files[0].functions[1].skipped.rpartition(f"generate {path}:")[2])
+    line = int(
+        report_results(outcome).files[0].functions[1].skipped.rpartition(f"generate {path}:")[2]
+    )
     assert path.read_text().splitlines()[line - 1].startswith("    def size")
-    (function,) = jobs.generate(path, line, False).report.files[0].functions
+    (function,) = report_results(generate_file(project, path, line, False)).files[0].functions
     assert (function.name, function.removed) == ("size", "        pass")
 
 
@@ -42,8 +44,8 @@ def test_a_file_without_todos_needs_no_model(tmp_path):
     assert function.skipped.startswith("Left, since it owes no result") and path.read_text() == HOOK
 
 
-def test_stress_and_report_leave_it_too(jobs, tmp_path):
+def test_stress_and_report_leave_it_too(project, tmp_path):
     (path := tmp_path / "a.py").write_text(HOOK)
-    for job in (stress_file(jobs, path, None), record_file(jobs, Plan.of(jobs, path, None, False))):
-        (file,) = job.report.files
+    for outcome in (stress_file(project, path, None), trace_file(project, path, None, False)[0]):
+        (file,) = report_results(outcome).files
         assert file.text == HOOK and file.functions[0].skipped.startswith("Left, since")

@@ -1,31 +1,47 @@
 """`falter check --ray`: a cluster's workers read the functions, and need none of the files."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from falter.calibration.cluster import Cluster, Worker
 from falter.errors import FalterError
-from falter.models.backend import Backend
-from falter.project.identity import Identity
-from falter.project.reading import LocalReader, Order, Reading
+from falter.project.cache import from_json, to_json
+from falter.project.check import read_each
+from falter.project.planning import FilePlan
+from falter.project.project import Project
+from falter.project.result_cache import Identity, identify
+from falter.result import Result, final
 from falter.settings import Settings
+from falter.verbs.check import check
 
 
-def _reader_at(worker: Worker) -> LocalReader:
-    def backend(settings: Settings) -> Backend:
-        own = settings.model_copy(update={"threads": worker.settings.threads})
-        return worker.holder.get(own, worker.monitor)
+@dataclass(frozen=True)
+class _PlannedFunction:
+    plan: FilePlan
+    number: int
 
-    return LocalReader(backend, worker.monitor)
+    @property
+    def id(self) -> str:
+        return f"{self.plan.file.path}:{self.number}"
+
+
+def _on_worker(worker: Worker, settings: Settings) -> Settings:
+    return settings.model_copy(update={"threads": worker.settings.threads})
 
 
 def _identify(worker: Worker, settings: Settings) -> Identity:
-    return _reader_at(worker).identify(settings)
+    own = _on_worker(worker, settings)
+    return identify(Project(own, worker.monitor, worker.holder), own)
 
 
-def _read(worker: Worker, orders: Sequence[Order]) -> Iterator[tuple[str, bytes]]:
-    reader = _reader_at(worker)
-    for order in orders:
-        yield order.id_in_place, reader.read(order).model_dump_json().encode()
+def _read(worker: Worker, functions: Sequence[_PlannedFunction]) -> Iterator[tuple[str, bytes]]:
+    for each in functions:
+        project = Project(_on_worker(worker, each.plan.settings), worker.monitor, worker.holder)
+        file = each.plan.file
+        yield (
+            each.id,
+            to_json(final(read_each(project, file, [file.functions[each.number]], check))),
+        )
 
 
 class RayReader:
@@ -38,36 +54,30 @@ class RayReader:
                 "Leave out --ray, or use --evidence agreement."
             )
         self._cluster = Cluster(address, settings)
-        self._awaited: set[str] = set()
-        self._arrived: dict[str, Reading] = {}
-        self._arrivals: Iterator[None] = iter(())
+        self._awaited: dict[str, _PlannedFunction] = {}
+        self._arrived: dict[str, Result] = {}
+        self._arrivals: Iterator[tuple[str, bytes]] = iter(())
 
     def identify(self, settings: Settings) -> Identity:
         return self._cluster.call(_identify, settings)
 
-    def expect(self, orders: Iterable[Order], keep: Callable[[Order, Reading], None]) -> None:
-        by_id = {order.id_in_place: order for order in orders}
-        self._awaited = set(by_id)
+    def start(
+        self, plans: Iterable[FilePlan], keep: Callable[[FilePlan, int, Result], None]
+    ) -> None:
+        functions = [_PlannedFunction(plan, number) for plan in plans for number in plan.numbers]
+        self._awaited, self._keep = {each.id: each for each in functions}, keep
+        self._arrivals = self._cluster.run(_read, functions)
 
-        def arrivals() -> Iterator[None]:
-            for name, data in self._cluster.run(_read, list(by_id.values())):
-                self._awaited.remove(name)
-                self._arrived[name] = Reading.model_validate_json(data)
-                keep(by_id[name], self._arrived[name])
-                yield
-
-        self._arrivals = arrivals()
-
-    def prepare(self, settings: Settings) -> None:
-        pass
-
-    def read(self, order: Order) -> Reading:
-        while order.id_in_place in self._awaited:
-            next(self._arrivals)
-        if reading := self._arrived.pop(order.id_in_place, None):
-            return reading
-        ((_, data),) = self._cluster.run(_read, [order])  # its file has changed meanwhile
-        return Reading.model_validate_json(data)
+    def read(self, plan: FilePlan, number: int) -> Result:
+        wanted, arrivals = _PlannedFunction(plan, number), self._arrivals
+        if wanted.id not in self._awaited and wanted.id not in self._arrived:
+            self._awaited[wanted.id] = wanted  # its kept result has turned out to be damaged
+            arrivals = self._cluster.run(_read, [wanted])
+        while wanted.id in self._awaited:
+            name, data = next(arrivals)
+            function, self._arrived[name] = self._awaited.pop(name), from_json(data, Result)
+            self._keep(function.plan, function.number, self._arrived[name])
+        return self._arrived.pop(wanted.id)
 
     def close(self) -> None:
         self._cluster.close()

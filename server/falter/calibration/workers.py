@@ -13,8 +13,8 @@ from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.models.connect import BackendHolder
 from falter.profiles import key_of, subject_of
-from falter.project.progress import duration
 from falter.settings import Settings
+from falter.text import duration
 from falter_anchors.risk.profile import Subject
 
 _STEADY_AFTER = 3  # items; before that, an estimate would mostly measure loading

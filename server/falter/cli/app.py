@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,9 +14,8 @@ from falter import __version__
 from falter.cli.calibrate import calibrate
 from falter.cli.check import check
 from falter.cli.inspect import inspect
-from falter.cli.mcp import mcp
 from falter.cli.measuring import study
-from falter.cli.options import split_target, with_settings
+from falter.cli.options import with_settings
 from falter.cli.report import report
 from falter.cli.running import (
     BAD_INPUT,
@@ -24,12 +24,14 @@ from falter.cli.running import (
     WriteFlag,
     deliver,
     err,
-    file_jobs,
+    open_project,
     out,
     warn,
 )
 from falter.cli.stress import stress
 from falter.errors import FalterError, as_users_error
+from falter.operations import generate_file, regenerate_file
+from falter.project.places import split_target
 from falter.settings import refuse, resolve_settings
 from falter.text import printable
 
@@ -63,8 +65,8 @@ def generate(
 ) -> None:
     """Fill the stub or comment at LINE; without LINE, every stub that is plainly a to-do."""
     path, line = split_target(target)
-    with file_jobs(path, flags) as jobs:
-        outcome = jobs.generate(path, line, write, hint)
+    with open_project(flags) as project:
+        outcome = generate_file(project, path, line, write, hint)
     deliver(outcome, output, write)
 
 
@@ -85,13 +87,30 @@ def regenerate(
     path, line = split_target(target)
     if line is None:
         raise FalterError(f"No line was given. Name the one to start from, as in {path}:12.")
-    with file_jobs(path, flags) as jobs:
-        outcome = jobs.regenerate(path, line, write, hint, choose)
+    with open_project(flags) as project:
+        outcome = regenerate_file(project, path, line, write, hint, choose)
     deliver(outcome, output, write)
 
 
-for command in (check, stress, inspect, report, mcp):
+for command in (check, stress, inspect, report):
     app.command()(command)
+
+
+@app.command()
+@with_settings
+def mcp(flags: dict[str, Any]) -> None:
+    """Offer check and stress to a coding agent, as an MCP server over stdio."""
+    resolve_settings(None, flags, refuse)
+    try:
+        import_module("mcp.server.mcpserver")
+    except ImportError as error:
+        raise FalterError(
+            "This command needs version 2 of the MCP SDK. Install Falter with its `mcp` extra: "
+            'pip install ".[mcp]" in its folder.'
+        ) from error
+    from falter.mcp.server import serve as run_server
+
+    run_server(resolve_settings(Path.cwd(), flags, warn))
 
 
 @app.command()

@@ -5,25 +5,27 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.text import Text
 
 from falter.cli.options import Ray, with_settings
-from falter.cli.progress import show_progress
-from falter.cli.running import err, out
+from falter.cli.running import err, open_project, out
+from falter.cli.stopping import INTERRUPTED
 from falter.errors import FalterError
 from falter.git import from_repository
-from falter.models.connect import BackendHolder
+from falter.operations import check_paths
+from falter.project.results import CheckedFile, UnreadFile
+from falter.report.check import findings_text, summary_lines
+from falter.report.convert import report_check, report_checked, report_functions
+from falter.report.github import annotation, not_checked
+from falter.report.sarif import to_sarif
 from falter.report.schema import FileReport, Report
 from falter.settings import refuse, resolve_settings
-from falter.text import as_json, log_line
+from falter.text import as_json, counted, log_line
 
-if TYPE_CHECKING:
-    from falter.project.results import CheckedFile
-
-FOUND, INTERRUPTED = 1, 130
+FOUND = 1
 Format = Literal["text", "json", "sarif", "github"]
 _Reporter = Callable[[list[FileReport]], Report]  # once every file has been checked
 
@@ -72,70 +74,50 @@ def check(
 
     Here --evidence defaults to trace.
     """
-    from falter.project.places import parse_place
-    from falter.project.reading import LocalReader, Reader
-    from falter.project.run import Survey
-    from falter.project.storing import DiskStore, Store
-    from falter.project.whole import choose_baseline, report_of
-    from falter.report.survey import summary
-    from falter.text import counted
-
     try:
         given = resolve_settings(None, flags, refuse)
-        places = [parse_place(each) for each in paths or ["."]]
-        known = choose_baseline(baseline, update_baseline)
-        with show_progress(err) as monitor, ExitStack() as opened:
-            reader: Reader
+        options = {"baseline": baseline, "updates_baseline": update_baseline}
+        with (
+            open_project(flags, uses_cache=not no_cache, **options) as project,
+            ExitStack() as stack,
+        ):
+            run = check_paths(project, paths or (), diff)
             if ray:
                 from falter.calibration.ray_reader import RayReader
 
-                reader = opened.enter_context(closing(RayReader(ray, given)))
-            else:
-                holder = opened.enter_context(closing(BackendHolder()))
-                reader = LocalReader(lambda settings: holder.get(settings, monitor), monitor)
-            survey = Survey(
-                reader,
-                lambda folder: resolve_settings(folder, flags, monitor.warned),
-                Store() if no_cache else DiskStore(monitor.warned),
-                monitor,
-                known,
-                accepts=update_baseline,
-            )
-            tally = survey.tally
-            _PRINTERS[output](survey.run(places, diff), lambda e: report_of(tally, e, given))
+                run.remote = stack.enter_context(closing(RayReader(ray, given)))
+            files = stack.enter_context(closing(run.files()))
+            _PRINTERS[output](files, lambda done: report_check(run.summary, done, given))
     except FalterError as error:
         raise FalterError(log_line(str(error))) from error  # it may hold a file's name
     except KeyboardInterrupt:
         kept = "" if no_cache else " Run the command again; it goes on where it stopped."
         err.print(f"Interrupted.{kept}")
         raise typer.Exit(INTERRUPTED) from None
-    (out if output in ("text", "github") else err).print(*summary(tally, diff), sep="\n")
-    if update_baseline and known is not None:
+    (out if output in ("text", "github") else err).print(
+        *summary_lines(run.summary, diff), sep="\n"
+    )
+    if update_baseline and (known := project.baseline) is not None:
         err.print(Text(log_line(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))
-    if tally.failures:
+    if run.summary.failures:
         raise FalterError(
             "The check is incomplete, since Falter failed on some code, which is listed as "
             "skipped. Run it again, or leave that code out."
         )
-    if not update_baseline and fail_on != "never" and tally.reaches(fail_on):
+    if not update_baseline and fail_on != "never" and run.summary.reaches(fail_on):
         raise typer.Exit(FOUND)
 
 
-def _print_text(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.report.survey import findings_text
-
+def _print_text(files: Iterable[CheckedFile], report: _Reporter) -> None:
     for file in files:
-        for each in file.functions:
-            print(findings_text(out, file, each.report), end="", flush=True)
+        for function in report_functions(file):
+            print(findings_text(out, file, function), end="", flush=True)
 
 
-def _print_github(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.project.results import UnreadFile
-    from falter.report.github import annotation, not_checked
-
+def _print_github(files: Iterable[CheckedFile], report: _Reporter) -> None:
     for file in files:
         path = from_repository(file.path)
-        for function in (each.report for each in file.functions):
+        for function in report_functions(file):
             for finding in function.findings:
                 print(annotation(path, finding, file.cell), flush=True)
             if function.skipped:
@@ -145,23 +127,20 @@ def _print_github(files: Iterable["CheckedFile"], report: _Reporter) -> None:
             print(not_checked(from_repository(each.path), each.reason))
 
 
-def _print_sarif(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    from falter.report.sarif import to_sarif
-
+def _print_sarif(files: Iterable[CheckedFile], report: _Reporter) -> None:
     worth_telling = []
-    for file in files:
-        reports = (each.report for each in file.functions)
-        if functions := [each for each in reports if each.findings or each.skipped]:
-            path = from_repository(file.path)
-            worth_telling.append(file.report(functions).model_copy(update={"path": path}))
+    for file in map(report_checked, files):
+        if functions := [each for each in file.functions if each.findings or each.skipped]:
+            changes = {"path": from_repository(file.path), "functions": functions}
+            worth_telling.append(file.model_copy(update=changes))
     print(as_json(to_sarif(report(worth_telling))))
 
 
-def _print_json(files: Iterable["CheckedFile"], report: _Reporter) -> None:
-    """It holds every file's text, so it waits on disk, and is printed whole or not at all."""
+def _print_json(files: Iterable[CheckedFile], report: _Reporter) -> None:
+    """Prints the report whole or not at all. It holds every file's text, so it waits on disk."""
     with tempfile.SpooledTemporaryFile(max_size=2**22, mode="w+") as waiting:
         for number, file in enumerate(files):
-            waiting.write(", " * (number > 0) + as_json(file.finish().model_dump()))
+            waiting.write(", " * (number > 0) + as_json(report_checked(file).model_dump()))
         waiting.seek(0)
         print(as_json(report([]).model_dump(exclude={"files"}))[:-1], end=', "files": [')
         shutil.copyfileobj(waiting, sys.stdout)

@@ -34,20 +34,20 @@ _LIBRARIES = ("torch", "transformers", "numba", "tree-sitter", "pygls")
 _State = Literal["ok", "note", "problem"]
 
 
-class Check(BaseModel):
+class HealthCheck(BaseModel):
     name: str
     state: _State
     detail: str
 
 
-def examine(settings: Settings) -> list[Check]:
+def examine(settings: Settings) -> list[HealthCheck]:
     present = (name for name in _LIBRARIES if find_spec(name.replace("-", "_")))
     libraries = ", ".join(f"{name} {version(name)}" for name in present)
     checks = [
-        Check(
+        HealthCheck(
             name="falter", state="ok", detail=f"{__version__}, Python {platform.python_version()}"
         ),
-        Check(name="libraries", state="ok", detail=libraries),
+        HealthCheck(name="libraries", state="ok", detail=libraries),
     ]
     is_remote = settings.backend != "local" or settings.url
     try:
@@ -55,18 +55,18 @@ def examine(settings: Settings) -> list[Check]:
             checks.append(check)
     except FalterError as error:
         checks.append(
-            Check(name="server" if is_remote else "model", state="problem", detail=str(error))
+            HealthCheck(name="server" if is_remote else "model", state="problem", detail=str(error))
         )
     reason = why_unavailable()
     detail = reason or f"{isolation_name()}; code is run only with the execution evidence"
     state: _State = (
         "ok" if not reason else "problem" if settings.evidence == "execution" else "note"
     )
-    return [*checks, Check(name="sandbox", state=state, detail=detail)]
+    return [*checks, HealthCheck(name="sandbox", state=state, detail=detail)]
 
 
-def _risk(subjects: list[Subject], settings: Settings) -> Check:
-    """Before a local model is loaded its style is unknown, so there is a subject for each."""
+def _risk(subjects: list[Subject], settings: Settings) -> HealthCheck:
+    """Says whether risk is calibrated. An unloaded model has a subject for each prompt style."""
     found, errors = [], []
     for subject in subjects:
         try:
@@ -74,17 +74,17 @@ def _risk(subjects: list[Subject], settings: Settings) -> Check:
         except FalterError as error:
             errors.append(str(error))
     if errors and not (settings.profile and found):
-        return Check(name="risk", state="problem", detail=errors[0])
+        return HealthCheck(name="risk", state="problem", detail=errors[0])
     if own := next((each for each, subject in found if each.is_fitted_for(subject)), None):
         where = "" if own.path.parent == SHIPPED else f" ({own.path})"
-        return Check(
+        return HealthCheck(
             name="risk", state="ok", detail=f"calibrated on {own.profile.fitted_on}{where}"
         )
     detail = "not calibrated for this model, so risks only rank; `falter calibrate` fits a profile"
-    return Check(name="risk", state="note", detail=detail)
+    return HealthCheck(name="risk", state="note", detail=detail)
 
 
-def _local(settings: Settings) -> Iterator[Check]:
+def _local(settings: Settings) -> Iterator[HealthCheck]:
     from falter.models.cache import cache_folder
     from falter.models.local.int8.processor import instruction_set
 
@@ -94,16 +94,16 @@ def _local(settings: Settings) -> Iterator[Check]:
         kernels = instruction_set() and not settings.exact
         device += f", {thread_count(settings)} threads, "
         device += f"int8 kernels for {instruction_set()}" if kernels else "float32"
-    yield Check(name="device", state="ok", detail=device)
+    yield HealthCheck(name="device", state="ok", detail=device)
     free = available_memory()
-    yield Check(name="memory", state="ok", detail=f"{free / 1e9:.1f} GB free")
-    yield Check(name="cache", state="ok", detail=str(cache_folder()))
+    yield HealthCheck(name="memory", state="ok", detail=f"{free / 1e9:.1f} GB free")
+    yield HealthCheck(name="cache", state="ok", detail=str(cache_folder()))
 
     name = settings.model or DEFAULT_MODEL
     if not is_downloaded(name):
         check_name(name)
         detail = f"{name} is not on this machine. The first job will try to download it."
-        yield Check(name="model", state="note", detail=detail)
+        yield HealthCheck(name="model", state="note", detail=detail)
         return
     path = locate(name, Monitor())
     size = sum(file.stat().st_size for file in weight_files(path))
@@ -111,17 +111,17 @@ def _local(settings: Settings) -> Iterator[Check]:
     try:
         placement = place(name, path, count_weights(path), settings)
     except FalterError as error:  # it names a smaller model that fits
-        yield Check(name="model", state="problem", detail=str(error))
+        yield HealthCheck(name="model", state="problem", detail=str(error))
     else:
         detail += f", runs in {placement.precision} on {placement.device}"
-        yield Check(name="model", state="ok", detail=detail)
+        yield HealthCheck(name="model", state="ok", detail=detail)
     styles = get_args(Style) if settings.prompt_style == "auto" else [settings.prompt_style]
     yield _risk(
         [Subject(name, fingerprint(path), "", prompt_of(each)) for each in styles], settings
     )
 
 
-def _server(settings: Settings) -> Iterator[Check]:
+def _server(settings: Settings) -> Iterator[HealthCheck]:
     from falter.models.remote import detect
 
     if settings.backend == "local":
@@ -129,26 +129,30 @@ def _server(settings: Settings) -> Iterator[Check]:
         settings = settings.model_copy(update={"backend": kind})
     with closing(open_backend(settings, Monitor())) as backend:
         able = backend.capabilities
-        yield Check(name="server", state="ok", detail=f"use it with --backend {settings.backend}")
+        yield HealthCheck(
+            name="server", state="ok", detail=f"use it with --backend {settings.backend}"
+        )
         detail = f"{backend.name}, {able.style} prompts, {able.window} tokens of context"
-        yield Check(name="model", state="ok", detail=detail)
+        yield HealthCheck(name="model", state="ok", detail=detail)
         yield from _jobs(able)
         yield _risk([subject_of(backend)], settings)
 
 
-def _jobs(able: Capabilities) -> Iterator[Check]:
-    yield Check(
+def _jobs(able: Capabilities) -> Iterator[HealthCheck]:
+    yield HealthCheck(
         name="generate", state="ok", detail=f"with {able.top_k} alternatives for each token"
     )
     if able.scores_text:
-        yield Check(name="regenerate", state="ok", detail="branches from the code as it stands")
+        yield HealthCheck(
+            name="regenerate", state="ok", detail="branches from the code as it stands"
+        )
     else:
         detail = "branches from what the model would write there, since it cannot read your code"
-        yield Check(name="regenerate", state="ok", detail=detail)
+        yield HealthCheck(name="regenerate", state="ok", detail=detail)
     for name, has, others in (
         ("scoring given text", able.scores_text, "llama.cpp, vLLM and the local backend have it"),
         ("hidden states", able.hidden_states, "only the local backend has them"),
     ):
-        yield Check(
+        yield HealthCheck(
             name=name, state="ok" if has else "note", detail="yes" if has else f"no; {others}"
         )

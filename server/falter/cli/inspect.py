@@ -4,9 +4,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from falter.cli.options import split_target, with_settings
-from falter.cli.running import file_jobs, out
+from falter.cli.options import with_settings
+from falter.cli.running import open_project, out
 from falter.errors import FalterError
+from falter.operations import inspect_file
+from falter.project.places import split_target
+from falter.report.convert import report_results
 from falter.text import as_json
 
 
@@ -26,19 +29,19 @@ def inspect(
     ] = "text",
 ) -> None:
     """Show, layer by layer, whether the model follows the value bound or returned at LINE."""
-    from falter.report.inspection import print_inspection
-    from falter.verbs.inspect.files import inspect_file
+    from falter.report.inspection import InspectionReport, print_inspection
 
     path, line = split_target(target)
     if line is None:
         raise FalterError(f"No line was given. Name the one to ask about, as in {path}:12.")
     rewordings = [_old_and_new(each) for each in reword or ()]
-    with file_jobs(path, flags) as jobs:
-        report = inspect_file(jobs, path, line, rewordings)
+    with open_project(flags) as project:
+        outcome, inspection = inspect_file(project, path, line, rewordings)
     if output == "json":
+        report = InspectionReport(**dict(report_results(outcome)), inspection=inspection)
         print(as_json(report.model_dump()))
     else:
-        print_inspection(out, str(path), report.inspection)
+        print_inspection(out, str(path), inspection)
 
 
 def _old_and_new(text: str) -> tuple[str, str]:

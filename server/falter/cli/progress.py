@@ -10,8 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from falter.models.backend import Stage
-from falter.project.progress import Progress, SurveyMonitor
+from falter.models.backend import Monitor, Stage
 from falter.text import log_line, printable, without_commands
 from falter_anchors.positions import readable
 
@@ -19,7 +18,7 @@ _SHOWN_LINES = 12
 _SECONDS_BETWEEN_COUNTS = 10
 
 
-class _Progress(SurveyMonitor):
+class _Progress(Monitor):
     def __init__(self, console: Console) -> None:
         self._console = console
         self._warned: set[str] = set()
@@ -46,8 +45,8 @@ class _LiveProgress(_Progress):
             text=Text(printable(message) + ("" if fraction is None else f" {fraction:.0%}"))
         )
 
-    def advanced(self, progress: Progress) -> None:
-        self._spinner.update(text=Text(log_line(str(progress))))
+    def advanced(self, message: str) -> None:
+        self._spinner.update(text=Text(log_line(message)))
 
     def streamed(self, text: bytes) -> None:
         lines = readable(text).lstrip("\n").split("\n")[-_SHOWN_LINES:]
@@ -62,10 +61,10 @@ class _LoggedProgress(_Progress):
         self._last = ""
         self._next_count = 0.0
 
-    def advanced(self, progress: Progress) -> None:
+    def advanced(self, message: str) -> None:
         if time.monotonic() >= self._next_count:
             self._next_count = time.monotonic() + _SECONDS_BETWEEN_COUNTS
-            self._console.print(Text(log_line(str(progress))))
+            self._console.print(Text(log_line(message)))
 
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         if fraction is not None:
@@ -78,7 +77,7 @@ class _LoggedProgress(_Progress):
 
 
 @contextmanager
-def show_progress(console: Console) -> Iterator[SurveyMonitor]:
+def show_progress(console: Console) -> Iterator[Monitor]:
     if not console.is_terminal:
         yield _LoggedProgress(console)
         return

@@ -9,12 +9,12 @@ import typer
 from rich.text import Text
 
 from falter.atomic import write_atomically
-from falter.cli.options import split_target, with_settings
-from falter.cli.running import deliver, err, file_jobs
+from falter.cli.options import with_settings
+from falter.cli.running import deliver, err, open_project
 from falter.errors import FalterError
+from falter.operations import trace_file
+from falter.project.places import split_target
 from falter.text import printable
-from falter.verbs.files import FileResult
-from falter_anchors.positions import Edit, Lines
 
 if TYPE_CHECKING:
     from falter.report.recording.records import Recording
@@ -49,7 +49,8 @@ def report(
     ] = None,
 ) -> None:
     """Write a web page that shows, token by token, where the model doubts a file's functions."""
-    from falter.report.recording.storing import read_recording
+    from falter.report.recording.build import record_file
+    from falter.report.recording.file import read_recording
 
     path, line = split_target(target)
     if not (page or save):
@@ -64,44 +65,11 @@ def report(
             )
         _write(read_recording(path), page, None)
         return
-    recorded, recording = _record(flags, path, line, stress, inspect or ())
+    with open_project(flags) as project:
+        traced, inspections = trace_file(project, path, line, stress, inspect or ())
     if output:
-        deliver(recorded, output, False)
-    _write(recording, page, save)
-
-
-def _record(
-    flags: dict[str, Any], path: Path, line: int | None, stresses: bool, inspected: Sequence[int]
-) -> tuple[FileResult, "Recording"]:
-    from falter.report.recording.making import record
-
-    with file_jobs(path, flags) as jobs:
-        trace, inspections = jobs.trace(path, line, stresses), []
-        if inspected:
-            from falter.verbs.files import offset_of
-            from falter.verbs.inspect.files import inspect_file
-            from falter.verbs.inspect.site import find_site
-
-            file, syntax = jobs.open(path, False)
-            for each in inspected:
-                find_site(syntax, offset_of(file, each))
-            # First, since these can be refused, and the rest can take minutes.
-            inspections = [inspect_file(jobs, path, n).inspection for n in dict.fromkeys(inspected)]
-        recorded = trace()
-    moved = [each.model_copy(update={"line": recorded.line_of(each.line)}) for each in inspections]
-    source, generated = recorded.file.source, []
-    for number, (span, text) in enumerate(each.edit for each in recorded.results):
-        generated += [number] * (span.of(source) != text)
-        source = Edit(span, text).apply(source)
-    return recorded, record(
-        Lines(source),
-        recorded.file.language,
-        recorded.results,
-        model=recorded.model,
-        path=str(path),
-        inspections=moved,
-        generated=generated,
-    )
+        deliver(traced, output, False)
+    _write(record_file(traced, inspections), page, save)
 
 
 def _is_foreign(path: Path) -> bool:
@@ -139,7 +107,7 @@ def _require_output(output: Path | None, given: Path, flag: str, suffixes: Seque
 
 def _write(recording: "Recording", page: Path | None, save: Path | None) -> None:
     from falter.report.page import render_page
-    from falter.report.recording.storing import write_recording
+    from falter.report.recording.file import write_recording
 
     if save:
         _replace(save, write_recording(recording))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
@@ -11,11 +11,13 @@ from rich.text import Text
 
 from falter.cli.progress import show_progress
 from falter.models.connect import BackendHolder
+from falter.project.project import Project
+from falter.project.results import FileResult
+from falter.report.convert import report_results
 from falter.report.sarif import to_sarif
 from falter.report.terminal import print_report
 from falter.settings import refuse, resolve_settings
 from falter.text import as_json, printable
-from falter.verbs.files import FileJobs, FileResult
 
 BAD_INPUT = 2
 
@@ -33,21 +35,23 @@ def warn(problem: str) -> None:
 
 
 @contextmanager
-def file_jobs(path: Path, flags: dict[str, Any]) -> Iterator[FileJobs]:
+def open_project(flags: dict[str, Any], **options: Any) -> Iterator[Project]:
+    """A project that shows its progress, in which each folder has its own settings."""
     resolve_settings(None, flags, refuse)
-    settings = resolve_settings(path.absolute().parent, flags, warn)
-    with show_progress(err) as monitor, closing(BackendHolder()) as holder:
-        yield FileJobs(settings, monitor, lambda: holder.get(settings, monitor))
+    with show_progress(err) as monitor, closing(BackendHolder()) as backends:
+        settings = partial(resolve_settings, chosen=flags, complain=monitor.warned)
+        yield Project(settings, monitor, backends, **options)
 
 
 def deliver(outcome: FileResult, output: Format, write: bool) -> None:
-    """Prints first, so that the code is not lost if saving fails."""
+    """Prints the result and then saves it, so that the code is not lost if saving fails."""
+    report = report_results(outcome)
     if output == "json":
-        print(as_json(outcome.report.model_dump()))
+        print(as_json(report.model_dump()))
     elif output == "sarif":
-        print(as_json(to_sarif(outcome.report)))
+        print(as_json(to_sarif(report)))
     else:
-        print_report(out, outcome.report)
+        print_report(out, report)
     if write and outcome.save():
         err.print(Text(f"Wrote {printable(str(outcome.file.path))}."))
     elif output == "text" and outcome.source != outcome.file.source:

@@ -13,7 +13,7 @@ _GRACE = 3  # seconds for cleaning up
 
 
 def run_until_stopped(command: Callable[[], None]) -> None:
-    """A library may swallow `KeyboardInterrupt` or turn it into another error, so it is noted."""
+    """Runs the command. An interrupt is noted, since a library may swallow its exception."""
     interrupted = threading.Event()
 
     def interrupt(*_: object) -> None:
@@ -51,7 +51,7 @@ def run_until_stopped(command: Callable[[], None]) -> None:
 
 
 def _end(status: int) -> NoReturn:
-    """At once, since a normal exit would wait for every thread."""
+    """Exits at once, and ends all children. A normal exit would wait for every thread."""
     try:
         with suppress(ValueError):  # in the deadline's thread
             signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -7,12 +7,16 @@ import typer
 from rich.prompt import Prompt
 from rich.text import Text
 
-from falter.cli.options import split_target, with_settings
-from falter.cli.running import FormatFlag, deliver, err, file_jobs, out
+from falter.cli.options import with_settings
+from falter.cli.running import FormatFlag, deliver, err, open_project, out
+from falter.operations import stress_file, with_answers
+from falter.project.places import split_target
+from falter.project.results import FileResult
+from falter.report.convert import report_results
 from falter.report.schema import QuestionReport
 from falter.report.stress import print_stress
 from falter.text import printable
-from falter.verbs.files import FileResult
+from falter.verbs.stress import VARIANTS
 
 _NEITHER = "n"
 
@@ -21,24 +25,23 @@ _NEITHER = "n"
 def stress(
     flags: dict[str, Any],
     target: Annotated[str, typer.Argument(metavar="FILE[:LINE]")],
-    variants: Annotated[int, typer.Option(min=1, max=64, help="How many rewordings.")] = 8,
+    variants: Annotated[int, typer.Option(min=1, max=64, help="How many rewordings.")] = VARIANTS,
     write: Annotated[
         bool, typer.Option("--write", help="Add your answers to the file, as doctests.")
     ] = False,
     output: FormatFlag = "text",
 ) -> None:
     """Reword the docstring of the function at LINE, and show the words that its code hinges on."""
-
     path, line = split_target(target)
-    with file_jobs(path, flags) as jobs:
-        stressed = jobs.stress(path, line, variants, write)
-        may_run = jobs.settings.evidence == "execution"
+    with open_project(flags) as project:
+        stressed = stress_file(project, path, line, variants, write)
+        may_run = project.settings_for(path).evidence == "execution"
     answers = {}
     if output == "text":
         answers = _show_and_ask(stressed, may_run)
     else:
         deliver(stressed, output, False)
-    if write and stressed.save(stressed.with_answers(answers)):
+    if write and stressed.save(with_answers(stressed, answers)):
         err.print(Text(f"Wrote {printable(str(path))}."))
     elif answers:
         err.print(Text("The file is unchanged. Add --write to save your answer.", "dim"))
@@ -47,7 +50,7 @@ def stress(
 
 
 def _show_and_ask(stressed: FileResult, may_run: bool) -> dict[int, int]:
-    report, answers = stressed.report, {}
+    report, answers = report_results(stressed), {}
     (file,) = report.files
     for number, function in enumerate(file.functions):
         print_stress(out, report, file, number)
@@ -61,7 +64,7 @@ def _show_and_ask(stressed: FileResult, may_run: bool) -> dict[int, int]:
 
 
 def _ask(question: QuestionReport) -> int | None:
-    """The answer's number, from 1."""
+    """Asks which answer is right, and gives its number, from 1."""
     doctests = {str(n): each.doctest for n, each in enumerate(question.answers, 1) if each.doctest}
     if not doctests:
         return None

@@ -14,11 +14,10 @@ from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.supervisor import Preempted
 from falter.lsp.worker.messages import KnownFunction, Reply, ResultMessage
-from falter.project.notebook import is_python, opening
+from falter.project.syntax_errors import first_syntax_error
 from falter.result import Result
 from falter.settings import Settings
 from falter_anchors.assessment import Assessment
-from falter_anchors.findings.rules import syntax_error
 from falter_anchors.positions import Edit, Span, shared_start
 
 
@@ -45,7 +44,7 @@ class CheckRun:
         while True:
             with suppress(Preempted):
                 async with turn():
-                    return await self._read_the_rest(settings.for_reading(), report)
+                    return await self._read_the_rest(settings, report)
             turn = scheduler.background
 
     async def _read_the_rest(self, settings: Settings, report: OnStatus | None) -> None:
@@ -140,18 +139,13 @@ class BackgroundChecks:
 
 def mark_syntax_error(session: Session, document: Document) -> int | None:
     """Marks the first syntax error, which recovery hides from jobs. Returns its line, from 1."""
-    now, language = document.now, document.language
-    head, text = opening(now.source) if document.cells else b"", document.code(now)
-    is_foreign = document.cells and not is_python(now.source)
-    error = None if is_foreign else language.first_error(head + text, True)
-    code = number = None
-    if error:
-        line = now.lines.around(max(min(error.offset - len(head), len(text.rstrip())), 0))
-        found = Assessment(1, findings=(syntax_error.at(now.trimmed(line), error, language),))
+    now, code, number = document.now, None, None
+    if error := first_syntax_error(now.source, document.language, bool(document.cells)):
+        found = Assessment(1, findings=(error,))
         # Any edit may mend it, so the result is about the whole text.
         result = Result("", now.whole, Edit(now.whole, now.source), assessment=found)
         code = PlacedResult.of(new_id(), Received("parsed", result), 0)
-        number = now.lines.line_of(line.start) + 1
+        number = now.lines.line_of(error.span.start) + 1
     document.marks = document.marks.with_syntax_error(code)
     session.publish(document)
     return number

@@ -12,13 +12,13 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.errors import FalterError
+from falter.inspection import Inspection
 from falter.lsp.document import Document
 from falter.lsp.marks import PlacedResult, new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.models.cache import cache_folder
 from falter.result import Result, map_spans
-from falter.verbs.inspect.results import Inspection
 from falter_anchors.positions import Lines, Span
 
 _MOST_FUNCTIONS = 40  # on one page; the riskiest are kept
@@ -108,7 +108,7 @@ def _render(
     in_editor: bool,
 ) -> str:
     from falter.report.page import render_page
-    from falter.report.recording.making import record
+    from falter.report.recording.build import record
 
     models = [*(each.model for each in inspections), *(each.received.model for each in results)]
     model = ", ".join(dict.fromkeys(models))

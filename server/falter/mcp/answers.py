@@ -7,13 +7,15 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from falter.errors import FalterError
-from falter.project.results import SEVERITIES, CheckedFile, Tally
+from falter.project.results import SEVERITIES, CheckedFile, CheckSummary, SkippedFile
+from falter.report.check import summary_lines
+from falter.report.convert import report_function
 from falter.report.gaps import gaps
-from falter.report.schema import FindingReport, Report, SkippedFile
-from falter.report.survey import summary
+from falter.report.schema import FindingReport, Report
 from falter.result import Verdict
 from falter.text import log_line, split_lines
 from falter_anchors.findings.finding import Severity
+from falter_anchors.positions import decode
 
 MOST_FINDINGS = 20
 _MOST_NOTES = 10
@@ -22,7 +24,7 @@ _LONGEST_TEXT = 300
 _LONGEST_CODE = 800
 
 
-class Found(BaseModel):
+class FindingAnswer(BaseModel):
     path: str
     cell: int | None = Field(
         default=None, description="In a notebook, from 1. The line counts within it."
@@ -40,12 +42,12 @@ class Found(BaseModel):
 class CheckAnswer(BaseModel):
     summary: str
     calibrated: bool = Field(description="Whether each risk is a probability, or only a rank.")
-    findings: list[Found] = Field(description="The gravest and riskiest first.")
+    findings: list[FindingAnswer] = Field(description="The gravest and riskiest first.")
     more_findings: int = Field(description="Left out for space. Check fewer files to see them.")
     notes: list[str] = Field(description="What was skipped, and other limits of this answer.")
 
 
-class Rewording(BaseModel):
+class RewordingAnswer(BaseModel):
     changes: list[str]
     verdict: Verdict = Field(description="differs: it behaves otherwise. unknown: it was not run.")
     code: str
@@ -58,8 +60,8 @@ class StressAnswer(BaseModel):
     function: str
     code: str = Field(description="The body that the model writes from the docstring as it is.")
     verdicts: dict[Verdict, int] = Field(description="How many rewordings had each effect.")
-    findings: list[Found] = Field(description="Lines count as if that body filled a stub.")
-    rewordings: list[Rewording] = Field(description="Some of those that gave other code.")
+    findings: list[FindingAnswer] = Field(description="Lines count as if that body filled a stub.")
+    rewordings: list[RewordingAnswer] = Field(description="Some of those that gave other code.")
     question: str | None = Field(description="A call on which the versions disagree.")
     notes: list[str]
 
@@ -71,13 +73,13 @@ def short(text: str) -> str:
 
 def found(
     path: str, function: str, lines: Sequence[str], finding: FindingReport, cell: int | None = None
-) -> Found:
+) -> FindingAnswer:
     notes = [
         *(f"Fix: {each.title}" for each in finding.fixes),
         *(f"Line {each.line}: {each.message}" for each in finding.related),
         *finding.notes,
     ]
-    return Found(
+    return FindingAnswer(
         path=log_line(path),
         cell=cell,
         line=finding.line,
@@ -97,25 +99,25 @@ def few(notes: Sequence[str]) -> list[str]:
 
 
 def check_answer(
-    files: Iterable[CheckedFile], tally: Tally, diff: str | None, warnings: Sequence[str]
+    files: Iterable[CheckedFile], summary: CheckSummary, diff: str | None, warnings: Sequence[str]
 ) -> CheckAnswer:
-    """`tally` and `warnings` fill as `files` is read."""
-    findings, missing = list[Found](), dict[str, None]()
+    """Reads `files` to their end, which also fills `summary` and `warnings`."""
+    findings, missing = list[FindingAnswer](), dict[str, None]()
     for file in files:
         cell = file.cell.number if file.cell else None
-        for each in file.functions:
-            findings += [
-                found(file.path, each.name, file.lines, f, cell) for f in each.report.findings
-            ]
+        lines = split_lines(decode(file.source))
+        for name, result in file.functions:
+            report = report_function(result, file.lines)
+            findings += [found(file.path, name, lines, each, cell) for each in report.findings]
             findings = sorted(findings, key=_urgency)[:MOST_FINDINGS]
-            for words, reason in gaps(each.report.not_compared, each.report.not_run):
-                missing[f"{each.name}: {words}{reason}"] = None
-    skipped: list[SkippedFile] = [*tally.skipped_functions, *tally.skipped]
+            for words, reason in gaps(report.not_compared, report.not_run):
+                missing[f"{name}: {words}{reason}"] = None
+    skipped: list[SkippedFile] = [*summary.skipped_functions, *summary.skipped]
     return CheckAnswer(
-        summary=summary(tally, diff)[-1].plain,
-        calibrated=tally.calibrated,
+        summary=summary_lines(summary, diff)[-1].plain,
+        calibrated=summary.calibrated,
         findings=findings,
-        more_findings=tally.findings.total() - len(findings),
+        more_findings=summary.findings.total() - len(findings),
         notes=few([*warnings, *(f"Skipped {e.path}: {e.reason}" for e in skipped), *missing]),
     )
 
@@ -141,7 +143,7 @@ def stress_answer(report: Report) -> StressAnswer:
         verdicts=Counter(each.verdict for each in test.variants),
         findings=[found(file.path, function.name, lines, each) for each in function.findings],
         rewordings=[
-            Rewording(
+            RewordingAnswer(
                 changes=few([f"{change.old!r} to {change.new!r}" for change in each.changes]),
                 verdict=each.verdict,
                 code=_code(each.code),
@@ -167,5 +169,5 @@ def _code(text: str) -> str:
     return "\n".join(map(log_line, split_lines(cut)))
 
 
-def _urgency(finding: Found) -> tuple[int, float]:
+def _urgency(finding: FindingAnswer) -> tuple[int, float]:
     return SEVERITIES.index(finding.severity), -finding.risk

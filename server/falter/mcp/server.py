@@ -22,16 +22,13 @@ from falter.mcp.answers import (
     stress_answer,
     unfinished_answer,
 )
-from falter.mcp.desk import CallMonitor, Desk, Report, Unfinished
-from falter.project.baseline import Baseline, default_baseline
-from falter.project.places import parse_place
-from falter.project.reading import LocalReader
-from falter.project.run import Survey
-from falter.project.storing import DiskStore
+from falter.mcp.jobs import CallMonitor, JobQueue, SendProgress, Unfinished
+from falter.operations import check_paths, stress_file
+from falter.project.project import Project
+from falter.report.convert import report_results
 from falter.settings import Settings
 from falter.stdio import claim_streams
 from falter.text import log_line
-from falter.verbs.files import FileJobs
 
 _INSTRUCTIONS = (
     "Falter reads code through a small local model, and points at lines to review. A finding is "
@@ -46,7 +43,7 @@ _PATHS = (
 _DIFF = "Only functions that changed since this git revision. HEAD means uncommitted work."
 
 
-def _reporter(context: Context[Any, Any]) -> Report:
+def _progress_sender(context: Context[Any, Any]) -> SendProgress:
     return lambda step, words: context.report_progress(step, None, words)
 
 
@@ -69,7 +66,7 @@ def _version_of(path: str) -> object:
 
 class _Server(MCPServer[Any]):
     async def run_stdio_async(self) -> None:
-        """On the streams that were claimed before any library could print."""
+        """Serves on the streams that were claimed before any library could print."""
         given, sent = claim_streams()
         stdin = anyio.wrap_file(TextIOWrapper(given, "utf-8", "replace"))
         stdout = anyio.wrap_file(TextIOWrapper(sent, "utf-8", newline="\n"))
@@ -78,7 +75,7 @@ class _Server(MCPServer[Any]):
             await inner.run(reading, writing, inner.create_initialization_options())
 
 
-def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
+def make_server(settings: Settings, jobs: JobQueue) -> MCPServer[Any]:
     server = _Server("falter", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(
@@ -96,18 +93,12 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
         diff: Annotated[str | None, Field(description=_DIFF)] = None,
     ) -> CheckAnswer:
         def job(monitor: CallMonitor) -> CheckAnswer:
-            survey = Survey(
-                LocalReader(lambda chosen: desk.backend(chosen, monitor), monitor),
-                lambda folder: settings,
-                DiskStore(monitor.warned),
-                monitor,
-                Baseline(default_baseline()),
-            )
-            files = survey.run([*map(parse_place, paths)], diff)
-            return check_answer(files, survey.tally, diff, monitor.warnings)
+            run = check_paths(Project(settings, monitor, jobs.backends), paths, diff)
+            with closing(run.files()) as files:
+                return check_answer(files, run.summary, diff, monitor.warnings)
 
         with _as_tool_errors():
-            return await desk.do(job, _reporter(context))
+            return await jobs.do(job, _progress_sender(context))
 
     @server.tool(
         title="Stress a docstring",
@@ -126,13 +117,13 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
         variants: Annotated[int, Field(ge=1, le=16, description="How many rewordings.")] = 8,
     ) -> StressAnswer:
         def job(monitor: CallMonitor) -> StressAnswer:
-            jobs = FileJobs(settings, monitor, lambda: desk.backend(settings, monitor))
-            return stress_answer(jobs.stress(Path(path), line, variants).report)
+            project = Project(settings, monitor, jobs.backends)
+            return stress_answer(report_results(stress_file(project, Path(path), line, variants)))
 
         key, version = (path, line, variants), _version_of(path)
         try:
             with _as_tool_errors():
-                return await desk.do_or_resume(job, _reporter(context), key, version)
+                return await jobs.do_or_resume(job, _progress_sender(context), key, version)
         except Unfinished as state:
             return unfinished_answer(str(state))
 
@@ -140,5 +131,5 @@ def make_server(settings: Settings, desk: Desk) -> MCPServer[Any]:
 
 
 def serve(settings: Settings) -> None:
-    with closing(Desk()) as desk:
-        make_server(settings, desk).run("stdio")
+    with closing(JobQueue()) as jobs:
+        make_server(settings, jobs).run("stdio")

@@ -63,6 +63,9 @@ class Monitor:
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         """What is going on, and how far along it is."""
 
+    def advanced(self, message: str) -> None:
+        """A check of many functions starts on the next one."""
+
     def step(self, row: int, run: "Run") -> None:
         """The request with the number `row` has one more token."""
 
@@ -71,6 +74,16 @@ class Monitor:
 
     def warned(self, problem: str) -> None:
         """Something that the user should know, and that does not stop the job."""
+
+
+class CancelOnly(Monitor):
+    """Lets the user cancel a part of a job, without showing them its steps."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+
+    def checkpoint(self) -> None:
+        self._monitor.checkpoint()
 
 
 class Run:

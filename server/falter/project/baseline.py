@@ -7,6 +7,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +18,10 @@ from falter.errors import FalterError
 from falter.git import GitError, WorkTree, repository_of
 from falter.project.saving import save
 from falter.text import squeezed
+from falter_anchors.assessment import Assessment, ScoredLine
+from falter_anchors.findings.choosing import choose
+from falter_anchors.findings.finding import Finding
+from falter_anchors.positions import Lines, decode
 
 FILE_NAME = ".falter-baseline"
 FORMAT_VERSION = 1
@@ -33,7 +38,18 @@ class Entry(BaseModel):
     note: str = ""  # for people
 
 
-def default_baseline() -> Path:
+def choose_baseline(named: str | os.PathLike[str] | None, updates: bool) -> "Baseline | None":
+    """Opens the nearest baseline, unless another or "none" is named."""
+    if named == "none":
+        if updates:
+            raise FalterError("--update-baseline needs a baseline. Leave out --baseline none.")
+        return None
+    if named is not None and not (updates or os.path.lexists(named)):
+        raise FalterError(f"There is no baseline {named}. Make it with --update-baseline.")
+    return Baseline(_nearest() if named is None else Path(named))
+
+
+def _nearest() -> Path:
     """The nearest one within the repository, or else where a new one belongs."""
     here = Path.cwd()
     top = repository_of(here) or here
@@ -43,7 +59,7 @@ def default_baseline() -> Path:
 
 class Baseline:
     def __init__(self, path: Path) -> None:
-        """One that does not exist yet is empty."""
+        """Reads the file. One that does not exist yet is empty."""
         self.path = path
         self._folder = Path(os.path.realpath(path.parent))
         self._by_path: defaultdict[str, set[Entry]] = defaultdict(set)
@@ -62,13 +78,35 @@ class Baseline:
         )
 
     def knows(self, entry: Entry) -> bool:
-        """An entry whose file is gone follows its function, since the file may be renamed."""
+        """Whether it was accepted, in its own file or in one that is gone and may be renamed."""
         paths = self._paths.get(_sameness(entry), set())
         return entry.path in paths or any(map(self._is_gone, paths))
 
     def accept(self, entry: Entry) -> None:
         if entry.path not in self._paths[_sameness(entry)]:
             self._add(entry)
+
+    def sift(
+        self, assessment: Assessment, file: Path, function: str, lines: Lines, accepts: bool
+    ) -> tuple[Assessment, int]:
+        """Leaves a function only its new findings, and counts the known ones.
+
+        With `accepts` the new ones join the baseline, as do all that stood behind them.
+        """
+
+        def entry(finding: Finding) -> Entry:
+            line = decode(lines.around(finding.span.start).of(lines.source))
+            return self.entry(file, function, finding.code, line)
+
+        known = sum(self.knows(entry(each.finding)) for each in assessment.candidates)
+        shown: list[Finding] = []
+        while new := choose(assessment.candidates, lambda each: self.knows(entry(each))):
+            shown += new
+            if not accepts:
+                break
+            for each in new:
+                self.accept(entry(each))
+        return _showing(assessment, shown), known
 
     def prune(
         self, file: Path, present: Set[tuple[str, str]], was_read: Callable[[str], bool]
@@ -87,7 +125,10 @@ class Baseline:
                 self._left.add(old)
 
     def prune_deleted(self, folders: Sequence[Path]) -> None:
-        """After all in `folders` was read. A missing file may have moved anywhere else."""
+        """Drops the entries of deleted files, after all in `folders` was read.
+
+        Those must hold the baseline's own folder, since a missing file may have moved anywhere.
+        """
         if any(self._folder.is_relative_to(os.path.realpath(each)) for each in folders):
             self._left.update(each for each in self._of_deleted if not each.path.startswith("../"))
 
@@ -117,7 +158,7 @@ class Baseline:
 
     @cached_property
     def _of_deleted(self) -> list[Entry]:
-        """Not of the files that a sparse checkout or an empty submodule only lacks."""
+        """The entries of deleted files, not of those that a sparse checkout or submodule lacks."""
         gone = [*filter(self._is_gone, self._by_path)]
         top = repository_of(self._folder)
         try:
@@ -133,6 +174,20 @@ class Baseline:
 
     def _is_gone(self, path: str) -> bool:
         return not os.path.lexists(self._folder / path)
+
+
+def _showing(assessment: Assessment, findings: Sequence[Finding]) -> Assessment:
+    """Puts these findings in place of its own. No risk is lower than that of a finding there."""
+    lines = (
+        ScoredLine(span, max([risk, *(e.risk for e in findings if span.touches(e.span.start))]))
+        for span, risk in assessment.lines
+    )
+    return replace(
+        assessment,
+        findings=tuple(sorted(findings, key=lambda each: each.span)),
+        lines=tuple(lines),
+        risk=max([assessment.risk, *(each.risk for each in findings)]),
+    )
 
 
 def _line(entry: Entry) -> tuple[str, str]:

@@ -5,7 +5,7 @@ or whose line ends changed, does not.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from falter.errors import FalterError
 from falter.git import repository_of
 from falter.project.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.project.outline import code_digest
+from falter.project.places import Place
 from falter.project.revision import Revision, is_blob
 from falter.project.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
@@ -30,16 +31,8 @@ class _Past:
         self._revision = revision
         self._of_deleted: dict[Language | bool, set[str]] = {}
 
-    def is_same(self, real: Path) -> bool:
-        blobs = self._blobs(real)
-        if not blobs or real.stat().st_size > 100 * LARGEST_FILE:
-            return False
-        content = real.read_bytes()
-        versions = {content, content.replace(b"\r\n", b"\n")}  # as with core.autocrlf
-        return any(is_blob(blob, each) for blob in blobs for each in versions)
-
     def functions(self, real: Path, file: SourceFile) -> set[str]:
-        if blobs := self._blobs(real):
+        if blobs := self.blobs(real):
             return {code for blob in blobs for code in self._functions(blob, file, file.encoding)}
         # A new file may be an old one renamed, or a part of one.
         if (kind := _kind(real.name)) not in self._of_deleted:
@@ -57,11 +50,11 @@ class _Past:
         root, blobs = self._revision.root, self._revision.blobs
         return {name: each for name, each in blobs.items() if not os.path.lexists(root / name)}
 
-    def _blobs(self, real: Path) -> set[str]:
+    def blobs(self, real: Path) -> set[str]:
         return self._revision.blobs.get(real.relative_to(self._revision.root).as_posix(), set())
 
     def _functions(self, blob: str, like: SourceFile, encoding: str) -> set[str]:
-        """None, where the old text cannot be had: then every function counts as changed."""
+        """A blob's functions. Where it cannot be read there are none, so all count as new."""
         stored, language = self._revision.read(blob) or b"", like.language
         if isinstance(like, NotebookFile):
             try:
@@ -81,25 +74,29 @@ def _kind(name: str) -> Language | bool:
 
 
 class Changes:
-    """Each file is compared within its own repository."""
+    """Compares each file with a revision of its own repository."""
 
-    def __init__(self, revision: str, warn: Callable[[str], None]) -> None:
+    def __init__(self, revision: str, warn: Callable[[str], None], places: Sequence[Place]) -> None:
+        """Refuses a place that is in no repository, or in one without the revision."""
         self._revision, self._warn = revision, warn
         self._pasts: dict[Path, _Past] = {}
+        for each in places:
+            self._past(Path(os.path.realpath(each.path)))
 
-    def require(self, path: Path) -> None:
-        self._past(Path(os.path.realpath(path)))
-
-    def is_same(self, path: Path) -> bool:
-        """Byte for byte, line ends aside. It saves parsing most of a repository."""
+    def may_be_same(self, path: Path) -> bool:
+        """Whether it is worth reading the file to ask `is_same`."""
         real = Path(os.path.realpath(path))
-        try:
-            return real.is_file() and self._past(real).is_same(real)
-        except OSError:
-            return False
+        is_tracked = real.is_file() and self._past(real).blobs(real)
+        return bool(is_tracked) and real.stat().st_size <= 100 * LARGEST_FILE
+
+    def is_same(self, path: Path, stored: bytes) -> bool:
+        """Whether the file held these bytes before, line ends aside."""
+        real = Path(os.path.realpath(path))
+        versions = {stored, stored.replace(b"\r\n", b"\n")}  # as with core.autocrlf
+        return any(is_blob(blob, e) for blob in self._past(real).blobs(real) for e in versions)
 
     def old_functions(self, file: SourceFile) -> set[str]:
-        """Digests, as in `Listed.code`."""
+        """The `code_digest` of each function that the file had."""
         real = Path(os.path.realpath(file.path))
         return self._past(real).functions(real, file)
 

@@ -54,7 +54,7 @@ class Frame:
 
 
 def is_python(cell: bytes) -> bool:
-    """A cell magic such as `%%bash` hands the cell to another program."""
+    """Whether Python runs the cell. A magic such as `%%bash` hands it to another program."""
     return not _NO_PYTHON.match(cell)
 
 
@@ -64,7 +64,7 @@ def opening(cell: bytes) -> bytes:
 
 
 def without_magics(cell: bytes) -> bytes:
-    """IPython's own lines become statements that do nothing. Offsets stay as they are."""
+    """Turns IPython's own lines into statements that do nothing. Offsets stay as they are."""
     code, start = bytearray(cell), 0
     while start < len(cell):
         if own := _ESCAPED.match(cell, start) or _AUTOMAGIC.match(cell, start):
@@ -78,7 +78,7 @@ def without_magics(cell: bytes) -> bytes:
 
 @lru_cache(maxsize=1024)
 def as_part(cell: bytes) -> bytes:
-    """With its opening, and a gap after it. A half-written cell must not swallow the next."""
+    """A cell's code with its opening and a gap, mended so that it cannot swallow the next."""
     code = opening(cell) + without_magics(cell) if is_python(cell) else b""
     if NOTEBOOK.first_error(code, True):
         code = parse(code, NOTEBOOK).parsed
@@ -90,7 +90,7 @@ def _idle(magic: bytes) -> bytes:
 
 
 def _next_statement(cell: bytes, start: int) -> int:
-    """Within brackets or a string, a line that starts with % or ! is no magic."""
+    """Where the next statement starts. A line within brackets or a string is no magic."""
     depth = 0
     for piece in _PIECE.finditer(cell, start):
         depth += bool(piece["opens"]) - bool(piece["closes"])

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from falter.errors import Unreadable
-from falter.project.notebook import as_part, is_python, opening
+from falter.project.notebook import as_part, opening
 from falter.project.skipping import LARGEST_FILE, TOO_LARGE
-from falter.project.source_file import SourceFile
-from falter.report.schema import CellReport
+from falter.project.source_file import FilePart, NotebookCell, SourceFile
 from falter_anchors.positions import LINE_END, Lines, encode
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python.notebook import NOTEBOOK
@@ -25,31 +24,26 @@ class OtherKernel(Exception):
 
 
 @dataclass(frozen=True)
-class Part:
-    """A cell, or all of an ordinary file."""
-
-    source: bytes  # as the user wrote it
-    above: int = 0  # the lines before it in the file's `source`
-    cell: CellReport | None = None
-
-
-@dataclass(frozen=True)
 class NotebookFile(SourceFile):
-    cells: tuple[Part, ...]
+    cells: tuple[FilePart, ...]
 
     @property
     def language(self) -> Language:
         return NOTEBOOK
 
+    @property
+    def parts(self) -> tuple[FilePart, ...]:
+        return self.cells
+
     @classmethod
-    def read(cls, path: Path) -> "NotebookFile":
-        """Raises `Unreadable`, or `OtherKernel`."""
+    def read(cls, path: Path, stored: bytes | None = None) -> "NotebookFile":
+        """Reads it as for any source file, but may also raise `OtherKernel`."""
         try:
             if not path.is_file():
                 reason = "not a regular file"
             elif path.stat().st_size > LARGEST_NOTEBOOK:
                 reason = f"larger than {LARGEST_NOTEBOOK // 10**6} MB; clear its outputs"
-            elif len((file := cls.of(path, path.read_bytes())).source) > LARGEST_FILE:
+            elif len((file := cls.of(path, stored or path.read_bytes())).source) > LARGEST_FILE:
                 reason = f"its code is {TOO_LARGE}"
             else:
                 return file
@@ -61,40 +55,26 @@ class NotebookFile(SourceFile):
 
     @classmethod
     def of(cls, path: Path, stored: bytes) -> "NotebookFile":
-        """Raises ValueError if it is no notebook of format 4."""
+        """Joins the cells' code. Raises ValueError if it is no notebook of format 4."""
         try:
             notebook = json.loads(stored.decode("utf-8-sig"))
             if (language := _language(notebook.get("metadata", {}))) != "python":
                 raise OtherKernel(language)
-            code, cells, above = [], [], 0
+            code, cells = bytearray(), []
             pairs = zip(notebook["cells"], _with_lines(stored)["cells"], strict=True)
             for number, (cell, places) in enumerate(pairs, 1):
                 if cell["cell_type"] == "code" and _is_pythons(cell):
                     source, file_lines = _source(cell["source"], places["source"])
-                    report = CellReport(number=number, file_lines=file_lines)
-                    cells.append(Part(source, above + bool(opening(source)), report))
-                    code.append(as_part(source) + _BETWEEN)
-                    above += len(LINE_END.findall(code[-1]))
+                    own = NotebookCell(number=number, file_lines=file_lines)
+                    cells.append(FilePart(source, len(code) + len(opening(source)), own))
+                    code += as_part(source) + _BETWEEN
         except (LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ValueError("no notebook") from error
-        return cls(path, stored, "utf-8", b"".join(code), tuple(cells))
+        return cls(path, stored, "utf-8", bytes(code), tuple(cells))
 
 
 def is_notebook(name: str) -> bool:
     return name.lower().endswith(".ipynb")
-
-
-def parts_of(file: SourceFile) -> tuple[Part, ...]:
-    return file.cells if isinstance(file, NotebookFile) else (Part(file.source),)
-
-
-def part_at(file: SourceFile, line: int) -> int:
-    """The number of the part that holds a line of `source`, counted from 1."""
-    return sum(each.above < line for each in parts_of(file)) - 1
-
-
-def is_foreign(part: Part) -> bool:
-    return part.cell is not None and not is_python(part.source)
 
 
 def _language(metadata: dict[str, Any]) -> str:
@@ -104,7 +84,7 @@ def _language(metadata: dict[str, Any]) -> str:
 
 
 def _is_pythons(cell: dict[str, Any]) -> bool:
-    """VS Code lets a cell have a language of its own."""
+    """Whether a cell is in Python. VS Code lets each have a language of its own."""
     language: str = cell.get("metadata", {}).get("vscode", {}).get("languageId", "python")
     return language == "python"
 
@@ -118,7 +98,7 @@ def _with_lines(stored: bytes) -> Any:
 
 
 def _source(pieces: str | list[str], places: Any) -> tuple[bytes, list[int]]:
-    """With the line of the file on which each of its own lines starts."""
+    """A cell's text, and the line of the file on which each of its own lines starts."""
     if isinstance(pieces, str):
         pieces, places = [pieces], [places]
     source = encode("".join(pieces))

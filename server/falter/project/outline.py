@@ -1,60 +1,56 @@
-"""A file's functions, in a form that is kept, so that an unchanged file is not parsed again."""
+"""A file's functions and faults. They are kept, so that an unchanged file is not parsed again."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from falter.errors import FalterError
-from falter.project.faults import Fault, find_faults
-from falter.project.notebook_file import NotebookFile, part_at, parts_of
-from falter.project.places import Place
+from falter.project.cache import Cache, falter_digest
+from falter.project.keys import digest, function_key, whole_span
+from falter.project.notebook import is_python, without_magics
 from falter.project.skipping import too_deep
 from falter.project.source_file import SourceFile
-from falter.project.storing import Store, digest, falter_digest
-from falter.targets import functions_in, reading_key
+from falter.project.syntax_errors import first_syntax_error
+from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import LINE_END, Span
 from falter_anchors.syntax.definitions import Definition
-from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
-_MOST_NAMED = 12
 
-
-class Listed(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+@dataclass(frozen=True)
+class OutlinedFunction:
     name: str  # with those of the classes around it
-    first: int  # lines count from 1
-    last: int
+    span: Span  # its whole lines
     code: str  # a digest of its name and text
-    key: str  # a digest of all that its result depends on in the file
-    is_broken: bool = False  # it holds the first syntax error, or lies in a cell that does
-
-    @property
-    def size(self) -> int:
-        return self.last - self.first + 1
+    key: str  # its `function_key`
 
 
-class Outline(BaseModel):
-    model_config = ConfigDict(frozen=True)
+@dataclass(frozen=True)
+class Fault:
+    """What keeps a part of a file from being read: a syntax error, or a limit of Falter's own."""
 
-    functions: tuple[Listed, ...] = ()  # as `functions_in` gives them
-    lines: int = 0
-    faults: tuple[Fault, ...] = ()
+    part: int  # its number in the file's `parts`
+    offset: int  # in that part, like the finding's span
+    reason: str  # why code is left unread, for when no finding says so
+    is_error: bool = False
+    finding: Finding | None = None  # of an error that no comment silences
+
+
+@dataclass(frozen=True)
+class Outline:
+    content: str  # a digest of the file's code
+    functions: tuple[OutlinedFunction, ...] = ()  # one for each of the file's `functions`
+    faults: tuple[Fault, ...] = ()  # at most one for each part
     skipped: str | None = None
 
     @property
-    def is_broken(self) -> bool:
-        return any(each.is_error for each in self.faults)
+    def errors(self) -> list[Fault]:
+        return [each for each in self.faults if each.is_error]
 
 
-def outline_of(file: SourceFile, store: Store) -> Outline:
+def outline_of(file: SourceFile, cache: Cache) -> Outline:
     key = digest("outline", falter_digest(), file.language.name, file.path.suffix, file.stored)
-    if known := store.get(key, Outline):
-        return known
-    if reason := too_deep(file.source, file.language):
-        outline = Outline(skipped=reason)
-    else:
-        outline = _outline(file)
-    store.put(key, outline)
+    if (outline := cache.get(key, Outline)) is None:
+        cache.put(key, outline := _outline(file))
     return outline
 
 
@@ -63,80 +59,55 @@ def code_digest(syntax: Syntax, function: Definition) -> str:
     return digest(_full_name(function), LINE_END.sub(b"\n", text))
 
 
-def select(file: SourceFile, outline: Outline, place: Place) -> set[int]:
-    """The numbers of the functions that a place names."""
-    numbered = list(enumerate(outline.functions))
-    if place.lines and isinstance(file, NotebookFile):
-        first, last = place.lines
-        cells = {n: file.cells[part_at(file, each.first)].cell for n, each in numbered}
-        found = {n for n, cell in cells.items() if cell and first <= cell.number <= last}
-        where = f"in cell {first}" if first == last else f"in cells {first} to {last}"
-    elif place.lines:
-        first, last = place.lines
-        if not 1 <= first <= outline.lines:
-            raise FalterError(
-                f"{place.path} has no line {first}. Choose a line from 1 to {outline.lines}."
-            )
-        found = {n for n, each in numbered if each.first <= last and first <= each.last}
-        where = f"at line {first}" if first == last else f"in lines {first} to {last}"
-    else:
-        found = {
-            n for n, each in numbered if place.is_whole or f".{place.name}." in f".{each.name}."
-        }
-        where = f"called {place.name}"
-    if not (found or place.is_whole or outline.is_broken):  # an error may hide the function
-        choices = _choices(file, outline)
-        raise FalterError(f"{place.path} has no function with code {where}. {choices}")
-    return found
-
-
-def _choices(file: SourceFile, outline: Outline) -> str:
-    def where(function: Listed) -> str:
-        cell = parts_of(file)[part_at(file, function.first)].cell
-        return f"cell {cell.number}" if cell else f"line {function.first}"
-
-    names = [f"{each.name} ({where(each)})" for each in outline.functions]
-    more = ", and others" if len(names) > _MOST_NAMED else ""
-    if not names:
-        return "Falter checks only functions, and this file has none."
-    return f"Choose from {', '.join(names[:_MOST_NAMED])}{more}."
-
-
 def _full_name(function: Definition) -> str:
     return ".".join(each.name for each in (*function.parents, function))
 
 
 def _outline(file: SourceFile) -> Outline:
-    syntax = parse(file.source, file.language)
-    lines, source = syntax.lines, syntax.source
-    listed, inside = [], set[int]()
-    for function in functions_in(syntax):
-        first, last = lines.line_of(function.start), lines.line_of(function.span.end)
-        inside.update(range(first, last + 1))
-        # Columns, and comments that silence a finding, depend on the whole lines.
-        whole = Span(lines.span(first).start, lines.span(last).end)
-        column = function.start - whole.start
-        listed.append(
-            Listed(
-                name=_full_name(function),
-                first=first + 1,
-                last=last + 1,
-                code=code_digest(syntax, function),
-                key=digest(reading_key(syntax, function), column, whole.of(source)),
-            )
+    if reason := too_deep(file.source, file.language):
+        return Outline(digest(file.source), skipped=reason)
+    syntax = file.syntax
+    functions = tuple(
+        OutlinedFunction(
+            _full_name(each),
+            whole_span(syntax, each),
+            code_digest(syntax, each),
+            function_key(syntax, each),
         )
-    faults = tuple(find_faults(file, syntax, inside))
-    return Outline(
-        functions=tuple(
-            each.model_copy(update={"is_broken": _is_broken(each, file, faults)}) for each in listed
-        ),
-        lines=len(lines) - (lines.span(len(lines) - 1).start == len(source)),
-        faults=faults,
+        for each in file.functions
     )
+    return Outline(digest(file.source), functions, tuple(_faults(file, functions)))
 
 
-def _is_broken(function: Listed, file: SourceFile, faults: tuple[Fault, ...]) -> bool:
-    errors = (each for each in faults if each.is_error)
-    if isinstance(file, NotebookFile):
-        return any(each.part == part_at(file, function.first) for each in errors)
-    return any(function.first <= each.line <= function.last for each in errors)
+def _faults(file: SourceFile, functions: Sequence[OutlinedFunction]) -> Iterator[Fault]:
+    lost: dict[int, int] = {}
+    for offset in sorted(_lost_offsets(file.syntax)):
+        part = file.part_at(offset)
+        if part not in lost and not any(each.span.touches(offset) for each in functions):
+            lost[part] = offset
+    for number, (source, start, cell) in enumerate(file.parts):
+        if cell and not is_python(source):
+            if b"def " in source:
+                yield Fault(number, 0, "This cell is not run as plain Python.")
+        elif error := first_syntax_error(source, file.language, cell is not None):
+            code = Syntax(without_magics(source) if cell else source, file.language)
+            shown = None if is_ignored(error, code) else error
+            reason = "It does not parse, and no further syntax error is looked for."
+            yield Fault(number, error.span.start, reason, is_error=True, finding=shown)
+        elif number in lost:
+            reason = "Falter cannot parse this line, so a function here may be left out."
+            yield Fault(number, min(lost[number] - start, len(source)), reason)
+
+
+def _lost_offsets(syntax: Syntax) -> Iterator[int]:
+    """The start of each line that was blanked out, or on which the grammar gave up."""
+    lines = syntax.lines
+    if syntax.parsed != syntax.source:
+        spans = map(lines.span, range(len(lines)))
+        yield from (e.start for e in spans if e.of(syntax.source) != e.of(syntax.parsed))
+    pending = [syntax.root]
+    while pending:
+        node = pending.pop()
+        if node.is_error:
+            yield lines.around(node.start_byte).start
+        pending += [each for each in node.children if each.has_error]

@@ -24,7 +24,7 @@ class Place:
 
 
 def parse_place(text: str | os.PathLike[str]) -> Place:
-    """PATH, FILE:LINE, FILE:FIRST-LAST or FILE:NAME. A file that really has such a name wins."""
+    """Parses PATH, FILE:LINE, FILE:FIRST-LAST or FILE:NAME, and refuses a missing path."""
     text = os.fspath(text)
     if not text:
         raise FalterError("An empty path was given. Name a file or a folder.")
@@ -39,8 +39,19 @@ def parse_place(text: str | os.PathLike[str]) -> Place:
     return place
 
 
+def split_target(text: str) -> tuple[Path, int | None]:
+    """Parses FILE or FILE:LINE, for the commands that work on one file."""
+    place = _split(text)
+    first, last = place.lines or (None, None)
+    if place.name or first != last:
+        raise FalterError(
+            f"Only check takes a range or a name. Give a line, as in {place.path}:12."
+        )
+    return place.path, first
+
+
 def _split(text: str) -> Place:
-    if os.path.lexists(text):
+    if os.path.lexists(text):  # a file that really has such a name wins
         return Place(Path(text))
     if match := _LINES.fullmatch(text):
         first, last = int(match[2]), int(match[3] or match[2])

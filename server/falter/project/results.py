@@ -1,15 +1,57 @@
-"""What a check hands to front ends, as it goes."""
+"""What a project hands to front ends."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from falter.report.schema import CellReport, FileReport, FunctionReport, SkippedFile, place_name
-from falter.text import split_lines
+from pydantic import BaseModel, ConfigDict
+
+from falter.project.source_file import NotebookCell, SourceFile
+from falter.result import Result
 from falter_anchors.findings.finding import Severity
+from falter_anchors.positions import Lines
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "information")  # the gravest first
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """What a verb did in one file."""
+
+    file: SourceFile
+    source: bytes  # with the model's code in it
+    results: Sequence[Result]  # from the top down, so that no edit moves one before it
+    model: str
+
+    def save(self, source: bytes | None = None) -> bool:
+        """Writes the new text, or the given one. Returns whether there was anything to save."""
+        source = self.source if source is None else source
+        if source != self.file.source:
+            self.file.write(source)
+        return source != self.file.source
+
+    def line_of(self, line: int) -> int:
+        """Where a line of the file on disk has got to."""
+        offset = self.file.offset_of(line)
+        for each in self.results:
+            offset += each.edit.growth * (each.edit.span.end <= offset)
+        return Lines(self.source).line_of(offset) + 1
+
+    def generated(self) -> list[int]:
+        """The numbers of the results that changed the text."""
+        source, numbers = self.file.source, []
+        for number, each in enumerate(self.results):
+            numbers += [number] * (each.edit.span.of(source) != each.edit.text)
+            source = each.edit.apply(source)
+        return numbers
+
+
+class SkippedFile(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    path: str
+    reason: str
 
 
 class UnreadFile(SkippedFile):
@@ -21,35 +63,22 @@ class FailedFile(UnreadFile):
 
 
 @dataclass(frozen=True)
-class Checked:
-    name: str  # with those of the classes around it
-    report: FunctionReport
-
-
-@dataclass(frozen=True)
 class CheckedFile:
-    path: str
-    text: str
-    functions: Iterator[Checked]  # each is read when it is asked for
-    cell: CellReport | None = None
+    """A file, or a notebook's cell, while it is being checked."""
 
-    @property
-    def name(self) -> str:
-        return place_name(self.path, self.cell)
+    path: str
+    source: bytes
+    # Each is read when it is asked for. Its name holds those of the classes around it.
+    functions: Iterator[tuple[str, Result]]
+    cell: NotebookCell | None = None
 
     @cached_property
-    def lines(self) -> list[str]:
-        return split_lines(self.text)
-
-    def report(self, functions: list[FunctionReport]) -> FileReport:
-        return FileReport(path=self.path, text=self.text, functions=functions, cell=self.cell)
-
-    def finish(self) -> FileReport:
-        return self.report([each.report for each in self.functions])
+    def lines(self) -> Lines:
+        return Lines(self.source)
 
 
 @dataclass
-class Tally:
+class CheckSummary:
     files: int = 0
     functions: int = 0  # that were scored
     cached: int = 0
@@ -61,14 +90,6 @@ class Tally:
     skipped: list[SkippedFile] = field(default_factory=list)
     # The path of each is FILE:LINE.
     skipped_functions: list[SkippedFile] = field(default_factory=list)
-
-    def add(self, report: FunctionReport, path: str, is_function: bool = True) -> None:
-        if report.skipped:
-            where = f"{path}:{report.start_line}"
-            self.skipped_functions.append(SkippedFile(path=where, reason=report.skipped))
-        else:
-            self.functions += is_function
-            self.findings.update(each.severity for each in report.findings)
 
     @property
     def unread(self) -> int:
@@ -85,3 +106,8 @@ class Tally:
 
     def reaches(self, severity: Severity) -> bool:
         return any(self.findings[each] for each in SEVERITIES[: SEVERITIES.index(severity) + 1])
+
+
+def place_name(path: str, cell: NotebookCell | None) -> str:
+    """What stands before a line's number, for people."""
+    return f"{path}:cell {cell.number}" if cell else path

@@ -14,7 +14,7 @@ _DEEPEN = "`git fetch --unshallow`, or `fetch-depth: 0` for actions/checkout"
 
 
 class Revision:
-    """Where HEAD left the revision that was named, so that later work there is no change."""
+    """The files where HEAD left the named revision, so that later work there is no change."""
 
     def __init__(self, root: Path, name: str, warn: Callable[[str], None]) -> None:
         self.root = root

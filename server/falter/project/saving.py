@@ -102,7 +102,10 @@ def _put(file: BinaryIO, data: bytes) -> None:
 
 
 def _take_permissions(temporary: Path, target: Path) -> bool:
-    """Whether it got them all. Python sees access lists only on Linux, as extended attributes."""
+    """Copies the owner and permissions, and says whether it got them all.
+
+    Python sees access lists only on Linux, as extended attributes.
+    """
     if not hasattr(os, "listxattr"):
         return False
     try:
@@ -122,7 +125,7 @@ def _permissions(path: Path) -> tuple[object, ...]:
 
 
 def _overwrite(target: Path, old: bytes, new: bytes) -> None:
-    """A copy of the old text lies beside the file for as long as that is half written."""
+    """Writes in place, with a copy of the old text beside the file until that is done."""
     with target.open("r+b", buffering=0) as file:
         backup = _put_beside(target, old)
         try:

@@ -66,7 +66,7 @@ _ASSISTANT = re.compile(
 
 
 def require_within_limits(name: str, source: bytes, language: Language) -> None:
-    """Every verb calls this before it parses a text. `name` is for the message."""
+    """Refuses a text that is too large or too deep to parse. `name` is for the message."""
     if reason := TOO_LARGE if len(source) > LARGEST_FILE else too_deep(source, language):
         raise past_limit(name, reason)
 
@@ -96,7 +96,7 @@ def _has_generators_header(source: bytes) -> bool:
 
 
 def _is_minified(source: bytes) -> bool:
-    """Most of its code stands in very long lines. One long string does not make it so."""
+    """Whether most of its code, strings aside, stands in very long lines."""
     if _SHORT_LINES.fullmatch(source):
         return False
     lengths = [len(line) for line in _STRING.sub(b"", source).splitlines()]
@@ -104,7 +104,7 @@ def _is_minified(source: bytes) -> bool:
 
 
 def too_deep(source: bytes, language: Language) -> str | None:
-    """Deep nesting, and the other shapes on which parsing or queries would take minutes."""
+    """Says why parsing or queries would take minutes, if so: deep nesting, or the like."""
     lines = filter(None, map(bytes.lstrip, source.splitlines()))
     runs = groupby(lines, key=lambda line: line.startswith(language.comment))
     if not language.has_braces and any(

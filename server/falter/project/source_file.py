@@ -6,18 +6,47 @@ import os
 import stat
 import tokenize
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict
 
 from falter.errors import FalterError, Unreadable
 from falter.project.saving import respell, save
 from falter.project.skipping import LARGEST_FILE, TOO_LARGE, past_limit
-from falter.targets import language_of
-from falter_anchors.positions import LINE_END, decode, encode
+from falter.targets import functions_in, language_of
+from falter_anchors.positions import LINE_END, Lines, Span, decode, encode
+from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.tree import Syntax
 
 _AFTER_FAILURE = "The file is unchanged."
 _ASCII = bytes(range(128)) + b"?" * 128
+
+
+class NotebookCell(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    number: int  # from 1, among all of the notebook's cells
+    file_lines: list[int]  # for each line of the cell, the line of the saved file that holds it
+
+    def file_line(self, line: int) -> int:
+        return self.file_lines[min(line, len(self.file_lines)) - 1]
+
+
+class FilePart(NamedTuple):
+    """A notebook's cell, or all of an ordinary file."""
+
+    source: bytes  # as the user wrote it
+    start: int = 0  # in the file's `source`
+    cell: NotebookCell | None = None
+
+    def inward(self, span: Span) -> Span:
+        """A span of the file, as one of this part. What lies outside goes to the nearer end."""
+        return Span(*(min(max(each - self.start, 0), len(self.source)) for each in span))
 
 
 @dataclass(frozen=True)
@@ -31,11 +60,43 @@ class SourceFile:
     def language(self) -> Language:
         return _language(self.path)
 
+    @cached_property
+    def syntax(self) -> Syntax:
+        return parse(self.source, self.language)
+
+    @cached_property
+    def functions(self) -> list[Definition]:
+        """Those that a check reads."""
+        return functions_in(self.syntax)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.source)
+
+    @property
+    def parts(self) -> tuple[FilePart, ...]:
+        return (FilePart(self.source),)
+
+    def part_at(self, offset: int) -> int:
+        """The number of the part that holds an offset of `source`."""
+        return sum(each.start <= offset for each in self.parts) - 1
+
+    def offset_of(self, line: int) -> int:
+        """Where a line starts, counted from 1 as the user gave it."""
+        lines = self.lines
+        count = len(lines) - (lines.span(len(lines) - 1).start == len(self.source))
+        if not 1 <= line <= count:
+            raise FalterError(f"{self.path} has no line {line}. Choose a line from 1 to {count}.")
+        return lines.span(line - 1).start
+
     @classmethod
-    def read(cls, path: Path) -> "SourceFile":
-        """Raises `Unreadable`."""
+    def read(cls, path: Path, stored: bytes | None = None) -> "SourceFile":
+        """Reads the file, unless the caller has done so into `stored`. Raises `Unreadable`."""
+        return cls.of(path, _read_bytes(path, stored))
+
+    @classmethod
+    def of(cls, path: Path, stored: bytes) -> "SourceFile":
         language = _language(path)
-        stored = _read_bytes(path)
         if b"\0" in stored:
             is_wide = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             raise Unreadable(
@@ -82,7 +143,7 @@ class SourceFile:
             ) from error
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, stored: bytes | None) -> bytes:
     try:
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
@@ -91,7 +152,7 @@ def _read_bytes(path: Path) -> bytes:
             )
         if facts.st_size > LARGEST_FILE:
             raise past_limit(str(path), TOO_LARGE)
-        return path.read_bytes()
+        return path.read_bytes() if stored is None else stored
     except OSError as error:
         raise Unreadable(
             f"Cannot read {path}: {error.strerror}. Check the path.",

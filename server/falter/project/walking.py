@@ -8,8 +8,7 @@ from pathlib import Path
 from falter import targets
 from falter.git import GitError, WorkTree, repository_of
 from falter.project.notebook_file import is_notebook
-from falter.project.results import UnreadFile
-from falter.report.schema import SkippedFile
+from falter.project.results import SkippedFile, UnreadFile
 
 _NEVER_CODE = {".git", ".hg", ".jj", ".svn", "__pycache__", ".ipynb_checkpoints"}
 _MARKS = ("linguist-generated", "linguist-vendored")
@@ -21,7 +20,7 @@ VENDORED = (
 
 
 def walk(start: Path, warn: Callable[[str], None]) -> Iterator[Path | SkippedFile]:
-    """In order of name, a folder's files first. What git ignores is passed over in silence."""
+    """Yields source files by name, a folder's own first. What git ignores is not mentioned."""
     real, here = Path(os.path.realpath(start)), Path.cwd()
     tree = WorkTree(repository_of(real) or (here if real.is_relative_to(here) else real))
     ignored: set[Path] = set()

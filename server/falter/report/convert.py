@@ -1,9 +1,11 @@
 """From results in byte offsets to the report, in lines and columns."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 
+from falter.models.files import DEFAULT_MODEL
+from falter.project.results import CheckedFile, CheckSummary, FileResult
 from falter.report.schema import (
     AnswerReport,
     CandidateReport,
@@ -17,25 +19,49 @@ from falter.report.schema import (
     QuestionReport,
     RelatedReport,
     ReplacementReport,
+    Report,
     SignalReport,
     StressReport,
     VariantReport,
 )
 from falter.result import Question, Result, Rewording, Stress
+from falter.settings import Settings
 from falter_anchors.findings.finding import Finding, plain
 from falter_anchors.positions import Edit, Lines, Span, decode, readable
 
 
-def report_file(
-    path: str, source: bytes, results: Sequence[Result], before: bytes = b""
-) -> FileReport:
-    """`source` is the text after the results' edits. Candidates are compared with `before`."""
-    lines = Lines(source)
-    functions = [report_function(each, lines, before) for each in results]
-    return FileReport(path=path, text=decode(source), functions=functions)
+def report_results(outcome: FileResult) -> Report:
+    lines, before = Lines(outcome.source), outcome.file.source
+    functions = [report_function(each, lines, before) for each in outcome.results]
+    file = FileReport(path=str(outcome.file.path), text=decode(outcome.source), functions=functions)
+    calibrated = {each.calibrated for each in outcome.results if not each.skipped} == {True}
+    return Report(model=outcome.model, calibrated=calibrated, files=[file])
+
+
+def report_check(summary: CheckSummary, files: list[FileReport], settings: Settings) -> Report:
+    """The report of a finished check. `settings` name the model where no function needed one."""
+    unused = settings.model or (DEFAULT_MODEL if settings.backend == "local" else "")
+    return Report(
+        model=", ".join(summary.models) or unused,
+        calibrated=summary.calibrated,
+        files=files,
+        skipped=summary.skipped,
+        complete=not summary.failures,
+    )
+
+
+def report_checked(file: CheckedFile) -> FileReport:
+    """Waits for all of the file's functions."""
+    functions = [*report_functions(file)]
+    return FileReport(path=file.path, text=decode(file.source), functions=functions, cell=file.cell)
+
+
+def report_functions(file: CheckedFile) -> Iterator[FunctionReport]:
+    return (report_function(result, file.lines) for _, result in file.functions)
 
 
 def report_function(result: Result, lines: Lines, before: bytes = b"") -> FunctionReport:
+    """Places a result on `lines`, the text after its edit. Candidates differ from `before`."""
     assessment, (first, _, last, _) = result.assessment, lines.range(result.span)
     return FunctionReport(
         name=result.name,

@@ -1,12 +1,14 @@
 """A finding as an annotation of GitHub Actions."""
 
-from falter.report.schema import CellReport, FindingReport, place_name
+from falter.project.results import place_name
+from falter.project.source_file import NotebookCell
+from falter.report.schema import FindingReport
 from falter.text import log_line, unlinked
 
 _COMMANDS = {"error": "error", "warning": "warning", "information": "notice"}
 
 
-def annotation(path: str, finding: FindingReport, cell: CellReport | None = None) -> str:
+def annotation(path: str, finding: FindingReport, cell: NotebookCell | None = None) -> str:
     fields = _lines(finding.line, finding.end_line, cell)
     if finding.line == finding.end_line and not cell:  # GitHub refuses columns across lines
         fields |= {"col": finding.column, "endColumn": finding.end_column}
@@ -16,15 +18,15 @@ def annotation(path: str, finding: FindingReport, cell: CellReport | None = None
     return _command(_COMMANDS[finding.severity], finding.code, path, fields, lines)
 
 
-def not_checked(path: str, reason: str, line: int = 0, cell: CellReport | None = None) -> str:
-    """Or else a green check would speak for code that nobody read."""
+def not_checked(path: str, reason: str, line: int = 0, cell: NotebookCell | None = None) -> str:
+    """A notice of skipped code, so that a green check does not speak for what nobody read."""
     place = f"{place_name(path, cell)}:{line}" if line else path
     fields = _lines(line, line, cell) if line else {}
     return _command("notice", "not checked", path, fields, [f"{place}: {reason}"])
 
 
-def _lines(first: int, last: int, cell: CellReport | None) -> dict[str, int]:
-    """A diff shows a notebook as the JSON that is saved."""
+def _lines(first: int, last: int, cell: NotebookCell | None) -> dict[str, int]:
+    """The lines as GitHub counts them, which shows a notebook as the JSON that is saved."""
     if cell:
         first, last = cell.file_line(first), cell.file_line(last)
     return {"line": first, "endLine": last}

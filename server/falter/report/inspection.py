@@ -6,14 +6,21 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from falter.inspection import FlipDiagnosis, Inspection, Plot, ValueInspection
+from falter.report.schema import Report
 from falter.text import printable
-from falter.verbs.inspect.results import FlipDiagnosis, Inspection, Plot, ValueInspection
 
 _BARS = "▁▂▃▄▅▆▇█"
 _GUTTER = "bright_blue"
 _LABEL = 15  # columns
 _WIDEST = 100
 _TICK_EVERY = 4  # layers
+
+
+class InspectionReport(Report):
+    """What `falter inspect --format json` prints."""
+
+    inspection: Inspection
 
 
 def print_inspection(console: Console, path: str, inspection: Inspection) -> None:

@@ -10,7 +10,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORE
 
 
 def code_span(text: str) -> str:
-    """Inside a code span nothing is markup, if its fence is longer than any within."""
+    """The text as inline code, with a fence longer than any within, so that none is markup."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if "`" in text else ""
     return f"{fence}{pad}{text or ' '}{pad}{fence}"
@@ -37,7 +37,7 @@ def hover(
     with_message: bool,
     related_lines: Sequence[int] = (),
 ) -> str:
-    """An editor that shows the diagnostic's message shows its related places too."""
+    """A finding's hover. Without `with_message`, the editor shows that and the related places."""
     render = _markdown if as_markdown else plain
     title = f"**{finding.title}**" if as_markdown else finding.title
     paragraphs = [title, render(finding.reason)] if with_message else []
@@ -55,7 +55,7 @@ def hover(
 def notes(
     reasoning: str, gaps: list[tuple[str, str]], as_markdown: bool, grounds: Sequence[str] = ()
 ) -> str:
-    """About a function as a whole."""
+    """The part of a hover that is about the function as a whole."""
     render = _markdown if as_markdown else plain
     paragraphs = [_prose(each) if as_markdown else each for each in grounds]
     paragraphs += [render((words, Quoted(reason))) for words, reason in gaps]

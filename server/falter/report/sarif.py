@@ -9,15 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from falter import __version__
-from falter.project.storing import digest
-from falter.report.schema import (
-    CellReport,
-    FileReport,
-    FindingReport,
-    FixReport,
-    RelatedReport,
-    Report,
-)
+from falter.project.keys import digest
+from falter.project.source_file import NotebookCell
+from falter.report.schema import FileReport, FindingReport, FixReport, RelatedReport, Report
 from falter.text import split_lines, squeezed, unlinked
 from falter_anchors.findings.registry import RULES
 
@@ -119,12 +113,12 @@ def _location(path: str, region: _Object | None = None) -> _Object:
     return {"physicalLocation": physical | ({"region": region} if region else {})}
 
 
-def _line(line: int, cell: CellReport | None) -> int:
+def _line(line: int, cell: NotebookCell | None) -> int:
     return cell.file_line(line) if cell else line
 
 
 def _region(
-    place: FindingReport | RelatedReport | FixReport, cell: CellReport | None = None
+    place: FindingReport | RelatedReport | FixReport, cell: NotebookCell | None = None
 ) -> _Object:
     if cell:  # a viewer shows the JSON that is saved
         return {"startLine": cell.file_line(place.line), "endLine": cell.file_line(place.end_line)}
@@ -146,5 +140,5 @@ def _message(text: str) -> _Object:
 
 
 def _escaped(text: str) -> str:
-    """In a SARIF message, square brackets make a link, and braces a placeholder."""
+    """Escapes square brackets and braces, which make links and placeholders in a message."""
     return re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", text))

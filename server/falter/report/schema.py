@@ -1,10 +1,11 @@
 """Results by line and column: what the Python API returns and `--format json` prints."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.project.results import SkippedFile
+from falter.project.source_file import NotebookCell
 from falter.result import AnchorShift, Verdict
 from falter_anchors.assessment import Spike
 from falter_anchors.evidence import Tier
@@ -138,40 +139,12 @@ class FunctionReport(_Record):
     stress: StressReport | None = None
     removed: str | None = None  # the placeholder that generated code replaced
 
-    def showing(self, findings: Sequence[FindingReport]) -> "FunctionReport":
-        """With these in place of its own. No risk is lower than that of a finding there."""
-        if self.risk is None:
-            return self
-        lines = [
-            LineReport(
-                line=each.line,
-                risk=max([each.risk, *(e.risk for e in findings if e.line == each.line)]),
-            )
-            for each in self.lines
-        ]
-        ordered = sorted(findings, key=lambda e: (e.line, e.column, e.end_line, e.end_column))
-        risk = max([self.risk, *(each.risk for each in findings)])
-        return self.model_copy(update={"findings": ordered, "lines": lines, "risk": risk})
-
-
-class CellReport(_Record):
-    number: int  # from 1, among all of the notebook's cells
-    file_lines: list[int]  # for each line of the cell, the line of the saved file that holds it
-
-    def file_line(self, line: int) -> int:
-        return self.file_lines[min(line, len(self.file_lines)) - 1]
-
 
 class FileReport(_Record):
     path: str
     text: str
     functions: list[FunctionReport]
-    cell: CellReport | None = None  # in a notebook, whose text and lines are then the cell's
-
-
-class SkippedFile(_Record):
-    path: str
-    reason: str
+    cell: NotebookCell | None = None  # in a notebook, whose text and lines are then the cell's
 
 
 class Report(_Record):
@@ -181,8 +154,3 @@ class Report(_Record):
     files: list[FileReport]
     skipped: list[SkippedFile] = []
     complete: bool = True  # false if Falter itself failed on a file or a function
-
-
-def place_name(path: str, cell: CellReport | None) -> str:
-    """What stands before a line's number, for people."""
-    return f"{path}:cell {cell.number}" if cell else path

@@ -15,7 +15,7 @@ from falter.report.schema import (
 )
 from falter.report.terminal import print_report
 from falter.result import AnchorShift
-from falter.text import printable
+from falter.text import counted, printable
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.rewording_effect import contrast
 
@@ -31,7 +31,7 @@ _WIDEST_CHANGES = 44
 
 
 def print_stress(console: Console, report: Report, file: FileReport, number: int) -> None:
-    """One function of the file."""
+    """Prints the file's function with this number."""
     function = file.functions[number]
     alone = file.model_copy(update={"functions": [function]})
     print_report(console, report.model_copy(update={"files": [alone], "skipped": []}))
@@ -97,7 +97,7 @@ def _question(console: Console, question: QuestionReport) -> None:
     call = "; ".join([*question.setup, question.call])
     console.print(Text(f"What should `{printable(' '.join(call.split(chr(10))))}` give?", "bold"))
     for number, answer in enumerate(question.answers, 1):
-        count = f"  ({answer.versions} version{'s' * (answer.versions != 1)})"
+        count = f"  ({counted(answer.versions, 'version')})"
         console.print(
             Text.assemble((f"  {number}  ", "bold"), answer_words(answer), (count, "dim"))
         )

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from falter.report.gaps import gaps
 from falter.report.schema import FileReport, FindingReport, FunctionReport, Report
-from falter.text import printable, split_lines
+from falter.text import counted, printable, split_lines
 from falter_anchors.findings.finding import percent
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "information": "bold cyan"}
@@ -33,7 +33,7 @@ def print_report(console: Console, report: Report) -> None:
             for words, reason in gaps(function.not_compared, function.not_run):
                 console.print(Text(f"{words}{printable(reason)}.\n", "dim"))
             for finding in function.findings:
-                print_finding(console, file, finding)
+                print_finding(console, file.path, file.text, finding)
 
 
 def _heading(
@@ -43,7 +43,7 @@ def _heading(
         verdict = "unchanged"
     else:
         count = len(function.findings)
-        verdict = f"{count or 'no'} finding{'' if count == 1 else 's'}, "
+        verdict = f"{counted(count, 'finding')}, " if count else "no findings, "
         if calibrated:
             verdict += f"{percent(function.risk)} likely to be wrong"
         else:
@@ -86,10 +86,10 @@ def _candidates(console: Console, function: FunctionReport) -> None:
     console.print()
 
 
-def print_finding(console: Console, file: FileReport, finding: FindingReport) -> None:
+def print_finding(console: Console, path: str, text: str, finding: FindingReport) -> None:
     colour = _COLOURS[finding.severity]
     title, _, reason = finding.message.partition(". ")
-    line = split_lines(file.text)[finding.line - 1]
+    line = split_lines(text)[finding.line - 1]
     end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
     left, right = (cell_len(printable(line[:column])) for column in (finding.column - 1, end))
     pad = " " * (len(str(finding.line)) + 1)
@@ -101,7 +101,7 @@ def print_finding(console: Console, file: FileReport, finding: FindingReport) ->
     rows = [
         Text.assemble((f"{finding.severity}[{finding.code}]", colour), (f": {title}", "bold")),
         Text.assemble(
-            (f"{pad}--> ", _GUTTER), f"{printable(file.path)}:{finding.line}:{finding.column}"
+            (f"{pad}--> ", _GUTTER), f"{printable(path)}:{finding.line}:{finding.column}"
         ),
         Text.assemble((f" {finding.line} | ", _GUTTER), printable(line)),
         Text.assemble((f"{pad} | ", _GUTTER), " " * left, ("^" * max(right - left, 1), colour)),

@@ -32,10 +32,11 @@ from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
+from falter.project.keys import function_key
 from falter.result import final
 from falter.settings import Settings
 from falter.studies.shared.editor import EditorClient
-from falter.targets import functions_in, reading_key
+from falter.targets import functions_in
 from falter.verbs.check import check
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.recovery import parse
@@ -80,7 +81,7 @@ def measure_file_length(
     with closing(BackendHolder()) as holder:
         backend = holder.get(settings, monitor)
         for (lines, own), cost in zip(files, costs, strict=True):
-            cost.outside = [*_outside_model(backend, settings.for_reading(), lines, own)]
+            cost.outside = [*_outside_model(backend, settings, lines, own)]
         name = backend.name
     first, second = costs
     facts = (
@@ -218,7 +219,7 @@ def _outside_model(
         start = time.process_time()
         syntax = parse(source)
         (function,) = functions_in(syntax, Span(offset, offset))
-        reading_key(syntax, function)
+        function_key(syntax, function)
         final(check(Job(cast(Backend, timed), settings, Monitor(), syntax), function))
         if number:
             yield time.process_time() - start - timed.seconds

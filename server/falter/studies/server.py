@@ -53,7 +53,7 @@ def compare_with_local(
 ) -> str:
     """A Markdown table, over each family's sound and faulty versions."""
     # A fitted profile serves only one of the two, and would hide what the numbers do.
-    settings = settings.model_copy(update={"profile": "generic"}).for_reading()
+    settings = settings.model_copy(update={"profile": "generic"})
     versions = [(specimen, source) for specimen in specimens for source in specimen.versions]
     pairs = []
     for index, (specimen, source) in enumerate(versions):

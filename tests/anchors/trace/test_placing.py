@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from falter.targets import functions_in, reading_key
+from falter.project.keys import function_key
+from falter.targets import functions_in
 from falter_anchors.positions import readable
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
@@ -56,7 +57,7 @@ def test_the_model_sees_the_function_and_the_heads_around_it():
 def test_the_key_changes_only_with_what_a_finding_depends_on(other, is_same):
     def key(source):
         syntax = parse(source.encode())
-        return reading_key(syntax, functions_in(syntax)[0])
+        return function_key(syntax, functions_in(syntax)[0])
 
     assert (key("import os\ndef f(a):\n    return os.sep + a\n") == key(other)) == is_same
 

@@ -66,7 +66,7 @@ def test_the_trace_is_the_local_engines(backend, exact_engine, prompt, text):
 def test_check_finds_what_the_local_engine_finds(backend, engine):
     def findings(each):
         syntax = parse(FAULTY.encode())
-        settings = Settings(profile="generic", sensitivity="thorough").for_reading()
+        settings = Settings(profile="generic", sensitivity="thorough")
         checked = check(each, settings, Monitor(), syntax, functions_in(syntax)[0])
         return [
             (found.code, found.span, [fix.edit.text for fix in found.fixes])

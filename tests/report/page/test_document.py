@@ -1,7 +1,7 @@
 from importlib.resources import files
 
 from falter.report.page import render_page
-from falter.report.recording.storing import read_recording
+from falter.report.recording.file import read_recording
 from tests.recorded import VERSION_1
 
 

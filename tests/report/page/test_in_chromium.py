@@ -2,8 +2,8 @@
 
 import pytest
 
-from falter.report.recording.storing import read_recording
-from falter.verbs.inspect.results import FlipDiagnosis, Plot, PlotMark, Series
+from falter.inspection import FlipDiagnosis, Plot, PlotMark, Series
+from falter.report.recording.file import read_recording
 from tests import scripted
 from tests.recorded import VERSION_1, recording_of
 

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from falter.report.recording.storing import read_recording, write_recording
+from falter.report.recording.file import read_recording, write_recording
 from falter_anchors.trace.signals import measure
 from tests import scripted
 from tests.recorded import recording_of, text_at

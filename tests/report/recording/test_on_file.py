@@ -3,11 +3,10 @@
 import pytest
 
 from falter.errors import FalterError
-from falter.models.backend import Monitor
-from falter.project.planning import Plan
+from falter.operations import trace_file
 from falter.report.page import render_page
-from falter.settings import Settings
-from falter.verbs.files import FileJobs
+from falter.report.recording.build import record_file
+from tests.projects import project_with
 from tests.recorded import text_at
 
 DOUBLE = 'def double(number):\n    """Return twice the given number."""\n'
@@ -19,8 +18,8 @@ def recorded(engine, tmp_path):
     def run(text, line=None, stresses=False, name="a.py"):
         path = tmp_path / name
         path.write_text(text)
-        jobs = FileJobs(Settings(evidence="trace", max_tokens=16), Monitor(), lambda: engine)
-        result = record_file(jobs, Plan.of(jobs, path, line, stresses))
+        project = project_with(engine, evidence="trace", max_tokens=16)
+        result = record_file(*trace_file(project, path, line, stresses))
         assert path.read_text() == text
         return result
 
@@ -28,16 +27,16 @@ def recorded(engine, tmp_path):
 
 
 def test_a_comment_is_answered_and_a_documented_function_is_read(recorded):
-    (written,) = recorded("# Print the numbers from 1 to 3\n", 1).recording.functions
+    (written,) = recorded("# Print the numbers from 1 to 3\n", 1).functions
     assert written.is_generated and written.run.lines[0].startswith("# Print")
     assert len(written.run.lines) > 1
     source = "/** Half. */\nfunction half(n) {\n  return n / 2;\n}\n"
-    (read,) = recorded(source, 1, name="a.js").recording.functions
+    (read,) = recorded(source, 1, name="a.js").functions
     assert not read.is_generated and read.run.lines == tuple(source.splitlines())
 
 
 def test_variants_mark_their_own_words_and_a_function_without_any_is_still_read(recorded):
-    recording = recorded(DOUBLE + "\n\ndef one():\n    return 1\n", stresses=True).recording
+    recording = recorded(DOUBLE + "\n\ndef one():\n    return 1\n", stresses=True)
     double, one = recording.functions
     assert one.run.tokens and "nothing to reword" in one.not_stressed
     assert len(double.variants) >= 6

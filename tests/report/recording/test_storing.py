@@ -3,7 +3,7 @@ import json
 import pytest
 
 from falter.errors import FalterError
-from falter.report.recording.storing import read_recording
+from falter.report.recording.file import read_recording
 from tests.recorded import VERSION_1, text_at
 
 

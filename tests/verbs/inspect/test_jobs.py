@@ -15,18 +15,17 @@ from falter.evidence.job import Job
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL
 from falter.models.local.int8.program import Kind
-from falter.report.inspection import print_inspection
+from falter.operations import inspect_file
+from falter.report.inspection import InspectionReport, print_inspection
 from falter.settings import Settings
-from falter.verbs.files import FileJobs
 from falter.verbs.inspect import probes
-from falter.verbs.inspect.files import inspect_file
 from falter.verbs.inspect.flip import explain_flip
 from falter.verbs.inspect.perturbation import Goal, amplification
-from falter.verbs.inspect.results import InspectionReport
 from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function
 from falter.verbs.inspect.value import inspect_value
 from falter_anchors.positions import Edit, Span
 from falter_anchors.syntax.recovery import parse
+from tests.projects import project_with
 from tests.servers import MODEL, program
 
 SETTINGS = Settings(model=MODEL, max_tokens=10)
@@ -35,10 +34,10 @@ STUB = 'def combine(a, b):\n    """Return the sum of a and b."""\n'
 
 @pytest.fixture
 def inspect(engine, tmp_path):
-    def run(source, line, *rewordings, backend=lambda: engine, **settings):
+    def run(source, line, *rewordings, **settings):
         (tmp_path / "a.py").write_text(source)
-        jobs = FileJobs(SETTINGS.model_copy(update=settings), Monitor(), backend)
-        return inspect_file(jobs, tmp_path / "a.py", line, rewordings).inspection
+        project = project_with(engine, **dict(SETTINGS) | settings)
+        return inspect_file(project, tmp_path / "a.py", line, rewordings)[1]
 
     return run
 
@@ -142,8 +141,7 @@ def test_bad_input_is_refused_before_the_model_loads(
 ):
     (tmp_path / "a.py").write_text(source)
     with pytest.raises(FalterError, match=message):
-        jobs = FileJobs(Settings(**settings), Monitor(), None)
-        inspect_file(jobs, tmp_path / "a.py", line, rewordings)
+        inspect_file(project_with(None, **settings), tmp_path / "a.py", line, rewordings)
 
 
 def test_code_that_is_too_long_is_refused(inspect):

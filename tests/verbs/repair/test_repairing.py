@@ -9,13 +9,15 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import writer_for
 from falter.models.backend import Monitor
+from falter.operations import generate_file, regenerate_file
+from falter.report.convert import report_results
 from falter.report.terminal import print_report
 from falter.settings import Settings
-from falter.verbs.files import FileJobs
 from falter.verbs.repair.search import Interventions, RepairVersion
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
 from tests.jobs import job_on
+from tests.projects import project_with
 
 HEAD = '''def largest(xs):
     """Return the largest number in xs.
@@ -46,11 +48,11 @@ MISLEADING = '''def combine(a, b):
 
 
 @pytest.fixture
-def jobs(engine, tmp_path):
+def on_file(engine, tmp_path):
     def make(source, monitor=None, **chosen):
         (path := tmp_path / "a.py").write_text(source)
         settings = Settings(**{"evidence": "execution", "repair_tokens": 120, **chosen})
-        return FileJobs(settings, monitor or Monitor(), lambda: engine), path
+        return project_with(engine, monitor, **dict(settings)), path
 
     return make
 
@@ -60,28 +62,28 @@ def run(source, name, *arguments):
     return names[name](*arguments)
 
 
-def test_a_failing_function_gets_a_better_candidate_with_its_diff_and_evidence(jobs):
-    job, path = jobs(LOOP.format("<"))
-    outcome = job.regenerate(path, 1, will_write=False)
+def test_a_failing_function_gets_a_better_candidate_with_its_diff_and_evidence(on_file):
+    project, path = on_file(LOOP.format("<"))
+    outcome = regenerate_file(project, path, 1, will_write=False)
     assert run(outcome.source, "largest", [2, 9, 4]) == 9
-    first = outcome.report.files[0].functions[0].candidates[0]
+    first = report_results(outcome).files[0].functions[0].candidates[0]
     assert first.is_better and "It passes 2 of 2 examples (now: 0)." in first.grounds
     assert "\n-" in first.diff and "\n+" in first.diff
 
 
-def test_sound_code_is_left_as_it_is(jobs):
-    job, path = jobs(LOOP.format(">"))
-    outcome = job.regenerate(path, 11, will_write=True)
-    (function,) = outcome.report.files[0].functions
+def test_sound_code_is_left_as_it_is(on_file):
+    project, path = on_file(LOOP.format(">"))
+    outcome = regenerate_file(project, path, 11, will_write=True)
+    (function,) = report_results(outcome).files[0].functions
     assert not outcome.save() and function.skipped
     assert not any(each.is_better for each in function.candidates)
     with pytest.raises(FalterError, match="There is no candidate 4"):
-        job.regenerate(path, 11, will_write=False, choice=4)
+        regenerate_file(project, path, 11, will_write=False, choice=4)
 
 
-def test_a_hint_makes_no_candidate_better(jobs):
-    job, path = jobs(LOOP.format(">"), evidence="trace")
-    report = job.regenerate(path, 11, will_write=False, hint="banana").report
+def test_a_hint_makes_no_candidate_better(on_file):
+    project, path = on_file(LOOP.format(">"), evidence="trace")
+    report = report_results(regenerate_file(project, path, 11, will_write=False, hint="banana"))
     candidates = report.files[0].functions[0].candidates
     assert candidates[0].follows_hint and not any(each.is_better for each in candidates)
     with (console := Console()).capture() as shown:
@@ -89,26 +91,32 @@ def test_a_hint_makes_no_candidate_better(jobs):
     assert "Candidate 1  follows the hint; not shown to be better" in shown.get()
 
 
-def test_healing_replaces_a_first_answer_that_fails_its_examples(jobs):
-    job, path = jobs(MISLEADING)
-    assert run(job.generate(path, None, False).source, "combine", 6, 7) != -1
-    job, path = jobs(MISLEADING, heal=True)
-    outcome = job.generate(path, None, False)
+def test_healing_replaces_a_first_answer_that_fails_its_examples(on_file):
+    project, path = on_file(MISLEADING)
+    assert run(generate_file(project, path, None, False).source, "combine", 6, 7) != -1
+    project, path = on_file(MISLEADING, heal=True)
+    outcome = generate_file(project, path, None, False)
     assert run(outcome.source, "combine", 6, 7) == -1
     assert (
-        outcome.report.files[0].functions[0].grounds[0].startswith("Healed: in the first version")
+        report_results(outcome)
+        .files[0]
+        .functions[0]
+        .grounds[0]
+        .startswith("Healed: in the first version")
     )
 
 
-def test_cancelling_while_healing_leaves_the_file_alone(jobs):
+def test_cancelling_while_healing_leaves_the_file_alone(on_file):
     class Impatient(Monitor):
         def status(self, stage, message, fraction=None):
             if message.startswith("Healing"):
                 raise Cancelled
 
-    job, path = jobs(source := MISLEADING.replace("    4", "    'no'"), Impatient(), heal=True)
+    project, path = on_file(
+        source := MISLEADING.replace("    4", "    'no'"), Impatient(), heal=True
+    )
     with pytest.raises(Cancelled):
-        job.generate(path, None, will_write=True)
+        generate_file(project, path, None, will_write=True)
     assert path.read_text() == source
 
 
@@ -135,8 +143,8 @@ def test_a_blank_line_or_a_last_comment_rewinds_to_a_statement(marker):
     assert task.lead == b"\n    " and task.span.of(task.source).strip() == b"return y"
 
 
-def test_code_that_only_lacks_an_import_gets_it_and_stays(jobs):
+def test_code_that_only_lacks_an_import_gets_it_and_stays(on_file):
     code = "    return functools.reduce(lambda a, b: b if b > a else a, xs)\n"
-    job, path = jobs(HEAD + code, evidence="trace")
-    source = job.regenerate(path, 1, will_write=False).source
+    project, path = on_file(HEAD + code, evidence="trace")
+    source = regenerate_file(project, path, 1, will_write=False).source
     assert code.encode() in source and run(source, "largest", [2, 9, 4]) == 9

@@ -6,13 +6,14 @@ from falter import targets
 from falter.errors import Cancelled, FalterError
 from falter.evidence.queue import RequestQueue
 from falter.models.backend import Monitor, Prompt, Request
-from falter.settings import Settings
-from falter.verbs.files import FileJobs
+from falter.operations import stress_file, with_answers
+from falter.report.convert import report_results
 from falter.verbs.stress import stressable
 from falter.verbs.stress.variants import longer_than
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import apply_edits
 from falter_anchors.syntax.recovery import parse
+from tests.projects import project_with
 from tests.verbs.stress.swayed import LOOP, STUB, Swayed, stressed, when
 
 RUN = {"evidence": "execution"}
@@ -201,15 +202,14 @@ def test_what_cannot_be_stressed_says_why():
 
 
 def on_file(path, model, line=None, monitor=None, **settings):
-    jobs = FileJobs(Settings(**settings), monitor or Monitor(), lambda: model)
-    return jobs.stress(path, line, count=1)
+    return stress_file(project_with(model, monitor, **settings), path, line, count=1)
 
 
 def test_answers_go_into_the_users_text_and_the_models_code_does_not(tmp_path):
     source = "\n\n".join([STUB, "def bare(): ...\n", STUB.replace("f(", "g(")])
     (path := tmp_path / "a.py").write_text(source)
     result = on_file(path, when("biggest", LAST), **RUN)
-    (file,) = result.report.files
+    (file,) = report_results(result).files
     assert [(e.name, bool(e.stress)) for e in file.functions] == [("f", 1), ("bare", 0), ("g", 1)]
     assert path.read_text() == source and file.text.count("for x in xs") == 2
     last = file.functions[2]
@@ -219,7 +219,7 @@ def test_answers_go_into_the_users_text_and_the_models_code_does_not(tmp_path):
         each.doctest.edit.text for each in question.answers
     ]
     doctest = f'.\n\n    >>> {question.call}\n    {question.answers[1].result}\n    """\n'
-    assert result.with_answers({2: 1}).decode() == source.removesuffix('."""\n') + doctest
+    assert with_answers(result, {2: 1}).decode() == source.removesuffix('."""\n') + doctest
 
 
 def test_bad_targets_are_refused_before_a_model_is_loaded(tmp_path):

@@ -3,10 +3,10 @@
 from lsprotocol import types
 
 from falter.errors import FalterError
+from falter.inspection import Inspection
 from falter.lsp.checks import CheckRun
 from falter.lsp.commands import Invocation
 from falter.lsp.pages import Inspected, latest_results
-from falter.verbs.inspect.results import Inspection
 from falter_anchors.positions import Lines, Span
 
 

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from falter.inspection import Inspection
 from falter.models.backend import Stage
 from falter.project.notebook import Frame
 from falter.result import Result
 from falter.settings import Settings
 from falter.text import whole_characters
-from falter.verbs.inspect.results import Inspection
 from falter_anchors.positions import Edit, Span
 
 OPENING = b'{"job":'  # of every message

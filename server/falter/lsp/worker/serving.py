@@ -14,12 +14,12 @@ from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import BinaryIO
 
-import xxhash
 from pydantic import ValidationError
 
 from falter import targets
 from falter.errors import Cancelled, as_users_error
 from falter.evidence.job import Job
+from falter.inspection import Inspection
 from falter.lsp.verbs import VERBS
 from falter.lsp.worker.messages import (
     BAD_REQUEST,
@@ -35,10 +35,10 @@ from falter.lsp.worker.messages import (
 )
 from falter.models.backend import Monitor, Stage
 from falter.models.connect import BackendHolder
+from falter.project.keys import function_key, reading_key
 from falter.result import Result, map_spans
 from falter.verbs.check import check
 from falter.verbs.generate import read_ahead
-from falter.verbs.inspect.results import Inspection
 from falter_anchors.positions import Edit, Lines, Span, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.python import PYTHON
@@ -48,11 +48,6 @@ from falter_anchors.syntax.tree import Syntax
 
 _NICENESS = 5  # the editor and the server come first
 _LINE_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+")
-# These change no result.
-_OF_THE_EDITOR = {
-    *("code_lens", "inline_completion", "check_on_save", "check_on_paste"),
-    *("idle_seconds", "timeout_seconds", "threads"),
-}
 
 
 class ActiveRequest(Monitor):
@@ -172,10 +167,10 @@ def _unread(active: ActiveRequest) -> list[tuple[Definition, str]]:
         e for span in request.spans for e in targets.functions_in(syntax, span.shifted(start))
     )
     known = {each.span.start + start: each for each in request.known}
-    settings, found = request.settings.model_dump_json(exclude=_OF_THE_EDITOR).encode(), []
+    found = []
     for function in dict.fromkeys(wanted):
         active.checkpoint()
-        key = xxhash.xxh3_128_hexdigest(settings + targets.reading_key(syntax, function))
+        key = reading_key(request.settings, function_key(syntax, function))
         old = known.get(function.head.start)
         if not (old and old.key in (None, key) and function.code_end <= old.span.end + start):
             found.append((function, key))

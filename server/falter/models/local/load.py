@@ -10,6 +10,7 @@ import psutil
 
 from falter.errors import Cancelled, FalterError, is_out_of_memory, too_little_memory
 from falter.models.backend import Monitor
+from falter.models.cache import KERNELS_LIMIT, WEIGHTS_LIMIT, cache_folder, claim, trim_folders
 from falter.models.files import DEFAULT_MODEL, DRAFT_MODELS, fingerprint, locate
 from falter.models.local.devices import Placement, place
 from falter.models.local.engine import Engine
@@ -41,6 +42,8 @@ def load_engine(settings: Settings, monitor: Monitor) -> Engine:
             speculator = Speculator(
                 _drafter(name, vocabulary, settings, monitor) if is_int8 else None
             )
+        if is_int8:
+            _trim_cache()  # now that all which this model needs is claimed
         style = vocabulary.style if settings.prompt_style == "auto" else settings.prompt_style
         return Engine(name, vocabulary, runner, window, style, speculator, fingerprint(path))
 
@@ -86,16 +89,27 @@ def thread_count(settings: Settings) -> int:
 
 
 def _int8(name: str, path: Path, settings: Settings, monitor: Monitor) -> _Loaded:
-    from falter.models.local.int8.processor import configure_compiler
+    from falter.models.local.int8.processor import configure_compiler, kernel_folder
 
     configure_compiler()
     from falter.models.local.int8.runner import Int8Runner
-    from falter.models.local.int8.store import load_packed
+    from falter.models.local.int8.store import load_packed, packed_folder
 
+    claim(kernel_folder())
+    claim(packed_folder(path))
     packed = load_packed(name, path, monitor)
     assert packed, "only a model that the kernels know is placed on them"
     runner = Int8Runner(packed, thread_count(settings), monitor)
     return runner, packed.facts.vocabulary, packed.facts.window
+
+
+def _trim_cache() -> None:
+    from falter.models.local.int8.processor import kernel_folder
+    from falter.models.local.int8.store import FORMAT_VERSION
+
+    kernels, prefix = kernel_folder(), f"v{FORMAT_VERSION}-"
+    trim_folders(kernels.parent, KERNELS_LIMIT, lambda each: each == kernels)
+    trim_folders(cache_folder() / "weights", WEIGHTS_LIMIT, lambda e: e.name.startswith(prefix))
 
 
 def _drafter(

@@ -12,6 +12,7 @@ from falter.errors import FalterError
 from falter.models.backend import (
     TOP_K,
     Backend,
+    CancelOnly,
     Capabilities,
     Monitor,
     Prompt,
@@ -248,7 +249,7 @@ class ServerBackend(Backend, ABC):
     def _probe(self, style: PromptStyle, monitor: Monitor) -> None:
         """Write a few tokens, so that a server that is of no use fails before any job starts."""
         requests = [Request(_PROBE, 3, temperature) for temperature in (1.0, 0.25)]
-        warm, cold = self.generate(requests, _CancelOnly(monitor))
+        warm, cold = self.generate(requests, CancelOnly(monitor))
         if not warm.steps or not cold.steps:
             raise BadNumbers("no token at all for a short test prompt")
         # Temperature would stretch the distances between log-probabilities fourfold.
@@ -300,13 +301,3 @@ def _cannot_score(connection: Connection) -> FalterError:
         "cannot score text that it did not write. "
         "Use a recent llama.cpp server with --backend llamacpp, vLLM, or --backend local."
     )
-
-
-class _CancelOnly(Monitor):
-    """Lets the user cancel a probe, without showing them its tokens."""
-
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
-
-    def checkpoint(self) -> None:
-        self._monitor.checkpoint()

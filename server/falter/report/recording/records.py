@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from falter.inspection import Inspection, Plot
 from falter.report.schema import FunctionReport
 from falter_anchors.positions import Range
 
@@ -86,34 +87,15 @@ class RecordedFunction(_Record):
         return self
 
 
-class LayerSeries(_Record):
-    name: str
-    values: tuple[float | None, ...]
-
-
-class LayerMark(_Record):
-    layer: int
-    label: str
-
-
-class LayerPlot(_Record):
-    title: str
-    x_label: str
-    y_label: str
-    y_range: tuple[float, float] | None
-    series: tuple[LayerSeries, ...]
-    marks: tuple[LayerMark, ...]
-
-
 class RecordedInspection(_Record):
-    """What is shown of either kind in inspect/results.py, under the same names."""
+    """What is shown of either kind of `Inspection`, under the same names."""
 
     function: str
     line: int
     question: str
     answer: str
     notes: tuple[str, ...]
-    plots: tuple[LayerPlot, ...]
+    plots: tuple[Plot, ...]
     prompt: str | None = None
     truth: int | None = None
     probe_digits: tuple[int | None, ...] = ()
@@ -131,7 +113,6 @@ class Recording(_Record):
     functions: tuple[RecordedFunction, ...]
     inspections: tuple[RecordedInspection, ...] = ()
 
-    def with_inspections(self, inspections: Iterable[BaseModel]) -> Self:
-        """Takes `Inspection`s, which this layer may not import."""
+    def with_inspections(self, inspections: Iterable[Inspection]) -> Self:
         more = (RecordedInspection.model_validate(each.model_dump()) for each in inspections)
         return self.model_copy(update={"inspections": (*self.inspections, *more)})

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from falter.calibration.digits.families import FAMILIES
 from falter.calibration.statistics import ProblemBootstrap, mean, share, share_of
 from falter.calibration.tables import table
+from falter.inspection import BrewingOutcome
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, BrewingTrial, Trajectory
-from falter.verbs.inspect.results import BrewingOutcome
 
 _OTHERS: tuple[BrewingOutcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
 _PAPER = dict(zip([*FAMILIES, "All"], (70.8, 26.2, 59.2, 27.7, 35.5, 28.0, 41.5), strict=True))

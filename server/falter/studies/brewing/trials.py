@@ -12,10 +12,10 @@ from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import VERSION
 from falter.calibration.store import json_codec
 from falter.calibration.workers import Workers
+from falter.inspection import BrewingOutcome
 from falter.models.local.inspector.patches import Patch
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.probes import ProbeWeights
-from falter.verbs.inspect.results import BrewingOutcome
 
 OFFSETS = (-8, -4, -2, 0, 2, 4)  # from the first joint-correct layer
 SKIPS = (2, 4, 6)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from scipy.special import entr, softmax
 
 from falter.errors import FalterError
+from falter.inspection import BrewingOutcome
 from falter.models.backend import Prompt
 from falter.models.local.inspector import Activations, Inspector
 from falter.models.local.inspector.patches import UNPATCHED, Patch
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.digits import BARE_QUESTION, prompt_text
-from falter.verbs.inspect.results import BrewingOutcome
 
 DIGITS = 10
 _TAIL_FROM, _CONFIDENT = 0.75, 0.5  # the paper's

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from falter.verbs.inspect.results import Digit
+from falter.inspection import Digit
 
 DERIVATIONS: dict[Digit, str] = {
     "value": "{}",

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.writer import retry_if_empty, writer_for
+from falter.inspection import FlipDiagnosis, Plot, PlotMark, Series
 from falter.models.local.inspector import Inspector
 from falter.models.local.inspector.patches import Patch
 from falter.models.local.runner import Floats
@@ -21,7 +22,6 @@ from falter.verbs.inspect.perturbation import (
     distances,
     intervene,
 )
-from falter.verbs.inspect.results import FlipDiagnosis, Plot, PlotMark, Series
 from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function, reword
 from falter.verbs.inspect.wording import quoted
 from falter_anchors.positions import Edit, readable

@@ -2,8 +2,8 @@
 
 import ast
 
+from falter.inspection import Digit
 from falter.sandbox.guest import names
-from falter.verbs.inspect.results import Digit
 from falter.verbs.inspect.site import ValueSite
 from falter_anchors.calls.callee import last_name
 

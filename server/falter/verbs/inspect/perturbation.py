@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from falter.inspection import FlipClass
 from falter.models.local.inspector import Inspector, Tokens
 from falter.models.local.inspector.patches import Patch, ablation
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import first_layer
-from falter.verbs.inspect.results import FlipClass
 
 _PATCHED_SHARE = 0.75  # of the layers; a later patch merely copies the next token
 

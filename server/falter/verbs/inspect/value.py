@@ -3,13 +3,13 @@
 import numpy as np
 
 from falter.evidence.job import Job
+from falter.inspection import Plot, PlotMark, Series, ValueInspection
 from falter.models.local.inspector import Inspector
 from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import ValueQuestion, make_question
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.probes import DigitProbes, find_probes
-from falter.verbs.inspect.results import Plot, PlotMark, Series, ValueInspection
 from falter.verbs.inspect.site import cannot_ask
 
 

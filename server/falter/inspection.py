@@ -10,8 +10,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from falter.report.schema import Report
-
 BrewingOutcome = Literal["resolved", "overprocessed", "misresolved", "unresolved", "no brewing"]
 # Which digit of a value is asked about.
 Digit = Literal["value", "length", "last digit", "last digit of the length", "truth value"]
@@ -23,6 +21,8 @@ class _Record(BaseModel):
 
 
 class Series(_Record):
+    model_config = ConfigDict(allow_inf_nan=False)  # a saved trace holds these too
+
     name: str
     values: tuple[float | None, ...]  # one for each layer; none where nothing was measured
 
@@ -39,6 +39,8 @@ class PlotMark(_Record):
 
 
 class Plot(_Record):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     title: str
     x_label: str = "Layer"
     y_label: str
@@ -92,9 +94,3 @@ class FlipDiagnosis(_Answer):
 
 
 Inspection = Annotated[ValueInspection | FlipDiagnosis, Field(discriminator="kind")]
-
-
-class InspectionReport(Report):
-    """What `falter inspect --format json` prints."""
-
-    inspection: Inspection

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 
-from pydantic import BaseModel
-
+from falter.inspection import Inspection
+from falter.project.results import FileResult
 from falter.report.convert import report_function
 from falter.report.recording.records import (
     RecordedAnchor,
@@ -22,6 +22,18 @@ from falter_anchors.positions import Lines, Range, Span, decode
 from falter_anchors.syntax.language import Language
 
 
+def record_file(traced: FileResult, inspections: Iterable[Inspection]) -> Recording:
+    return record(
+        Lines(traced.source),
+        traced.file.language,
+        traced.results,
+        model=traced.model,
+        path=str(traced.file.path),
+        inspections=inspections,
+        generated=traced.generated(),
+    )
+
+
 def record(
     lines: Lines,
     language: Language,
@@ -29,10 +41,10 @@ def record(
     *,
     model: str,
     path: str,
-    inspections: Iterable[BaseModel] = (),
+    inspections: Iterable[Inspection] = (),
     generated: Container[int] = (),
 ) -> Recording:
-    """`lines` is the text after the results' edits. `generated` numbers those that wrote code."""
+    """Records results on `lines`, the text after their edits. Those in `generated` wrote code."""
     functions = (_function(e, lines, language, n in generated) for n, e in enumerate(results))
     recording = Recording(
         model=whole_characters(model),

@@ -3,47 +3,48 @@
 from rich.console import Console
 from rich.text import Text
 
-from falter.project.results import SEVERITIES, CheckedFile, Tally
+from falter.project.results import SEVERITIES, CheckedFile, CheckSummary, place_name
 from falter.report.gaps import gaps
 from falter.report.schema import FunctionReport
 from falter.report.terminal import print_finding
 from falter.text import counted, log_line, without_commands
+from falter_anchors.positions import decode
 
 _NOUNS = {"error": "error", "warning": "warning", "information": "note"}
 
 
 def findings_text(console: Console, file: CheckedFile, function: FunctionReport) -> str:
-    """In the colours that `console` has."""
-    shown = file.report([]).model_copy(update={"path": log_line(file.name)})
+    """A function's findings and notes, in the colours that `console` has."""
+    name = place_name(file.path, file.cell)
     with console.capture() as captured:
         for finding in function.findings:
-            print_finding(console, shown, finding)
+            print_finding(console, log_line(name), decode(file.source), finding)
         for words, reason in gaps(function.not_compared, function.not_run):
-            place = f"{function.name} at {file.name}:{function.start_line}"
+            place = f"{function.name} at {name}:{function.start_line}"
             console.print(
                 Text(log_line(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim")
             )
     return without_commands(captured.get())
 
 
-def summary(tally: Tally, diff: str | None) -> list[Text]:
+def summary_lines(summary: CheckSummary, diff: str | None) -> list[Text]:
     rows = [
         Text(log_line(f"skipped {each.path}: {each.reason}"), "dim")
-        for each in (*tally.skipped, *tally.skipped_functions)
+        for each in (*summary.skipped, *summary.skipped_functions)
     ]
-    if not (tally.functions or tally.findings):
+    if not (summary.functions or summary.findings):
         since = "" if diff is None or rows else f" has changed since {diff}"
         return [*rows, Text(log_line(f"No function{since or ' was checked'}."), "bold")]
-    counts = [counted(tally.findings[e], _NOUNS[e]) for e in SEVERITIES if tally.findings[e]]
-    found = ", ".join(counts) or ("no new findings" if tally.known else "no findings")
+    counts = [counted(summary.findings[e], _NOUNS[e]) for e in SEVERITIES if summary.findings[e]]
+    found = ", ".join(counts) or ("no new findings" if summary.known else "no findings")
     kind = "function" if diff is None else "changed function"
-    work = f"{counted(tally.functions, kind)} in {counted(tally.files, 'file')}"
-    cached = f" ({tally.cached:,} from the cache)" if tally.cached else ""
-    known = f" The baseline hides {tally.known:,}." if tally.known else ""
-    if tally.uncalibrated:
-        some = "" if tally.uncalibrated == tally.functions else f" for {tally.uncalibrated:,}"
+    work = f"{counted(summary.functions, kind)} in {counted(summary.files, 'file')}"
+    cached = f" ({summary.cached:,} from the cache)" if summary.cached else ""
+    known = f" The baseline hides {summary.known:,}." if summary.known else ""
+    if summary.uncalibrated:
+        some = "" if summary.uncalibrated == summary.functions else f" for {summary.uncalibrated:,}"
         known += f" Risk is not calibrated{some}."
-    unread = f" {counted(tally.unread, 'place')} could not be read." if tally.unread else ""
+    unread = f" {counted(summary.unread, 'place')} could not be read." if summary.unread else ""
     last = Text.assemble(
         f"Checked {work}{cached}: ", (found, "bold"), f".{known}", (unread, "bold")
     )

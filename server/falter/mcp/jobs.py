@@ -10,20 +10,18 @@ from itertools import count
 from typing import Any, TypeVar, cast
 
 from falter.errors import Cancelled
-from falter.models.backend import Backend, Stage
+from falter.models.backend import Monitor, Stage
 from falter.models.connect import BackendHolder
-from falter.project.progress import Progress, SurveyMonitor
-from falter.settings import Settings
 from falter.text import log_line
 
 _Result = TypeVar("_Result")
 _HEARTBEAT_SECONDS = 5  # some clients give up on a call that stays silent
 _PATIENCE = 45  # seconds; many clients give up after 60
 _MOST_KEPT = 8
-Report = Callable[[int, str], Awaitable[None]]  # takes a number that rises, and a message
+SendProgress = Callable[[int, str], Awaitable[None]]  # takes a number that rises, and a message
 
 
-class CallMonitor(SurveyMonitor):
+class CallMonitor(Monitor):
     def __init__(self, tell: Callable[[str], object]) -> None:
         self.cancelled = threading.Event()
         self.warnings: list[str] = []
@@ -38,8 +36,8 @@ class CallMonitor(SurveyMonitor):
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         self._say(message)
 
-    def advanced(self, progress: Progress) -> None:
-        self._say(str(progress))
+    def advanced(self, message: str) -> None:
+        self._say(message)
 
     def warned(self, problem: str) -> None:
         if problem not in self.warnings:
@@ -67,10 +65,10 @@ class _Call:
         self.running = thread.submit(job, self.monitor)
         self.running.add_done_callback(lambda _: tell(None))
 
-    async def result(self, report: Report) -> Any:
+    async def result(self, send: SendProgress) -> Any:
         numbers = count(1)
         while (message := await self.messages.get()) is not None:
-            await report(next(numbers), message)
+            await send(next(numbers), message)
         self.messages.put_nowait(None)  # for another call that waits for the same job
         return self.running.result()
 
@@ -79,32 +77,33 @@ class _Call:
         self.running.cancel()
 
 
-class Desk:
-    """The model stays loaded between jobs."""
+class JobQueue:
+    """Runs jobs in turn, and keeps the model loaded between them."""
 
     def __init__(self, patience: float = _PATIENCE) -> None:
         self._thread, self._patience = ThreadPoolExecutor(1), patience
-        self._holder = BackendHolder()
+        self.backends = BackendHolder()  # for jobs only, since it belongs to their thread
         self._kept: dict[Hashable, tuple[object, _Call]] = {}
 
-    def backend(self, settings: Settings, monitor: CallMonitor) -> Backend:
-        """For jobs only, since it belongs to their thread."""
-        return self._holder.get(settings, monitor)
-
-    async def do(self, job: Callable[[CallMonitor], _Result], report: Report) -> _Result:
-        """Cancelling this stops the job."""
+    async def do(self, job: Callable[[CallMonitor], _Result], send: SendProgress) -> _Result:
+        """Runs a job and waits for its result. Cancelling this stops the job."""
         call = _Call(self._thread, job)
         try:
-            return cast(_Result, await call.result(report))
+            return cast(_Result, await call.result(send))
         finally:
             call.stop()
 
     async def do_or_resume(
-        self, job: Callable[[CallMonitor], _Result], report: Report, key: Hashable, version: object
+        self,
+        job: Callable[[CallMonitor], _Result],
+        send: SendProgress,
+        key: Hashable,
+        version: object,
     ) -> _Result:
-        """The job outlasts a cancellation and `Unfinished`, and the same `key` gets its result.
+        """Runs a job that outlasts a cancellation and `Unfinished`.
 
-        With another `version` of its input, it starts again.
+        A call with the same `key` gets its result. It starts again if the `version` of its input
+        has changed.
         """
         if key in self._kept and self._kept[key][0] != version:
             self._kept.pop(key)[1].stop()
@@ -113,7 +112,7 @@ class Desk:
                 self._kept.pop(next(iter(self._kept)))[1].stop()
             self._kept[key] = (version, _Call(self._thread, job))
         entry = self._kept[key]
-        call, waiting = entry[1], asyncio.ensure_future(entry[1].result(report))
+        call, waiting = entry[1], asyncio.ensure_future(entry[1].result(send))
         try:
             await asyncio.wait([waiting], timeout=self._patience)
             if not waiting.done() or call.monitor.cancelled.is_set():
@@ -127,5 +126,5 @@ class Desk:
     def close(self) -> None:
         for _, call in self._kept.values():
             call.stop()
-        self._thread.submit(self._holder.close)
+        self._thread.submit(self.backends.close)
         self._thread.shutdown()

@@ -1,0 +1,102 @@
+"""Keeps each function's result, under a key that is found without loading a local model."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from falter.errors import FalterError
+from falter.models.cache import data_folder
+from falter.models.files import DEFAULT_MODEL, fingerprint
+from falter.models.local.load import obtain
+from falter.project.cache import Cache, falter_digest
+from falter.project.keys import digest, reading_key
+from falter.project.planning import FilePlan
+from falter.project.project import Project
+from falter.result import Result, map_spans
+from falter.settings import Settings
+from falter_anchors.positions import Span
+
+_BESIDE_WEIGHTS = (
+    *("config.json", "chat_template.jinja", "tokenizer_config.json", "tokenizer.json"),
+    *("tokenizer.model", "vocab.json", "merges.txt"),
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    model: str  # as the user knows it
+    settings: Settings  # with digests of the model and the profile in place of their names
+
+
+class ResultCache:
+    """A result is kept with offsets from its function's first line, so it follows a move."""
+
+    def __init__(self, records: Cache, identify: Callable[[Settings], Identity]) -> None:
+        self._records, self.identify = records, cache(identify)
+
+    def has(self, plan: FilePlan, number: int) -> bool:
+        return any(key in self._records for key in self._keys(plan, number))
+
+    def get(self, plan: FilePlan, number: int) -> Result | None:
+        anywhere, here = self._keys(plan, number)
+        kept = self._records.get(anywhere, Result) or self._records.get(here, Result)
+        start = plan.outline.functions[number].span.start
+        return kept and map_spans(kept, lambda span: span.shifted(start))
+
+    def put(self, plan: FilePlan, number: int, result: Result) -> None:
+        """Keeps a result, unless it tells of a passing failure, or of running the code."""
+        assessment, own = result.assessment, plan.outline.functions[number].span
+        if result.has_failed or assessment.not_compared or plan.settings.evidence == "execution":
+            return
+        spans = []
+
+        def relative(span: Span) -> Span:
+            spans.append(span)
+            return span.shifted(-own.start)
+
+        kept = map_spans(result, relative)
+        # Whether a function parses can depend on the rest of its file.
+        is_broken = any(each.finding.code == "syntax-error" for each in assessment.candidates)
+        anywhere, here = self._keys(plan, number)
+        self._records.put(anywhere if all(map(own.covers, spans)) and not is_broken else here, kept)
+
+    def _keys(self, plan: FilePlan, number: int) -> tuple[str, str]:
+        """The key of a result that holds anywhere, and of one that holds only in this file."""
+        settings = self.identify(plan.settings).settings
+        key = reading_key(settings, plan.outline.functions[number].key)
+        return key, digest(key, plan.outline.content, number)
+
+
+def identify(project: Project, settings: Settings) -> Identity:
+    """Finds all that a result depends on besides the code."""
+    if settings.backend == "local" and not settings.url:
+        name = settings.model or DEFAULT_MODEL
+        try:
+            path = obtain(name, settings, project.monitor)
+            weights = digest(fingerprint(path), *(_content(path / e) for e in _BESIDE_WEIGHTS))
+        except OSError as error:
+            raise FalterError(
+                f"Cannot read the model {name}: {error.strerror}. Check its permissions."
+            ) from error
+    else:
+        served = project.backend(settings)
+        name, weights = served.name, f"{served.weights} {served.quantisation}"
+    digests = {"model": digest(falter_digest(), weights), "profile": _profiles(settings.profile)}
+    return Identity(name, settings.model_copy(update=digests))
+
+
+def _profiles(named: str) -> str:
+    """A digest of all the user's profiles, since only the loaded model tells which applies."""
+    if named == "generic":
+        return named
+    own = sorted(data_folder().glob("profiles/*.json"))
+    return digest(bool(named), *map(_content, [Path(named).expanduser(), *own]))
+
+
+def _content(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():
+            return path.read_bytes()
+    return b""
