@@ -83,13 +83,19 @@ class LayerPlot {
       Object.assign(canvas, { font: theme.font, fillStyle: theme.ink, strokeStyle: theme.quiet });
       canvas.lineWidth = 1;
       canvas.setLineDash([2, 3]);
-      this.plot.marks.forEach(({ layer, label }, number) => {
-        const x = Math.round(chart.valToPos(layer, "x")) + 0.5;
-        const y = -MARK_HEIGHT * number;
-        canvas.stroke(new Path2D(`M${x} ${y - MARK_HEIGHT}V${height}`));
-        canvas.textAlign = x > width / 2 ? "right" : "left";
-        canvas.fillText(label, x > width / 2 ? x - 4 : x + 4, y - 2);
-      });
+      const marks = this.plot.marks.map(({ layer, label }, number) => ({
+        label,
+        x: Math.round(chart.valToPos(layer, "x")) + 0.5,
+        top: -MARK_HEIGHT * (number + 1),
+      }));
+      for (const { x, top } of marks) canvas.stroke(new Path2D(`M${x} ${top}V${height}`));
+      // Labels come last, so that no line runs through one.
+      for (const { label, x, top } of marks) {
+        const length = canvas.measureText(label).width;
+        const left = x > width / 2 ? x - 4 - length : x + 4;
+        canvas.clearRect(left, top, length, MARK_HEIGHT);
+        canvas.fillText(label, left, top + MARK_HEIGHT - 2);
+      }
     });
   }
 }
