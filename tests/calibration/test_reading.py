@@ -4,8 +4,7 @@ import pytest
 
 from falter.calibration.reading.faults import planted
 from falter.calibration.reading.fitting import fit_reading, rows_of
-from falter.calibration.reading.readings import read_specimens
-from falter.calibration.reading.rereading import PrefixReuse
+from falter.calibration.reading.readings import PrefixReuse, read_specimens
 from falter.calibration.reading.sources import Specimen
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile

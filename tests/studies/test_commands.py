@@ -8,8 +8,7 @@ import subprocess
 import pytest
 
 from falter.errors import FalterError
-from falter.studies.instability.command import describe_runs
-from falter.studies.instability.runs import MarkedRun, question_runs
+from falter.studies.instability import MarkedRun, describe_runs, question_runs
 from falter.studies.shared.questions import load_questions
 from tests.calibration.conftest import SMALL, write_set
 from tests.scripted import trace
@@ -57,7 +56,7 @@ def test_instability_tells_runs_with_a_late_spike_from_steady_ones():
 
 
 def test_gsm8k_is_answered_greedily_and_by_sampling(workers, tmp_path, monkeypatch):
-    monkeypatch.setattr("falter.studies.instability.runs.MOST_TOKENS", 12)
+    monkeypatch.setattr("falter.studies.instability.MOST_TOKENS", 12)
     write_set(tmp_path, "gsm8k-test", [{"question": "What is 2 + 2?", "answer": "So\n#### 1,234"}])
     (question,) = load_questions("gsm8k", tmp_path, None, 5)
     assert question.is_answered_by("3 apples cost $1,234.00.") and not question.is_answered_by(

@@ -17,9 +17,14 @@ from falter.models.backend import Monitor
 from falter.models.local.inspector import Inspector
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
-from falter.studies.mpd.diagnoses import PairDiagnosis, RestoringLayers, diagnose
-from falter.studies.mpd.mending import measure_repairs
-from falter.studies.mpd.prompts import PromptPair, programs
+from falter.studies.mpd.diagnoses import (
+    PairDiagnosis,
+    PromptPair,
+    RestoringLayers,
+    diagnose,
+    programs,
+)
+from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import FirstAnswer, describe_gain
 from falter.verbs.inspect.probes import read_probes

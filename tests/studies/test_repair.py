@@ -1,6 +1,6 @@
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.data import Problem
-from falter.studies.repair.command import measure_repair
+from falter.studies.repair import measure_repair
 from tests.verbs.repair.test_repairing import MISLEADING
 
 ADD = 'def add(a, b):\n    """Return the sum of a and b."""\n'

@@ -17,6 +17,7 @@ from typing import Any, Literal
 import httpx
 
 from falter import targets
+from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter.models.cache import cache_folder
 from falter_anchors.calls.examples import find_examples
@@ -66,7 +67,7 @@ class Problem:
 
 
 def load_problems(name: SetName, folder: Path | None, count: int | None = None) -> list[Problem]:
-    """All of them, or a fixed random subset. A smaller subset is part of every larger one."""
+    """Loads a set, or a fixed random subset of it, which is part of every larger subset."""
     try:
         problems = list(filter(None, map(_READERS[name], read_rows(name, folder))))
     except (LookupError, TypeError, SyntaxError) as error:
@@ -78,7 +79,7 @@ def load_problems(name: SetName, folder: Path | None, count: int | None = None) 
 
 
 def load_mhpp(file: Path, count: int | None = None) -> list[Problem]:
-    """From a user's copy. MHPP keeps its tests and its solutions to itself, so a row without a
+    """Loads a user's copy of MHPP. Its tests and solutions are not published, so a row without a
     `test` is judged by its docstring's examples, and left out if it has none."""
     try:
         data = file.read_bytes()
@@ -131,7 +132,7 @@ def _download(name: str, path: Path) -> None:
             f"with {name}.jsonl.gz."
         ) from error
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data if url.endswith(".gz") else gzip.compress(data))
+    write_atomically(path, data if url.endswith(".gz") else gzip.compress(data))
 
 
 def _humaneval(row: dict[str, Any]) -> Problem:
@@ -140,7 +141,7 @@ def _humaneval(row: dict[str, Any]) -> Problem:
 
 
 def _mbpp(row: dict[str, Any]) -> Problem | None:
-    """Every other problem shows its first assertion as an example."""
+    """Makes a problem of a row. Every other one shows its first assertion as an example."""
     example = row["test_list"][0]
     words = row["text"] + (f"\n\n{example}\n" if row["task_id"] % 2 else "")
     code = row["code"].replace("\r\n", "\n")
@@ -151,7 +152,7 @@ def _mbpp(row: dict[str, Any]) -> Problem | None:
 
 
 def _mbpp_plus(row: dict[str, Any]) -> Problem | None:
-    """The docstring shows none, one or two of the assertions, as doctests."""
+    """Makes a problem of a row. Its docstring shows up to two of the assertions, as doctests."""
     shown = row["test_list"][: (0, 1, 2, 2)[row["task_id"] % 4]]
     examples = "".join(filter(None, map(_doctest, shown)))
     words = re.sub(r"^Write a (python )?function (to|that|which) ", "", row["prompt"], flags=re.I)

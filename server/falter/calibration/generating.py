@@ -28,7 +28,7 @@ def fit_rows(workers: Workers, problems: Sequence[Problem]) -> tuple[Corpus, lis
 
 
 def calibrate(workers: Workers, problems: Sequence[Problem]) -> tuple[Profile, str]:
-    """The profile, and what it gave on problems that were held out of its fit."""
+    """Fits the profile, and describes what it gave on problems that were held out of the fit."""
     corpus, rows = fit_rows(workers, problems)
     workers.monitor.status("loading", "Fitting")
     profile = fit_profile(rows, workers.subject, f"{len(problems)} problems of MBPP+")
@@ -36,7 +36,7 @@ def calibrate(workers: Workers, problems: Sequence[Problem]) -> tuple[Profile, s
 
 
 def fit_generic(rows: dict[str, list[CaseRow]]) -> Profile:
-    """From several models' rows, without probes."""
+    """Fits one profile on several models' rows, without probes."""
     pooled = [replace(row, states=None) for each in rows.values() for row in each]
     return fit_profile(pooled, GENERIC_SUBJECT, f"MBPP+, as solved by {', '.join(rows)}")
 
@@ -55,14 +55,8 @@ def describe(profile: Profile) -> str:
         for tier, model in tiers.items()
         for name, each in model.thresholds.items()
     ]
-    header = [
-        "Evidence",
-        "Sensitivity",
-        "Warns from",
-        "Precision",
-        "Wrong ones warned of",
-        "Correct ones",
-    ]
+    header = ["Evidence", "Sensitivity", "Warns from", "Precision"]
+    header += ["Wrong ones warned of", "Correct ones"]
     words = (
         "On first answers, with risks from five-fold cross-validation by problem. The thresholds "
         "were chosen on these same risks, so expect a little less on other code."

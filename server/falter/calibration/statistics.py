@@ -82,7 +82,7 @@ class ProblemBootstrap:
         return len(self.is_wrong)
 
     def _wins(self, scores: ArrayLike) -> tuple[Sample, Sample]:
-        """By problem of the wrong case and problem of the right one: pairs won, and all pairs."""
+        """Counts the pairs won, and all pairs, by the wrong case's problem and the right one's."""
         values = np.asarray(scores, float)
         won = (np.sign(values[self.is_wrong, None] - values[~self.is_wrong]) + 1) / 2
         wrong, right = self._members[:, self.is_wrong], self._members[:, ~self.is_wrong]
@@ -107,7 +107,7 @@ class ProblemBootstrap:
 
     @property
     def pairs_within(self) -> tuple[int, int]:
-        """Those pairs, and the problems that have any."""
+        """How many pairs lie within a problem, and how many problems have any."""
         pairs = self._wins(np.zeros(len(self)))[1].diagonal()
         return int(pairs.sum()), int(np.count_nonzero(pairs))
 

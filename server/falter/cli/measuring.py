@@ -15,6 +15,7 @@ import falter
 from falter.cli.progress import show_progress
 from falter.cli.running import err
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.models.packages import require_local_packages
 from falter.settings import Settings, refuse, resolve_settings
 
@@ -62,12 +63,15 @@ def publish(title: str, facts: str, *sections: str) -> None:
     print(f"# {title}", f"```sh\n{command}\n```", f"{facts} On {where}.", *sections, sep="\n\n")
 
 
-def local_settings(flags: dict[str, Any]) -> Settings:
+@contextmanager
+def measuring_locally(flags: dict[str, Any]) -> Iterator[tuple[Settings, Monitor]]:
+    """Gives the settings and a monitor to a study of the local engine."""
     settings = resolve_settings(None, flags, refuse)
     if settings.backend != "local":
         raise FalterError("This study measures the local engine. Leave out --backend.")
     require_local_packages()
-    return settings
+    with show_progress(err) as monitor:
+        yield settings, monitor
 
 
 class _StudyCommands(Mapping[str, Any]):

@@ -7,10 +7,8 @@ from typing import Any
 from falter.calibration.data import load_problems
 from falter.calibration.statistics import mean, ratio
 from falter.calibration.tables import table
-from falter.cli.measuring import Count, Data, local_settings, publish
+from falter.cli.measuring import Count, Data, measuring_locally, publish
 from falter.cli.options import with_settings
-from falter.cli.progress import show_progress
-from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten
 from falter.models.backend import Monitor
@@ -22,9 +20,11 @@ from falter_anchors.evidence import TIERS
 @with_settings
 def command(flags: dict[str, Any], data: Data = None, problems: Count = 8) -> None:
     """How long each tier of evidence takes. Runs the code, in a sandbox."""
-    settings = local_settings(flags).model_copy(update={"evidence": "execution"})
-    chosen, times = load_problems("humaneval", data, problems), []
-    with show_progress(err) as monitor, closing(load_engine(settings, monitor)) as engine:
+    with (
+        measuring_locally(flags | {"evidence": "execution"}) as (settings, monitor),
+        closing(load_engine(settings, monitor)) as engine,
+    ):
+        chosen, times = load_problems("humaneval", data, problems), []
         for number, problem in enumerate(chosen, 1):
             monitor.status("loading", f"Timing {number} of {len(chosen)}")
             syntax, task = problem.task()

@@ -12,15 +12,8 @@ from scipy.stats import spearmanr
 from falter.calibration.data import load_problems
 from falter.calibration.statistics import estimate, mean
 from falter.calibration.tables import table
-from falter.cli.measuring import (
-    Data,
-    local_settings,
-    publish,
-    study,
-)
+from falter.cli.measuring import Data, measuring_locally, publish
 from falter.cli.options import with_settings
-from falter.cli.progress import show_progress
-from falter.cli.running import err
 from falter.models.backend import Monitor
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
@@ -39,7 +32,7 @@ _PASSAGE = 256  # tokens; intervals resample whole passages
 
 @dataclass(frozen=True)
 class Fidelity:
-    """Each array is [passage, token]."""
+    """How a fast path compares with float32. Each array is [passage, token]."""
 
     divergence: Floats
     same_top: Floats
@@ -109,7 +102,6 @@ def _compare(fast: Engine, exact: Engine, ids: Sequence[int]) -> Iterator[list[f
         yield [float(np.exp(p) @ (p - q)), float(p.argmax() == q.argmax()), *instability]
 
 
-@study.command()
 @with_settings
 def command(
     flags: dict[str, Any],
@@ -120,9 +112,8 @@ def command(
     ] = False,
 ) -> None:
     """Whether the fast path keeps the model's numbers. Exits with 1 if it does not."""
-    settings = local_settings(flags).model_copy(update={"draft_model": "none"})
-    code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
-    with show_progress(err) as monitor:
+    with measuring_locally(flags | {"draft_model": "none"}) as (settings, monitor):
+        code = "\n\n\n".join(each.solution for each in load_problems("mbpp", data, 400))
         fast = load_engine(settings, monitor)
         fast = in_half_precision(fast, settings) if half else fast
         exact = load_engine(settings.model_copy(update={"exact": True}), monitor)

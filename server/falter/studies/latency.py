@@ -13,16 +13,8 @@ from lsprotocol import types
 from falter.calibration.data import Problem, load_problems
 from falter.calibration.statistics import estimate, ratio_of_pairs
 from falter.calibration.tables import table
-from falter.cli.measuring import (
-    Count,
-    Data,
-    local_settings,
-    publish,
-    study,
-)
+from falter.cli.measuring import Count, Data, measuring_locally, publish
 from falter.cli.options import with_settings
-from falter.cli.progress import show_progress
-from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.writer import Writer, writer_for
@@ -127,11 +119,9 @@ async def _hover_while_writing(
     return times, answered
 
 
-@study.command()
 @with_settings
 def command(flags: dict[str, Any], data: Data = None, problems: Count = 6) -> None:
     """How soon the language server answers, and what the analysis costs."""
-    settings = local_settings(flags)
-    with show_progress(err) as monitor:
+    with measuring_locally(flags) as (settings, monitor):
         facts, body = measure_latency(settings, load_problems("humaneval", data, problems), monitor)
     publish("Latency", facts, body)

@@ -20,15 +20,8 @@ from lsprotocol import types
 
 from falter.calibration.statistics import mean, ratio
 from falter.calibration.tables import table
-from falter.cli.measuring import (
-    Count,
-    local_settings,
-    publish,
-    study,
-)
+from falter.cli.measuring import Count, measuring_locally, publish
 from falter.cli.options import with_settings
-from falter.cli.progress import show_progress
-from falter.cli.running import err
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
@@ -67,7 +60,7 @@ def measure_file_length(
     lengths: tuple[int, int] = (500, 5000),
     marks_all: bool = True,
 ) -> tuple[str, str]:
-    """Without `marks_all`, only the sampled functions have been checked when the typing starts."""
+    """Times both files. Without `marks_all`, only the sampled functions are checked beforehand."""
     short = _code(_SHORT, lengths[0])
     above = _code(_ABOVE, (lengths[1] - len(short)) // 2)
     long = [*above, *short, *_code(_BELOW, lengths[1] - len(short) - len(above))]
@@ -212,7 +205,7 @@ class _Timed:
 def _outside_model(
     backend: Backend, settings: Settings, lines: Sequence[str], rows: Sequence[int]
 ) -> Iterator[float]:
-    """From the text to the result. The first run is not counted, since it loads the queries."""
+    """Times each check less the model. The first is not counted, since it loads the queries."""
     for number, row in enumerate([rows[-1], *rows]):
         source, timed = (_text(lines) + "#" * number).encode(), _Timed(backend)
         offset = Lines(source).span(row).end
@@ -225,7 +218,6 @@ def _outside_model(
             yield time.process_time() - start - timed.seconds
 
 
-@study.command()
 @with_settings
 def command(
     flags: dict[str, Any],
@@ -233,7 +225,6 @@ def command(
     check_all: Annotated[bool, typer.Option(help="Check every function before typing.")] = True,
 ) -> None:
     """What a keystroke and a check of one function cost, in 500 lines and in 5,000."""
-    settings = local_settings(flags)
-    with show_progress(err) as monitor:
+    with measuring_locally(flags) as (settings, monitor):
         facts, body = measure_file_length(settings, monitor, functions, marks_all=check_all)
     publish("File length", facts, body)

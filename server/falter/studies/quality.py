@@ -12,7 +12,7 @@ from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem, load_problems
 from falter.calibration.statistics import share_of
 from falter.calibration.tables import table
-from falter.cli.measuring import Data, open_workers, publish, study
+from falter.cli.measuring import Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 
@@ -68,7 +68,6 @@ def describe(answers: Sequence[AnswerQuality]) -> str:
     return table(["Measure", "Result (95% interval)"], rows)
 
 
-@study.command()
 @with_settings
 def command(
     flags: dict[str, Any],

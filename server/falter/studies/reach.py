@@ -18,7 +18,7 @@ import typer
 
 from falter.calibration.statistics import estimate, share_of
 from falter.calibration.tables import table
-from falter.cli.measuring import publish, study
+from falter.cli.measuring import publish
 from falter.cli.progress import show_progress
 from falter.cli.running import err
 from falter.errors import FalterError
@@ -41,7 +41,7 @@ class FunctionReach:
 
 
 def measure_reach(packages: Sequence[str], sample: int, monitor: Monitor) -> tuple[str, str]:
-    """`sample` functions are drawn from each package, private ones too."""
+    """Tries to run `sample` random functions of each package, private ones too."""
     if reason := why_unavailable():
         raise FalterError(reason)
     functions = {name: functions_of(name) for name in packages}
@@ -135,7 +135,7 @@ def _obstacle(outcome: Outcome) -> str:
 
 
 def _in_general(reason: str) -> str:
-    """Without names and paths, so that like reasons are counted together."""
+    """Drops names and paths, so that like reasons are counted together."""
     return re.sub(r"`[^`]*`|'[^']*'|\S*/\S+", "…", reason.partition(": ")[0])[:80]
 
 
@@ -162,7 +162,6 @@ def _times(seconds: Sequence[tuple[float, float]]) -> str:
     return table(["Once warm, in ms (95% interval)", "Median", "95th percentile"], rows)
 
 
-@study.command()
 def command(
     package: Annotated[
         list[str] | None, typer.Option(help="An installed package; repeat it.", show_default=False)

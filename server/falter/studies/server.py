@@ -38,7 +38,7 @@ class _Comparison:
 
     @property
     def steps(self) -> list[tuple[Step, Step]]:
-        """Empty unless both split the text alike."""
+        """The two traces' steps in pairs, or none unless both split the text alike."""
         served, local = (each.steps for each in self.traces)
         alike = [step.chosen.text for step in served] == [step.chosen.text for step in local]
         return list(zip(served, local, strict=True)) if alike else []
@@ -51,7 +51,7 @@ def compare_with_local(
     specimens: Sequence[Specimen],
     monitor: Monitor,
 ) -> str:
-    """A Markdown table, over each family's sound and faulty versions."""
+    """Reads each specimen's versions with both backends, and tabulates how they differ."""
     # A fitted profile serves only one of the two, and would hide what the numbers do.
     settings = settings.model_copy(update={"profile": "generic"})
     versions = [(specimen, source) for specimen in specimens for source in specimen.versions]

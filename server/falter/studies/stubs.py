@@ -35,7 +35,7 @@ _PLACEHOLDERS = {
 
 
 def measure_stubs(folders: Sequence[Path]) -> str:
-    """The folders hold finished code, so nearly every stub there is meant as it is."""
+    """Counts to-dos in finished code, where nearly every stub is meant, and in blanked copies."""
     files, stubs, todos = Counter[str](), Counter[str](), Counter[str]()
     blanked: dict[str, list[list[bool]]] = defaultdict(list)
     listed = []

@@ -66,7 +66,7 @@ def _broken_copies(syntax: Syntax, chance: random.Random) -> Iterator[bytes]:
 
 
 def _is_rejected(source: bytes, language: Language) -> bool:
-    """A change may leave a file valid, so only those count that the grammar rejects."""
+    """Whether the grammar rejects the source, since a change may leave a file valid."""
     return language.parser.parse(source).root_node.has_error
 
 

@@ -1,5 +1,6 @@
 """Builds the corpus stage by stage. Each stage keeps its results, and so can be resumed."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,8 +9,7 @@ from falter.calibration.cluster import Worker
 from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.behaviours import Behaviours, observe
 from falter.calibration.corpus.cases import Case, cases_of, planted_case
-from falter.calibration.corpus.labels import MOST_CHANGED, Labels, Solved, label
-from falter.calibration.corpus.planting import plant
+from falter.calibration.corpus.labels import MOST_CHANGED, Labels, Solved, label, passes
 from falter.calibration.corpus.solving import BRANCH, GREEDY, solve
 from falter.calibration.data import Problem, SetName
 from falter.calibration.rounds import in_rounds
@@ -18,20 +18,24 @@ from falter.calibration.store import Codec, ItemStore, Record, json_codec
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers, one_by_one
 from falter.errors import FalterError
+from falter.models.backend import Monitor
 from falter.sandbox.box import why_unavailable
+from falter_anchors.positions import decode
 from falter_anchors.trace import Trace
-from falter_anchors.trace.draft import Draft, make_draft
+from falter_anchors.trace.draft import Draft, given_draft, make_draft
+from falter_anchors.trace.mutations import mutations_of
 
 # Raise a stage's number, and those after it, with any change in what it would give.
 _VERSIONS = {"traces": 1, "labels": 1, "behaviours": 1, "planted": 1}
 _PLANTED_EVERY = 3  # problems; reading costs about as much as writing
+_TRIES = 5
 
 
 class Corpus:
     def __init__(
         self, workers: Workers, name: SetName, problems: Sequence[Problem], first_only: bool = False
     ) -> None:
-        """With `first_only` there are no samples or branches, which take two thirds of the time."""
+        """`first_only` leaves out the samples and branches, which take two thirds of the time."""
         if reason := why_unavailable():
             raise FalterError(f"The corpus is labelled by running its tests. {reason}")
         self.name, self.problems, self._workers = name, problems, workers
@@ -84,7 +88,7 @@ class Corpus:
         return first is not None and first.passes
 
     def cases(self) -> Iterator[Case]:
-        """Functions that parse and are complete, of problems whose tests can be passed."""
+        """Yields the complete functions that parse, of problems whose tests can be passed."""
         monitor = self._workers.monitor
         for number, problem in enumerate(self.problems):
             monitor.status("loading", f"Measuring {self.name}", number / len(self.problems))
@@ -124,3 +128,16 @@ class Corpus:
 def _drafts(problem: Problem, traces: dict[str, Trace]) -> dict[str, Draft]:
     task = problem.task()[1]
     return {name: make_draft(task, trace) for name, trace in traces.items()}
+
+
+def plant(worker: Worker, item: Solved) -> dict[str, Trace]:
+    """The trace of the first answer with a fault that the tests catch, named by the fault's row."""
+    draft = item.drafts()[GREEDY]
+    edits = mutations_of(draft) if worker.backend.capabilities.scores_text else []
+    for edit in random.Random(item.id).sample(edits, min(_TRIES, len(edits))):
+        faulty = given_draft(draft.task, edit.text)
+        if faulty.is_whole and not passes(worker.sandbox, item.problem, faulty.source):
+            writer = worker.writer(item.problem)
+            text = decode(edit.text.removeprefix(writer.task.lead)) + "\n"
+            return {str(edit.row): worker.backend.score(writer.prompt, text, Monitor())}
+    return {}

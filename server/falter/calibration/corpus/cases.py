@@ -28,7 +28,7 @@ class Case:
 def cases_of(
     problem: str, drafts: dict[str, Draft], labels: Labels, behaviours: Behaviours
 ) -> Iterator[Case]:
-    """A sample's evidence is the other answers. Only the first answer has branches of its own."""
+    """Yields a case for each distinct version. A sample's evidence is the other answers."""
     greedy, names = drafts[GREEDY], {draft: name for name, draft in drafts.items()}
     samples, branches = (
         [drafts[name] for name in sorted(drafts) if name.startswith(kind)]

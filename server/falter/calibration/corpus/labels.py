@@ -57,7 +57,7 @@ class Solved:
         return self.problem.id
 
     def drafts(self) -> dict[str, Draft]:
-        """Versions with the same text are the same object."""
+        """The drafts by name. Those with the same text are the same object."""
         task = self.problem.task()[1]
         distinct = {text: given_draft(task, text) for text in self.texts.values()}
         return {name: distinct[text] for name, text in self.texts.items()}
@@ -126,7 +126,7 @@ def _nearest_repair(
 
 
 def compare(wrong: Draft, right: Draft, source: Source) -> NearestRepair:
-    """Up to renaming. A missing line is blamed on the one that it would come before."""
+    """Finds the lines that differ, up to renaming. A missing line is blamed on the next one."""
     lines = code_lines(wrong)
     own, theirs = ([(e.depth, e.shape) for e in code_lines(each)] for each in (wrong, right))
     rows, size = set(), 0

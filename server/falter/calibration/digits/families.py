@@ -141,7 +141,7 @@ def _loop_unrolled(p: Program, structure: int, size: int, start: int) -> None:
 
 
 def plain_bindings(p: Program) -> None:
-    """No family of the paper's. It gives the probes many values for few tokens."""
+    """Binds six variables. Not one of the paper's families, it gives many values for few tokens."""
     for _ in range(6):
         earlier = p.random.choice(p.variables or [p.digit()])
         changed = f"{earlier} {p.random.choice('+-')} {p.digit(1, 3)}"

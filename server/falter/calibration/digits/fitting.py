@@ -11,13 +11,7 @@ from scipy.special import log_softmax
 
 from falter.calibration.digits.snippets import Snippet, training_snippets
 from falter.calibration.digits.states import SnippetStates, read_snippets
-from falter.calibration.statistics import (
-    Estimate,
-    ProblemBootstrap,
-    Sample,
-    share_of,
-    wilson,
-)
+from falter.calibration.statistics import Estimate, ProblemBootstrap, Sample, share_of, wilson
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
@@ -33,13 +27,13 @@ _SHOWN_LAYERS = 8
 
 
 def fit_weights(states: Floats, digits: Integers) -> ProbeWeights:
-    """A softmax regression for each layer of [question, layer, hidden]."""
+    """Fits a softmax regression for each layer of [question, layer, hidden]."""
     slopes, biases = zip(*(_fit(each, digits) for each in states.swapaxes(0, 1)), strict=True)
     return ProbeWeights(np.stack(slopes), np.stack(biases))
 
 
 def _fit(states: Floats, digits: Integers) -> tuple[NDArray[np.float16], Floats]:
-    """The paper's loss is convex, so L-BFGS finds in a few steps what its Adam works towards."""
+    """Fits one layer. The paper's loss is convex, so L-BFGS stands in for its Adam."""
     mean, spread = states.mean(axis=0), np.maximum(states.std(axis=0), 1e-4)
     inputs = np.column_stack([(states - mean) / spread, np.ones(len(states), np.float32)])
     wanted = np.eye(DIGITS, dtype=np.float32)[digits]
@@ -59,7 +53,7 @@ def _fit(states: Floats, digits: Integers) -> tuple[NDArray[np.float16], Floats]
 
 @dataclass(frozen=True)
 class ProbeQuestions:
-    """One for each question."""
+    """The questions about some snippets. Each field has one entry for each question."""
 
     snippets: list[str]
     states: Floats
@@ -81,7 +75,7 @@ class ProbeQuestions:
         return max(Counter(self.digits.tolist()).values()) / len(self.digits)
 
     def accuracies(self, weights: ProbeWeights) -> list[Estimate]:
-        """By layer. Questions about one snippet are resampled together."""
+        """Each layer's accuracy. Questions about one snippet are resampled together."""
         right = weights.read(self.states).argmax(axis=2) == self.digits[:, None]
         return list(map(ProblemBootstrap(self.snippets, self.is_answered).mean, right.T))
 
@@ -94,7 +88,7 @@ class DigitFit:
 
 
 def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitFit:
-    """On `count` generated snippets. `calls` are real code, on which they are only measured."""
+    """Fits probes on `count` generated snippets, and also measures them on the real `calls`."""
     if count < _FEWEST:
         raise FalterError(f"Probes need at least {_FEWEST} snippets, and far more to be of use.")
     snippets = training_snippets(count)
@@ -135,7 +129,7 @@ def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitF
 
 
 class _Transfer:
-    """The late probes together, on real calls."""
+    """Measures the late probes together, on real calls."""
 
     def __init__(
         self, weights: ProbeWeights, real: Sequence[tuple[Snippet, SnippetStates]]

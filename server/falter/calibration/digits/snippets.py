@@ -38,7 +38,7 @@ class Snippet:
 
 
 def tasks(count: int, split: str) -> list[Snippet]:
-    """Families, sizes and structures take turns. Fewer tasks are the first ones of more."""
+    """Generates tasks of each family, size and structure in turn. Fewer are the first of more."""
     found = []
     for number in range(count):
         turn, index = divmod(number, len(FAMILIES))
@@ -50,7 +50,7 @@ def tasks(count: int, split: str) -> list[Snippet]:
 
 
 def training_snippets(count: int) -> list[Snippet]:
-    """Two tasks, then one snippet of plain bindings, and so on."""
+    """Generates two tasks, then one snippet of plain bindings, and so on."""
     own = iter(tasks(count, "training"))
     return [
         _snippet(f"plain-{number}", PLAIN, 0, plain_bindings) if number % 3 == 2 else next(own)
@@ -63,7 +63,7 @@ def _with(write: Callable[..., None], axes: tuple[int, ...], program: Program) -
 
 
 def _snippet(name: str, family: str, size: int, write: Callable[[Program], None]) -> Snippet:
-    """Aims at a random digit, so that answers are spread as evenly as the program allows."""
+    """Writes programs until one gives a random digit, so that answers are spread evenly."""
     random = Random(name)
     while True:
         wanted = random.randrange(10)
@@ -77,7 +77,7 @@ def _snippet(name: str, family: str, size: int, write: Callable[[Program], None]
 
 
 def values_of(code: str) -> dict[str, int]:
-    """Only for the programs of `families`: Falter's own text, which needs no sandbox."""
+    """Runs a program of `families` and returns its integers. Falter's own text needs no sandbox."""
     names: dict[str, object] = {
         "__builtins__": {"__build_class__": builtins.__build_class__},
         "__name__": "task",

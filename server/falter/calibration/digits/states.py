@@ -20,7 +20,7 @@ VERSION = 1  # raise it with any change in the snippets or the question
 
 @dataclass(frozen=True)
 class SnippetStates:
-    """A row for each of a snippet's variables."""
+    """What the model made of a snippet, with a row for each variable."""
 
     states: Floats  # [variable, layer, hidden]
     answers: NDArray[np.str_]

@@ -20,7 +20,7 @@ class FittedProbe:
 
 
 def fit_probe(states: States, is_wrong: Sample, folds: NDArray[np.int_]) -> FittedProbe:
-    """Takes the depth and the penalty that do best on held-out problems."""
+    """Fits a probe, at the depth and the penalty that do best on held-out problems."""
     trials = [
         trial
         for depth in range(states.shape[1])

@@ -14,7 +14,7 @@ _WEIGHTS = {"word": 8, "variable": 4, "part": 3, "line": 2, "term": 2, "result":
 
 
 def planted(draft: Draft, seed: str) -> Iterator[bytes]:
-    """Whole files, each with one fault. The kind is drawn first, so that all occur."""
+    """Yields whole files, each with one fault. The kind is drawn first, so that all occur."""
     kinds: dict[str, list[bytes]] = defaultdict(list)
     for edit in mutations_of(draft):
         kinds[edit.kind].append(edit.text)

@@ -42,7 +42,7 @@ class ReadingRow:
 
 
 def fit_rows(workers: Workers, folder: Path | None, count: int) -> list[ReadingRow]:
-    """About half of `count` functions are MBPP's, and the rest are from libraries."""
+    """Reads `count` functions for a fit: about half of MBPP, and the rest of libraries."""
     own = count * 5 // 11
     specimens = [
         *read_specimens(workers, "mbpp", mbpp_specimens(folder, own), runs_sound=True),
@@ -52,13 +52,13 @@ def fit_rows(workers: Workers, folder: Path | None, count: int) -> list[ReadingR
 
 
 def rows_of(specimens: Sequence[Sequence[ReadVersion | None]]) -> list[ReadingRow]:
-    """Leaves out a fault that lies on no line of code."""
+    """A row for each version, unless its fault lies on no line of code."""
     rows = [(_row(each), each) for specimen in specimens for each in specimen if each]
     return [row for row, read in rows if row.is_faulty == bool(read.faulty_rows)]
 
 
 def _row(read: ReadVersion) -> ReadingRow:
-    """Code that was not run counts as code in which running showed nothing."""
+    """Measures a version. Code that was not run counts as code in which running showed nothing."""
     traced, (function, lines) = (measure_features(read.draft, read.tiers[n]) for n in (0, -1))
     function = dict.fromkeys(READ_FUNCTION, 0.0) | _NOTHING_SEEN | function
     lines = [dict.fromkeys(READ_LINE, 0.0) | each for each in lines]
@@ -105,7 +105,7 @@ def held_out(rows: Sequence[ReadingRow], tier: Tier) -> list[HeldOut]:
 
 
 def _threshold(seen: Sequence[HeldOut], rate: float) -> Threshold:
-    """So few false alarms cannot be counted in a small sample, so they come from a fitted tail."""
+    """The threshold for a rate of false alarms, from a fitted tail, as so few cannot be counted."""
     sound, faulty = ([e for e in seen if e.row.is_faulty == kind] for kind in (False, True))
     odds = np.sort([each.log_odds for each in sound])[::-1]
     count = max(int(_TAIL * len(odds)), 1)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from typing import Literal
 
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.cluster import Worker
-from falter.calibration.corpus.archive import pack_traces, unpack_traces
-from falter.calibration.reading.rereading import PrefixReuse
+from falter.calibration.corpus.archive import pack_traces, unpack_traces, without_states
 from falter.calibration.reading.sources import Specimen, length_of
 from falter.calibration.store import Codec
 from falter.calibration.workers import Workers
@@ -18,14 +18,63 @@ from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
 from falter.evidence.reader import read_body, reader_for
-from falter.models.backend import Monitor
+from falter.models.backend import Backend, Monitor, Prompt, Supply
 from falter_anchors.evidence import Evidence, ReadingEvidence, Trial
+from falter_anchors.positions import shared_start
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.reading import read_draft
 
 _VERSION = 1  # raise it with any change in what the evidence would be
+
+
+class PrefixReuse(Backend):
+    """A backend that reads a twin only from where the two part. Its traces lack hidden states."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self.name, self.weights = backend.name, backend.weights
+        self.quantisation, self.capabilities = backend.quantisation, backend.capabilities
+        self._seen: dict[Prompt, dict[str, Trace]] = {}
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        return self._backend.count_tokens(prompt)
+
+    def stream(self, supply: Supply, monitor: Monitor) -> Iterator[tuple[int, Trace]]:
+        return self._backend.stream(supply, monitor)
+
+    def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
+        seen = self._seen.setdefault(prompt, {})
+        if text not in seen:
+            first = next(iter(seen.values()), None)
+            trace = first and self._from_parting(first, prompt, text, monitor)
+            trace = trace or self._backend.score(prompt, text, monitor)
+            seen[text] = without_states(trace)
+        return seen[text]
+
+    def _from_parting(
+        self, old: Trace, prompt: Prompt, text: str, monitor: Monitor
+    ) -> Trace | None:
+        same = shared_start(old.text[old.overlap :], text.encode())
+        starts = accumulate((len(step.chosen.text) for step in old.steps), initial=-old.overlap)
+        # Tokenizers cut before a space and a word, whatever follows.
+        cuts = [
+            (index, start)
+            for index, (step, start) in enumerate(zip(old.steps, starts, strict=False))
+            if 0 < start < same - 1
+            and step.chosen.text[:1] == b" "
+            and step.chosen.text[1:2].isalpha()
+        ]
+        if not cuts:
+            return None
+        index, start = cuts[-1]
+        before, rest = text.encode()[:start].decode(), text.encode()[start:].decode()
+        new = self._backend.score(replace(prompt, text=prompt.text + before), rest, monitor)
+        return None if new.overlap else replace(old, steps=old.steps[:index] + new.steps)
+
+    def close(self) -> None:
+        self._seen.clear()
 
 
 class _Gathered(BaseModel):
@@ -96,7 +145,7 @@ def read_specimens(
 
 
 def _digest(specimen: Specimen) -> str:
-    """Of the functions' text, since a package's code changes under the same name."""
+    """A digest of the functions' text, since a package's code changes under the same name."""
     own = map(specimen.function_of, specimen.versions)
     texts = [function.span.of(syntax.source) for syntax, function in own if function]
     return xxhash.xxh3_64_hexdigest(b"".join(texts))

@@ -55,7 +55,7 @@ class Specimen:
         return syntax, next(iter(functions_in(syntax, Span(self.offset, self.offset))), None)
 
     def faulty_rows(self, source: bytes) -> set[int]:
-        """Those that differ from the sound version. For a missing line, both neighbours."""
+        """The rows that differ from the sound version. For a missing line, both neighbours."""
         own, sound = (
             [(row, line.rstrip()) for row, line in enumerate(each.split(b"\n")) if line.strip()]
             for each in (source, self.sound)
@@ -116,7 +116,7 @@ def mature_specimens(lines: int) -> list[Specimen]:
 
 
 def package_functions(packages: Sequence[str]) -> Iterator[tuple[str, Syntax, Definition]]:
-    """With their dotted names, in a fixed random order."""
+    """Yields the packages' functions with their dotted names, in a fixed random order."""
     return ((_name(p, each), syntax, each) for p, syntax, each in _functions(_modules(packages)))
 
 
@@ -168,7 +168,7 @@ def _name(path: Path, function: Definition) -> str:
 
 
 def pack_specimens(language: str, folder: Path | None, count: int) -> list[Specimen]:
-    """HumanEvalPack: `language` is python or js."""
+    """Loads HumanEvalPack's sound and buggy solutions. `language` is python or js."""
     rows = read_rows(f"humanevalpack-{language}", folder)
     random.Random(0).shuffle(rows)
     suffix = {"python": ".py", "js": ".js"}[language]

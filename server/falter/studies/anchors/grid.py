@@ -20,8 +20,14 @@ from falter.evidence.queue import RequestQueue
 from falter.evidence.writer import Writer
 from falter.models.backend import Monitor
 from falter.studies.anchors import sections
-from falter.studies.anchors.observations import Observation, observe
-from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns, packed
+from falter.studies.anchors.records import (
+    Condition,
+    ConditionRun,
+    Observation,
+    ProblemRuns,
+    observe,
+    packed,
+)
 from falter.verbs.stress.variants import Generation, paraphrase, reworded
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
 from falter_anchors.rewording.operators import Perturber
@@ -109,7 +115,7 @@ def _solve(worker: Worker, item: GridItem) -> ProblemRuns:
 def _perturb(
     batch: RequestQueue, perturber: Perturber, item: GridItem, seed: int
 ) -> list[Perturbation]:
-    """For each family, one by an operator drawn from it."""
+    """Makes one perturbation for each family, by an operator drawn from it."""
     found: list[Perturbation | None] = []
     chance = random.Random(f"{seed} {item.id}")
     for family in item.families:

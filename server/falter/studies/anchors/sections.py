@@ -18,8 +18,7 @@ from falter.calibration.statistics import (
     signed_rank,
 )
 from falter.calibration.tables import table
-from falter.studies.anchors.observations import Observation
-from falter.studies.anchors.records import ConditionRun
+from falter.studies.anchors.records import ConditionRun, Observation
 from falter_anchors.rewording.changes import FAMILIES
 from falter_anchors.rewording.deformations import KINDS
 

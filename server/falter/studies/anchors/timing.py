@@ -35,7 +35,7 @@ class _Clock(Monitor):
 
 
 def measure_time(settings: Settings, problems: Sequence[Problem], monitor: Monitor) -> str:
-    """Each job starts with an empty cache, and with the model and the lexicon loaded."""
+    """Times `generate` and `stress`, each with an empty cache and all else loaded."""
     brief, times = settings.model_copy(update={"evidence": "trace", "max_tokens": 4}), []
     with closing(load_engine(settings, monitor)) as engine:
         syntax, task = problems[0].task()

@@ -53,10 +53,8 @@ def command(
     stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
     with open_workers(flags, ray) as workers:
         fitted = fit_probes(workers, fit_problems, real_calls(data, fit_problems // 3))
-        parts = [
-            describe(run_trials(workers, fitted, tasks(problems, "evaluation"))),
-            fitted.report,
-        ]
+        trials = run_trials(workers, fitted, tasks(problems, "evaluation"))
+        parts = [describe(trials), fitted.report]
         if stubs:
             parts.append(measure_gain(workers, fitted.probes.weights, stubs))
         facts = f"{workers.subject.model}, {problems} tasks. {INTERVALS}"
@@ -73,10 +71,9 @@ def measure_gain(workers: Workers, weights: ProbeWeights, problems: Sequence[Pro
             code, variable = question.asked
             name = xxhash.xxh3_64_hexdigest(code.encode())
             asked[each.problem.id] = Snippet(name, question.digit, code, {variable: 0})
+    states = read_snippets(workers, list(asked.values()), decodes=True)
     riskiness = {
         problem: -Brewing(weights.read(read.states[-1]), read.decoded).resolution_index
-        for problem, read in zip(
-            asked, read_snippets(workers, [*asked.values()], True), strict=True
-        )
+        for problem, read in zip(asked, states, strict=True)
     }
     return describe_gain("the resolution index", answers, riskiness)

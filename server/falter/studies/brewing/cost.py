@@ -17,7 +17,7 @@ _REPEATS = 2
 
 
 def measure_cost(backend: Backend, settings: Settings) -> str:
-    """Nothing is cached for either, and each time is the least of the repeats."""
+    """Times an inspection and a forward pass: the least of the repeats, with nothing cached."""
     inspector, quiet = Inspector(backend, Monitor()), Monitor()
 
     def seconds(work: Callable[[], object]) -> float:

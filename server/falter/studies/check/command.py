@@ -50,8 +50,6 @@ def command(
         if mature:
             reads = read_specimens(workers, "mature", sources.mature_specimens(mature))
             packages = ", ".join(sources.MATURE_PACKAGES)
-            parts.append(
-                f"## Mature code\n\nFrom {packages}.\n\n{describe_mature(assessor, reads)}"
-            )
+            parts += ["## Mature code", f"From {packages}.", describe_mature(assessor, reads)]
     facts = f"{workers.subject.model}, with the profile that was fitted on {profile.fitted_on}."
     publish("Checking", f"{facts} {INTERVALS}", *parts)

@@ -42,7 +42,7 @@ class Assessor:
 
 
 def _surprisal(read: ReadVersion, less_entropy: bool = False) -> _Scores:
-    """A line's score is that of its most surprising token."""
+    """Scores each line by its most surprising token."""
     measures = token_measures(read.draft)
     own = [s - less_entropy * e for s, e in zip(measures.surprisal, measures.entropy, strict=True)]
     return {
@@ -54,7 +54,7 @@ def _surprisal(read: ReadVersion, less_entropy: bool = False) -> _Scores:
 def _is_among(
     read: ReadVersion | None, scores: Callable[[ReadVersion], _Scores], count: int
 ) -> bool:
-    """A function that could not be read counts as a miss."""
+    """Whether the fault is among the `count` riskiest lines. An unread function is a miss."""
     own = scores(read) if read else {}
     riskiest = sorted(own, key=lambda row: -own[row])[:count]
     return bool(read and read.faulty_rows.intersection(riskiest))
@@ -77,7 +77,7 @@ def describe_faults(assessor: Assessor, specimens: Sequence[Sequence[ReadVersion
     }
 
     def overall(name: str, read: ReadVersion) -> float:
-        """The baselines add up over all tokens, which tells twins apart better than a peak."""
+        """Scores a function. For the baselines, a sum tells twins apart better than a peak."""
         if name == "Falter":
             return assessor.assessed(read).risk
         measures = token_measures(read.draft)

@@ -45,7 +45,7 @@ class _TimedRound:
 def measure_check_speed(
     settings: Settings, monitor: Monitor, lines: int = 30, repeats: int = 1
 ) -> str:
-    """A Markdown table, and a sentence on the files. The short one has about `lines` lines."""
+    """Times `check` on a file of about `lines` lines, and on one that is ten times as long."""
     short, long = sample(lines, 1), sample(lines, TIMES_LONGER)
     rounds = []
     for number in range(repeats):
@@ -85,7 +85,7 @@ def measure_check_speed(
 
 
 def sample(lines: int, copies: int) -> str:
-    """Only functions, since text between them would cost a prefill time and a check none."""
+    """A file of functions only, since other text would cost a prefill time and a check none."""
     text = Path(posixpath.__file__).read_text("utf-8")
     functions: list[str] = []
     for node in ast.parse(text).body:

@@ -14,9 +14,8 @@ from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.writer import writer_for
 from falter.models.local.inspector import require_local
-from falter.studies.mpd.diagnoses import diagnose_all
-from falter.studies.mpd.mending import measure_repairs
-from falter.studies.mpd.prompts import programs, word_problems
+from falter.studies.mpd.diagnoses import diagnose_all, programs, word_problems
+from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
 from falter.studies.shared.pairs import MostSteps
@@ -60,9 +59,8 @@ def command(
         diagnoses = diagnose_all(workers, pairs)
         parts = [describe(diagnoses)]
         if held_out:
-            parts.append(
-                measure_repairs(workers, list(zip(pairs, diagnoses, strict=True)), held_out)
-            )
+            diagnosed = list(zip(pairs, diagnoses, strict=True))
+            parts.append(measure_repairs(workers, diagnosed, held_out))
         if stubs:
             parts.append(measure_gain(workers, stubs))
         source = "generated programs" if name == "code" else "GSM8K"

@@ -1,22 +1,86 @@
-"""Runs both prompts of each pair, and intervenes where their answers differ."""
+"""Runs two prompts that mean the same, and intervenes where their answers differ."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from string import ascii_lowercase
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.digits.snippets import Snippet, tasks, values_of
 from falter.calibration.store import json_codec
 from falter.calibration.workers import Workers
+from falter.models.backend import Prompt
 from falter.models.local.inspector import Activations, Inspector
-from falter.studies.mpd.prompts import PromptPair
+from falter.studies.shared.pairs import load_pairs
+from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
 
+_LEAD = "The answer is "
 _VERSION = 1
 _MOST_TOKENS = 8
 _NUMBER = re.compile(rb"\d+(?:[.,]\d+)*")
 _UNFINISHED = re.compile(rb"\d+(?:[.,]\d+)*[.,]?")
 _MORE_DIGITS = re.compile(rb"[.,]?\d")
+
+
+@dataclass(frozen=True)
+class PromptPair:
+    id: str
+    change: str
+    original: str
+    variant: str
+    answer: str
+    is_code: bool  # then the answer is one digit
+
+    def tokens(self, inspector: Inspector) -> tuple[list[int], list[int]]:
+        def encode(text: str) -> list[int]:
+            if self.is_code:
+                prompt = Prompt(text)
+            elif inspector.engine.capabilities.style == "chat":
+                prompt = Prompt(_LEAD, instruction=text)
+            else:
+                prompt = Prompt(f"{text}\n{_LEAD}")
+            return inspector.vocabulary.encode_with(prompt, "")[0]
+
+        return encode(self.original), encode(self.variant)
+
+
+def word_problems(folder: Path | None, count: int, most_steps: int | None) -> list[PromptPair]:
+    changes = {"names": "Names swapped", "wording": "Numbers reworded"}
+    return [
+        PromptPair(
+            p.id, changes[p.change], p.original.text, p.variant.text, p.original.answer, False
+        )
+        for p in load_pairs(("names", "wording"), folder, count, most_steps)
+    ]
+
+
+def programs(count: int) -> list[PromptPair]:
+    """Makes pairs of the brewing tasks. Each family gets both changes in turn."""
+    return [
+        _program(each, renames=(number + number // 6) % 2 == 0)
+        for number, each in enumerate(tasks(count, "pairs"))
+    ]
+
+
+def _program(task: Snippet, renames: bool) -> PromptPair:
+    if renames:
+        others = Random(task.id).sample(ascii_lowercase, len(ascii_lowercase))
+        names = dict(zip(others, others[1:] + others[:1], strict=True))
+        code, variable = (
+            re.sub(r"\b[a-z]\b", lambda m: names[m[0]], task.code),
+            names[task.variable],
+        )
+    else:
+        code, variable = re.sub(r"\b\d\b", lambda m: hex(int(m[0])), task.code), task.variable
+    assert values_of(code)[variable] == task.answer, code
+    texts = prompt_text(task.code, task.variable), prompt_text(code, variable)
+    change = "Variables renamed" if renames else "Numbers respelled"
+    return PromptPair(task.id, change, *texts, str(task.answer), True)
 
 
 class RestoringLayers(BaseModel):
@@ -98,7 +162,7 @@ def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:
 def _answer(
     inspector: Inspector, prompt: list[int], most: int
 ) -> tuple[list[int], list[Activations]]:
-    """Greedy, until the number has ended."""
+    """Decodes greedily, until the number has ended."""
     written: list[int] = []
     readings: list[Activations] = []
     while len(written) < most:

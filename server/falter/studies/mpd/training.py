@@ -139,7 +139,7 @@ class RepairTrainer:
 
 
 def _size(values: Tensor) -> Tensor:
-    """Of one feature, at the last token."""
+    """The root mean square of the last token's features."""
     return values[-1].square().mean().sqrt()
 
 

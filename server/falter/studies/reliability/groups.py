@@ -120,12 +120,12 @@ class CaseGroups:
         return self.of_answers.auroc_within([score(each) for each in self.answers])
 
     def within_samples(self, score: Score) -> Estimate:
-        """Being the first answer is itself a sign of being right, and this leaves that out."""
+        """The AUROC within problems, less the first answers, which are more often right."""
         samples = [each for each in self.answers if each.row.kind != GREEDY]
         return _of_functions(samples).auroc_within([score(each) for each in samples])
 
     def within_functions(self, scores: LineScores) -> Estimate:
-        """A function's own risk is no help here. The interval resamples functions."""
+        """The AUROC of lines within wrong functions. The interval resamples functions."""
         names = [str(n) for n, e in enumerate(self.repaired) for _ in e.row.wrong_lines or ()]
         is_wrong = [each for case in self.repaired for each in case.row.wrong_lines or ()]
         values = [score for each in self.repaired for score in scores(each)]

@@ -38,7 +38,7 @@ class FirstAnswer:
 
 
 def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAnswer]:
-    """Those that parse and are complete, of problems whose tests can be passed."""
+    """The first answers that parse and are complete, of problems whose tests can be passed."""
     corpus = Corpus(workers, "mbppplus", problems).build(observes=False)
     return [
         FirstAnswer(each, corpus.drafts(each)[GREEDY], not corpus.passes(each))
@@ -50,7 +50,7 @@ def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAn
 def describe_gain(
     name: str, everything: Sequence[FirstAnswer], riskiness: Mapping[str, float]
 ) -> str:
-    """`riskiness` is by problem, and turned so that more should mean riskier."""
+    """Compares the risk model with and without a signal, which is by problem; more is riskier."""
     answers = [each for each in everything if each.problem.id in riskiness]
     problems, labels = [e.problem.id for e in answers], np.array([e.is_wrong for e in answers])
     opening = (

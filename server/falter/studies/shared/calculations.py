@@ -24,7 +24,7 @@ class Calculation:
 
 
 def read_calculations(solution: str) -> list[Calculation] | None:
-    """None if a note is not plain arithmetic, or its result is rounded."""
+    """Parses a solution's notes. None if one is not plain arithmetic, or its result is rounded."""
     steps = []
     for note in NOTE.findall(solution):
         parts = _ARITHMETIC.fullmatch(note)
@@ -46,7 +46,7 @@ def operands(expression: ast.expr) -> list[Fraction]:
 
 
 def evaluate(expression: ast.expr, changes: Mapping[Fraction, Fraction]) -> Fraction | None:
-    """With some numbers changed. None where a part is negative, or is not arithmetic."""
+    """Evaluates with numbers changed. None where a part is negative, or is not arithmetic."""
     match expression:
         case ast.Constant(int() | float() as number):
             value = Fraction(str(number))

@@ -68,7 +68,7 @@ def load_pairs(
 
 
 def make_pair(row: dict[str, Any], change: Change, seed: int = 0) -> QuestionPair | None:
-    """From a row of GSM8K. None if the change does not suit the problem."""
+    """Makes a pair of a row of GSM8K. None if the change does not suit the problem."""
     original = _question(row["question"], row["answer"])
     chance = random.Random(f"{seed} {change} {original.text}")
     text, answer = None, original.answer
@@ -91,7 +91,7 @@ def make_pair(row: dict[str, Any], change: Change, seed: int = 0) -> QuestionPai
 def read_symbolic(
     path: Path, count: int | None = None, most_steps: int | None = None, seed: int = 0
 ) -> list[QuestionPair]:
-    """From the user's copy of GSM-Symbolic. Every template comes once before any comes again."""
+    """Reads the user's copy of GSM-Symbolic. Every template comes once before any comes again."""
     try:
         pairs = [
             QuestionPair(
@@ -121,7 +121,7 @@ def _question(text: str, solution: str) -> DatasetQuestion:
 
 
 def _steps(solution: str) -> int:
-    """Some lines calculate without a note, and some hold two notes."""
+    """Counts a solution's steps. Some lines calculate without a note, and some hold two notes."""
     return max(solution.count("<<"), len(solution.rpartition("####")[0].strip().split("\n")))
 
 

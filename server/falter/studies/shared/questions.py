@@ -41,7 +41,7 @@ def _plain(text: str) -> str:
 
 
 def final_number(solution: str) -> str:
-    """Of a worked solution in GSM8K's format."""
+    """The answer of a worked solution in GSM8K's format."""
     return solution.rpartition("####")[2].strip().replace(",", "")
 
 
@@ -50,7 +50,7 @@ def _gsm8k(row: dict[str, Any]) -> tuple[str, str]:
 
 
 def _hotpotqa(row: dict[str, Any]) -> tuple[str, str]:
-    """With the supporting paragraphs only, so that a small model has room."""
+    """Poses the question with the supporting paragraphs only, so that a small model has room."""
     needed = {title for title, _ in row["supporting_facts"]}
     context = "\n".join(
         f"{title}: {''.join(text)}" for title, text in row["context"] if title in needed
@@ -75,7 +75,7 @@ _READERS: dict[QuestionSet, Callable[[dict[str, Any]], tuple[str, str]]] = {
 def load_questions(
     name: QuestionSet, folder: Path | None, own: Path | None, count: int
 ) -> list[DatasetQuestion]:
-    """A fixed random subset. `own` is the user's copy of HotpotQA or ReClor."""
+    """Loads a fixed random subset. `own` is the user's copy of HotpotQA or ReClor."""
     if name != "gsm8k" and own is None:
         raise FalterError(
             f"Falter does not download {name}. Give its labelled JSON file with --file."

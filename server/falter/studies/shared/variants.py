@@ -59,7 +59,7 @@ _ATTEMPTS = 200
 
 
 def swap_names(text: str, chance: random.Random) -> str | None:
-    """Each person gets another name that takes the same pronouns."""
+    """Gives each person another name that takes the same pronouns."""
     if re.search(r"\b(?:names?|letters?|initials?)\b", text):
         return None  # the answer may hang on the spelling
     words = set(re.findall(r"[A-Z][a-z]+", text))
@@ -169,7 +169,7 @@ def _free_numbers(text: str, steps: list[Calculation]) -> Iterator[re.Match[str]
 
 
 def _near(count: re.Match[str], chance: random.Random) -> Fraction:
-    """About as large and as round, so about as hard. "6 days a week" must not grow."""
+    """Draws a number about as large and as round, so as hard. "6 days a week" must not grow."""
     value = int(_value(count[0]))
     unit = next(u for u in (1000, 100, 10, 5, 1) if u == 1 or (value % u == 0 and value > 2 * u))
     size = value // unit

@@ -43,7 +43,7 @@ def exercise(problem: Problem) -> Stub:
 
 
 def real_stubs(count: int, sizes: range, prompt_tokens: Callable[[Stub], int]) -> list[Stub]:
-    """The first, in a fixed random order, whose prompts have such a size."""
+    """The first stubs, in a fixed random order, whose prompts have such a size."""
     found = list(islice((e for e in _blanked() if prompt_tokens(e) in sizes), count))
     if len(found) < count:
         raise FalterError(
@@ -84,7 +84,7 @@ class _Stopwatch(Monitor):
 
 class FalterContender:
     def __init__(self, settings: Settings, cache: str = "") -> None:
-        """With an empty folder as `cache`, it packs the weights and compiles the kernels."""
+        """Loads the model. With an empty `cache`, it packs the weights and compiles kernels."""
         if cache:
             os.environ["FALTER_CACHE"] = cache
         self._settings = settings
@@ -92,14 +92,10 @@ class FalterContender:
 
     def description(self) -> str:
         speculator = self._engine.speculator
-        drafts = (
-            "a draft model"
-            if speculator and speculator.draft_model
-            else "look-up"
-            if speculator
-            else ""
-        )
-        return self._engine.runner.description + (f", guesses by {drafts}" if drafts else "")
+        if speculator is None:
+            return self._engine.runner.description
+        drafts = "a draft model" if speculator.draft_model else "look-up"
+        return f"{self._engine.runner.description}, guesses by {drafts}"
 
     def answer(self, stub: Stub, most_tokens: int | None = None) -> TimedAnswer:
         settings = self._settings

@@ -26,7 +26,7 @@ _PRE_TOKENIZERS = {
 
 
 def export_gguf(folder: Path, out: Path, precision: Precision) -> Path:
-    """Convert the safetensors model in `folder`. `out` appears whole, or not at all."""
+    """Converts the safetensors model in `folder`. `out` appears whole, or not at all."""
     config = _read_json(folder / "config.json")
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     scaling = rope.get("rope_type") or rope.get("type") or "default"
@@ -95,7 +95,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: _Json) ->
 def _write_tensors(
     writer: gguf.GGUFWriter, shards: list[Path], config: _Json, precision: Precision
 ) -> None:
-    """The table of tensors precedes their data, so one pass lists them and one converts them."""
+    """Lists the tensors in one pass and converts them in another, as the table comes first."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, shard in _tensors(shards):
         shape = tuple(shard.get_slice(name).get_shape())
@@ -135,7 +135,7 @@ def _storage(shape: tuple[int, ...], precision: Precision) -> _Type:
 
 
 def _interleave(rows: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """llama.cpp rotates neighbouring rows of a head, where transformers pairs its two halves."""
+    """Reorders a head's rows: llama.cpp rotates neighbours, where transformers pairs halves."""
     return rows.reshape(heads, 2, -1, *rows.shape[1:]).swapaxes(1, 2).reshape(rows.shape)
 
 

@@ -24,7 +24,7 @@ class RunningServer(NamedTuple):
 def llama_server(
     executable: Path | str, gguf: Path, args: Sequence[str] = (), timeout: float = 180
 ) -> Iterator[RunningServer]:
-    """Serve `gguf` on a free loopback port, from when it is loaded until the block ends."""
+    """Serves `gguf` on a free loopback port, from when it is loaded until the block ends."""
     port = free_port()
     command = [str(executable), "-m", str(gguf), *args, "--host", "127.0.0.1", "--port", str(port)]
     # llama-server also takes options from LLAMA_* variables, which would change what is measured.
@@ -44,7 +44,7 @@ def free_port() -> int:
 def serving(
     command: Sequence[str], env: Mapping[str, str], health_url: str, timeout: float
 ) -> Iterator[int]:
-    """Start `command`, yield its process id once `health_url` answers, and always stop it."""
+    """Starts `command`, yields its process id once `health_url` answers, and always stops it."""
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
@@ -68,7 +68,7 @@ def serving(
 
 
 def _wait_until_healthy(process: "subprocess.Popen[bytes]", url: str, timeout: float) -> str | None:
-    """What went wrong, if anything."""
+    """Waits for the server, and returns what went wrong, if anything."""
     deadline = time.monotonic() + timeout
     with httpx.Client(trust_env=False, timeout=2) as client:
         while process.poll() is None:

@@ -45,7 +45,7 @@ def race(
 def describe(
     results: RaceTimes, contenders: dict[str, Any], settings: Settings, prompt: list[int]
 ) -> str:
-    """Each engine is compared with float32 on what it writes after `prompt`."""
+    """Tabulates the race, and compares what each engine writes after `prompt` with float32."""
     laps, finished = results.laps, [each.with_findings for each in results.answers]
     memory = {name: peak_memory(each.pid) for name, each in contenders.items()}
     tops = {name: each.tops(prompt, _FIDELITY_TOKENS) for name, each in contenders.items()}
@@ -93,7 +93,7 @@ def by_stub(stubs: Sequence[Stub], results: RaceTimes) -> str:
 
 
 def _fidelity(settings: Settings, prompt: list[int], tops: dict[str, Tops]) -> dict[str, str]:
-    """Over each engine's top 50 and the remaining mass, which is all that a server tells."""
+    """Each engine's KL from float32, over its top 50 and the rest, as a server tells no more."""
     exact = load_engine(settings.model_copy(update={"exact": True}), Monitor())
     results = {}
     for name, steps in tops.items():

@@ -16,7 +16,8 @@ from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import measure_robustness
 from falter.studies.strategies.topics import NAMES
 
-_StrategyFlag = StrEnum("_StrategyFlag", list(NAMES))  # type: ignore[misc]  # Typer takes no list of literals
+# Typer takes no list of literals.
+_StrategyFlag = StrEnum("_StrategyFlag", list(NAMES))  # type: ignore[misc]
 
 
 @with_settings

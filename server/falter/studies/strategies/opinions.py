@@ -47,7 +47,7 @@ class _ExecutedCase:
 def measure_opinions(
     workers: Workers, strategies: Sequence[Strategy], problems: Sequence[Problem]
 ) -> str:
-    """A problem's samples are judged on the calls that were chosen for its first answer."""
+    """Measures each strategy's opinions. Samples are judged on their first answer's calls."""
     functions = [
         _ExecutedCase(case, evidence.trial, measure_features(case.draft, evidence)[0])
         for case in Corpus(workers, "mbppplus", problems).build().cases()

@@ -30,7 +30,7 @@ _PAPER_TEST = "p = 0.096"
 
 @dataclass(frozen=True)
 class _PairMarks:
-    """One strategy's, pair by pair."""
+    """Whether one strategy's answers are right, pair by pair."""
 
     original: list[bool]
     variant: list[bool]

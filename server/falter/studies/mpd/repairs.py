@@ -16,8 +16,7 @@ from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.inspector import Inspector
 from falter.models.local.load import thread_count
-from falter.studies.mpd.diagnoses import PairDiagnosis
-from falter.studies.mpd.prompts import PromptPair
+from falter.studies.mpd.diagnoses import PairDiagnosis, PromptPair
 
 _VERSION = 1
 _TUNED_LAYERS = 3
@@ -39,14 +38,14 @@ class _RepairExperiment:
 
 
 def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int) -> str:
-    """The last `held_out` pairs test the repairs. Up to half as many others fit them."""
+    """Tests the repairs on the last `held_out` pairs, after a fit on up to half as many others."""
     examples = [each for each in pairs[:-held_out] if each[1].restoring][: max(held_out // 2, 1)]
     tested = [each for each in pairs[-held_out:] if each[1].original]
     if not (examples and tested):
         return "## Repairs\n\nThere is no changed answer to fit them on, or none to test them on."
     job = _RepairExperiment(examples, tested, _implicated([each for _, each in examples]))
     store = workers.store(json_codec(dict[str, list[bool]]), "mpd", f"repairs-{_VERSION}")
-    (agreeing,) = workers.map("Fitting and trying the repairs", _mend, [job], store)
+    (agreeing,) = workers.map("Fitting and trying the repairs", _fit_and_try, [job], store)
     results = {name: np.array(each) for name, each in agreeing.items()}
     before, was_right = results.pop(_NONE), np.array([each.was_right for _, each in tested])
     rows = [
@@ -69,7 +68,7 @@ def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int)
 
 
 def _implicated(diagnoses: list[PairDiagnosis]) -> list[int]:
-    """By how many answers a patch there restores; then by the chance that it gives them."""
+    """The layers at which a patch restores most answers, or else makes them likeliest."""
     found = [each.restoring for each in diagnoses if each.restoring]
     chances = np.mean([each.chances for each in found], axis=0)
     counts = [sum(layer in each.patching for each in found) for layer in range(len(chances))]
@@ -77,13 +76,13 @@ def _implicated(diagnoses: list[PairDiagnosis]) -> list[int]:
 
 
 def _number_tokens(inspector: Inspector, found: PairDiagnosis) -> list[int]:
-    """Without the token after the number, whose change is no change of the answer."""
+    """The answer's tokens, less the one after the number, which is no part of the answer."""
     ends = accumulate(len(inspector.vocabulary.text(each)) for each in found.answer_tokens)
     count = sum(end <= len(found.original) for end in ends)
     return found.answer_tokens[: max(count, 1)]
 
 
-def _mend(worker: Worker, job: _RepairExperiment) -> dict[str, list[bool]]:
+def _fit_and_try(worker: Worker, job: _RepairExperiment) -> dict[str, list[bool]]:
     """For each repair, whether each held-out pair then agrees."""
     import torch
 

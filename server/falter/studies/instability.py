@@ -1,18 +1,83 @@
-"""The figures of arXiv 2602.02863, for one set of runs."""
+"""Repeats the experiments of arXiv 2602.02863, on questions and on code."""
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import typer
 from scipy.stats import spearmanr
 
+from falter.calibration.cluster import Worker
+from falter.calibration.corpus.archive import TRACES, without_states
+from falter.calibration.corpus.building import Corpus
+from falter.calibration.corpus.solving import GREEDY, SAMPLE
+from falter.calibration.data import load_problems
+from falter.calibration.rounds import Rounds, in_rounds
 from falter.calibration.statistics import NOTHING, ProblemBootstrap, share_of
-from falter.studies.instability.runs import MarkedRun
-from falter_anchors.trace import Step
+from falter.calibration.tables import side_by_side
+from falter.calibration.workers import Workers
+from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
+from falter.cli.options import Ray, with_settings
+from falter.errors import FalterError
+from falter.evidence.alternatives import SAMPLES
+from falter.models.backend import Prompt, Request
+from falter.studies.shared.questions import DatasetQuestion, load_questions
+from falter_anchors.positions import readable
+from falter_anchors.trace import Step, Trace
 from falter_anchors.trace.signals import WINDOW, Signal, measure, summarise
 
+MOST_TOKENS, TEMPERATURE = 128, 0.7  # as in the paper
 Cell = tuple[str, str, str]  # the measure, our figure, and the paper's
 _SWEEP = ((0.15, 0.4), (0.25, 0.5), (0.35, 0.65))  # early below, and late above
+
+
+@dataclass(frozen=True)
+class MarkedRun:
+    problem: str
+    steps: Sequence[Step]
+    is_wrong: bool
+    is_cut_off: bool = False
+
+
+Runs = dict[str, list[MarkedRun]]  # by decoding
+
+
+def _answer(worker: Worker, question: DatasetQuestion) -> Rounds[dict[str, Trace]]:
+    is_chat = worker.backend.capabilities.style == "chat"
+    prompt = Prompt("", question.text) if is_chat else Prompt(f"{question.text}\n")
+    seed = (worker.settings.seed + int(question.id, 16)) % 2**31
+    greedy, sample = yield [Request(prompt, MOST_TOKENS, each, seed) for each in (0.0, TEMPERATURE)]
+    return {GREEDY: without_states(greedy), SAMPLE: without_states(sample)}
+
+
+def question_runs(workers: Workers, questions: Sequence[DatasetQuestion]) -> Runs:
+    store = workers.store(TRACES, "answers", questions[0].kind)
+    workers.run(f"Answering {questions[0].kind}", in_rounds(_answer), questions, store)
+    runs: Runs = {GREEDY: [], SAMPLE: []}
+    for question in questions:
+        for name, trace in store[question.id].items():
+            if trace.steps:
+                is_wrong = not question.is_answered_by(readable(trace.text))
+                is_cut_off = trace.stop == "length"
+                runs[name].append(MarkedRun(question.id, trace.steps, is_wrong, is_cut_off))
+    return runs
+
+
+def code_runs(corpus: Corpus) -> Runs:
+    """The corpus's complete functions. The first answer stands for samples that never left it."""
+    runs: Runs = {GREEDY: [], SAMPLE: []}
+    for problem in corpus.problems:
+        labels, drafts = corpus.labels(problem), corpus.drafts(problem)
+        samples = [name for name in drafts if name.startswith(SAMPLE)]
+        samples += [GREEDY] * (SAMPLES - len(samples))
+        for kind, name in [(GREEDY, GREEDY), *((SAMPLE, each) for each in samples)]:
+            if labels.is_sound and name in labels.labels:
+                steps = [replace(token.step, states=None) for token in drafts[name].tokens]
+                runs[kind].append(MarkedRun(problem.id, steps, not labels.labels[name].passes))
+    return runs
 
 
 class RunMeasures:
@@ -77,7 +142,7 @@ class RunMeasures:
         return cells
 
     def at_the_peak(self) -> list[Cell]:
-        """A peak on the first step has no step before it, and is left out."""
+        """The margin's drop and the turnover at the peak, unless that is the first step."""
         later = np.array([each.peak > 0 for each in self._summaries])
         drops = np.nan_to_num([each.margin_drop for each in self._summaries], posinf=0, neginf=0)
         turnover = [each.peak_turnover for each in self._summaries]
@@ -113,3 +178,49 @@ class RunMeasures:
             "Dynamically unstable": ~is_stable & ~collapses,
         }
         return [(n, share_of(each[self._wrong]), "") for n, each in classes.items()]
+
+
+_SECTIONS = {
+    "Strength": RunMeasures.strength,
+    "Five buckets": RunMeasures.buckets,
+    "Early and late peaks": RunMeasures.timing,
+    "At the peak": RunMeasures.at_the_peak,
+    "Ablations": RunMeasures.ablations,
+    "Classes of wrong answers": RunMeasures.failure_classes,
+}
+
+
+def describe_runs(runs: Runs) -> str:
+    measured = {name: RunMeasures(each) for name, each in runs.items() if each}
+    if not measured:
+        raise FalterError("No answer was complete. Raise --problems, or choose a larger model.")
+    decodings = ({"sample": "Sampled"}.get(name, name.capitalize()) for name in measured)
+    header = ["Measure", *decodings, "The paper"]
+    return "\n\n".join(
+        f"## {title}\n\n{side_by_side(header, map(section, measured.values()))}"
+        for title, section in _SECTIONS.items()
+    )
+
+
+@with_settings
+def command(
+    flags: dict[str, Any],
+    data: Data = None,
+    name: Annotated[
+        Literal["gsm8k", "humanevalplus", "hotpotqa", "reclor"], typer.Option("--set")
+    ] = "gsm8k",
+    file: Annotated[Path | None, typer.Option(help="Your own copy of HotpotQA or ReClor.")] = None,
+    problems: Count = 300,
+    ray: Ray = "",
+) -> None:
+    """The experiments of arXiv 2602.02863, beside its figures. Code is run in a sandbox."""
+    if name == "humanevalplus":
+        stubs = load_problems(name, data, problems)
+        with open_workers(flags, ray) as workers:
+            runs, count = code_runs(Corpus(workers, name, stubs).build(observes=False)), len(stubs)
+    else:
+        questions = load_questions(name, data, file, problems)
+        with open_workers(flags, ray) as workers:
+            runs, count = question_runs(workers, questions), len(questions)
+    facts = f"{workers.subject.model}, {count} problems of {name}. {INTERVALS}"
+    publish("Instability", facts, describe_runs(runs))

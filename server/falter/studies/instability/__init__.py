@@ -1,1 +1,0 @@
-"""The experiments of arXiv 2602.02863."""

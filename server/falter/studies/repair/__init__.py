@@ -1,1 +1,0 @@
-"""Healing against plain resampling."""
