@@ -34,14 +34,14 @@ class Behaviour:
         return [index for index, pair in enumerate(pairs) if differ(*pair)]
 
     def is_like(self, other: "Behaviour") -> bool:
-        """Two versions that only ever raise have not been seen to be alike."""
+        """Whether they were seen to behave alike. Two that only ever raise were not."""
         pairs = list(zip(self.examples + self.inputs, other.examples + other.inputs, strict=True))
         is_seen = any(own.kind == theirs.kind == "value" for own, theirs in pairs)
         return is_seen and not any(differ(*pair) for pair in pairs)
 
 
 def fails(outcome: Outcome) -> bool:
-    """Code that was stopped may only be slow."""
+    """Whether an example failed. Code that was stopped may only be slow."""
     return outcome.meets is False and outcome.kind in ("value", "raised")
 
 
@@ -50,7 +50,7 @@ def crashes(outcome: Outcome) -> bool:
 
 
 def differ(own: Outcome, other: Outcome) -> bool:
-    """Two ways of giving no result count as the same."""
+    """Whether two outcomes differ. Two ways of giving no result count as the same."""
     is_evidence = own.is_evidence and other.is_evidence and "value" in (own.kind, other.kind)
     return is_evidence and own.key != other.key
 
@@ -84,7 +84,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class ReadingEvidence:
-    """For code that the model did not write, its other versions are changes of one line."""
+    """The other versions of code that the model only read: changes of one line."""
 
     swaps: tuple[Swap, ...]
     is_compared: bool = False  # the model has finished the doubtful lines in its own way

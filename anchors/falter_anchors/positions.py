@@ -82,7 +82,7 @@ def decode(source: bytes) -> str:
 
 
 def readable(source: bytes) -> str:
-    """For messages and prompts, where a broken character may be replaced."""
+    """Decodes for messages and prompts, where a broken character may be replaced."""
     return LINE_END.sub(b"\n", source).decode("utf-8", "replace")
 
 
@@ -107,7 +107,7 @@ class Lines:
         self._ends = [*map(add, self._starts, map(len, text.splitlines()[:-1])), len(source)]
 
     def after(self, span: Span, text: bytes) -> "Lines":
-        """Once `text` has replaced `span`. Only the lines near it are read again."""
+        """The lines once `text` has replaced `span`. Only the lines near it are read again."""
         new, growth = copy(self), len(text) - (span.end - span.start)
         new.source = b"".join((self.source[: span.start], text, self.source[span.end :]))
         # A line more on each side, since an edit can join a CR and an LF.
@@ -139,7 +139,7 @@ class Lines:
         return text[: len(text) - len(text.lstrip(b" \t\f"))].rpartition(b"\f")[2]
 
     def position(self, offset: int) -> tuple[int, int]:
-        """An offset inside a character or a line end counts as its start."""
+        """The line and column. An offset inside a character or a line end counts as its start."""
         line = self.line_of(offset)
         offset = min(offset, self._ends[line])
         if self.source[self._starts[line] : offset].isascii():
@@ -152,7 +152,7 @@ class Lines:
         return Range(*(number + 1 for offset in span for number in self.position(offset)))
 
     def offset(self, line: int, column: int) -> int:
-        """A position past the end of its line, or of the text, counts as that end."""
+        """The offset of a position. One past the end of its line or text counts as that end."""
         if line >= len(self):
             return len(self.source)
         span = self.span(line)

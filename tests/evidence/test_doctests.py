@@ -10,8 +10,7 @@ from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence
 from falter_anchors.syntax.definitions import find_definitions
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import given_draft

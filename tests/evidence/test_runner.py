@@ -7,8 +7,8 @@ from falter.evidence.runner import VersionRunner
 from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import plain
-from falter_anchors.risk.estimate import measure_features
-from falter_anchors.risk.features import FUNCTION, LINE, usable
+from falter_anchors.risk.estimate import FUNCTION, LINE, measure_features
+from falter_anchors.risk.features import usable
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.doubt import find_doubts
 from falter_anchors.trace.draft import make_draft

@@ -20,7 +20,8 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Edit, Lines, Span
 from falter_anchors.syntax import tree
 from falter_anchors.syntax.definitions import find_definitions
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.mistakes import first_error
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.recovery import parse
 from tests.lsp.results import received
 from tests.polyglot import SAMPLES
@@ -98,7 +99,7 @@ def test_after_edits_and_their_undoing_the_functions_are_those_of_the_whole(name
             edit(document, start, end, typed)
             document.now.parts  # noqa: B018
             source = document.now.source
-            if not (language.parse(source).has_error or language.first_error(source, True)):
+            if not (language.parse(source).has_error or first_error(source, language, True)):
                 assert_as_whole(document)
         for each in reversed(undoing):
             edit(document, *each)

@@ -2,8 +2,9 @@ import pytest
 
 from falter.project.notebook import Frame, as_part, is_python, opening, without_magics
 from falter_anchors.positions import Span
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.names import names_of
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK
 from falter_anchors.syntax.recovery import parse
 
 
@@ -30,7 +31,7 @@ from falter_anchors.syntax.recovery import parse
 def test_what_ipython_runs_is_valid_and_keeps_its_offsets(cell, ending):
     cell = cell.replace("\n", ending).encode()
     code = without_magics(cell)
-    assert NOTEBOOK.first_error(opening(cell) + code, True) is None
+    assert first_error(opening(cell) + code, NOTEBOOK, True) is None
     assert [*map(len, code.splitlines())] == [*map(len, cell.splitlines())]
 
 

@@ -18,7 +18,7 @@ from falter.project.cache import falter_digest
 from falter.project.keys import reading_key
 from falter.report.convert import report_checked
 from falter.settings import Settings
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.trace import Trace
 from tests.projects import function, project_with, write
 from tests.scripted import WARY

@@ -11,6 +11,7 @@ from falter.result import final
 from falter.settings import Settings
 from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.recovery import parse
 from tests.polyglot import SAMPLES, named
 
@@ -24,7 +25,7 @@ def test_a_model_fills_a_stub(engine, key):
     task = targets.require_task(syntax, source.index("total"))
     written = final(generate(job, task))
     filled = parse(written.edit.apply(syntax.source), sample.language)
-    assert sample.language.first_error(filled.source, True) is None
+    assert first_error(filled.source, sample.language, True) is None
     assert not named(filled, "total").is_stub
     assert written.assessment.lines
     assert not written.calibrated
@@ -40,7 +41,7 @@ def test_a_model_writes_the_rest_again_and_compares(engine):
     for each in candidates:
         new = each.edit.apply(syntax.source)
         assert new != syntax.source
-        assert sample.language.first_error(new, True) is None
+        assert first_error(new, sample.language, True) is None
 
 
 @pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])

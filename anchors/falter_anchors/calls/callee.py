@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from falter_anchors.calls.literals import Expression, parse_file, write
+from falter_anchors.positions import LINE_END, Lines
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Role = Literal["function", "method", "class", "static", "property", "setter", "constructor"]
@@ -66,7 +67,7 @@ class Callee:
 
     @cached_property
     def docstrings(self) -> tuple[str, ...]:
-        """As typed, then as Python reads it: `f("a\\nb")` seldom sits in a raw docstring."""
+        """The docstring as typed, then as Python reads it, since `"a\\nb"` is seldom raw there."""
         for statement in self.node.body:
             match statement:
                 case ast.Expr(ast.Constant(str(text)) as node):
@@ -83,12 +84,12 @@ class Callee:
         return re.sub(r"\\(\\|\n)", lambda escape: escape[1].strip(), match[2])
 
 
-def find_subject(source: bytes, offset: int) -> Callee | None:
-    """None if the file does not compile, or the function cannot be reached from outside."""
+def find_callee(source: bytes, offset: int) -> Callee | None:
+    """The function at `offset`. None if the file is broken, or it cannot be called from outside."""
     text, module = _parse_file(source)
     if module is None or not 0 <= offset <= len(source):
         return None
-    line = len(re.findall(rb"\r\n|\r|\n", source[:offset])) + 1
+    line = len(LINE_END.findall(source[:offset])) + 1
     for node, owners in _functions(module.body, ()):
         first = min(each.lineno for each in (node, *node.decorator_list))
         last = node.end_lineno or node.lineno
@@ -101,11 +102,10 @@ def find_subject(source: bytes, offset: int) -> Callee | None:
 
 
 def function_offsets(source: bytes) -> list[int]:
-    """Of every function and method that can be reached from outside, overloads aside."""
-    module = _parse_file(source)[1]
-    starts = [0, *(each.end() for each in re.finditer(rb"\r\n|\r|\n", source))]
+    """Where each function and method starts that can be called from outside, overloads aside."""
+    module, lines = _parse_file(source)[1], Lines(source)
     return [
-        starts[node.lineno - 1] + node.col_offset
+        lines.span(node.lineno - 1).start + node.col_offset
         for node, _ in _functions(module.body if module else (), ())
         if "overload" not in map(last_name, node.decorator_list)
     ]
@@ -122,7 +122,7 @@ def _functions(
 
 
 def statements(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """Those of one scope, looking inside `if` and `try`."""
+    """The statements of one scope, looking inside `if` and `try`."""
     for statement in body:
         if isinstance(statement, ast.If | ast.Try):
             yield from statements([*statement.body, *statement.orelse])

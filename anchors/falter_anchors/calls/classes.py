@@ -49,7 +49,7 @@ def _is_abstract(node: ast.ClassDef, classes: Classes) -> bool:
 def constructor(
     node: ast.ClassDef, classes: Classes
 ) -> tuple[tuple[Parameter, ...], Function | None]:
-    """Its parameters, and the method that takes them if one is written out."""
+    """The constructor's parameters, and the method that takes them if one is written out."""
     family = lineage(node, classes)
     for each in family:
         methods = {m.name: m for m in statements(each.body) if isinstance(m, Function)}

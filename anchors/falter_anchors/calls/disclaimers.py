@@ -38,7 +38,7 @@ _FRESH_START = re.compile(r"\b(?:now|examples?(?=\s*:)|correct(?=\s*:))\b", re.I
 _REACH = 1000
 
 
-def is_disowned(text: str, start: int) -> bool:
+def is_disclaimed(text: str, start: int) -> bool:
     """Whether the words around the example at `start` keep it from being a promise."""
     before = _QUOTED.sub("''", text[max(start - _REACH, 0) : start])
     sentence = re.split(rf"{_FULL_STOP}|(?<![:\s])\s*\n\s*\n", before)[-1]

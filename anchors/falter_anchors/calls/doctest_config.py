@@ -36,7 +36,7 @@ class DoctestConfig:
     required: tuple[str, ...] = ()  # modules without which the examples are skipped
 
 
-def runner_of(subject: Callee, neighbours: Neighbours | None) -> DoctestConfig:
+def config_of(callee: Callee, neighbours: Neighbours | None) -> DoctestConfig:
     options: dict[str, str] = {}
     namespace: dict[str, str] = {}
     for folder in neighbours.path.parents if neighbours else ():
@@ -50,17 +50,15 @@ def runner_of(subject: Callee, neighbours: Neighbours | None) -> DoctestConfig:
     flags = set(_FLAG.findall(" ".join([*listed, *_XDOCTEST_OPTIONS.findall(added)])))
     if "--xdoc" in added or "xdoctest_options" in options:
         flags.add("XDOCTEST")
-    if _XDOCTEST_DIRECTIVE.search(subject.text):
+    if _XDOCTEST_DIRECTIVE.search(callee.text):
         flags.add("XDOCTEST")
-    if _names(subject, _declared(subject, "__doctest_skip__")):
+    if _names(callee, _declared(callee, "__doctest_skip__")):
         flags.add("SKIP")
-    return DoctestConfig(
-        frozenset(flags), _tolerance(options), namespace, tuple(_required(subject))
-    )
+    return DoctestConfig(frozenset(flags), _tolerance(options), namespace, tuple(_required(callee)))
 
 
 def _options(path: Path, source: bytes | None) -> dict[str, str]:
-    """Empty unless the file configures a runner. Lists are joined, as in an INI file."""
+    """The options that a file gives a runner, if any. Lists are joined, as in an INI file."""
     found: dict[str, Any] = {}
     with suppress(ValueError, ConfigError, AttributeError, TypeError):  # the runner's to report
         text = (source or b"").decode("utf-8-sig")
@@ -124,8 +122,8 @@ def _given(nodes: list[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
                         yield from zip(names, table.values, strict=True)
 
 
-def _declared(subject: Callee, variable: str) -> Any:
-    for statement in statements(subject.module.body):
+def _declared(callee: Callee, variable: str) -> Any:
+    for statement in statements(callee.module.body):
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 if name == variable and value:
@@ -133,15 +131,15 @@ def _declared(subject: Callee, variable: str) -> Any:
     return None
 
 
-def _names(subject: Callee, patterns: object) -> bool:
+def _names(callee: Callee, patterns: object) -> bool:
     """Whether any of doctestplus's patterns names the function."""
-    name = ".".join(filter(None, (subject.owner_name, subject.name)))
+    name = ".".join(filter(None, (callee.owner_name, callee.name)))
     listed = patterns if isinstance(patterns, list | tuple | set) else [patterns]
     return any(isinstance(each, str) and fnmatchcase(name, each) for each in listed)
 
 
-def _required(subject: Callee) -> Iterator[str]:
-    table = _declared(subject, "__doctest_requires__")
+def _required(callee: Callee) -> Iterator[str]:
+    table = _declared(callee, "__doctest_requires__")
     for patterns, modules in table.items() if isinstance(table, dict) else ():
-        if _names(subject, patterns) and isinstance(modules, list | tuple):
+        if _names(callee, patterns) and isinstance(modules, list | tuple):
             yield from (re.split(r"[^\w.]", str(each))[0] for each in modules)

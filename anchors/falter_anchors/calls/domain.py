@@ -43,7 +43,7 @@ def _type_of(value: Any) -> str:
 
 
 def _by_item_type(values: Sequence[Any]) -> dict[str, list[Any]]:
-    """A list of numbers and a list of words are no licence for a list of both."""
+    """Groups collections by what they hold, so that no list of numbers and words is made up."""
     groups: dict[str, list[Any]] = {}
     for value in values if isinstance(values[0], list | tuple | set) else ():
         leaves = members(value)

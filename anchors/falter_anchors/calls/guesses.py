@@ -131,7 +131,7 @@ def _parents(node: Function) -> Parents:
 
 
 def _named(names: set[str], parents: Parents) -> Test:
-    """Follows plain copies, such as `rest = n`."""
+    """A test for these names, and for plain copies such as `rest = n`."""
     copies = {
         parent.targets[0].id
         for child, parent in parents.items()

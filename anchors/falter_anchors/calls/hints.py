@@ -68,7 +68,7 @@ class Hints:
         self._scope, self._owners = scope, owners
 
     def typings(self, parameter: Parameter, node: Function | None, depth: int = 0) -> list[Shape]:
-        """The likeliest shape first. Only a guess has a rival."""
+        """A parameter's shapes, the likeliest first. Only a guess has a rival."""
         docstring = (node and ast.get_docstring(node)) or ""
         stated = self.shape(parameter.hint, depth)
         if stated is None and parameter.hint is None:
@@ -89,7 +89,7 @@ class Hints:
         return [suit_name(stated, parameter.name)]
 
     def shape(self, hint: ast.expr | None, depth: int = 0) -> Shape | None:
-        """None where the hint says nothing that we can use."""
+        """The shape that a hint stands for. None where it says nothing that we can use."""
         if hint is None or depth > _DEEPEST:
             return None
         match hint:
@@ -226,7 +226,7 @@ class Hints:
     def _constructor(
         self, node: ast.ClassDef, hops: int = 0
     ) -> tuple["Hints", tuple[Parameter, ...], Function | None]:
-        """It may be inherited from another file, whose names its hints then use."""
+        """The constructor, with the hints of the file that it is inherited from."""
         parameters, method = classes.constructor(node, self._scope.classes)
         if not parameters and method is None and hops < _DEEPEST:
             for base in (b for c in classes.lineage(node, self._scope.classes) for b in c.bases):
@@ -251,7 +251,7 @@ def _of_default(parameter: Parameter) -> Shape | None:
 
 
 def _documented(parameter: Parameter, docstring: str) -> ast.expr | None:
-    """In the manner of Google, NumPy or Sphinx."""
+    """The type that the docstring gives, in the manner of Google, NumPy or Sphinx."""
     name = re.escape(parameter.name)
     found = re.search(
         rf"^[ \t*-]*{name} ?\(([^)\n]+)\) ?[:-]|^[ \t]*{name} : (.+)|:type {name}: (.+)"

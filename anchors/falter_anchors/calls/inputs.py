@@ -7,13 +7,11 @@ from random import Random
 from typing import Any, Literal
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.callee import find_subject
-from falter_anchors.calls.plans import CallPlan, make_plans
+from falter_anchors.calls.callee import find_callee
+from falter_anchors.calls.plans import CallPlan, Seed, make_plans, seed_of
 from falter_anchors.calls.scopes import Neighbours
-from falter_anchors.calls.seeds import Seed, seed_of
 from falter_anchors.calls.shapes import holds
-from falter_anchors.calls.values import draw_arguments, edges
-from falter_anchors.calls.variation import vary
+from falter_anchors.calls.values import draw_arguments, edges, vary
 
 # "example": an example's own arguments.
 # "varied": a small change of those, which keeps their evident shape and domain.
@@ -42,11 +40,11 @@ def make_inputs(
     neighbours: Neighbours | None = None,
 ) -> list[Input]:
     """At most `count` distinct calls: the examples' own, then a mix that can be cut anywhere."""
-    subject = find_subject(source, offset)
-    if subject is None or count <= 0:
+    callee = find_callee(source, offset)
+    if callee is None or count <= 0:
         return []
-    seeds = [seed_of(subject, each) for each in examples]
-    plans = make_plans(subject, [each for each in seeds if each], neighbours)
+    seeds = [seed_of(callee, each) for each in examples]
+    plans = make_plans(callee, [each for each in seeds if each], neighbours)
     rng = Random(seed)
     found: dict[Call, Origin] = {}
     for example, own in zip(examples, seeds, strict=True):
@@ -75,13 +73,13 @@ def make_inputs(
 
 def domain_test(source: bytes, offset: int, examples: Sequence[Call]) -> Callable[[Call], bool]:
     """Whether a call is as valid as the ordinary inputs are. Shrinking alone does not care."""
-    subject = find_subject(source, offset)
-    if subject is None:
+    callee = find_callee(source, offset)
+    if callee is None:
         return lambda call: True
-    plans = make_plans(subject, [seed for each in examples if (seed := seed_of(subject, each))])
+    plans = make_plans(callee, [seed for each in examples if (seed := seed_of(callee, each))])
 
     def is_valid(call: Call) -> bool:
-        own = seed_of(subject, call)
+        own = seed_of(callee, call)
         return own is None or not plans or any(plan.admits(own.values) for plan in plans)
 
     return is_valid

@@ -28,7 +28,7 @@ def parse(text: str) -> ast.Module | None:
 
 
 def parse_file(source: bytes) -> tuple[str, ast.Module | None]:
-    """Syntax that is newer than this Python is read in an older spelling, on the same lines."""
+    """The text and its tree. Syntax that this Python lacks is respelled, on the same lines."""
     text = re.sub(r"\r\n?", "\n", source.decode("utf-8-sig", "replace"))
     return text, parse(text) or parse(for_compiler(text.encode()).decode(errors="replace"))
 
@@ -64,7 +64,7 @@ class _JsonNames(ast.NodeTransformer):
 
 
 def parse_loosely(text: str) -> ast.expr | None:
-    """As people write in prose: with `true` for `True`."""
+    """Parses an expression as people write it in prose: with `true` for `True`."""
     node = parse_expression(text)
     # A trailing comment would be dropped unread, and it may qualify the value.
     if node is None or ("#" in text and parse_expression(f"({text.strip()})") is None):
@@ -92,7 +92,7 @@ def write(value: Any) -> str:
 
 
 def members(value: Any) -> list[Any]:
-    """In a repeatable order."""
+    """A collection's items, in a repeatable order."""
     if isinstance(value, set):
         return sorted(value, key=lambda each: (len(write(each)), write(each)))
     return list(value)

@@ -81,7 +81,7 @@ def shared_by(examples: Sequence[Mapping[str, Any]]) -> list[Relation]:
 
 
 def _is_evident(relation: Relation, examples: Sequence[Mapping[str, Any]]) -> bool:
-    """One example satisfies many relations by chance."""
+    """Whether the examples can vouch for a relation. One satisfies many by chance."""
     if relation.tie in ("item", "at most", "last index"):
         return len(examples) > 1 or _is_range(relation.first, relation.second)
     if relation.tie == "as long as":
@@ -97,9 +97,9 @@ def _is_range(first: str, second: str) -> bool:
     return is_bounds or f"{first} {second}".lower() in _RANGES
 
 
-def suggested(subject: Callee, shapes: Mapping[str, Shape], prose: str) -> Iterator[Relation]:
-    """Without examples: from names, from the body, and from the docstring."""
-    body = "\n".join(map(ast.unparse, subject.node.body))
+def suggested(callee: Callee, shapes: Mapping[str, Shape], prose: str) -> Iterator[Relation]:
+    """The relations that names, the body and the docstring suggest, where there is no example."""
+    body = "\n".join(map(ast.unparse, callee.node.body))
     sequences = [name for name, shape in shapes.items() if shape.kind in SEQUENCES]
     numbers = [name for name, shape in shapes.items() if shape.kind in ("int", "float")]
     for first, second in permutations(sequences, 2):

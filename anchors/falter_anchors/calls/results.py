@@ -43,8 +43,8 @@ _TOKEN = re.compile(
 _LONGEST = 4000  # characters in one value
 
 
-def promised(subject: Callee, text: str) -> str | None:
-    """`text` starts just after the call."""
+def promised(callee: Callee, text: str) -> str | None:
+    """The result or exception that `text`, which starts just after a call, promises."""
     if raised := _RAISES.match(text):
         return f"Traceback (most recent call last):\n  ...\n{raised[1]}"
     link = _LINK.match(text)
@@ -56,19 +56,19 @@ def promised(subject: Callee, text: str) -> str | None:
     rest = text[link.end() :]
     while again := re.match(rf"(?:{ARROW}|{VERB})[ \t:`]*", rest, re.IGNORECASE):
         rest = rest[again.end() :]
-    return result(subject, rest, is_whole_line=is_weak)
+    return result(callee, rest, is_whole_line=is_weak)
 
 
-def result(subject: Callee, text: str, is_whole_line: bool = False) -> str | None:
+def result(callee: Callee, text: str, is_whole_line: bool = False) -> str | None:
     """The value that `text` starts with, as Python writes it."""
     text = re.sub(r"^[ \t]*\n?[ \t`]*", "", text)
     is_chain = False
     while (step := _CHAIN.match(text)) and "\n" not in step[0]:
         text, is_chain = text[step.end() :], True
-    returns = last_name(subject.node.returns).lower()
+    returns = last_name(callee.node.returns).lower()
     start = leading_literal(text)
     if start is None:
-        return None if is_chain or is_whole_line else _bare_word(subject, text)
+        return None if is_chain or is_whole_line else _bare_word(callee, text)
     node, rest = start
     if returns == "tuple" and rest.startswith(","):
         whole = parse_loosely(text.partition("\n")[0].rstrip(". "))
@@ -85,10 +85,10 @@ def result(subject: Callee, text: str, is_whole_line: bool = False) -> str | Non
     return ast.unparse(node)
 
 
-def _bare_word(subject: Callee, text: str) -> str | None:
+def _bare_word(callee: Callee, text: str) -> str | None:
     """`YES` for `"YES"`, if the docstring quotes that word elsewhere."""
     word = re.match(r"([A-Za-z]+)\.?[ \t]*(\n|$)", text)
-    if word and re.search(rf"[\"']{word[1]}[\"']", re.sub(r"\(.*\)", "", subject.docstrings[0])):
+    if word and re.search(rf"[\"']{word[1]}[\"']", re.sub(r"\(.*\)", "", callee.docstrings[0])):
         return repr(word[1])
     return None
 

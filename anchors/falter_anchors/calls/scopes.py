@@ -27,12 +27,13 @@ class Neighbours:
 
 
 @dataclass
-class Project:
+class ModuleTable:
+    """The files that have been read for one function."""
+
     neighbours: Neighbours | None
     root: Path = Path()
-    scopes: dict[str, "ModuleScope | None"] = field(
-        default_factory=dict
-    )  # the function's own is first
+    # The function's own is first.
+    scopes: dict[str, "ModuleScope | None"] = field(default_factory=dict)
     # The statement that makes a name visible, for names that the function's file lacks.
     setup: dict[str, str] = field(default_factory=dict)
 
@@ -54,23 +55,25 @@ def _parse(source: bytes) -> ast.Module | None:
 
 
 def home_scope(module: ast.Module, neighbours: Neighbours | None) -> "ModuleScope":
-    project, name, is_package = Project(neighbours), "", False
+    modules, name, is_package = ModuleTable(neighbours), "", False
     if neighbours:
         root = neighbours.path.parent
         while root != root.parent and neighbours.source(root / "__init__.py") is not None:
             root = root.parent
-        project.root, is_package = root, neighbours.path.stem == "__init__"
+        modules.root, is_package = root, neighbours.path.stem == "__init__"
         name = ".".join(neighbours.path.relative_to(root).with_suffix("").parts)
         name = name.removesuffix(".__init__")
-    project.scopes[name] = scope = ModuleScope(module, project, name, is_package)
+    modules.scopes[name] = scope = ModuleScope(module, modules, name, is_package)
     return scope
 
 
 class ModuleScope:
     """The top level of one file."""
 
-    def __init__(self, module: ast.Module, project: Project, name: str, is_package: bool) -> None:
-        self.project, self._name = project, name
+    def __init__(
+        self, module: ast.Module, modules: ModuleTable, name: str, is_package: bool
+    ) -> None:
+        self.modules, self._name = modules, name
         self._package = name.split(".")[: None if is_package else -1]
         self.classes: dict[str, ast.ClassDef] = {}
         self.aliases: dict[str, ast.expr] = {}
@@ -109,10 +112,10 @@ class ModuleScope:
 
     @property
     def home(self) -> "ModuleScope":
-        return next(iter(self.project.scopes.values())) or self
+        return next(iter(self.modules.scopes.values())) or self
 
     def origin(self, dotted: str) -> str:
-        """In full, or empty if it is not imported."""
+        """An imported name in full, or empty if it is not imported."""
         first, dot, rest = dotted.partition(".")
         return f"{self._origins[first]}{dot}{rest}" if first in self._origins else ""
 
@@ -124,7 +127,7 @@ class ModuleScope:
             return self, found
         places = [self.origin(dotted), *(f"{each}.{dotted}" for each in self._stars)]
         for module, _, name in (each.rpartition(".") for each in places if hops < _MOST_HOPS):
-            if (scope := self.project.scope(module)) and (far := scope.find(name, hops + 1)):
+            if (scope := self.modules.scope(module)) and (far := scope.find(name, hops + 1)):
                 return far
         return None
 
@@ -140,7 +143,7 @@ class ModuleScope:
             return dotted
         statement = f"from {self._name} import {dotted}"
         is_taken = dotted in {*home.classes, *home.aliases, *home._functions, *home._sure}
-        if not is_taken and self.project.setup.setdefault(dotted, statement) == statement:
+        if not is_taken and self.modules.setup.setdefault(dotted, statement) == statement:
             return dotted
         return f"__import__({self._name!r}, fromlist='_').{dotted}"
 

@@ -68,7 +68,7 @@ def one_of(*expressions: str, is_guess: bool = False) -> Shape:
 
 
 def has_type(value: Any, shape: Shape) -> bool:
-    """Lenient, as hints are: a list will do for a tuple, and an int for a float."""
+    """Whether a value has the shape's type. A list will do for a tuple, and an int for a float."""
     if isinstance(value, Expression) or shape.is_guess or shape.is_open or shape.kind == "object":
         return True
     match shape.kind:

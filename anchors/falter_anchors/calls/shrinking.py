@@ -8,20 +8,21 @@ from typing import Any
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.literals import (
-    Expression,
+    is_literal,
     is_number,
     members,
     parse_expression,
     read,
     write,
 )
+from falter_anchors.positions import Edit, Lines, Span, apply_edits
 
 _MOST = 24
 _SIZED = (str, bytes, list, tuple, set, dict)
 
 
 def size(call: Call) -> tuple[int, ...]:
-    """Statements of setup, then items and characters, then magnitude, then length as text."""
+    """A key that orders calls: by setup, items and characters, magnitude, and length as text."""
     weights = [_weigh(read(node)) for node in _literals(parse_expression(call.code))]
     return (len(call.setup), sum(w[0] for w in weights), sum(w[1] for w in weights), len(call.code))
 
@@ -49,22 +50,21 @@ def _literals(node: ast.AST | None) -> list[ast.expr]:
             return []
         case ast.Subscript(inner):
             return _literals(inner)
-        case ast.expr() if not isinstance(read(node), Expression):
+        case ast.expr() if is_literal(node):
             return [node]
     found = [each for child in ast.iter_child_nodes(node) for each in _literals(child)]
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))
 
 
 def _rewrite(code: str, nodes: Sequence[ast.expr], values: Sequence[Any]) -> str:
-    text = code.encode()
-    starts = [0]
-    for line in text.splitlines(keepends=True):
-        starts.append(starts[-1] + len(line))
-    for node, value in reversed(list(zip(nodes, values, strict=True))):
-        start = starts[node.lineno - 1] + node.col_offset
-        end = starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
-        text = text[:start] + write(value).encode() + text[end:]
-    return text.decode()
+    lines = Lines(code.encode())
+
+    def place(node: ast.expr) -> Span:
+        start, end = lines.span(node.lineno - 1).start, lines.span((node.end_lineno or 1) - 1).start
+        return Span(start + node.col_offset, end + (node.end_col_offset or 0))
+
+    edits = (Edit(place(n), write(value).encode()) for n, value in zip(nodes, values, strict=True))
+    return apply_edits(lines.source, edits).decode()
 
 
 def _weigh(value: Any) -> tuple[int, int]:
@@ -83,7 +83,7 @@ def _weigh(value: Any) -> tuple[int, int]:
 
 
 def _in_turn(streams: Sequence[Iterator[Any]]) -> Iterator[Any]:
-    """One from each, so that a long argument cannot crowd out the others."""
+    """Takes one from each in turn, so that a long argument cannot crowd out the others."""
     gap = object()
     return (
         each for each in chain(*islice(zip_longest(*streams, fillvalue=gap), 99)) if each is not gap
@@ -159,7 +159,7 @@ def _plainer(items: list[Any]) -> Iterator[list[Any]]:
 
 
 def _narrower(rows: list[Any]) -> Iterator[list[Any]]:
-    """A table loses whole columns."""
+    """Cuts whole columns from a table."""
     if rows and all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
         for cut in _cuts(len(rows[0])):
             yield [_cut(row, *cut) for row in rows]

@@ -19,23 +19,23 @@ _ALL_POSITIVE = (
 
 
 class Wording:
-    """Leaves out the examples, so that withholding them from `make_inputs` withholds them."""
+    """A docstring's prose, without its examples, so that `make_inputs` can be kept from them."""
 
-    def __init__(self, subject: Callee) -> None:
-        docstring = subject.docstrings[-1]
+    def __init__(self, callee: Callee) -> None:
+        docstring = callee.docstrings[-1]
         skipped = {line for entry in entries(docstring) for line in entry.lines}
         example = re.compile(
-            rf"{re.escape(subject.name)} ?\(|[-=]>|[\u2190-\u21ff\u2794-\u27ff]|\w ?= ?[\[(\"'\d-]"
+            rf"{re.escape(callee.name)} ?\(|[-=]>|[\u2190-\u21ff\u2794-\u27ff]|\w ?= ?[\[(\"'\d-]"
             r"|^\W*(input|output|assert)s?\b.*[:=]|^\s*[\[(\"'{]",
             re.IGNORECASE,
         )
         lines = enumerate(docstring.split("\n"))
         self.text = "\n".join(x for at, x in lines if at not in skipped and not example.search(x))
-        self._names = [each.name for each in subject.parameters]
-        self._topic = f"{subject.name.replace('_', ' ')} {self.text}".lower()
+        self._names = [each.name for each in callee.parameters]
+        self._topic = f"{callee.name.replace('_', ' ')} {self.text}".lower()
         compared = [
             each.value
-            for node in ast.walk(subject.node)
+            for node in ast.walk(callee.node)
             if isinstance(node, ast.Compare | ast.MatchValue)
             for each in ast.walk(node)
             if isinstance(each, ast.Constant)
@@ -49,11 +49,11 @@ class Wording:
         ]
         self._numbers = [each + step for each in limits[:6] for step in (0, -1, 1)]
 
-    def heed(self, shape: Shape, name: str, seen: tuple[Any, ...] = ()) -> Shape:
+    def adjust(self, shape: Shape, name: str, seen: tuple[Any, ...] = ()) -> Shape:
         """Narrows or widens the shape, but never so as to rule out a value `seen` in an example."""
-        heeded = self._heed(shape, self._about(name), is_learned=bool(seen))
-        if all(holds(each, heeded) for each in seen):
-            return heeded
+        adjusted = self._adjust(shape, self._about(name), is_learned=bool(seen))
+        if all(holds(each, adjusted) for each in seen):
+            return adjusted
         return shape
 
     def _about(self, name: str) -> str:
@@ -67,10 +67,10 @@ class Wording:
         kept = (s for s in sentences if names(s, name) or not any(names(s, n) for n in self._names))
         return " ".join(f"{name.replace('_', ' ')}. {'. '.join(kept)}".lower().split())
 
-    def _heed(self, shape: Shape, words: str, is_learned: bool) -> Shape:
+    def _adjust(self, shape: Shape, words: str, is_learned: bool) -> Shape:
         if shape.kind in ("choice", "object", "fields"):
             return shape
-        parts = tuple(self._heed(each, words, is_learned) for each in shape.parts)
+        parts = tuple(self._adjust(each, words, is_learned) for each in shape.parts)
         shape = replace(shape, parts=parts)
         if shape.kind in ("int", "float"):
             return self._number(shape, words)

@@ -29,7 +29,7 @@ def choose(
     candidates: Sequence[Candidate[_Finding]],
     is_suppressed: Callable[[_Finding], bool] = lambda finding: False,
 ) -> list[_Finding]:
-    """The gravest first. A suppressed finding hides no other."""
+    """The findings to show, the gravest first. A suppressed finding hides no other."""
     shown: dict[int, _Finding] = {}
     for number, each in enumerate(without(candidates, is_suppressed)):
         if shown.keys().isdisjoint(each.behind):

@@ -19,7 +19,7 @@ def may_ignore(source: bytes) -> bool:
 
 
 def is_ignored(finding: Finding, syntax: Syntax) -> bool:
-    """Only comments on the function's own lines count, so its result holds wherever it moves."""
+    """Whether a comment silences it. Only the function's own count, so that it may move."""
     if not may_ignore(syntax.source):
         return False
     offset, lines = finding.span.start, syntax.lines
@@ -44,7 +44,7 @@ def _names(comment: bytes, code: str) -> bool:
 
 
 def _covered(syntax: Syntax, parts: Roles, comment: Node) -> Iterator[Span]:
-    """Its line, and each statement on that line. Of one that opens a block, only the head."""
+    """What a comment covers: its line, and each statement there, or the head of a block."""
     line = syntax.lines.around(comment.start_byte)
     yield line
     words = [each for each in syntax.leaves(line) if not parts.nearest(each, "comment")]

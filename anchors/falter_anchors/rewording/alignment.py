@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -11,7 +10,7 @@ from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace import Trace
 from falter_anchors.trace.anchors import Anchor, code_anchors, reasoning_anchors
 from falter_anchors.trace.code_lines import code_lines
-from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.draft import Draft, once_per_draft
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class KeyedAnchor:
 
 
 def is_same_code(one: Draft, other: Draft) -> bool:
-    """Up to comments, messages, quotes, and the names of variables and parameters."""
+    """Whether two drafts match, comments, messages, quotes and the names of variables aside."""
 
     def spelled(draft: Draft) -> tuple[list[bytes], list[tuple[int, int]]]:
         layout = [(line.depth, len(line.shape)) for line in code_lines(draft)]
@@ -34,25 +33,21 @@ def is_same_code(one: Draft, other: Draft) -> bool:
     return spelled(one) == spelled(other)
 
 
-@lru_cache(maxsize=64)
-def code_marks(draft: Draft, tells_variables: bool = False) -> tuple[KeyedAnchor, ...]:
-    """Variables are first left alike, since one new variable would renumber all after it."""
+@once_per_draft
+def keyed_anchors(draft: Draft, tells_variables: bool = False) -> tuple[KeyedAnchor, ...]:
+    """The code's anchors. By default variables look alike, as a new one renumbers the rest."""
     words, lines = _words(draft, tells_variables), code_lines(draft)
     roles = draft.syntax.roles("anchors", draft.span)
-    marks = []
+    anchors = []
     for anchor in code_anchors(draft):
         if (span := anchor.span) is None or not (own := [w for at, w in words if span.covers(at)]):
             continue
         depth = next((e.depth for e in reversed(lines) if e.span.start <= span.start), 0)
         callee = _callee(own) if any(span_of(each) == span for each in roles["call"]) else b""
         shape = (b"%d" % depth, *own)
-        marks.append(
-            (
-                span,
-                KeyedAnchor(anchor, readable(span.of(draft.source)), (anchor.kind, callee), shape),
-            )
-        )
-    return tuple(mark for _, mark in sorted(marks, key=lambda e: (e[0].start, -e[0].end)))
+        keyed = KeyedAnchor(anchor, readable(span.of(draft.source)), (anchor.kind, callee), shape)
+        anchors.append((span, keyed))
+    return tuple(keyed for _, keyed in sorted(anchors, key=lambda e: (e[0].start, -e[0].end)))
 
 
 def _callee(call: Sequence[bytes]) -> bytes:
@@ -96,12 +91,12 @@ def _words(draft: Draft, tells_variables: bool) -> list[tuple[Span, bytes]]:
     return found
 
 
-def reasoning_marks(reasoning: Trace, draft: Draft) -> list[KeyedAnchor]:
-    marks = []
+def keyed_reasoning(reasoning: Trace, draft: Draft) -> list[KeyedAnchor]:
+    anchors = []
     for anchor in reasoning_anchors(reasoning, draft):
         steps = reasoning.steps[anchor.steps.start : anchor.steps.stop]
         text = b"".join(step.chosen.text for step in steps).strip(b" \n`")
         # "sort", "Sorting" and "sorted" are one strategy.
         name = text.lower()[:4] if anchor.kind == "strategy" else text
-        marks.append(KeyedAnchor(anchor, readable(text), (anchor.kind, name)))
-    return marks
+        anchors.append(KeyedAnchor(anchor, readable(text), (anchor.kind, name)))
+    return anchors

@@ -14,7 +14,7 @@ _QUOTES = '"""'
 
 
 def doctest_of(call: Call, outcome: Outcome) -> list[str] | None:
-    """Its lines. None for a result that is no literal, has effects, or was shortened."""
+    """The doctest's lines. None for a result that is no literal, has effects, or was shortened."""
     code, result = call.code, [outcome.text]
     node = parse_expression(outcome.text)
     if outcome.kind == "raised" and outcome.error:
@@ -31,7 +31,7 @@ def doctest_of(call: Call, outcome: Outcome) -> list[str] | None:
 
 
 def add_doctest(task: Task, lines: list[str]) -> Edit:
-    """For the function of a task that writes a whole body."""
+    """The edit that adds these lines to the docstring, for a task that writes a whole body."""
     function, source = task.function, task.source
     assert function
     indent = decode(task.indent)

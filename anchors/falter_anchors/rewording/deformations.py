@@ -8,9 +8,9 @@ from typing import Literal
 
 from falter_anchors.rewording.alignment import (
     KeyedAnchor,
-    code_marks,
     is_same_code,
-    reasoning_marks,
+    keyed_anchors,
+    keyed_reasoning,
 )
 from falter_anchors.trace import Trace
 from falter_anchors.trace.anchors import ALIGNED_WITHIN
@@ -39,9 +39,9 @@ class Shift:
 
     @property
     def kind(self) -> str:
-        mark = self.clean or self.perturbed
-        assert mark
-        return mark.anchor.kind
+        keyed = self.clean or self.perturbed
+        assert keyed
+        return keyed.anchor.kind
 
     @property
     def place(self) -> KeyedAnchor | None:
@@ -57,7 +57,7 @@ class Deformation:
 
     @property
     def main(self) -> Shift | None:
-        """Writing goes forward, so the first one explains the rest. A lost loop says more."""
+        """The shift that explains the rest: a lost loop, or else the first one."""
         placed = [each for each in self.shifts if each.place]
         lost = [e for e in placed if e.how == "vanished" and e.kind in ("loop", "recursion")]
         own = [each for each in placed if each.clean and each.kind != "call"]
@@ -65,24 +65,24 @@ class Deformation:
 
 
 def deform_code(clean: Draft, perturbed: Draft) -> Deformation:
-    """It branches when a step of its plan goes and another comes."""
-    before, after = code_marks(clean), code_marks(perturbed)
+    """Compares two drafts. Code branches when a step of its plan goes and another comes."""
+    before, after = keyed_anchors(clean), keyed_anchors(perturbed)
     shifts = _align(before, after)
     if not shifts and not is_same_code(clean, perturbed):
-        shifts = _align(code_marks(clean, True), code_marks(perturbed, True))
+        shifts = _align(keyed_anchors(clean, True), keyed_anchors(perturbed, True))
     steps = {each.how for each in shifts if each.kind in _PLAN_KINDS}
     ratio = max(len(after), 1) / max(len(before), 1)
     return Deformation(_kind(steps >= {"appeared", "vanished"}, ratio), ratio, shifts)
 
 
 def deform_reasoning(clean: tuple[Trace, Draft], perturbed: tuple[Trace, Draft]) -> Deformation:
-    """Each is the reasoning, and the code that followed it."""
+    """Compares two reasonings, each given with the code that followed it."""
     (before, _), (after, _) = clean, perturbed
     spikes = [len(find_spikes(measure(each.steps))) for each in (before, after)]
     markers = [len(_RECONSIDERING.findall(each.text)) for each in (before, after)]
     forks = spikes[1] - spikes[0] >= _MORE_SPIKES or markers[1] > markers[0]
     ratio = max(len(after.steps), 1) / max(len(before.steps), 1)
-    old, new = reasoning_marks(*clean), reasoning_marks(*perturbed)
+    old, new = keyed_reasoning(*clean), keyed_reasoning(*perturbed)
     shifts = _align(old, new)
     if abs(ratio - 1) > ALIGNED_WITHIN:
         shifts += (Shift("moved", old[-1], new[-1]),)
@@ -95,12 +95,12 @@ def _kind(forks: bool, ratio: float) -> Kind:
     return "lengthening" if ratio >= LONGER else "simplification" if ratio <= SHORTER else "stable"
 
 
-def counterpart(mark: KeyedAnchor, clean: Draft, other: Draft) -> KeyedAnchor | None:
+def counterpart(keyed: KeyedAnchor, clean: Draft, other: Draft) -> KeyedAnchor | None:
     """The same anchor in other code, if that has it."""
-    ours, theirs = code_marks(clean), code_marks(other)
+    ours, theirs = keyed_anchors(clean), keyed_anchors(other)
     for first, start, size in _matcher(ours, theirs).get_matching_blocks():
         for offset in range(size):
-            if ours[first + offset].anchor == mark.anchor:
+            if ours[first + offset].anchor == keyed.anchor:
                 return theirs[start + offset]
     return None
 
@@ -108,12 +108,12 @@ def counterpart(mark: KeyedAnchor, clean: Draft, other: Draft) -> KeyedAnchor | 
 def _matcher(
     before: Sequence[KeyedAnchor], after: Sequence[KeyedAnchor]
 ) -> SequenceMatcher[object]:
-    old, new = ([(each.role, each.shape) for each in marks] for marks in (before, after))
+    old, new = ([(each.role, each.shape) for each in anchors] for anchors in (before, after))
     return SequenceMatcher[object](None, old, new, autojunk=False)
 
 
 def _align(before: Sequence[KeyedAnchor], after: Sequence[KeyedAnchor]) -> tuple[Shift, ...]:
-    """What is left over beside the longest shared sequence has moved, changed, gone or come."""
+    """The anchors beside the longest shared sequence, as moved, changed, gone or come."""
     gaps = [each[1:] for each in _matcher(before, after).get_opcodes() if each[0] != "equal"]
     free = [n for _, _, start, end in gaps for n in range(start, end)]
     pairs: dict[int, tuple[How, int]] = {}

@@ -82,7 +82,7 @@ class Perturber:
         return _LACKS[operator]
 
     def perturb(self, operator: Operator, attempt: int = 0) -> Perturbation | None:
-        """By any operator but the paraphrase, which takes a model."""
+        """Draws a perturbation by any operator but the paraphrase, which takes a model."""
         options = self._options_of(operator)
         if not options:
             return None
@@ -92,7 +92,7 @@ class Perturber:
         return Perturbation(operator, tuple(chance.choice(options[n]) for n in sorted(chosen)))
 
     def distinct(self, operators: tuple[Operator, ...] = ORDER) -> Iterator[Perturbation]:
-        """One by each operator in turn, and then round again."""
+        """Yields one perturbation by each operator in turn, and then goes round again."""
         seen = set()
         for attempt in range(_ROUNDS):
             for operator in operators:

@@ -38,7 +38,7 @@ class Description:
         return " ".join(self.docstring.text[self.extent.start : self.extent.stop].split())
 
     def paraphrased(self, written: str) -> Perturbation | None:
-        """None if the model's sentence is the same one, or may mean something else."""
+        """The changes to the model's sentence. None if it is the same, or may mean more or less."""
         new = written.strip().partition("\n")[0].rstrip(" .").split()
         old = list(
             re.compile(r"\S+").finditer(self.docstring.text, self.extent[0], self.extent.stop)
@@ -95,7 +95,7 @@ def _fixed(sentence: Docstring) -> tuple[list[str], Counter[str]]:
 
 
 def _turns_round(before: list[Word], after: list[Word]) -> bool:
-    """The same words can say the opposite: "degrees to radians", and "radians to degrees"."""
+    """Whether words changed sides, as in "degrees to radians" and "radians to degrees"."""
 
     def sides(words: list[Word], link: str) -> set[tuple[str, str]]:
         texts = [each.text.lower() for each in words]

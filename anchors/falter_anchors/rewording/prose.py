@@ -76,7 +76,7 @@ class Docstring:
 
     @cached_property
     def inline(self) -> frozenset[int]:
-        """Those in quotes, brackets and formulas."""
+        """The indices of the characters in quotes, brackets and formulas."""
         text = "".join("\0" if n in self.examples else each for n, each in enumerate(self.text))
         return frozenset(i for match in _INLINE.finditer(text) for i in range(*match.span()))
 

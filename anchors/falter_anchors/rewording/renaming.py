@@ -23,7 +23,7 @@ def parameters(syntax: Syntax, function: Definition) -> list[str]:
 def renamings(
     syntax: Syntax, function: Definition, docstring: Docstring | None
 ) -> list[WordChange]:
-    """One for each parameter whose every mention can be told."""
+    """A renaming for each parameter whose every mention can be told."""
     names, own = Names(syntax), parameters(syntax, function)
     taken = {decode(word) for word in WORD.findall(syntax.source)}
     # A parameter that hides another name would let code reach that name once it is renamed.
@@ -44,7 +44,7 @@ def renamings(
 
 
 def _mentions(docstring: Docstring, name: str, is_alone: bool) -> list[Span] | None:
-    """None if it is in an example or in code, or may as well be a word of the prose."""
+    """Where the docstring has the name. None if it is in an example or code, or may be prose."""
     text, spans = docstring.text, []
     for match in re.finditer(rf"(?<![\w.\\]){re.escape(name)}(th\b)?(?!\w)", text):
         start, end = match.span()

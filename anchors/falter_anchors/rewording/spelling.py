@@ -46,14 +46,17 @@ def neighbouring_keys(word: Word) -> list[str]:
 
 
 def _slips(text: str, slips: list[str]) -> list[str]:
-    """A slip that makes another word is another meaning. So is any in a script without case."""
+    """The slips that keep the meaning: no other word, and none in a script without case."""
     if len(text) < _SHORTEST or text.lower() == text.upper():
         return []
     return [each for each in slips if each != text and not is_word(each)]
 
 
 def respelled(word: Word) -> list[str]:
-    """A result is a literal, "one" is mostly a pronoun, and "twenty five" is one number."""
+    """A number in words for digits, or the reverse.
+
+    A result is a literal, "one" is mostly a pronoun, and "twenty five" is one number.
+    """
     text = word.text.lower()
     is_part = {word.before, word.after} & {*_SPELLINGS, "hundred", "thousand", "million"}
     if text not in _SPELLINGS or is_part or not word.before:

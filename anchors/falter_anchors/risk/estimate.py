@@ -4,25 +4,53 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import Any
 
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk import from_agreement, from_execution, from_reading, from_trace
-from falter_anchors.risk.features import (
-    FUNCTION,
-    LINE,
-    PROBE,
-    READ_FUNCTION,
-    READ_LINE,
-    Feature,
-    Values,
+from falter_anchors.risk.features import Feature, Values
+from falter_anchors.risk.profile import (
+    Formula,
+    Probes,
+    Profile,
+    Sensitivity,
+    TierModel,
+    function_state,
+    has_states,
+    line_states,
 )
-from falter_anchors.risk.profile import Formula, Probes, Profile, Sensitivity, TierModel
-from falter_anchors.risk.states import function_state, has_states, line_states
 from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
 
 _MOST_REASONS = 2
 _SLIGHT = 0.1  # in log-odds
+
+# Every feature that a profile may weigh. Those declared here are computed from the profile, below.
+PROBE = "probe"
+_PROBED = Feature[Any](
+    "trace", "the model's hidden states resemble those of wrong code", uses_states=True
+)
+FUNCTION: dict[str, Feature[Any]] = {
+    **from_trace.OF_FUNCTION,
+    PROBE: _PROBED,
+    **from_agreement.OF_FUNCTION,
+    "others_probe": Feature("agreement", "other samples look wrong too", uses_states=True),
+    **from_execution.OF_FUNCTION,
+}
+LINE: dict[str, Feature[Any]] = {
+    **from_trace.OF_LINE,
+    PROBE: _PROBED,
+    **from_agreement.OF_LINE,
+    **from_execution.OF_LINE,
+}
+_ALSO_READ = ("few_lines", "late", "undefined_name", "raises", "in_failures")
+READ_LINE = from_reading.OF_LINE | {n: LINE[n] for n in (*from_trace.LINE_ANCHORS, *_ALSO_READ)}
+READ_FUNCTION: dict[str, Feature[Any]] = {
+    "oddest_line": Feature("trace", "one line surprised the model"),
+    "odd_lines": Feature("trace", "the code surprised the model"),
+    **{name: FUNCTION[name] for name in ("undefined_name", "unused_parameter", "failed_example")},
+    **{name: FUNCTION[name] for name in ("few_examples", "stopped", "crashes", "constant")},
+}
 
 
 @dataclass(frozen=True)
@@ -47,28 +75,24 @@ class Risk:
 
 
 def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
-    """The function's, and each line's. All but the probes'."""
-    settled = evidence.settled
-    function = from_trace.function_values(draft, settled)
-    lines = [from_trace.line_values(draft, settled)]
-    if evidence.reading:
-        lines.append(from_reading.line_values(draft, evidence.reading.swaps))
-    if evidence.tier != "trace":
-        function |= from_agreement.function_values(draft, evidence)
-        lines.append(from_agreement.line_values(draft, evidence))
-    if evidence.trial:
-        function |= from_execution.function_values(evidence, evidence.trial)
-        lines.append(from_execution.line_values(draft, evidence, evidence.trial))
-    merged = [
-        {k: v for part in parts for k, v in part.items()} for parts in zip(*lines, strict=True)
-    ]
-    return function, merged
+    """The values of the function's features, and of each line's. All but the probes'."""
+    function, lines = from_trace.feature_values(draft, evidence)
+    for applies, measure in (
+        (evidence.reading, from_reading.feature_values),
+        (evidence.tier != "trace", from_agreement.feature_values),
+        (evidence.trial, from_execution.feature_values),
+    ):
+        if applies:
+            of_function, of_lines = measure(draft, evidence)
+            function |= of_function
+            lines = [own | more for own, more in zip(lines, of_lines, strict=True)]
+    return function, lines
 
 
 def estimate_risk(
     draft: Draft, evidence: Evidence, profile: Profile, sensitivity: Sensitivity
 ) -> Risk:
-    """Needs a draft with at least one token."""
+    """Weighs the features by the profile. Needs a draft with at least one token."""
     function, lines = measure_features(draft, evidence)
     tiers = profile.tiers
     if profile.subject.activity == "reading":
@@ -136,8 +160,8 @@ def _risk(
     sensitivity: Sensitivity,
     function: Values,
     blamed: Iterable[tuple[CodeLine, Values, float]],
-    of_function: dict[str, Feature],
-    of_line: dict[str, Feature],
+    of_function: dict[str, Feature[Any]],
+    of_line: dict[str, Feature[Any]],
 ) -> Risk:
     risk = model.function.probability(function)
     lines = tuple(
@@ -148,6 +172,6 @@ def _risk(
     return Risk(risk, warns, lines, _reasons(model.function.parts(function), of_function))
 
 
-def _reasons(parts: Values, features: dict[str, Feature]) -> tuple[str, ...]:
+def _reasons(parts: Values, features: dict[str, Feature[Any]]) -> tuple[str, ...]:
     names = sorted((name for name in parts if parts[name] > _SLIGHT), key=lambda name: -parts[name])
     return tuple(dict.fromkeys(features[name].reason for name in names))[:_MOST_REASONS]

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from statistics import fmean
+from typing import NamedTuple
 
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk.features import Values
+from falter_anchors.risk.features import Feature, Values, values_of
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
@@ -24,26 +25,55 @@ def _words(draft: Draft) -> list[bytes]:
     return [word for line in code_lines(draft) for word in line.shape]
 
 
-def function_values(draft: Draft, evidence: Evidence) -> Values:
-    samples, words = evidence.peers_of(draft), _words(draft)
-    unshared = [not has_line(other, line) for other in samples for line in code_lines(draft)]
-    return {
-        "unshared_lines": fmean(unshared or [0]),
-        "distance": fmean(_distance(words, _words(other)) for other in samples),
-        "others_entropy": fmean(math.log1p(sum(token_measures(each).entropy)) for each in samples),
-    }
+class _Sampled(NamedTuple):
+    draft: Draft
+    samples: list[Draft]
 
 
-def line_values(draft: Draft, evidence: Evidence) -> list[Values]:
+class _SampledLine(NamedTuple):
+    line: CodeLine
+    samples: list[Draft]
+
+
+def _nearest(line: CodeLine, other: Draft) -> float:
+    return min((_distance(line.shape, each.shape) for each in code_lines(other)), default=1.0)
+
+
+OF_FUNCTION: dict[str, Feature[_Sampled]] = {
+    "unshared_lines": Feature(
+        "agreement",
+        "other samples have other lines",
+        lambda f: fmean(
+            [not has_line(s, e) for s in f.samples for e in code_lines(f.draft)] or [0]
+        ),
+    ),
+    "distance": Feature(
+        "agreement",
+        "other samples are written differently",
+        lambda f: fmean(_distance(_words(f.draft), _words(other)) for other in f.samples),
+    ),
+    "others_entropy": Feature(
+        "agreement",
+        "the model was unsure in other samples too",
+        lambda f: fmean(math.log1p(sum(token_measures(each).entropy)) for each in f.samples),
+    ),
+}
+OF_LINE: dict[str, Feature[_SampledLine]] = {
+    "unshared": Feature(
+        "agreement",
+        "other samples lack this line",
+        lambda e: fmean(not has_line(other, e.line) for other in e.samples),
+    ),
+    "distance": Feature(
+        "agreement",
+        "other samples have nothing like this line",
+        lambda e: fmean(_nearest(e.line, other) for other in e.samples),
+    ),
+}
+
+
+def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """The function's values, and each line's."""
     samples = evidence.peers_of(draft)
-
-    def nearest(line: CodeLine, other: Draft) -> float:
-        return min((_distance(line.shape, each.shape) for each in code_lines(other)), default=1.0)
-
-    return [
-        {
-            "unshared": fmean(not has_line(other, line) for other in samples),
-            "distance": fmean(nearest(line, other) for other in samples),
-        }
-        for line in code_lines(draft)
-    ]
+    lines = [values_of(OF_LINE, _SampledLine(line, samples)) for line in code_lines(draft)]
+    return values_of(OF_FUNCTION, _Sampled(draft, samples)), lines

@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from statistics import fmean
+from typing import NamedTuple
 
 from falter_anchors.behaviour import Outcome
-from falter_anchors.evidence import Behaviour, Evidence, Trial, crashes, differ, fails
-from falter_anchors.risk.features import Values
+from falter_anchors.evidence import Behaviour, Evidence, Trial, Version, crashes, differ, fails
+from falter_anchors.risk.features import Feature, Values, values_of
 from falter_anchors.risk.from_agreement import has_line
-from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
 
 
 def ordinary_inputs(trial: Trial) -> list[int]:
-    """Those that are very likely valid. A guessed one is, if the guess works at all."""
+    """The inputs that are very likely valid. A guessed one is, if the guess works at all."""
     works = any(outcome.kind == "value" for outcome in trial.own.inputs)
     return [
         index
@@ -22,39 +23,122 @@ def ordinary_inputs(trial: Trial) -> list[int]:
     ]
 
 
-def _behaviours(evidence: Evidence) -> list[Behaviour]:
-    return [each.behaviour for each in evidence.versions if each.behaviour]
-
-
 def _is_credible(behaviour: Behaviour) -> bool:
-    """A version that fails an example, or never returns, is no witness against another."""
+    """Whether a version can speak against another: it fails no example, and returns at times."""
     return not behaviour.failed and any(each.kind == "value" for each in behaviour.inputs)
 
 
-def function_values(evidence: Evidence, trial: Trial) -> Values:
-    own, others = trial.own, _behaviours(evidence)
-    credible = [each for each in others if _is_credible(each)]
-    ordinary = [own.inputs[index] for index in ordinary_inputs(trial)]
-    results = [each.key for each in own.inputs if each.kind == "value"]
+class _Tried(NamedTuple):
+    own: Behaviour
+    ordinary: list[Outcome]  # its own, on the ordinary inputs
+    others: list[Behaviour]
+    credible: list[Behaviour]
+
+
+class _TriedLine(NamedTuple):
+    line: CodeLine
+    bad: list[Outcome]  # of the calls that go wrong
+    good: list[Outcome]
+    better: list[Version]  # the credible ones that pass where it fails, or that differ from it
+    turns: list[int]  # the steps at which those branched off
+
+
+def _differing(tried: _Tried) -> float:
     # The root lets one input in thirty count for much.
-    apart = [math.sqrt(len(own.differences(each)) / len(own.inputs)) for each in credible]
-    differing = sum(apart) / (len(apart) + 1)
-    needless = (
-        crashes(outcome) and any(each.inputs[index].kind == "value" for each in credible)
-        for index, outcome in enumerate(own.inputs)
+    own = tried.own
+    apart = [math.sqrt(len(own.differences(each)) / len(own.inputs)) for each in tried.credible]
+    return sum(apart) / (len(apart) + 1)
+
+
+def _crashes_alone(tried: _Tried) -> bool:
+    return any(
+        crashes(outcome) and any(each.inputs[index].kind == "value" for each in tried.credible)
+        for index, outcome in enumerate(tried.own.inputs)
     )
-    return {
-        "failed_example": float(bool(own.failed)),
-        "few_examples": 1.0 if own.failed else 1 / (1 + own.passed),
-        "stopped": float(any(each.kind == "stopped" for each in (*own.examples, *ordinary))),
-        "crashes": math.sqrt(fmean([crashes(each) for each in ordinary] or [0])),
-        "edge_crashes": float(any(needless)),
-        "constant": float(len(results) > 3 and len(set(results)) == 1),
-        "others_fail": fmean([bool(each.failed) for each in others] or [0]),
-        "others_differ": differing,
-        "unchecked_others_differ": 0.0 if own.passed else differing,
-        "outvoted": math.sqrt(len(_outvoted(own, credible)) / max(len(own.inputs), 1)),
-    }
+
+
+def _is_constant(tried: _Tried) -> bool:
+    results = [each.key for each in tried.own.inputs if each.kind == "value"]
+    return len(results) > 3 and len(set(results)) == 1
+
+
+def _ochiai(tried: _TriedLine) -> float:
+    """Ochiai's measure, as in spectrum-based fault localisation."""
+    bad, good = (sum(tried.line.row in e.visited for e in side) for side in (tried.bad, tried.good))
+    return bad / math.sqrt(len(tried.bad) * (bad + good)) if bad else 0.0
+
+
+OF_FUNCTION: dict[str, Feature[_Tried]] = {
+    "failed_example": Feature("execution", "an example fails", lambda f: bool(f.own.failed)),
+    "few_examples": Feature(
+        "execution",
+        "few examples vouch for it",
+        lambda f: 1 if f.own.failed else 1 / (1 + f.own.passed),
+    ),
+    "stopped": Feature(
+        "execution",
+        "it had to be stopped",
+        lambda f: any(each.kind == "stopped" for each in (*f.own.examples, *f.ordinary)),
+    ),
+    "crashes": Feature(
+        "execution",
+        "it crashes on ordinary inputs",
+        lambda f: math.sqrt(fmean([crashes(each) for each in f.ordinary] or [0])),
+    ),
+    "edge_crashes": Feature(
+        "execution", "it crashes where another version does not", _crashes_alone
+    ),
+    "constant": Feature("execution", "it gives one result for every input", _is_constant),
+    "others_fail": Feature(
+        "execution",
+        "other versions fail the examples",
+        lambda f: fmean([bool(each.failed) for each in f.others] or [0]),
+    ),
+    "others_differ": Feature("execution", "other versions give other results", _differing),
+    "unchecked_others_differ": Feature(
+        "execution",
+        "other versions give other results",
+        lambda f: 0 if f.own.passed else _differing(f),
+    ),
+    "outvoted": Feature(
+        "execution",
+        "other versions agree on another result",
+        lambda f: math.sqrt(len(_outvoted(f.own, f.credible)) / max(len(f.own.inputs), 1)),
+    ),
+}
+OF_LINE: dict[str, Feature[_TriedLine]] = {
+    "raises": Feature(
+        "execution",
+        "this line raises",
+        lambda e: e.line.row in {o.line for o in e.bad if crashes(o)},
+    ),
+    "in_failures": Feature("execution", "this line runs in the calls that go wrong", _ochiai),
+    "better_lacks": Feature(
+        "execution",
+        "versions that do better lack this line",
+        lambda e: bool(e.better) and not any(has_line(each.draft, e.line) for each in e.better),
+    ),
+    "branch_differs": Feature(
+        "execution",
+        "the near miss here gives other results",
+        lambda e: any(step in e.line.steps for step in e.turns),
+        True,
+    ),
+}
+
+
+def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """The function's values, and each line's."""
+    trial = evidence.trial
+    assert trial
+    own, run = trial.own, [(e, e.behaviour) for e in evidence.versions if e.behaviour]
+    credible = [seen for _, seen in run if _is_credible(seen)]
+    better = [e for e, seen in run if _is_credible(seen) and (own.failed or own.differences(seen))]
+    turns = [doubt.step for doubt, version in evidence.branches.items() if version in better]
+    bad, good = _bad_and_good(trial, credible)
+    lines = [values_of(OF_LINE, _TriedLine(e, bad, good, better, turns)) for e in code_lines(draft)]
+    ordinary = [own.inputs[index] for index in ordinary_inputs(trial)]
+    return values_of(OF_FUNCTION, _Tried(own, ordinary, [e for _, e in run], credible)), lines
 
 
 def _outvoted(own: Behaviour, others: list[Behaviour]) -> list[int]:
@@ -65,33 +149,6 @@ def _outvoted(own: Behaviour, others: list[Behaviour]) -> list[int]:
         votes = Counter(each.key for each in theirs if each.kind == "value")
         if outcome.is_evidence and max(votes.values(), default=0) > votes[outcome.key] + 1:
             found.append(index)
-    return found
-
-
-def line_values(draft: Draft, evidence: Evidence, trial: Trial) -> list[Values]:
-    own = trial.own
-    credible = [v for v in evidence.versions if v.behaviour and _is_credible(v.behaviour)]
-    better = [v for v in credible if v.behaviour and (own.failed or own.differences(v.behaviour))]
-    bad, good = _bad_and_good(trial, [each.behaviour for each in credible if each.behaviour])
-    raised = {each.line for each in bad if crashes(each)}
-    turns = [
-        doubt.step
-        for doubt, version in evidence.branches.items()
-        if version.behaviour and version in better
-    ]
-    found = []
-    for line in code_lines(draft):
-        in_bad, in_good = (sum(line.row in each.visited for each in side) for side in (bad, good))
-        found.append(
-            {
-                "raises": float(line.row in raised),
-                # Ochiai's measure, as in spectrum-based fault localisation.
-                "in_failures": in_bad / math.sqrt(len(bad) * (in_bad + in_good)) if in_bad else 0.0,
-                "better_lacks": float(bool(better))
-                * all(not has_line(each.draft, line) for each in better),
-                "branch_differs": float(any(step in line.steps for step in turns)),
-            }
-        )
     return found
 
 

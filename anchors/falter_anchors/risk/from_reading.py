@@ -1,8 +1,10 @@
 """The features of code that was only read: what kind of token surprised the model, and how much."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from falter_anchors.risk.features import Values
+from falter_anchors.evidence import Evidence
+from falter_anchors.risk.features import Feature, Values, values_of
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.draft import Draft
@@ -12,34 +14,81 @@ from falter_anchors.trace.swaps import Swap
 _MOST_GAIN, _RAREST = 6.0, 15.0  # nats
 # Where the model knows all that it needs to. Names and strings come from outside the function.
 _LOGIC = ("operator", "number", "variable", "ending")
+_EXPECTED = {
+    "operator": "another operator",
+    "number": "another constant",
+    "variable": "another variable",
+    "name": "another name",
+    "string": "another string",
+    "statement": "another statement",
+    "ending": "more here",
+}
 
 
 def open_surprises(draft: Draft, swaps: Sequence[Swap]) -> list[Surprise]:
-    """Those that no later evidence has settled, strongest first."""
+    """The surprises that no later evidence has settled, strongest first."""
     settled = {each.surprise for each in swaps if each.is_idle}
     return [each for each in find_surprises(draft) if each not in settled]
 
 
-def line_values(draft: Draft, swaps: Sequence[Swap]) -> list[Values]:
+class _ReadLine(NamedTuple):
+    surprises: list[Surprise]
+    gains: list[tuple[Surprise, float]]  # of the swaps for those, on the code that follows
+    surprisal: list[float]  # of each token
+    is_repaired: bool
+
+
+def _most(values: Iterable[float]) -> float:
+    return max([0.0, *values])
+
+
+def _oddness(expected: str, *kinds: str) -> Feature[_ReadLine]:
+    def strongest(line: _ReadLine) -> float:
+        return _most(each.strength for each in line.surprises if each.kind in kinds)
+
+    return Feature("trace", f"the model expected {expected}", strongest, True)
+
+
+OF_LINE: dict[str, Feature[_ReadLine]] = {
+    **{f"odd_{kind}": _oddness(_EXPECTED[kind], kind) for kind in KINDS},
+    "odd_token": _oddness("something else here", *KINDS),
+    "odd_logic": Feature(
+        "trace",
+        "the model expected other logic",
+        lambda e: _most(each.departure for each in e.surprises if each.kind in _LOGIC),
+        True,
+    ),
+    "rarest_token": Feature(
+        "trace", "the model found this line unlikely", lambda e: min(_most(e.surprisal), _RAREST)
+    ),
+    "swap_fits": Feature(
+        "trace",
+        "the model's version fits the rest of the code",
+        lambda e: _most(surprise.strength + min(gain, 0) for surprise, gain in e.gains),
+        True,
+    ),
+    "swap_helps": Feature(
+        "trace",
+        "the code that follows fits the model's version better",
+        lambda e: min(_most(gain for _, gain in e.gains), _MOST_GAIN),
+        True,
+    ),
+    "swap_repairs": Feature(
+        "execution", "a small change here passes the examples", lambda e: e.is_repaired
+    ),
+}
+
+
+def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """Nothing for the function, and each line's values."""
+    assert evidence.reading
+    swaps, lines = evidence.reading.swaps, []
     surprises, surprisal = open_surprises(draft, swaps), token_measures(draft).surprisal
-    found = []
     for line in code_lines(draft):
         own = [each for each in surprises if each.row == line.row]
-        read = [
-            (each.surprise, each.gain)
-            for each in swaps
-            if each.surprise and each.surprise in own and each.gain is not None
-        ]
-        values = {
-            f"odd_{kind}": max((e.strength for e in own if e.kind == kind), default=0.0)
-            for kind in KINDS
-        }
-        values["odd_token"] = max(values.values())
-        values["swap_fits"] = max((s.strength + min(gain, 0) for s, gain in read), default=0.0)
-        values["swap_helps"] = min(max((gain for _, gain in read), default=0.0), _MOST_GAIN)
-        values["odd_logic"] = max((e.departure for e in own if e.kind in _LOGIC), default=0.0)
-        values["rarest_token"] = min(max((surprisal[n] for n in line.steps), default=0.0), _RAREST)
-        values = {name: max(value, 0.0) for name, value in values.items()}
-        values["swap_repairs"] = float(any(e.repairs and e.row == line.row for e in swaps))
-        found.append(values)
-    return found
+        read = (each for each in swaps if each.surprise in own)
+        gains = [(e.surprise, e.gain) for e in read if e.surprise and e.gain is not None]
+        is_repaired = any(each.repairs and each.row == line.row for each in swaps)
+        tokens = [surprisal[step] for step in line.steps]
+        lines.append(values_of(OF_LINE, _ReadLine(own, gains, tokens, is_repaired)))
+    return {}, lines

@@ -1,20 +1,21 @@
 """The trace tier's features. They use the top 20 alternatives, which every backend has."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from statistics import fmean
 
+from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Span
-from falter_anchors.risk.features import LINE_ANCHORS, Values
+from falter_anchors.risk.features import Feature, Values, values_of
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace import Step
-from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
-from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.draft import Draft, once_per_draft
 
+LINE_ANCHORS = ("binding", "branch", "loop", "return")
 _ALTERNATIVES = 20
+_UNSURE = "the model was unsure of its words"
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class TokenMeasures:
     doubt: list[float]  # the rivals' share; doubt over how to begin is the function's, and not here
 
 
-@lru_cache(maxsize=32)
+@once_per_draft
 def token_measures(draft: Draft) -> TokenMeasures:
     steps, opening = [token.step for token in draft.tokens], opening_steps(draft)
     return TokenMeasures(
@@ -42,70 +43,129 @@ def token_measures(draft: Draft) -> TokenMeasures:
 
 
 def _entropy(step: Step) -> float:
-    """The remaining mass counts as one more alternative."""
+    """The entropy of the top alternatives, with the remaining mass as one more."""
     chances = [choice.probability for choice in step.top[:_ALTERNATIVES]]
     return -sum(p * math.log(p) for p in (*chances, 1 - sum(chances)) if p > 0)
 
 
-def _unsettled(draft: Draft, settled: Collection[int]) -> TokenMeasures:
-    measures = token_measures(draft)
+@dataclass(frozen=True)
+class _Stretch(TokenMeasures):
+    """The measures of some tokens of a draft, without the doubts that evidence has settled."""
+
+    draft: Draft
+
+    def doubt_at(self, kind: str) -> float:
+        steps = (n for line in code_lines(self.draft) if line.anchor == kind for n in line.steps)
+        return max((self.doubt[step] for step in steps), default=0.0)
+
+
+@dataclass(frozen=True)
+class _TracedLine(_Stretch):
+    code: CodeLine
+    number: int  # from 1
+    among: int  # how many lines the draft has
+
+
+def _anchor_feature(kind: str) -> Feature[_TracedLine]:
+    reason = f"faults gather at {kind} anchors"
+    return Feature("trace", reason, lambda line: line.code.anchor == kind, True)
+
+
+OF_FUNCTION: dict[str, Feature[_Stretch]] = {
+    "length": Feature("trace", "the function is long", lambda f: math.log(len(f.entropy))),
+    "task_length": Feature(
+        "trace", "the task takes many words", lambda f: math.log1p(_task_words(f.draft))
+    ),
+    "highest_entropy": Feature(
+        "trace", "at one point the model had no clear choice", lambda f: max(f.entropy)
+    ),
+    "five_entropies": Feature(
+        "trace",
+        "at several points the model had no clear choice",
+        lambda f: fmean(sorted(f.entropy)[-5:]),
+    ),
+    "mean_entropy": Feature("trace", _UNSURE, lambda f: math.log(fmean(f.entropy) + 0.02)),
+    "total_entropy": Feature("trace", _UNSURE, lambda f: math.log1p(sum(f.entropy))),
+    "departure": Feature(
+        "trace", "this is not the model's first choice", lambda f: math.log1p(sum(f.departure))
+    ),
+    "opening_entropy": Feature(
+        "trace",
+        "the model was unsure how to begin",
+        lambda f: max((f.entropy[step] for step in opening_steps(f.draft)), default=0.0),
+        True,
+    ),
+    "rival_doubt": Feature(
+        "trace",
+        "the model often nearly wrote something else",
+        lambda f: math.log1p(sum(f.doubt)),
+        True,
+    ),
+    "strongest_doubt": Feature(
+        "trace", "the model nearly wrote something else", lambda f: max(f.doubt), True
+    ),
+    "branch_doubt": Feature(
+        "trace", "the model wavered over a condition", lambda f: f.doubt_at("branch"), True
+    ),
+    "loop_doubt": Feature(
+        "trace", "the model wavered over a loop", lambda f: f.doubt_at("loop"), True
+    ),
+    "return_doubt": Feature(
+        "trace", "the model wavered over the result", lambda f: f.doubt_at("return"), True
+    ),
+    "binding_doubt": Feature(
+        "trace", "the model wavered over a value", lambda f: f.doubt_at("binding"), True
+    ),
+    "undefined_name": Feature(
+        "trace", "a name is defined nowhere", lambda f: bool(f.draft.undefined)
+    ),
+    "unused_parameter": Feature(
+        "trace", "a parameter is never used", lambda f: _has_unused_parameter(f.draft)
+    ),
+}
+OF_LINE: dict[str, Feature[_TracedLine]] = {
+    "length": Feature("trace", "the line is long", lambda e: math.log(len(e.code.shape))),
+    "few_lines": Feature("trace", "the function has few other lines", lambda e: -math.log(e.among)),
+    "late": Feature("trace", "it comes late in the function", lambda e: e.number / e.among),
+    "highest_entropy": Feature(
+        "trace", "the model had no clear choice here", lambda e: max(e.entropy, default=0)
+    ),
+    "surprisal": Feature(
+        "trace", "the model was unsure of this line", lambda e: math.log1p(sum(e.surprisal))
+    ),
+    "departure": Feature(
+        "trace", "the model expected something else here", lambda e: math.log1p(sum(e.departure))
+    ),
+    "strongest_doubt": Feature(
+        "trace",
+        "the model nearly wrote something else here",
+        lambda e: max(e.doubt, default=0),
+        True,
+    ),
+    **{kind: _anchor_feature(kind) for kind in LINE_ANCHORS},
+    "undefined_name": Feature(
+        "trace",
+        "a name is defined nowhere",
+        lambda e: any(e.code.span.covers(span_of(name)) for name in e.draft.undefined),
+    ),
+}
+
+
+def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:
+    """The function's values, and each line's."""
+    measures, settled, code = token_measures(draft), evidence.settled, code_lines(draft)
     doubt = [0.0 if step in settled else each for step, each in enumerate(measures.doubt)]
-    return replace(measures, doubt=doubt)
-
-
-def function_values(draft: Draft, settled: Collection[int]) -> Values:
-    measures, lines = _unsettled(draft, settled), code_lines(draft)
-    entropy, doubt = measures.entropy, measures.doubt
-
-    def doubt_at(kind: str) -> float:
-        steps = (step for line in lines if line.anchor == kind for step in line.steps)
-        return max((doubt[step] for step in steps), default=0.0)
-
-    return {
-        "length": math.log(len(entropy)),
-        "task_length": math.log1p(_task_words(draft)),
-        "highest_entropy": max(entropy),
-        "five_entropies": fmean(sorted(entropy)[-5:]),
-        "mean_entropy": math.log(fmean(entropy) + 0.02),
-        "total_entropy": math.log1p(sum(entropy)),
-        "departure": math.log1p(sum(measures.departure)),
-        "opening_entropy": max((entropy[step] for step in opening_steps(draft)), default=0.0),
-        "rival_doubt": math.log1p(sum(doubt)),
-        "strongest_doubt": max(doubt),
-        **{f"{kind}_doubt": doubt_at(kind) for kind in LINE_ANCHORS},
-        "undefined_name": float(bool(_undefined(draft))),
-        "unused_parameter": float(_has_unused_parameter(draft)),
-    }
-
-
-def line_values(draft: Draft, settled: Collection[int]) -> list[Values]:
-    measures, lines, undefined = _unsettled(draft, settled), code_lines(draft), _undefined(draft)
-    after_opening = len(opening_steps(draft))
-    found = []
-    for number, line in enumerate(lines):
+    entropy, surprisal, departure = measures.entropy, measures.surprisal, measures.departure
+    lines, after_opening = [], len(opening_steps(draft))
+    for number, line in enumerate(code, 1):
         own = slice(max(line.steps.start, after_opening), line.steps.stop)
-        found.append(
-            {
-                "length": math.log(len(line.shape)),
-                "few_lines": -math.log(len(lines)),
-                "late": (number + 1) / len(lines),
-                "highest_entropy": max(measures.entropy[own], default=0.0),
-                "surprisal": math.log1p(sum(measures.surprisal[own])),
-                "departure": math.log1p(sum(measures.departure[own])),
-                "strongest_doubt": max(measures.doubt[own], default=0.0),
-                **{kind: float(line.anchor == kind) for kind in LINE_ANCHORS},
-                "undefined_name": float(any(map(line.span.covers, undefined))),
-            }
-        )
-    return found
-
-
-def _undefined(draft: Draft) -> list[Span]:
-    return [] if draft.error else [span_of(name) for name in draft.names.undefined(draft.span)]
+        tokens = entropy[own], surprisal[own], departure[own], doubt[own]
+        lines.append(values_of(OF_LINE, _TracedLine(*tokens, draft, line, number, len(code))))
+    return values_of(OF_FUNCTION, _Stretch(entropy, surprisal, departure, doubt, draft)), lines
 
 
 def _task_words(draft: Draft) -> int:
-    """Of prose, so that examples do not count as difficulty."""
+    """Counts the words of prose, so that examples do not count as difficulty."""
     text = draft.source[draft.task.start : draft.task.span.start]
     return sum(word.rstrip(b".,:").isalpha() for word in text.split())
 

@@ -1,17 +1,55 @@
-"""A fitted risk model, as plain data. docs/internals/risk.md describes the stored form."""
+"""A fitted risk model, and the states that its probes read.
+
+docs/internals/risk.md describes the stored form.
+"""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.features import Values
-from falter_anchors.risk.states import ProbeMisfit, States
+from falter_anchors.trace.code_lines import code_lines
+from falter_anchors.trace.draft import Draft
 
+States = NDArray[np.float32]
 Activity = Literal["generating", "reading"]
 Sensitivity = Literal["quiet", "balanced", "thorough"]
+
+
+class ProbeMisfit(ValueError):
+    """A probe was made for states of another shape."""
+
+
+def has_states(draft: Draft) -> bool:
+    return all(token.step.states is not None for token in draft.tokens)
+
+
+def _unit_states(draft: Draft) -> States:
+    """[token, depth, feature], at length 1, since a few huge states would swamp a mean."""
+    states = np.stack([each.step.states for each in draft.tokens if each.step.states is not None])
+    lengths = np.linalg.norm(states, axis=2, keepdims=True)
+    unit: States = states / np.maximum(lengths, 1e-6)
+    return unit
+
+
+def function_state(draft: Draft) -> States:
+    """The function's mean state: [depth, feature]."""
+    mean: States = _unit_states(draft).mean(axis=0)
+    return mean
+
+
+def line_states(draft: Draft) -> States:
+    """Each line's mean: [line, depth, feature]. A state has not read its own token: skip one."""
+    states = _unit_states(draft)
+    means = [
+        states[min(line.steps.start + 1, line.steps.stop - 1) : line.steps.stop].mean(axis=0)
+        for line in code_lines(draft)
+    ]
+    return np.stack(means) if means else states[:0]
 
 
 @dataclass(frozen=True)
@@ -63,7 +101,7 @@ class Probe:
     weights: tuple[float, ...]
 
     def scores(self, states: States) -> list[float]:
-        """From [case, depth, feature]."""
+        """Scores each case of [case, depth, feature]."""
         if not 0 <= self.depth < states.shape[1] or len(self.weights) != states.shape[2]:
             raise ProbeMisfit("a probe does not fit the model's hidden states")
         scores: list[float] = (states[:, self.depth] @ np.array(self.weights) + self.bias).tolist()

@@ -1,19 +1,27 @@
-"""Where a function's body lies, and how it is indented."""
+"""Where a function's body lies, how it is indented, and what a stub's placeholder says."""
 
 import re
 from dataclasses import dataclass
 
 from falter_anchors.positions import LINE_END, Span
 from falter_anchors.syntax.definitions import Definition, comment_spans, find_definitions, nodes_in
-from falter_anchors.syntax.messages import plan_comments
 from falter_anchors.syntax.tree import Syntax, span_of
 
 _STEP = re.compile(rb"^([ \t]*)[^\s*/][^\n]*\{[ \t\r]*\n(?:[ \t\r]*\n)*\1([ \t]+)\S", re.MULTILINE)
+_QUOTED = re.compile(rb"""[A-Za-z]*#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
+_LINE_BREAK = re.compile(rb"\r\n?|\n|(?<!\\)\\n|\xe2\x80[\xa8\xa9]")
+_MARKER = re.compile(rb"^(?:todo|fixme|not (?:yet )?implemented(?: yet)?)\b[\s:.,-]*", re.I)
+# A message of these words and the function's name only says that the code is missing.
+_ROUTINE = re.compile(
+    rb"todo|fixme|(?:un)?implement\w*|(?:un)?supported|subclass\w*|overrid\w*|abstract|stub"
+    rb"|method|function|operation|not|yet|later|me|this|it|is|in|by|be|to|an?|the|must|should",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Body:
-    """The fields are a task's."""
+    """Where a body is written. See `Task` for the fields."""
 
     span: Span
     lead: bytes
@@ -26,7 +34,7 @@ def body_of(syntax: Syntax, function: Definition) -> Body:
 
 
 def _braced_body(syntax: Syntax, function: Definition) -> Body:
-    """The closing brace is the file's, and stays. So do a stub's comments."""
+    """The body between braces. The closing one stays, and so do a stub's comments."""
     if function.inside is None:
         return _expression(syntax, function)
     lines, source, inside = syntax.lines, syntax.source, function.inside
@@ -139,3 +147,25 @@ def unit_of(syntax: Syntax, function: Definition | None) -> bytes:
         if first and len(inner := lines.indent_at(first.start)) > len(outer):
             return inner[len(outer) :]
     return b"    "
+
+
+def message_of(syntax: Syntax, stub: Definition) -> bytes:
+    """What a placeholder says, without its quotes. Each string starts a line."""
+    texts, end = [], 0
+    for statement in stub.statements:
+        for node in nodes_in(syntax, "string", statement):
+            if node.start_byte >= end and (quoted := _QUOTED.fullmatch(syntax.text(node))):
+                texts.append(quoted[2])
+                end = node.end_byte
+    return _LINE_BREAK.sub(b"\n", b"\n".join(texts))
+
+
+def plan_comments(syntax: Syntax, function: Definition) -> list[bytes]:
+    """The message as comments, which the model reads and the file keeps, if it says anything."""
+    message = message_of(syntax, function) if function.is_stub else b""
+    words = set(re.findall(rb"[\w\x80-\xff]+", message))
+    words -= {each.name.encode() for each in (*function.parents, function)}
+    if all(map(_ROUTINE.fullmatch, words)):
+        return []
+    lines = map(bytes.strip, _MARKER.sub(b"", message.strip()).split(b"\n"))
+    return [syntax.language.comment + b" " + line for line in lines if line]

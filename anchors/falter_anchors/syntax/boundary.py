@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from falter_anchors.syntax.extraction import fit
-from falter_anchors.syntax.extraction import width as width
+from falter_anchors.syntax.extraction import extract_code, width
 from falter_anchors.syntax.nesting import Nesting, find_nesting
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Syntax
@@ -27,7 +26,7 @@ class Boundary:
 
 
 class _Block:
-    """Parses only when a line looks like an end, which few do."""
+    """A text that is parsed only when a line looks like an end, which few do."""
 
     def __init__(self, task: Task, text: bytes) -> None:
         self.task, self.text = task, text
@@ -79,7 +78,7 @@ def _lines(text: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def _ends_paragraph(block: _Block, line: bytes, is_whole: bool, gap_after: int | None) -> bool:
-    """After a blank line that follows the statement at `gap_after`, or where the file goes on."""
+    """Whether a line follows a blank one, after `gap_after`, or is where the file goes on."""
     if gap_after is not None and not block.statement_is("preamble", gap_after):
         return True
     following = block.task.source[block.task.span.end :].lstrip().splitlines()[:1]
@@ -149,7 +148,7 @@ def _paragraph_end(block: _Block, written: int) -> Boundary | None:
 
 
 def _expression_end(block: _Block, written: int) -> Boundary | None:
-    """What ends the statement around the expression is the file's."""
+    """Where an expression ends: before what ends its statement, since that is the file's."""
     strays = {pair.closes for pair in block.nesting.pairs if pair.opens < 0}
     for match in _AFTER_EXPRESSION.finditer(block.text, written):
         start = match.start()
@@ -188,4 +187,4 @@ class StopRule:
             in_mid_line = before.rpartition(b"\n")[2].strip() and b"\n" not in text[len(before) :]
             if in_mid_line and not _MARKER.search(text.rpartition(b"\n")[2]):
                 return False
-        return find_boundary(self._task, fit(self._task, text).text) is not None
+        return find_boundary(self._task, extract_code(self._task, text).text) is not None

@@ -27,7 +27,7 @@ class Definition:
 
     @property
     def start(self) -> int:
-        """With its documentation."""
+        """Where it starts, with its documentation."""
         return min(self.span.start, (self.documentation or self.span).start)
 
     @property
@@ -44,7 +44,7 @@ class Definition:
 
 @lru_cache(maxsize=4)
 def find_definitions(syntax: Syntax) -> list[Definition]:
-    """In the order in which they start."""
+    """The functions and classes, in the order in which they start."""
     roles = syntax.roles("structure")
     found: dict[int, Definition] = {}
     notes = {span.end: span for span in comment_spans(syntax)} if syntax.language.has_braces else {}
@@ -87,7 +87,7 @@ def find_definitions(syntax: Syntax) -> list[Definition]:
 
 
 def _with_braces(syntax: Syntax, match: dict[str, Node], notes: dict[int, Span]) -> Definition:
-    """As it stands alone, without its parents."""
+    """A definition in a language with braces, without its parents."""
     roles, body = syntax.roles("structure"), match["body"]
     node = whole = match.get("function") or match["class"]
     while whole.parent and roles.has(whole.parent, "decorated"):
@@ -139,13 +139,13 @@ def _is_within(leaf: Node, whole: Node, roles: Roles, *wanted: str) -> bool:
 
 
 def comment_spans(syntax: Syntax, within: Span | None = None) -> list[Span]:
-    """Without the line end that some grammars count in."""
+    """The comments, without the line end that some grammars count in."""
     nodes = syntax.roles("structure", within)["comment"]
     return [Span(n.start_byte, n.start_byte + len(syntax.text(n).rstrip())) for n in nodes]
 
 
 def nodes_in(syntax: Syntax, role: str, span: Span) -> list[Node]:
-    """Those of a role in the file's structure that start in `span`."""
+    """The nodes of a role in the file's structure that start in `span`."""
     nodes = syntax.roles("structure")[role]
     first, last = (bisect_left(nodes, edge, key=lambda node: node.start_byte) for edge in span)
     return nodes[first:last]

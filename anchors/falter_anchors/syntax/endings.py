@@ -9,6 +9,7 @@ from falter_anchors.syntax.errors import ParseError
 from falter_anchors.syntax.extraction import width
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.layout import lay_out
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.nesting import find_nesting
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Syntax
@@ -17,7 +18,7 @@ Ending = Literal["complete", "out of tokens", "repeating"]
 
 
 def code_length(task: Task, lines: list[bytes]) -> int:
-    """Leaves out the blank lines at the end, and comments that introduce what was not kept."""
+    """The length without last blank lines, and comments that introduce what was not kept."""
     while len(lines) > 1:
         code = lines[-1].strip()
         is_outside = width(lines[-1]) <= width(task.indent)
@@ -68,26 +69,29 @@ def first_new_error(task: Task, text: bytes) -> ParseError | None:
     is_beyond = not language.compiler and _is_beyond_grammar(task.source, language)
     old = task.kept + task.span.of(task.source)
     needs_proof = is_given or (is_beyond and language.first_doubt(old, False))
-    first_error = language.first_error if needs_proof else language.first_doubt
+
+    def find(code: bytes, is_file: bool) -> ParseError | None:
+        if needs_proof:
+            return first_error(code, language, is_file)
+        return language.first_doubt(code, is_file)
+
     if task.is_sound and (needs_proof or not is_beyond):
         before = task.source[: task.span.start]
-        error = first_error(filled, True)
+        error = find(filled, True)
     else:  # the file has an error elsewhere
         before = task.kept
-        error = first_error(before + text, False)
+        error = find(before + text, False)
     if error is None:
         return None
     # A grammar may blame any place in the file for a bracket too many or too few.
-    if not language.compiler and (
-        own := _unclosed(task, text) or first_error(task.kept + text, False)
-    ):
+    if not language.compiler and (own := _unclosed(task, text) or find(task.kept + text, False)):
         before, error = task.kept, own
     return ParseError(task.span.start + max(error.offset - len(before), 0), error.reason)
 
 
 @lru_cache(maxsize=1)
 def _file_error(source: bytes, language: Language) -> ParseError | None:
-    return language.first_error(source, True)
+    return first_error(source, language, True)
 
 
 @lru_cache(maxsize=1)

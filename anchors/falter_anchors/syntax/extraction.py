@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from falter_anchors.positions import Edit, Span, apply_edits
 from falter_anchors.syntax.nesting import Nesting, find_nesting
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Syntax
@@ -27,12 +28,6 @@ _DOCSTRING = re.compile(rb"""\s*[rR]?("{3}|'{3}).*?(?:\1[^\n]*\n?|\Z)""", re.DOT
 _OPENS_BLOCK = re.compile(rb":[ \t]*(?:#.*)?$")
 
 
-class _Change(NamedTuple):
-    start: int
-    end: int
-    text: bytes
-
-
 class _Line(NamedTuple):
     start: int
     depth: int
@@ -44,12 +39,12 @@ class _Line(NamedTuple):
 class Extracted:
     text: bytes
     preamble_end: int = 0  # in the model's text: of what was dropped before the code
-    _changes: tuple[_Change, ...] = ()  # in order
+    _changes: tuple[Edit, ...] = ()  # in order
 
     def place(self, old: int) -> int:
         """The offset in `text` of an offset in the model's text."""
         grown = 0
-        for start, end, text in self._changes:
+        for (start, end), text in self._changes:
             if old < end:
                 return grown + min(old, start + len(text))
             grown += len(text) - (end - start)
@@ -60,29 +55,25 @@ def width(line: bytes) -> int:
     return len(line[: len(line) - len(line.lstrip(b" \t"))].expandtabs(4))
 
 
-def fit(task: Task, text: bytes) -> Extracted:
-    """`text` is the task's kept code and all after it."""
+def extract_code(task: Task, text: bytes) -> Extracted:
+    """Finds and indents the code in `text`: the task's kept code and all after it."""
     given = task.kept + task.lead
     starts_line = b"\n" in task.lead and not task.is_expression
     # Where the model's first line starts, with the indentation that the prompt gave it.
     start = given.rindex(b"\n") + 1 if starts_line else len(given)
     code = _preamble_end(task, text, start)
     if starts_line:
-        changes = [_Change(start, code, b""), *_shifts(task, text, code, is_fresh=code > start)]
+        changes = [Edit(Span(start, code), b""), *_shifts(task, text, code, is_fresh=code > start)]
     else:
         code = len(text) - len(text[code:].lstrip()) if code > start else start
-        changes = [_Change(start, code, b"")]
-    if changes == [(start, start, b"")]:
+        changes = [Edit(Span(start, code), b"")]
+    if changes == [Edit(Span(start, start), b"")]:
         return Extracted(text)
-    parts, offset = [], 0
-    for change in changes:
-        parts += [text[offset : change.start], change.text]
-        offset = change.end
-    return Extracted(b"".join([*parts, text[offset:]]), code if code > start else 0, tuple(changes))
+    return Extracted(apply_edits(text, changes), code if code > start else 0, tuple(changes))
 
 
 def _preamble_end(task: Task, text: bytes, start: int) -> int:
-    """After a think block, an opening fence, and the signature if those lead to it again."""
+    """Where code starts: after a think block, a fence, and the signature if that is repeated."""
     end = start
     for pattern in (_THOUGHT, _FENCE, _UNFINISHED):
         end = match.end() if (match := pattern.match(text, end)) else end
@@ -106,8 +97,8 @@ def _lines(text: bytes, start: int) -> Iterator[_Line]:
         start += len(line) + 1
 
 
-def _shifts(task: Task, text: bytes, start: int, is_fresh: bool) -> Iterator[_Change]:
-    """With `is_fresh`, the model has started anew after a preamble, at any depth that it likes."""
+def _shifts(task: Task, text: bytes, start: int, is_fresh: bool) -> Iterator[Edit]:
+    """Edits that move lines to the task's depth. With `is_fresh`, a preamble came first."""
     indent, lines = task.lead.rpartition(b"\n")[2], list(_lines(text, start))
     wanted = width(indent)
     # Kept code shows the model the file's depths, so any that it takes there is meant.
@@ -129,12 +120,12 @@ def _shifts(task: Task, text: bytes, start: int, is_fresh: bool) -> Iterator[_Ch
         return
     for line in lines:
         if line.depth >= base and not nesting.in_string(line.start):
-            yield _Change(line.start, line.indent_end, indent + b" " * (line.depth - base))
+            yield Edit(Span(line.start, line.indent_end), indent + b" " * (line.depth - base))
         elif line in statements:
             # In the model's layout, a definition out here is the function's neighbour.
             is_next = task.language.definition_line and base - line.depth >= _USUAL_UNIT
             if is_next and line.code.startswith((b"def ", b"async def ", b"@")):
-                yield _Change(line.start, line.indent_end, b"")
+                yield Edit(Span(line.start, line.indent_end), b"")
             return
 
 

@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node
 
 from falter_anchors.positions import Span, readable
-from falter_anchors.syntax.bodies import comments_in
+from falter_anchors.syntax.bodies import comments_in, message_of
 from falter_anchors.syntax.definitions import (
     Definition,
     comment_spans,
@@ -20,7 +20,6 @@ from falter_anchors.syntax.definitions import (
     find_definitions,
     nodes_in,
 )
-from falter_anchors.syntax.messages import message_of
 from falter_anchors.syntax.tree import Syntax, lineage
 
 
@@ -165,7 +164,7 @@ class _Stub:
         return None
 
     def _from_body(self) -> str | None:
-        """The code is valid as it stands, and holds no plan."""
+        """A reason from a body that is valid as it stands, and holds no plan."""
         if self._comments or self._message:
             part = "comment" if self._comments else "message"
             return f"its {part} may explain why it has no code"
@@ -181,7 +180,7 @@ class _Stub:
         return None
 
     def _from_silence(self) -> str | None:
-        """With no words to go by, only a public function that nothing passes around is a to-do."""
+        """A reason where no words help. Only a public function that is not passed on is a to-do."""
         name, file = self._stub.name, self._file
         if self._description:
             return None
@@ -196,13 +195,13 @@ class _Stub:
 
     @property
     def _owes_a_result(self) -> bool:
-        """An empty body that owes a value is wrong as it stands. One that raises is not."""
+        """Whether the body should give a value, and so is wrong as it stands. Not if it raises."""
         owes = self._roles.has(self._node, "returns") or _PROMISES.search(self._description)
         is_default = self._is_method and self._roles.has(self._node, "optional")  # of None
         return bool(owes) and not is_default and not self._holds("raises")
 
     def _asks_for_code(self) -> bool:
-        """In words, by Rust's macro, or by lacking the body that Python requires."""
+        """Whether it asks: in words, by Rust's macro, or by lacking the body that Python needs."""
         stub, syntax = self._stub, self._file.syntax
         return (
             any(map(_ASKS.search, self._said.splitlines()))

@@ -12,8 +12,7 @@ from zlib import crc32
 
 import tree_sitter
 
-from falter_anchors.syntax.errors import ParseError as ParseError
-from falter_anchors.syntax.errors import first_in_tree, with_line_feeds
+from falter_anchors.syntax.errors import ParseError, first_in_tree, with_line_feeds
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class Language:
 
     @cached_property
     def parser_version(self) -> str:
-        """Of all that a verdict on syntax or names rests on, for the keys of caches."""
+        """The versions that a verdict on syntax or names rests on, for the keys of caches."""
         packages = ("tree_sitter", self.grammar_function.partition(":")[0], self.compiler_package)
         versions = [f"{each} {version(each)}" for each in packages if each]
         if self.compiler:  # it words some of the errors
@@ -118,24 +117,8 @@ class Language:
                 return self.parser.parse(respelled).root_node
         return root
 
-    def first_error(self, code: bytes, is_file: bool) -> ParseError | None:
-        """`code` is a whole file, or else some statements or members.
-
-        There is an error only if no version of the language accepts the code.
-        """
-        error = self.first_doubt(code, is_file)
-        if error is None or self.compiler:
-            return error
-        # Imported here, since trees are built on this module.
-        from falter_anchors.syntax.mistakes import first_mistake
-        from falter_anchors.syntax.tree import Syntax
-
-        before, after = (b"", b"") if is_file else self.frame
-        error = first_mistake(Syntax(with_line_feeds(before + code + after), self))
-        return error and error.within(len(before), len(code))
-
     def first_doubt(self, code: bytes, is_file: bool) -> ParseError | None:
-        """Like `first_error`, but without a compiler the grammar's word is enough."""
+        """The first error by the compiler, or else by the grammar, which may be wrong."""
         if self.compiler:
             return self.compiler(code, is_file)
         code = with_line_feeds(code)
@@ -153,3 +136,16 @@ def load_query(language: Language, name: str) -> tree_sitter.Query:
     files = (folder / f"{name}.scm" for folder in language.queries)
     text = "\n".join(file.read_text() for file in files if file.exists())
     return tree_sitter.Query(language.grammar, text)
+
+
+def respelling(*rules: tuple[bytes, bytes]) -> Callable[[bytes], bytes]:
+    """Makes a `respell`. A rule is a pattern, and a word for its first group, which is padded."""
+
+    def respell(code: bytes) -> bytes:
+        text = bytearray(code)
+        for pattern, word in rules:
+            for match in re.finditer(pattern, code, re.MULTILINE):
+                text[match.start(1) : match.end(1)] = word.ljust(len(match[1]))
+        return bytes(text)
+
+    return respell

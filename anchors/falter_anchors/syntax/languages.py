@@ -3,7 +3,7 @@
 from falter_anchors.syntax.go import GO
 from falter_anchors.syntax.java import JAVA
 from falter_anchors.syntax.javascript import JAVASCRIPT
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.rust import RUST
 from falter_anchors.syntax.typescript import TSX, TYPESCRIPT
 

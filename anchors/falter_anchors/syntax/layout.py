@@ -46,7 +46,7 @@ def clean(text: bytes) -> bytes:
 
 
 def lay_out(task: Task, text: bytes) -> Layout:
-    """`text` is the task's kept code and all after it. The kept code is not repeated."""
+    """Lays out `text`, the task's kept code and all after it. The kept code is not repeated."""
     nesting = find_nesting(Syntax(text, task.language))
     levels = [(width(task.indent), task.indent)]
     shift = (b"", b"")  # the indentation of the current statement, before and after
@@ -91,7 +91,7 @@ def lay_out(task: Task, text: bytes) -> Layout:
 def _free_indent(
     levels: list[tuple[int, bytes]], old: bytes, unit: bytes, is_inner: bool, is_kept: bool
 ) -> bytes:
-    """Where indentation means nothing: a block gets the file's unit, and alignment is kept."""
+    """Indents a line between braces: a block gets the file's unit, and alignment is kept."""
     wanted = width(old)
     while len(levels) > 1 and levels[-1][0] > wanted:
         levels.pop()

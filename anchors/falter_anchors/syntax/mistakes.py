@@ -1,7 +1,7 @@
-"""Proof that code with braces is broken.
+"""Proof that code is broken.
 
-A grammar also rejects valid code that is newer or rarer than it knows. So its error counts only
-beside a mistake that no version of the language allows.
+A grammar also rejects valid code that is newer or rarer than it knows. So without a compiler,
+its error counts only beside a mistake that no version of the language allows.
 """
 
 import re
@@ -11,7 +11,8 @@ from itertools import chain
 from tree_sitter import Node
 
 from falter_anchors.positions import Span, readable
-from falter_anchors.syntax.errors import ParseError, innermost_errors
+from falter_anchors.syntax.errors import ParseError, innermost_errors, with_line_feeds
+from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.nesting import Nesting, nesting_of_braces
 from falter_anchors.syntax.scanning import Lexeme, scan
 from falter_anchors.syntax.tree import Syntax
@@ -36,7 +37,20 @@ _LINKS = (b",", b":", b"=", b"=>", b";")
 _MOST_TRIES = 4
 
 
-def first_mistake(syntax: Syntax) -> ParseError | None:
+def first_error(code: bytes, language: Language, is_file: bool) -> ParseError | None:
+    """The first error that no version of the language accepts.
+
+    `code` is a whole file, or else some statements or members.
+    """
+    error = language.first_doubt(code, is_file)
+    if error is None or language.compiler:
+        return error
+    before, after = (b"", b"") if is_file else language.frame
+    error = _first_mistake(Syntax(with_line_feeds(before + code + after), language))
+    return error and error.within(len(before), len(code))
+
+
+def _first_mistake(syntax: Syntax) -> ParseError | None:
     if not syntax.root.has_error:
         return None
     bare = _bare(syntax)
@@ -56,7 +70,7 @@ def first_mistake(syntax: Syntax) -> ParseError | None:
 
 
 def _bare(syntax: Syntax) -> bytes:
-    """Without comments, prose and a macro's tokens, and with `"__"` for each string."""
+    """The text without comments, prose and a macro's tokens, and with `"__"` for each string."""
     bare = bytearray(syntax.parsed)
     # What the grammar takes for prose may hide the start of a comment.
     hidden = (each for each in scan(syntax, has_prose=False) if each.kind == "comment")
@@ -75,7 +89,7 @@ def _bare(syntax: Syntax) -> bytes:
 
 
 def _lines_of(syntax: Syntax, node: Node) -> Span:
-    """With the line before and the line after, since an error shows late."""
+    """A node's lines, with the one before and the one after, since an error shows late."""
     lines = syntax.lines
     first, last = lines.line_of(node.start_byte), lines.line_of(node.end_byte)
     return Span(lines.span(max(first - 1, 0)).start, lines.span(min(last + 1, len(lines) - 1)).end)
@@ -87,8 +101,8 @@ def _unclosed(syntax: Syntax, near: list[Span], has_prose: bool) -> list[ParseEr
     return [*texts, *sorted(brackets, key=lambda error: error.offset)]
 
 
-def _unclosed_text(marks: Iterator[Lexeme], near: list[Span]) -> Iterator[ParseError]:
-    for kind, span, closer in marks:
+def _unclosed_text(lexemes: Iterator[Lexeme], near: list[Span]) -> Iterator[ParseError]:
+    for kind, span, closer in lexemes:
         if closer or (kind == "loose quote" and any(each.holds(span.start) for each in near)):
             what = "comment" if kind == "comment" else "string"
             yield ParseError(span.start, f"the {what} is never closed")

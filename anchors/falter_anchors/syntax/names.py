@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node
 
 from falter_anchors.positions import Span
-from falter_anchors.syntax.injections import WORD as WORD
 from falter_anchors.syntax.injections import Injections
 from falter_anchors.syntax.scopes import Scopes
 from falter_anchors.syntax.tree import Syntax, lineage, span_of
@@ -21,7 +20,7 @@ class Names:
 
     @cached_property
     def _targets(self) -> dict[int, list[Node]]:
-        """By the scope that they bind in."""
+        """The targets, by the scope that they bind in."""
         roles = self._roles
         found: dict[int, list[Node]] = {}
         depths = {"target": 0, "outer_target": 1, "global_target": -1}

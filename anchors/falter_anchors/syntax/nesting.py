@@ -56,7 +56,7 @@ def find_nesting(syntax: Syntax) -> Nesting:
 
 
 def nesting_of_braces(syntax: Syntax, has_prose: bool = True) -> Nesting:
-    """Braces decide: one closes whatever was left open since its partner."""
+    """Pairs the brackets. A brace closes whatever was left open since its partner."""
     text, past = syntax.parsed, len(syntax.parsed) + 1
     pairs: list[Brackets] = []
     opened: list[Brackets] = []

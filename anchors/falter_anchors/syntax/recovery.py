@@ -8,7 +8,7 @@ from itertools import pairwise
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.nesting import find_nesting
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.scanning import is_runaway
 from falter_anchors.syntax.tree import Syntax, span_of
 
@@ -44,14 +44,14 @@ def parse(source: bytes, language: Language = PYTHON, keep: Span | None = None) 
 
 @lru_cache(maxsize=1)
 def _as_it_is(source: bytes, language: Language) -> Syntax:
-    """Each function that is read leaves its file the same, so all share one tree."""
+    """The file's tree, which all functions that are read in it share."""
     return Syntax(source, language)
 
 
 def _blank_unbalanced(
     text: bytes, language: Language, strings: list[Span], keep: Span | None
 ) -> bytes:
-    """Between braces the parser recovers by itself. Indentation shows where they were meant."""
+    """Blanks out each block, as indentation shows it, whose brackets are not balanced."""
     mended = bytearray(text)
     opened: list[tuple[int, int]] = []  # the indentation of a line that opens a block, and its end
     long_strings = [

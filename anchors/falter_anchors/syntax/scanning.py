@@ -24,28 +24,28 @@ class Lexeme(NamedTuple):
 
 
 def scan(syntax: Syntax, has_prose: bool = True) -> Iterator[Lexeme]:
-    """Without `has_prose`, what the grammar takes for prose is read as code."""
+    """Yields them in order. Without `has_prose`, what the grammar takes for prose is code."""
     roles, text, language = syntax.roles("nesting"), syntax.parsed, syntax.language
     known = [Lexeme(kind, span_of(n)) for kind in _LITERALS for n in roles[kind] if not n.has_error]
     known = [m for m in known if has_prose or m.kind != "prose"]
     known = [m for m in known if m.kind != "string" or not is_runaway(m.span.of(text), language)]
-    known.sort(key=lambda mark: (mark.span.start, -mark.span.end))
+    known.sort(key=lambda lexeme: (lexeme.span.start, -lexeme.span.end))
     pattern = _openers(language)
     offset = 0
     for literal in [*known, None]:
         limit = literal.span.start if literal else len(text)
         # An opener may start before the limit and end after it, as `"""` does around `""`.
         while (match := pattern.search(text, offset, limit + 4)) and match.start() < limit:
-            mark = _mark_at(text, match, language)
-            offset = mark.span.end
-            yield mark
+            lexeme = _lexeme_at(text, match, language)
+            offset = lexeme.span.end
+            yield lexeme
         if literal and offset <= limit:
             offset = literal.span.end
             yield literal
 
 
 def is_runaway(literal: bytes, language: Language) -> bool:
-    """Some grammars let a string that lacks its quote go on to one in a later line."""
+    """Whether the grammar let a string that lacks its quote go on to one in a later line."""
     quote = next((each for each in language.quotes if literal.startswith(each.opens)), None)
     return quote is not None and _end(literal, len(quote.opens), quote) is None
 
@@ -57,7 +57,7 @@ def _openers(language: Language) -> re.Pattern[bytes]:
     return re.compile(b"|".join([*map(re.escape, longest_first), rb"[][(){}]"]))
 
 
-def _mark_at(text: bytes, match: re.Match[bytes], language: Language) -> Lexeme:
+def _lexeme_at(text: bytes, match: re.Match[bytes], language: Language) -> Lexeme:
     word, start = match[0], match.start()
     if word == language.comment:
         end = text.find(b"\n", start)
@@ -72,7 +72,7 @@ def _mark_at(text: bytes, match: re.Match[bytes], language: Language) -> Lexeme:
 
 
 def _end(text: bytes, offset: int, quote: Quote) -> int | None:
-    """None for a quote that its line leaves open: a slip, or an apostrophe."""
+    """Where a string ends. None if its line leaves it open: a slip, or an apostrophe."""
     while offset < len(text):
         if text.startswith(quote.closes, offset):
             return offset + len(quote.closes)

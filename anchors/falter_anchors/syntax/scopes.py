@@ -73,7 +73,7 @@ class Scopes:
         return False
 
     def _read_targets(self, scope: _Scope) -> None:
-        """Only when asked, since a check looks at few of a long file's scopes."""
+        """Binds a scope's targets. Only when asked, since a check looks at few scopes."""
         while scope.targets:
             for name in self._names_in(scope.targets.pop()):
                 if name not in self._local:

@@ -8,6 +8,7 @@ from falter_anchors.positions import LINE_END, Span
 from falter_anchors.syntax.bodies import body_of, unit_of
 from falter_anchors.syntax.definitions import Definition, around, comment_spans, find_definitions
 from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.nesting import find_nesting
 from falter_anchors.syntax.tree import Syntax
 
@@ -54,7 +55,7 @@ class Task:
             whole = Span(self.function.head.end, self.span.end)
             return replace(self, span=whole, kept=b"").is_sound
         filled = self.filled(self.lead + self.language.placeholder + self.tail)
-        return self.language.first_error(filled, True) is None
+        return first_error(filled, self.language, True) is None
 
     @property
     def name(self) -> str:
@@ -104,7 +105,7 @@ def rest_task(syntax: Syntax, function: Definition, offset: int) -> Task:
 
 
 def _is_carried_on(syntax: Syntax, line: int) -> bool:
-    """With braces, a statement needs no bracket to go on in the next line."""
+    """Whether the line carries on a statement. With braces, that needs no bracket."""
     span = syntax.lines.span(line)
     first = span.start + len(syntax.lines.indent_at(span.start))
     parts = syntax.roles("parts", Span(first, first + 1))
@@ -143,7 +144,7 @@ def comment_task(syntax: Syntax, offset: int) -> Task | None:
     end = lines.span(last).end
     tasks = [replace(_paragraph(syntax, end, each), lead=b"\n" + each) for each in indents]
     sound = next((task for task in tasks if task.is_sound), None)
-    was_broken = not sound and syntax.language.first_error(syntax.source, True)
+    was_broken = not sound and first_error(syntax.source, syntax.language, True)
     return tasks[0] if was_broken else sound
 
 

@@ -76,7 +76,6 @@ def code_anchors(draft: Draft, first_step: int = 0) -> list[Anchor]:
     recursive = {
         roles.nearest(node, "call") for node in roles["callee"] if draft.syntax.text(node) == name
     }
-    ends = [token.span.end for token in draft.tokens]
     anchors = []
     for kind in CODE_KINDS:
         for node in roles[kind]:
@@ -84,7 +83,7 @@ def code_anchors(draft: Draft, first_step: int = 0) -> list[Anchor]:
             holds_body = draft.task.is_expression and head.start < draft.span.start
             if head.overlaps(draft.span) and not holds_body:
                 span = Span(head.start, min(head.end, draft.span.end))
-                first, last = bisect_right(ends, span.start), bisect_right(ends, span.end - 1)
+                first, last = draft.step_at(span.start), draft.step_at(span.end - 1)
                 steps = range(first_step + first, first_step + last + 1)
                 anchors.append(Anchor("recursion" if node in recursive else kind, span, steps))
     return sorted(anchors, key=lambda anchor: (anchor.steps.start, -anchor.steps.stop))

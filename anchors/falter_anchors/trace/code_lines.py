@@ -1,8 +1,6 @@
 """A draft line by line, in a form that is the same up to renaming."""
 
-from bisect import bisect_right
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 
 from tree_sitter import Node
@@ -10,7 +8,7 @@ from tree_sitter import Node
 from falter_anchors.positions import Span
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.anchors import code_anchors
-from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.draft import Draft, once_per_draft
 
 _PUNCTUATION = {b"(", b")", b"[", b"]", b"{", b"}", b";", b","}
 
@@ -25,9 +23,9 @@ class CodeLine:
     anchor: str | None  # the outermost one that starts here
 
 
-@lru_cache(maxsize=32)
+@once_per_draft
 def code_lines(draft: Draft) -> tuple[CodeLine, ...]:
-    """Comments and messages are left out. A string is on the line where it starts.
+    """The lines of code, without comments and messages. A string is on the line where it starts.
 
     With braces, a line of only brackets is left out too. Its tokens count with the line before,
     since they chose to end that line's block.
@@ -37,7 +35,6 @@ def code_lines(draft: Draft) -> tuple[CodeLine, ...]:
     rows = {row: list(words) for row, words in by_row}
     widths = {row: len(lines.indent_at(words[0].start_byte)) for row, words in rows.items()}
     levels = sorted(set(widths.values()))
-    ends = [token.span.end for token in draft.tokens]
     anchors = {
         lines.line_of(each.span.start): each.kind
         for each in reversed(code_anchors(draft))
@@ -47,7 +44,7 @@ def code_lines(draft: Draft) -> tuple[CodeLine, ...]:
     for row, words in rows.items():
         end = min(words[-1].end_byte, lines.span(row).end, draft.span.end)
         span = Span(max(words[0].start_byte, draft.span.start), end)
-        steps = range(bisect_right(ends, span.start), min(bisect_right(ends, end) + 1, len(ends)))
+        steps = range(draft.step_at(span.start), min(draft.step_at(end) + 1, len(draft.tokens)))
         if draft.task.language.has_braces:
             words = _without_braces(draft, words)
             if not words:
@@ -74,7 +71,7 @@ def _words(draft: Draft) -> list[Node]:
 
 
 def _without_braces(draft: Draft, words: list[Node]) -> list[Node]:
-    """Less the braces that end the block before and open the block after."""
+    """The words, less the braces that end the block before and open the block after."""
     texts = [draft.syntax.text(word) for word in words]
     if all(text in _PUNCTUATION for text in texts):
         return []

@@ -35,8 +35,7 @@ def find_doubts(draft: Draft) -> list[Doubt]:
             doubts.append(Doubt(step, others[0], rival_share(token, others)))
     by_line: dict[int, Doubt] = {}
     for doubt in sorted(doubts, key=lambda each: -each.share):
-        point = parting_point(draft, draft.tokens[doubt.step], doubt.rival)
-        by_line.setdefault(draft.syntax.lines.line_of(point), doubt)
+        by_line.setdefault(_row_of(draft, doubt), doubt)
     return list(by_line.values())
 
 
@@ -158,7 +157,7 @@ def parting_point(draft: Draft, token: Token, rival: Choice) -> int:
 
 
 def fingerprint(draft: Draft, span: Span) -> tuple[bytes, ...]:
-    """Equal for code that differs only in new names, comments, messages, quotes and layout."""
+    """A key for code that ignores new names, comments, messages, quotes and layout."""
     numbers: dict[Node, int] = {}
 
     def words(node: Node) -> Iterator[bytes]:
@@ -190,10 +189,8 @@ def fingerprint(draft: Draft, span: Span) -> tuple[bytes, ...]:
 
 def doubt_on(draft: Draft, row: int) -> Doubt | None:
     """The strongest doubt whose two versions part on this line."""
+    return next((each for each in find_doubts(draft) if _row_of(draft, each) == row), None)
 
-    def row_of(doubt: Doubt) -> int:
-        return draft.syntax.lines.line_of(
-            parting_point(draft, draft.tokens[doubt.step], doubt.rival)
-        )
 
-    return next((each for each in find_doubts(draft) if row_of(each) == row), None)
+def _row_of(draft: Draft, doubt: Doubt) -> int:
+    return draft.syntax.lines.line_of(parting_point(draft, draft.tokens[doubt.step], doubt.rival))

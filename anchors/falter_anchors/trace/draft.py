@@ -1,16 +1,20 @@
 """A trace, placed in the file: the new text, and where each token lies in it."""
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import Concatenate, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
 
 from tree_sitter import Node
 
 from falter_anchors.positions import Span, is_inside_character
 from falter_anchors.syntax.boundary import find_boundary
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
-from falter_anchors.syntax.endings import Ending as Ending
 from falter_anchors.syntax.endings import (
+    Ending,
     closing_text,
     code_length,
     first_new_error,
@@ -18,7 +22,7 @@ from falter_anchors.syntax.endings import (
     with_tail,
 )
 from falter_anchors.syntax.errors import ParseError
-from falter_anchors.syntax.extraction import fit
+from falter_anchors.syntax.extraction import extract_code
 from falter_anchors.syntax.layout import clean, lay_out
 from falter_anchors.syntax.names import Names, names_of
 from falter_anchors.syntax.nesting import Nesting, find_nesting
@@ -26,7 +30,9 @@ from falter_anchors.syntax.recovery import parse, parse_unfinished
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Roles, Syntax
 from falter_anchors.trace import Step, Trace
-from falter_anchors.trace.signals import Signal, find_spikes, measure
+from falter_anchors.trace.signals import Signal, measure
+
+_Options, _Value = ParamSpec("_Options"), TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -76,14 +82,15 @@ class Draft:
 
     @cached_property
     def nesting(self) -> Nesting:
-        """Its offsets count from the task's start."""
+        """The open brackets and strings, at offsets that count from the task's start."""
         return find_nesting(
             Syntax(self.source[self.task.start : self.span.end], self.task.language)
         )
 
     @cached_property
-    def spikes(self) -> list[range]:
-        return find_spikes([token.signal for token in self.tokens])
+    def undefined(self) -> list[Node]:
+        """The uses of names that nothing defines."""
+        return [] if self.error else self.names.undefined(self.span)
 
     @cached_property
     def function(self) -> Definition | None:
@@ -125,11 +132,30 @@ class Draft:
         start = span.end - len(text.lstrip())
         return Span(start, start + len(text.strip()))
 
+    def step_at(self, offset: int) -> int:
+        """The first token that ends after `offset`."""
+        return bisect_right(self.tokens, offset, key=lambda token: token.span.end)
+
     def node_of(self, token: Token) -> Node:
         """The token's syntax node. White space belongs to the node that it lies in."""
         visible = self.visible(token.span)
         start = visible.start if visible.end > visible.start else token.span.start
         return self.syntax.node_at(min(start, max(self.span.end - 1, 0)))
+
+
+def once_per_draft(
+    compute: Callable[Concatenate[Draft, _Options], _Value],
+) -> Callable[Concatenate[Draft, _Options], _Value]:
+    """Keeps a function's result for as long as the draft lives. It must not hold the draft."""
+    known = WeakKeyDictionary[Draft, dict[object, _Value]]()
+
+    def recall(draft: Draft, /, *args: _Options.args, **kwargs: _Options.kwargs) -> _Value:
+        own, key = known.setdefault(draft, {}), (args, *kwargs.items())
+        if key not in own:
+            own[key] = compute(draft, *args, **kwargs)
+        return own[key]
+
+    return recall
 
 
 def given_draft(task: Task, text: bytes) -> Draft:
@@ -148,11 +174,11 @@ def raw_text(task: Task, trace: Trace) -> bytes:
 
 
 def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
-    """With `tidy`, code that was cut off goes back to its last whole statement."""
+    """Places a trace in the file. With `tidy`, code that was cut off ends at a whole statement."""
     raw = raw_text(task, trace)
     opening = len(task.kept) + len(task.lead.rstrip())
-    fitted = fit(task, raw[:opening] + clean(raw[opening:]))
-    raw = fitted.text
+    extracted = extract_code(task, raw[:opening] + clean(raw[opening:]))
+    raw = extracted.text
     boundary = find_boundary(task, raw)
     ending: Ending = "complete"
     if boundary and boundary.repeating:
@@ -171,12 +197,12 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     edges = list(accumulate((len(step.chosen.text) for step in trace.steps), initial=first))
     # Doubt over words that were dropped says nothing about the code.
     steps = [
-        _certain(step) if fitted.preamble_end and stop <= fitted.preamble_end else step
+        _certain(step) if extracted.preamble_end and stop <= extracted.preamble_end else step
         for step, stop in zip(trace.steps, edges[1:], strict=True)
     ]
     tokens = []
     for step, signal, (began, ended) in zip(steps, measure(steps), pairwise(edges), strict=True):
-        start, stop = fitted.place(began), fitted.place(ended)
+        start, stop = extracted.place(began), extracted.place(ended)
         # The token just after the code chose to end it, so it counts.
         if start > end:
             break

@@ -27,7 +27,7 @@ class Mutation:
 
 
 def mutations_of(draft: Draft) -> list[Mutation]:
-    """Those that change one operator or number come first, and changes of a name last."""
+    """All mutations: those of one operator or number first, and those of a name last."""
     start = draft.span.start
     kinds = {"word": _words, "result": _results, "structure": _structure, "variable": _names}
     changes = (

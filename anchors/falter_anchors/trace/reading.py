@@ -22,7 +22,7 @@ def reading_context(syntax: Syntax, task: Task) -> Context:
 
 
 def _code(task: Task) -> Span:
-    """From where the lead ends."""
+    """The body's code, from where the lead ends."""
     start = task.span.start
     if task.function and task.function.docstring:
         start = max(start, task.function.docstring.end)
@@ -31,12 +31,12 @@ def _code(task: Task) -> Span:
 
 
 def reading_text(task: Task) -> str:
-    """It ends with a line end, which shows whether the model expected more."""
+    """The body to be read. Its last line end shows whether the model expected more."""
     return readable(_code(task).of(task.source)) + "\n"
 
 
 def read_draft(task: Task, trace: Trace) -> Draft:
-    """`trace` is the model's reading of `reading_text`."""
+    """Places `trace`, the model's reading of `reading_text`, in the file."""
     code = _code(task)
     text = code.of(task.source)
     # Where the model's text lacks the first byte of a CRLF, in that text's offsets.

@@ -92,7 +92,7 @@ def measure(steps: Iterable[Step]) -> list[Signal]:
 
 
 def summarise(signals: Sequence[Signal], window: int = WINDOW) -> Summary:
-    """Needs at least one step."""
+    """Sums up a trace, which needs at least one step."""
     instability = [signal.instability for signal in signals]
     peak = instability.index(max(instability))
     position = (peak + 1) / len(signals)

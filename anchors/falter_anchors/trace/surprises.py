@@ -1,13 +1,12 @@
 """Tokens where the model expected something with another meaning, sorted by what they are."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal, get_args
 
 from falter_anchors.syntax.injections import WORD
 from falter_anchors.trace import Choice
 from falter_anchors.trace.doubt import parting_point, rivals
-from falter_anchors.trace.draft import Draft, Token
+from falter_anchors.trace.draft import Draft, Token, once_per_draft
 
 # "name" is one that the function does not bind, and that the model may never have seen.
 # At an "ending", the code stops or closes a bracket where the model would have gone on.
@@ -31,9 +30,9 @@ class Surprise:
         return self.rival.probability * self.departure
 
 
-@lru_cache(maxsize=8)
+@once_per_draft
 def find_surprises(draft: Draft) -> tuple[Surprise, ...]:
-    """Strongest first."""
+    """Finds the surprises, strongest first."""
     found = []
     for step, token in enumerate(draft.tokens):
         if token.step.chosen.text == token.step.top[0].text:
@@ -47,7 +46,7 @@ def find_surprises(draft: Draft) -> tuple[Surprise, ...]:
 
 
 def _other_indents(draft: Draft, token: Token) -> list[Choice]:
-    """Where the next line starts says which block it is in. A blank line says nothing."""
+    """The indentation that the model expected, if that puts the next line in another block."""
     if draft.task.language.has_braces or draft.nesting.continues(
         token.span.start - draft.task.start
     ):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from falter_anchors.positions import Edit, Span, readable, shared_start
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, Token, given_draft
 from falter_anchors.trace.surprises import Surprise, is_indent
@@ -35,10 +36,10 @@ def _spliced(draft: Draft, edit: Edit) -> bytes:
 
 def parses(draft: Draft, edit: Edit) -> bool:
     """Whether the edited code parses. A body with lines of its own is tried alone, for speed."""
-    first_error, spliced = draft.task.language.first_error, _spliced(draft, edit)
-    is_alone = draft.text.startswith((b"\r", b"\n")) and not draft.task.language.has_braces
-    if is_alone and first_error(draft.text, False) is None:
-        return bool(spliced.strip()) and first_error(spliced, False) is None
+    language, spliced = draft.task.language, _spliced(draft, edit)
+    is_alone = draft.text.startswith((b"\r", b"\n")) and not language.has_braces
+    if is_alone and first_error(draft.text, language, False) is None:
+        return bool(spliced.strip()) and first_error(spliced, language, False) is None
     return given_draft(draft.task, spliced).error is None
 
 

@@ -21,8 +21,7 @@ from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence, ReadingEvidence, Version
 from falter_anchors.positions import Edit, Span
 from falter_anchors.risk.estimate import Risk, estimate_risk
-from falter_anchors.risk.profile import Activity
-from falter_anchors.risk.states import ProbeMisfit
+from falter_anchors.risk.profile import Activity, ProbeMisfit
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
 

@@ -16,7 +16,7 @@ from falter.lsp.verbs import VERBS
 from falter_anchors.findings.finding import plain
 from falter_anchors.positions import Edit, Span, encode
 from falter_anchors.syntax.nesting import find_nesting
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 
 _FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite
 _NAMES_NO_VALUE = re.compile(rb"\s*(@|(import|from|class|def|async def|global|nonlocal|del)\b)")

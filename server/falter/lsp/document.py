@@ -16,8 +16,7 @@ from falter.project.notebook import Frame, opening, without_magics
 from falter.project.skipping import reason_to_skip
 from falter_anchors.positions import Edit, Lines, Span, encode
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 
 REMEMBERED_CHANGES = 10_000  # code from before these counts as edited
 _REMEMBERED_TEXTS = 100

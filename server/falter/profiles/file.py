@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from falter.atomic import write_atomically
 from falter.errors import FalterError
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.risk.features import FUNCTION, LINE, READ_FUNCTION, READ_LINE, usable
+from falter_anchors.risk.estimate import FUNCTION, LINE, READ_FUNCTION, READ_LINE
+from falter_anchors.risk.features import usable
 from falter_anchors.risk.profile import Profile, Sensitivity, TierModel
 
 FORMAT_VERSION = 1

@@ -24,11 +24,8 @@ from falter.text import split_lines, squeezed
 from falter_anchors.assessment import Assessment, ScoredTrace
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.positions import Edit, Lines, Span, decode
-from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.trace.code_lines import code_lines
-from falter_anchors.trace.surprises import find_surprises
 
 OUTSIDE = "<file>"  # stands for a function, where a syntax error lies in none
 _HARMLESS = b"def double(n: int) -> int:\n    return 2 * n\n"
@@ -196,12 +193,7 @@ def read_each(
     """Has the model read functions, and keeps no trace. One that it fails on is skipped."""
 
     def read(job: Job, function: Definition) -> Iterator[Result]:
-        try:
-            result = final(verb(job, function))
-        finally:
-            # These remember the latest drafts, each with its trace and a tree of the whole file.
-            for remembering in (code_lines, find_surprises, token_measures):
-                remembering.cache_clear()
+        result = final(verb(job, function))
         yield replace(
             result,
             edit=Edit(Span(result.span.start, result.span.start), b""),

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.mistakes import first_error
+from falter_anchors.syntax.python.language import NOTEBOOK
 from falter_anchors.syntax.recovery import parse
 
 _GAP = b"\n\n"
@@ -80,7 +81,7 @@ def without_magics(cell: bytes) -> bytes:
 def as_part(cell: bytes) -> bytes:
     """A cell's code with its opening and a gap, mended so that it cannot swallow the next."""
     code = opening(cell) + without_magics(cell) if is_python(cell) else b""
-    if NOTEBOOK.first_error(code, True):
+    if first_error(code, NOTEBOOK, True):
         code = parse(code, NOTEBOOK).parsed
     return code + _ANY_NAME * bool(_BRINGS_NAMES.search(cell)) + _GAP
 

@@ -12,7 +12,7 @@ from falter.project.skipping import LARGEST_FILE, TOO_LARGE
 from falter.project.source_file import FilePart, NotebookCell, SourceFile
 from falter_anchors.positions import LINE_END, Lines, encode
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK
 
 LARGEST_NOTEBOOK = 100_000_000  # bytes, with its outputs
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"(\s*:)?')

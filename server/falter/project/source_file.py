@@ -19,7 +19,7 @@ from falter.targets import functions_in, language_of
 from falter_anchors.positions import LINE_END, Lines, Span, decode, encode
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 

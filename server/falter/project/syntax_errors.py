@@ -5,6 +5,7 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.rules import syntax_error
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.language import Language
+from falter_anchors.syntax.mistakes import first_error
 
 
 def first_syntax_error(source: bytes, language: Language, is_cell: bool) -> Finding | None:
@@ -12,7 +13,7 @@ def first_syntax_error(source: bytes, language: Language, is_cell: bool) -> Find
     if is_cell and not is_python(source):
         return None
     head, code = (opening(source), without_magics(source)) if is_cell else (b"", source)
-    error = language.first_error(head + code, True)
+    error = first_error(head + code, language, True)
     if error is None:
         return None
     # One at the very end belongs to the last line that shows something.

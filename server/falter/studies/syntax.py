@@ -14,6 +14,7 @@ from falter.cli.measuring import publish
 from falter_anchors.positions import Span
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.languages import LANGUAGES
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.tree import Syntax
 
 LARGEST = 60_000  # bytes
@@ -42,13 +43,13 @@ def measure_syntax(folders: Sequence[Path], files: int) -> str:
 
 def _outcomes(syntax: Syntax, chance: random.Random) -> Iterator[tuple[str, bool]]:
     language = syntax.language
-    is_accused = language.first_error(syntax.source, True) is not None
+    is_accused = first_error(syntax.source, language, True) is not None
     yield "error", is_accused
     yield "gap", syntax.root.has_error
     if not is_accused and not syntax.root.has_error:
         for kind, broken in zip(_FAULTS, _broken_copies(syntax, chance), strict=False):
             if _is_rejected(broken, language):
-                yield kind, language.first_error(broken, True) is None
+                yield kind, first_error(broken, language, True) is None
 
 
 def _broken_copies(syntax: Syntax, chance: random.Random) -> Iterator[bytes]:

@@ -1,9 +1,9 @@
 import pytest
 
 from falter_anchors.positions import Span
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.names import names_of
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 from falter_anchors.syntax.recovery import parse
 from tests.scripted import HEAD, draft, expect
 
@@ -80,7 +80,7 @@ def test_a_default_value_binds_nothing():
 
 def undefined(code, language=PYTHON):
     source = code.encode()
-    assert language.first_error(source, True) is None
+    assert first_error(source, language, True) is None
     syntax = parse(source, language)
     found = names_of(syntax).undefined(Span(0, len(source)))
     return " ".join(syntax.text(name).decode() for name in found)

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from falter_anchors.evidence import Evidence
 from falter_anchors.positions import Span
-from falter_anchors.risk.from_trace import function_values
+from falter_anchors.risk.estimate import measure_features
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.doubt import find_doubts, fingerprint
@@ -45,7 +46,7 @@ def test_names_are_bound(sample):
     uses = draft.names.uses(draft.span)
     assert {name.text for name in uses if draft.names.is_new(name)} - {b"_"} == {b"sum", b"x"}
     assert all(draft.names.binding_of(name) for name in uses)
-    assert function_values(draft, ())["unused_parameter"] == 0
+    assert measure_features(draft, Evidence())[0]["unused_parameter"] == 0
 
 
 @each_language

@@ -151,6 +151,7 @@ def test_an_editor_tells_the_language():
 def test_a_grammar_is_loaded_on_first_use():
     code = (
         "import sys; from falter import targets;"
+        "from falter_anchors.syntax.recovery import parse;"
         "parse(b'', targets.language_of('.go'));"
         "print(*(n for n in sys.modules if n.startswith('tree_sitter_') and '.' not in n))"
     )

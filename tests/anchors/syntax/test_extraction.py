@@ -9,6 +9,7 @@ from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
+from falter_anchors.trace.signals import find_spikes
 from tests.polyglot import each_language
 from tests.scripted import HEAD, draft, filled, find_all, task_of, trace
 
@@ -130,7 +131,8 @@ def test_a_thought_that_never_ends_and_prose_are_no_code(output):
 
 def test_doubt_in_a_thought_is_no_finding():
     written = draft("<think>a b c «d|e» «1|2»</think>\nassert xs is not None\nreturn n")
-    assert written.is_whole and not written.spikes and not find_all(written)
+    assert written.is_whole and not find_spikes([e.signal for e in written.tokens])
+    assert not find_all(written)
 
 
 def test_an_end_marker_is_dropped_from_the_end_of_a_comment():

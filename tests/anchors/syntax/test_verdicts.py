@@ -4,8 +4,8 @@ import pytest
 
 from falter_anchors.positions import Lines
 from falter_anchors.syntax.languages import LANGUAGES
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.mistakes import first_error
+from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 
 BY_NAME = {each.name: each for each in LANGUAGES}
 NEWER = [
@@ -43,7 +43,7 @@ BROKEN = [
 
 
 def line_of_error(language, code, is_file=True):
-    error = language.first_error(code.encode(), is_file)
+    error = first_error(code.encode(), language, is_file)
     return error and Lines(code.encode()).line_of(error.offset)
 
 

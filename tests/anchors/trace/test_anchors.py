@@ -1,6 +1,6 @@
 import pytest
 
-from falter_anchors.trace.anchors import code_anchors
+from falter_anchors.trace.anchors import align_spikes, code_anchors, reasoning_anchors
 from tests.scripted import assessed, body, trace
 
 
@@ -64,17 +64,19 @@ def test_each_token_maps_to_its_node_in_unfinished_code():
 def test_reasoning_anchors_fall_into_the_three_families():
     plan = trace("Sort them, keep a total, and then sort again.")
     draft = body("total = sum(sorted(xs))\nunused = 0\nreturn total", opening="")
-    found = [each for each in assessed(draft, reasoning=plan).anchors if each.span is None]
+    found = reasoning_anchors(plan, draft)
     assert [(each.kind, each.family, each.steps.start) for each in found] == [
         ("strategy", "algorithmic", 0),
         ("mention", "symbolic", 5),
         ("transition", "transition", len(plan.steps)),
     ]
+    shown = assessed(draft, reasoning=plan).trace.anchors[: len(found)]
+    assert [(each.kind, each.first) for each in shown] == [(e.kind, e.steps.start) for e in found]
 
 
 def test_a_spike_is_aligned_with_the_anchor_that_it_lies_in():
     draft = body("total = 0\nwhile« n| xs»:\n    n -= 1\n    total += n\nreturn total + 1 + 2 + 3")
     (spike,) = assessed(draft).spikes
-    assert (spike.anchor.kind, spike.anchor.family) == ("loop", "algorithmic")
-    assert spike.distance == pytest.approx(1 / len(draft.tokens))
-    assert spike.is_aligned
+    assert (spike.anchor, spike.family, spike.aligned) == ("loop", "algorithmic", True)
+    (alignment,) = align_spikes([each.signal for each in draft.tokens], code_anchors(draft))
+    assert alignment.distance == pytest.approx(1 / len(draft.tokens))

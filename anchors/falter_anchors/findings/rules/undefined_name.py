@@ -12,10 +12,8 @@ RISK = 0.95  # the line may never run, or the name may be injected
 
 def find(case: Case) -> Iterator[Finding]:
     draft = case.draft
-    if draft.error:
-        return
     first_uses = {}
-    for name in reversed(draft.names.undefined(draft.span)):
+    for name in reversed(draft.undefined):
         first_uses[draft.syntax.text(name)] = span_of(name)
     for text, span in sorted(first_uses.items(), key=lambda use: use[1]):
         yield Finding(

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from falter_anchors.syntax.language import Language, Quote
-from falter_anchors.syntax.respelling import respelling
+from falter_anchors.syntax.language import Language, Quote, respelling
 
 JAVA = Language(
     name="java",

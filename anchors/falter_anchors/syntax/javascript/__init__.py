@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from falter_anchors.syntax.language import Language, Quote
-from falter_anchors.syntax.respelling import respelling
+from falter_anchors.syntax.language import Language, Quote, respelling
 
 SHARED = Path(__file__).parent
 JSX = SHARED / "jsx"

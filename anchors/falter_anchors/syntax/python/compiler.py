@@ -25,8 +25,8 @@ _DISPUTED = re.compile(r"too many|within an annotation")
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
 
 
-def first_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None:
-    """`flags` are those of `compile`, for a whole file."""
+def compile_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None:
+    """The first error by Ruff or CPython. `flags` are those of `compile`, for a whole file."""
     if b"\0" in code:
         return ParseError(code.index(b"\0"), "code cannot hold a null byte")
     first = _FIRST_CODE.search(code)
@@ -47,7 +47,7 @@ def first_error(code: bytes, is_file: bool, flags: int = 0) -> ParseError | None
 
 
 def _clearer(parsed: ParseError | None, compiled: ParseError | None) -> ParseError | None:
-    """CPython points at the bracket that is never closed, and Ruff at where that shows."""
+    """Prefers Ruff's error, unless CPython points at a bracket that is never closed."""
     if parsed and compiled and "never closed" in compiled.reason:
         return compiled
     return parsed or compiled

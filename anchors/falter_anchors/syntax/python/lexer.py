@@ -33,7 +33,7 @@ def blank(text: bytes) -> bytes:
 
 
 def lex(code: bytes) -> Lexed:
-    """`code` has LF line ends."""
+    """Cuts up `code`, which has LF line ends."""
     lexer, lines, start = _Lexer(code), [], 0
     while start < len(code):
         lines.append(Span(start, lexer.read_code(start, 0)))
@@ -49,7 +49,7 @@ class _Lexer:
         self.breaks: list[int] = []
 
     def read_code(self, offset: int, level: int) -> int:
-        """To the end of the logical line or, inside `level` f-strings, of the expression."""
+        """Reads to the end of the logical line or, in `level` f-strings, of the expression."""
         depth = 0
         while match := _MARK.search(self.code, offset):
             word, start, offset = match[0], match.start(), match.end()

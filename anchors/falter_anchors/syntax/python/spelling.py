@@ -23,7 +23,7 @@ _INDENT = re.compile(rb"[ \t]*")
 
 
 def for_grammar(code: bytes) -> bytes:
-    """Without what tree-sitter's grammar rejects."""
+    """The code without what tree-sitter's grammar rejects."""
     lexed, text = lex(code), bytearray(code)
     _join_dedented_lines(text, lexed)
     _drop_lazy(text, lexed.bare)
@@ -41,7 +41,7 @@ def for_grammar(code: bytes) -> bytes:
 
 
 def for_compiler(code: bytes) -> bytes:
-    """In the syntax of Python 3.11, with the same scopes and the same statements in them."""
+    """The code in the syntax of Python 3.11, with the same scopes and statements."""
     lexed = lex(code)
     bare, text = lexed.bare, bytearray(lexed.bare)
     reached = 0
@@ -118,7 +118,7 @@ def _drop_lazy(text: bytearray, bare: bytes) -> None:
 
 
 def _join_dedented_lines(text: bytearray, lexed: Lexed) -> None:
-    """The grammar ends a block at a line that is indented less, even inside brackets."""
+    """Joins lines in brackets, since the grammar ends a block at one that is indented less."""
     code, comments = bytes(text), {end: start for start, end in lexed.comments}
     for line in lexed.lines:
         first, last = (bisect_left(lexed.breaks, end) for end in line)

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from falter_anchors.syntax.language import Language, Quote
-from falter_anchors.syntax.respelling import respelling
+from falter_anchors.syntax.language import Language, Quote, respelling
 
 _RAW = (
     Quote(b'r%s"' % marks, b'"%s' % marks, is_multiline=True, has_escapes=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from falter_anchors.syntax.javascript import GAPS, JAVASCRIPT, JSX, SHARED
-from falter_anchors.syntax.respelling import respelling
+from falter_anchors.syntax.language import respelling
 
 _GAPS = (
     (rb"[<,]\s*(in out|in|out) +(?=\w+(?:\s*[,>=]| +extends\b))", b""),

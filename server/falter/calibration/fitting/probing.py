@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from falter.calibration.fitting.regression import FOLDS
 from falter.calibration.statistics import Sample
-from falter_anchors.risk.profile import Probe
-from falter_anchors.risk.states import States
+from falter_anchors.risk.profile import Probe, States
 
 _PENALTIES = (0.5, 2.0, 8.0, 32.0)  # for each feature, once they are standardised
 

@@ -8,7 +8,7 @@ from falter.calibration.corpus.behaviours import View
 from falter.calibration.corpus.cases import Case
 from falter_anchors.risk.estimate import measure_features
 from falter_anchors.risk.features import Values
-from falter_anchors.risk.states import States, function_state, has_states, line_states
+from falter_anchors.risk.profile import States, function_state, has_states, line_states
 from falter_anchors.trace.code_lines import code_lines
 
 

@@ -13,7 +13,8 @@ from falter.calibration.fitting.rows import CaseFeatures, CaseRow
 from falter.calibration.fitting.thresholds import set_thresholds
 from falter.errors import FalterError
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.risk.features import FUNCTION, LINE, PROBE, usable
+from falter_anchors.risk.estimate import FUNCTION, LINE, PROBE
+from falter_anchors.risk.features import usable
 from falter_anchors.risk.profile import Formula, Probe, Probes, Profile, Subject, TierModel
 
 SAMPLE_WEIGHT = 0.4  # users mostly see first answers, and a problem's samples are much alike

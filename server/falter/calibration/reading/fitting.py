@@ -15,8 +15,8 @@ from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter_anchors.evidence import Tier
 from falter_anchors.findings.registry import FIRST_BLAME
-from falter_anchors.risk.estimate import measure_features, with_lines
-from falter_anchors.risk.features import READ_FUNCTION, READ_LINE, Values, usable
+from falter_anchors.risk.estimate import READ_FUNCTION, READ_LINE, measure_features, with_lines
+from falter_anchors.risk.features import Values, usable
 from falter_anchors.risk.profile import Formula, Profile, Sensitivity, Subject, Threshold, TierModel
 from falter_anchors.trace.code_lines import code_lines
 

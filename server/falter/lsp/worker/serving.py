@@ -41,8 +41,7 @@ from falter.verbs.check import check
 from falter.verbs.generate import read_ahead
 from falter_anchors.positions import Edit, Lines, Span, readable
 from falter_anchors.syntax.definitions import Definition
-from falter_anchors.syntax.python import PYTHON
-from falter_anchors.syntax.python.notebook import NOTEBOOK
+from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 

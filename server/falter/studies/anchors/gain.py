@@ -27,11 +27,12 @@ from falter.studies.anchors.records import Condition, ConditionRun, ProblemRuns,
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, Variant, longer_than, reworded
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.rewording.alignment import code_marks
+from falter_anchors.rewording.alignment import keyed_anchors
 from falter_anchors.rewording.changes import Operator, Perturbation
 from falter_anchors.rewording.deformations import KINDS
 from falter_anchors.rewording.operators import Perturber
-from falter_anchors.risk.features import FUNCTION, Values, usable
+from falter_anchors.risk.estimate import FUNCTION
+from falter_anchors.risk.features import Values, usable
 from falter_anchors.trace.draft import Draft, given_draft
 
 # A few variants then cover a family each.
@@ -134,7 +135,7 @@ def deformation_values(clean: Draft, stored: ProblemRuns) -> Values:
         for each in stored.results
         if each.condition.perturbation
     ]
-    anchors = max(len(code_marks(clean)), 1)
+    anchors = max(len(keyed_anchors(clean)), 1)
     shares: dict[str, Sequence[float]] = {
         "other code": [each.verdict != "same" for each in variants],
         "anchors shifted": [min(len(e.deformation.shifts) / anchors, 1) for e in variants],

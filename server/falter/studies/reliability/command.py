@@ -21,7 +21,7 @@ from falter.profiles.file import read_profile
 from falter.studies.reliability import plots, sections
 from falter.studies.reliability.groups import CaseGroups, score_case
 from falter_anchors.evidence import Tier
-from falter_anchors.risk.features import FUNCTION, LINE
+from falter_anchors.risk.estimate import FUNCTION, LINE
 from falter_anchors.risk.profile import TierModel
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from falter.calibration.statistics import Estimate, share_of
 from falter.calibration.tables import side_by_side, table
 from falter.studies.reliability.groups import COLUMNS, SENSITIVITIES, CaseGroups, ScoredCase
 from falter_anchors.evidence import TIERS, Tier
-from falter_anchors.risk.features import FUNCTION, LINE, Feature
+from falter_anchors.risk.estimate import FUNCTION, LINE
+from falter_anchors.risk.features import Feature
 from falter_anchors.risk.profile import TierModel
 
 _HEADINGS = [each.capitalize() for each in COLUMNS]
@@ -136,8 +138,8 @@ def line_signals(groups: CaseGroups) -> str:
 
 
 def _measured(
-    features: dict[str, Feature], cases: Sequence[dict[str, float]]
-) -> list[tuple[str, Feature]]:
+    features: dict[str, Feature[Any]], cases: Sequence[dict[str, float]]
+) -> list[tuple[str, Feature[Any]]]:
     return [(name, each) for name, each in features.items() if any(name in case for case in cases)]
 
 

@@ -15,8 +15,8 @@ from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk.estimate import measure_features
-from falter_anchors.risk.features import FUNCTION, usable
+from falter_anchors.risk.estimate import FUNCTION, measure_features
+from falter_anchors.risk.features import usable
 from falter_anchors.trace.draft import Draft
 
 RiskProblems = Annotated[

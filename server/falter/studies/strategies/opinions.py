@@ -24,8 +24,8 @@ from falter.studies.strategies.answers import solutions_to
 from falter.studies.strategies.topics import NAMES
 from falter_anchors.behaviour import CouldNotRun, Outcome
 from falter_anchors.evidence import Trial
-from falter_anchors.risk.estimate import measure_features
-from falter_anchors.risk.features import FUNCTION, Values, usable
+from falter_anchors.risk.estimate import FUNCTION, measure_features
+from falter_anchors.risk.features import Values, usable
 
 _DISAGREEMENT = "disagreement"
 

@@ -11,6 +11,7 @@ from falter.targets import function_at
 from falter_anchors.positions import Edit, Span, apply_edits, encode, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.injections import WORD
+from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import Draft
@@ -91,7 +92,7 @@ def reword(syntax: Syntax, function: Definition, replacements: Sequence[Edit]) -
             "and not overlap. If the file has changed, run `falter stress` again."
         )
     source = apply_edits(syntax.source, (Edit(each.span, each.text) for each in replacements))
-    first_error = syntax.language.first_error
-    if first_error(source, True) and not first_error(syntax.source, True):
+    language = syntax.language
+    if first_error(source, language, True) and not first_error(syntax.source, language, True):
         raise FalterError("That rewording breaks the file's syntax. Leave quotes out of it.")
     return parse(source, syntax.language)

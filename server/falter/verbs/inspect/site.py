@@ -6,10 +6,10 @@ from typing import Literal
 
 from falter.errors import FalterError
 from falter.sandbox.guest import names
-from falter_anchors.calls.callee import find_subject, last_name
+from falter_anchors.calls.callee import find_callee, last_name
 from falter_anchors.calls.literals import parse
 from falter_anchors.positions import readable
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.tree import Syntax
 
 # The value is bound by the statement, read in it, or returned by its function.
@@ -69,7 +69,7 @@ def _holds(node: ast.stmt | ast.expr, cursor: tuple[int, int]) -> bool:
 
 
 def _callable(scope: ast.stmt, syntax: Syntax, line: int) -> ast.FunctionDef:
-    subject = find_subject(syntax.source, syntax.lines.span(scope.lineno - 1).start)
+    subject = find_callee(syntax.source, syntax.lines.span(scope.lineno - 1).start)
     remedy = "Choose a line of a plain function or method, or of the top level"
     if not isinstance(scope, ast.FunctionDef):
         kind = "a class's body" if isinstance(scope, ast.ClassDef) else "an async function"

@@ -13,10 +13,10 @@ from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.positions import readable
+from falter_anchors.risk.branching import Turn, anchor_before, turns_from
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.trace import Trace
-from falter_anchors.trace.branching import Turn, anchor_before, turns_from
 from falter_anchors.trace.draft import Draft, make_draft
 
 # How a version came about. "name" avoids an undefined one; "told" saw the failing example.

@@ -21,7 +21,7 @@ from falter_anchors.behaviour import CouldNotRun
 from falter_anchors.evidence import Evidence, Trial, Version
 from falter_anchors.positions import Edit
 from falter_anchors.syntax.definitions import Definition, around
-from falter_anchors.syntax.python import PYTHON
+from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import Draft, given_draft
 

@@ -10,7 +10,7 @@ from falter.verbs.stress.variants import Generation, Variant
 from falter_anchors.assessment import score_trace
 from falter_anchors.findings.rewording_effect import moved
 from falter_anchors.positions import Edit, Span, readable
-from falter_anchors.rewording.alignment import KeyedAnchor, code_marks, is_same_code
+from falter_anchors.rewording.alignment import KeyedAnchor, is_same_code, keyed_anchors
 from falter_anchors.rewording.changes import Operator
 from falter_anchors.rewording.deformations import Deformation
 from falter_anchors.trace.draft import Draft
@@ -103,7 +103,7 @@ def _contrast(variant: Variant) -> Contrast:
         return mark.anchor.span.shifted(shift) if mark and mark.anchor.span else None
 
     # The anchors were compared under the old names, and are shown under the new ones.
-    compared, shown = code_marks(variant.restored), code_marks(own)
+    compared, shown = keyed_anchors(variant.restored), keyed_anchors(own)
     pairs = zip(compared, shown, strict=True) if len(compared) == len(shown) else ()
     twins = {one.anchor: other for one, other in pairs}
     anchors = (

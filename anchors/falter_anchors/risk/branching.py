@@ -1,6 +1,5 @@
 """Where to rewind a draft to, and which of its untaken turns promise most."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,13 +33,13 @@ def anchor_before(draft: Draft, risk: Risk) -> Trace | None:
 
 
 def turns_from(draft: Draft, risk: Risk, failures: Sequence[Outcome]) -> list[Turn]:
-    """A turn's promise grows with its chance and its line's blame, and falls with its cost.
+    """The untaken turns. Promise grows with chance and the line's blame, and falls with cost.
 
     On MBPP, a late or unlikely turn mends a function nearly as often as an early or likely one.
     So the tokens left to write count in full, and the chance only by its root.
     """
     reached = {row for each in failures for row in each.visited}
-    name_step = _undefined_step(draft)
+    name_step = draft.step_at(draft.undefined[0].start_byte) if draft.undefined else None
     turns: list[Turn] = []
     path = 1.0
     for step, token in enumerate(draft.tokens):
@@ -66,9 +65,3 @@ def turns_from(draft: Draft, risk: Risk, failures: Sequence[Outcome]) -> list[Tu
         # Code that the model only read was not its choice, and is no less of a start for that.
         path *= max(1 - rival_share(token, others), 0.1)
     return turns
-
-
-def _undefined_step(draft: Draft) -> int | None:
-    names = [] if draft.error else draft.names.undefined(draft.span)
-    ends = [token.span.end for token in draft.tokens]
-    return bisect_right(ends, names[0].start_byte) if names else None

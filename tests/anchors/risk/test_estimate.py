@@ -3,8 +3,8 @@ import math
 import pytest
 
 from falter_anchors.evidence import Evidence, Version
-from falter_anchors.risk.estimate import measure_features
-from falter_anchors.risk.features import FUNCTION, LINE, usable
+from falter_anchors.risk.estimate import FUNCTION, LINE, measure_features
+from falter_anchors.risk.features import usable
 from falter_anchors.risk.profile import Formula, Term
 from falter_anchors.trace import Step, Trace
 from falter_anchors.trace.code_lines import code_lines
@@ -68,6 +68,8 @@ def test_a_formula_is_a_logistic_regression():
 
 
 def test_no_line_is_riskier_than_its_function():
-    assessment = assessed(body("m = n +« 1| 2»\n\n# note\nreturn m"))
-    assert list(assessment.lines) == [2, 3, 6]
-    assert max(assessment.lines.values()) == assessment.lines[3] < assessment.risk
+    draft = body("m = n +« 1| 2»\n\n# note\nreturn m")
+    assessment = assessed(draft)
+    risks = assessment.risk_by_row(draft.syntax.lines)
+    assert list(risks) == [2, 3, 6]
+    assert max(risks.values()) == risks[3] < assessment.risk

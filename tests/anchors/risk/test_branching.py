@@ -1,8 +1,8 @@
 from falter.profiles.file import read_profile
 from falter_anchors.behaviour import Outcome
 from falter_anchors.evidence import Evidence
+from falter_anchors.risk.branching import anchor_before, turns_from
 from falter_anchors.risk.estimate import estimate_risk
-from falter_anchors.trace.branching import anchor_before, turns_from
 from tests.scripted import WARY, body
 
 
