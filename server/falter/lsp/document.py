@@ -1,16 +1,17 @@
 """The open documents. pygls's own copies split lines at form feeds, so Falter keeps these."""
 
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import islice
+from typing import Generic, TypeVar
 
 from lsprotocol import types
 
 from falter import targets
 from falter.errors import FalterError
-from falter.lsp import showing
 from falter.lsp.marks import Mark, Marks, PlacedResult, Received, new_id
+from falter.lsp.showing import shown_marks
 from falter.lsp.snapshot import Snapshot, follow, narrow, stretch
 from falter.project.notebook import Frame, opening, without_magics
 from falter.project.skipping import reason_to_skip
@@ -22,6 +23,19 @@ REMEMBERED_CHANGES = 10_000  # code from before these counts as edited
 _REMEMBERED_TEXTS = 100
 _FAMILIAR_TEXTS = 10_000
 _LARGE_BLOCK = 3  # lines with text, which no keystroke brings
+_Value = TypeVar("_Value")
+
+
+class Latest(Generic[_Value]):
+    """A cache of one value. Its key must hold all that the value depends on."""
+
+    def __init__(self) -> None:
+        self._entry: tuple[object, _Value] | None = None
+
+    def get(self, key: object, make: Callable[[], _Value]) -> _Value:
+        if self._entry is None or self._entry[0] != key:
+            self._entry = (key, make())
+        return self._entry[1]
 
 
 class Document:
@@ -38,8 +52,7 @@ class Document:
         # Marks by text. So they arrive with the client's echo of an edit, and return on undo.
         self._remembered: OrderedDict[tuple[int, int], Marks] = OrderedDict()
         self._familiar: deque[tuple[int, int]] = deque(maxlen=_FAMILIAR_TEXTS)
-        self._shown: tuple[object, list[Mark]] | None = None
-        self._skipped: tuple[Snapshot, str | None] | None = None
+        self._shown, self._skipped = Latest[list[Mark]](), Latest[str | None]()
 
     def change(self, edited: types.Range | None, text: str) -> None:
         old = self.now
@@ -119,10 +132,10 @@ class Document:
         return without_magics(snapshot.source) if self.cells else snapshot.source
 
     def reason_to_skip(self) -> str | None:
-        if self._skipped is None or self._skipped[0] is not self.now:
-            reason = reason_to_skip(self.home, self.now.source) or self.now.parts.reason
-            self._skipped = (self.now, reason)
-        return self._skipped[1]
+        now = self.now
+        return self._skipped.get(
+            now, lambda: reason_to_skip(self.home, now.source) or now.parts.reason
+        )
 
     def is_left_alone(self) -> bool:
         """Whether it gets no lenses or actions. A generated file does: it may be a scaffold."""
@@ -134,18 +147,10 @@ class Document:
 
     def shown(self) -> list[Mark]:
         """The findings that still hold, at most three for each function."""
-        now, cells = self.now, [each.now for each in self.cells]
-        state = (now, self.marks, len(self._dismissed), cells)
-        if self._shown is None or self._shown[0] != state:
-            holding = [
-                mark
-                for mark in self.marks.findings
-                if mark.id not in self._dismissed and not now.parts.reason
-                if showing.still_holds(mark, now, cells)
-            ]
-            marks = showing.chosen(holding, now)
-            self._shown = (state, sorted(marks, key=lambda each: each.finding.span))
-        return self._shown[1]
+        now, marks, cells = self.now, self.marks, [each.now for each in self.cells]
+        kept = (each for each in marks.findings if each.id not in self._dismissed)
+        state = (now, marks, len(self._dismissed), cells)
+        return self._shown.get(state, lambda: shown_marks(kept, now, cells))
 
 
 class Documents:

@@ -160,9 +160,7 @@ class Marks:
         return [each for each in self.findings if new.supersedes(each.placed, each.finding.span)]
 
     def _with(self, new: PlacedResult, marks: Iterable[Mark]) -> "Marks":
-        others = [
-            each for each in self.findings if not new.supersedes(each.placed, each.finding.span)
-        ]
+        others = [e for e in self.findings if not new.supersedes(e.placed, e.finding.span)]
         results = [each for each in self.results if not new.supersedes(each, each.span)]
         tokens = [e for e in self.tokens if not (new.origin == "read" and new.span.covers(e.span))]
         return Marks((*others, *marks), tuple(tokens), (*results, new))
@@ -197,15 +195,12 @@ def _moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Fin
     span = move(finding.span)
     if span is None:
         return None
-    related = finding.related and tuple(_moved(finding.related, move))
-    moved = ((each, move(each.edit.span)) for each in finding.fixes)
-    fixes = finding.fixes and tuple(Fix(e.title, Edit(to, e.edit.text)) for e, to in moved if to)
+    related = finding.related and tuple(
+        Related(to, each.words) for each in finding.related if (to := move(each.span))
+    )
+    fixes = finding.fixes and tuple(
+        Fix(e.title, Edit(to, e.edit.text)) for e in finding.fixes if (to := move(e.edit.span))
+    )
     if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
         return finding
     return replace(finding, span=span, related=related, fixes=fixes)
-
-
-def _moved(places: Iterable[Related], move: Callable[[Span], Span | None]) -> Iterator[Related]:
-    for each in places:
-        if span := move(each.span):
-            yield each if span == each.span else replace(each, span=span)

@@ -5,7 +5,7 @@ import gc
 import json
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -114,37 +114,18 @@ def _register(server: Server) -> None:
         server.session.configure()
         server.session.set_status("ready", "Ready")
 
-    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    def configure(params: types.DidChangeConfigurationParams) -> None:
-        server.session.configure(params.settings)
-
-    @server.feature(types.SHUTDOWN)
-    def shutdown(params: None) -> None:
-        server.commands.close()
-
-    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-    def did_open(params: types.DidOpenTextDocumentParams) -> None:
-        server.syncing.open(params.text_document)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-    def did_close(params: types.DidCloseTextDocumentParams) -> None:
-        server.session.close(params.text_document.uri)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-    def did_save(params: types.DidSaveTextDocumentParams) -> None:
-        server.syncing.save(params.text_document.uri)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)
-    def did_open_notebook(params: types.DidOpenNotebookDocumentParams) -> None:
-        server.syncing.open_notebook(params)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_SAVE)
-    def did_save_notebook(params: types.DidSaveNotebookDocumentParams) -> None:
-        server.syncing.save(params.notebook_document.uri)
-
-    @server.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)
-    def did_close_notebook(params: types.DidCloseNotebookDocumentParams) -> None:
-        server.syncing.close_notebook(params)
+    passed_on: dict[str, Callable[[Any], object]] = {
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: lambda e: server.session.configure(e.settings),
+        types.SHUTDOWN: lambda e: server.commands.close(),
+        types.TEXT_DOCUMENT_DID_OPEN: lambda e: server.syncing.open(e.text_document),
+        types.TEXT_DOCUMENT_DID_SAVE: lambda e: server.syncing.save(e.text_document.uri),
+        types.TEXT_DOCUMENT_DID_CLOSE: lambda e: server.session.close(e.text_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_OPEN: lambda e: server.syncing.open_notebook(e),
+        types.NOTEBOOK_DOCUMENT_DID_SAVE: lambda e: server.syncing.save(e.notebook_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda e: server.syncing.close_notebook(e),
+    }
+    for method, handler in passed_on.items():
+        server.feature(method)(handler)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:

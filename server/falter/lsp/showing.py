@@ -1,7 +1,7 @@
 """Which marks still hold in a document as it is now. Each is judged from the part that has it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,8 +16,18 @@ from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.recovery import parse
 
 
-def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
-    """Whether no comment or new name has settled it. `cells` are those of its notebook."""
+def shown_marks(marks: Iterable[Mark], now: Snapshot, cells: Sequence[Snapshot]) -> list[Mark]:
+    """Chooses a few for each function, from the top down. `cells` are those of the notebook."""
+    by_function: dict[tuple[int, ...], list[Mark]] = defaultdict(list)
+    for mark in marks:
+        if not now.parts.reason and _still_holds(mark, now, cells):
+            by_function[tuple(now.heads_at(mark.finding.span.start))].append(mark)
+    chosen = (mark for own in by_function.values() for mark in (_few(own) if own[1:] else own))
+    return sorted(chosen, key=lambda each: each.finding.span)
+
+
+def _still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
+    """Whether neither a comment nor a new name has settled it."""
     finding = mark.finding
     if finding.code == "undefined-name" and not _is_undefined(finding.span, now, cells):
         return False
@@ -27,15 +37,8 @@ def still_holds(mark: Mark, now: Snapshot, cells: Sequence[Snapshot]) -> bool:
     return not is_ignored(replace(finding, span=finding.span.shifted(-shift)), part.syntax)
 
 
-def chosen(marks: Sequence[Mark], now: Snapshot) -> list[Mark]:
-    """Chooses a few for each function, and of two that say the same only one."""
-    by_function: dict[tuple[int, ...], list[Mark]] = defaultdict(list)
-    for mark in marks:
-        by_function[tuple(now.heads_at(mark.finding.span.start))].append(mark)
-    return [mark for own in by_function.values() for mark in (_few(own) if own[1:] else own)]
-
-
 def _few(marks: Sequence[Mark]) -> list[Mark]:
+    """Chooses among one function's marks. Of two that say the same, only one counts."""
     distinct: dict[tuple[str, Span], Mark] = {}
     for mark in sorted(marks, key=_precedence):
         distinct.setdefault((mark.finding.code, mark.finding.span), mark)

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
 from itertools import islice, repeat
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from lsprotocol import types
 
 from falter.lsp.client import Client
-from falter.lsp.document import Document
+from falter.lsp.document import Document, Latest
 from falter.lsp.marks import HeatToken, Mark, PlacedResult
 from falter.lsp.transport import Json
 from falter.report import markdown
@@ -20,7 +20,7 @@ from falter_anchors.findings.finding import plain
 from falter_anchors.findings.registry import RULES
 from falter_anchors.syntax.definitions import Definition
 
-_Value = TypeVar("_Value")
+_PAGES = {code: rule.page.as_uri() for code, rule in RULES.items()}
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -39,7 +39,7 @@ def diagnostic(client: Client, document: Document, mark: Mark) -> dict[str, obje
         "source": "falter",
     }
     if client.takes_code_links:
-        found["codeDescription"] = {"href": RULES[finding.code].page.as_uri()}
+        found["codeDescription"] = {"href": _PAGES[finding.code]}
     if client.takes_related_places and finding.related:
         found["relatedInformation"] = [
             {
@@ -137,25 +137,13 @@ def _hottest(read: Sequence[PlacedResult]) -> list[tuple[HeatToken, int]]:
     return [*islice(merge(*ranked), _MOST_READ_TOKENS)]
 
 
-class _Latest(Generic[_Value]):
-    """A cache of one value."""
-
-    def __init__(self) -> None:
-        self._entry: tuple[object, _Value] | None = None
-
-    def get(self, key: object, make: Callable[[], _Value]) -> _Value:
-        if self._entry is None or self._entry[0] != key:
-            self._entry = (key, make())
-        return self._entry[1]
-
-
 class Display:
     """Encodes what is sent at every keystroke, and keeps it while nothing that it shows moves."""
 
     def __init__(self, document: Document, client: Client, encode: Callable[[Any], Json]) -> None:
         self._document, self._client, self._encode = document, client, encode
-        self._diagnostics, self._lenses, self._heat = (_Latest[Json]() for _ in range(3))
-        self._hottest = _Latest[list[tuple[HeatToken, int]]]()
+        self._diagnostics, self._lenses, self._heat = (Latest[Json]() for _ in range(3))
+        self._hottest = Latest[list[tuple[HeatToken, int]]]()
         self._heat_sent: Json | None = None
 
     def diagnostics(self) -> Json:

@@ -158,8 +158,7 @@ async def _ask(call: Invocation, question: Question) -> None:
     if chosen is None or chosen.title not in answers:
         return
     if fix := answers[chosen.title].doctest:
-        edit = fix.edit
-        await apply_in(session, call.document, call.snapshot, edit, "add a doctest")
+        await apply_in(session, call.document, call.snapshot, fix.edit, "add a doctest")
     else:
         session.show("That result cannot be written as a doctest. Say it in the docstring's words.")
 
