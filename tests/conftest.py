@@ -5,7 +5,7 @@ from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
 from falter.settings import Settings
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.markers", "tests.servers"]
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150)

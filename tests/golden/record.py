@@ -1,0 +1,61 @@
+"""Writes the expected values that are missing: `python -m tests.golden.record`.
+
+It writes those of a new version, and those of a shipped profile that is new or was refitted.
+It never changes the values of a version, or of a profile, that already has them.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from falter.models.backend import Monitor
+from falter.models.local.load import load_engine
+from falter.profiles import PROMPT_VERSION, SHIPPED
+from falter.profiles.file import FORMAT_VERSION
+from falter.settings import Settings
+from tests.golden.prompts import current_prompts
+from tests.golden.risks import Replay, current_features, current_risks, gather_evidence
+from tests.servers import MODEL
+
+EXPECTED = Path(__file__).parent / "expected"
+PROMPTS = EXPECTED / f"prompts-{PROMPT_VERSION}.json"
+FEATURES = EXPECTED / f"features-{FORMAT_VERSION}.json"
+
+
+def digest(path):
+    return hashlib.sha256(json.dumps(json.loads(path.read_bytes())).encode()).hexdigest()[:12]
+
+
+def risks_file(profile):
+    """A profile's contents are its version, so a refitted one gets another file."""
+    return EXPECTED / f"risks-{profile.stem}-{FORMAT_VERSION}-{digest(profile)}.json"
+
+
+def _write(path, values):
+    def rounded(value):
+        return round(value, 6) if isinstance(value, float) else value
+
+    rows = (f"{json.dumps(k)}: {json.dumps([*map(rounded, v)])}" for k, v in values.items())
+    path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+    print(f"Wrote {path.name}")
+
+
+def main():
+    if not PROMPTS.exists():
+        _write(PROMPTS, current_prompts())
+    is_new = not FEATURES.exists()
+    model = Replay(load_engine(Settings(model=MODEL, threads=1), Monitor()) if is_new else None)
+    gathered = gather_evidence(model)
+    if is_new:
+        model.save()
+        _write(FEATURES, current_features(gathered))
+    wanted = {risks_file(each): each for each in SHIPPED.glob("*.json")}
+    for path, profile in wanted.items():
+        if not path.exists():
+            _write(path, current_risks(gathered, profile))
+    for path in set(EXPECTED.iterdir()) - {PROMPTS, FEATURES, *wanted}:
+        path.unlink()
+
+
+if __name__ == "__main__":
+    main()
