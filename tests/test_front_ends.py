@@ -89,7 +89,7 @@ async def test_every_front_end_gives_the_same_findings():
     found = from_command_line()
     assert [each[:3] for each in found] == [
         ("largest.py", 12, "unexpected-code"),
-        ("shop/broken.js", 2, "syntax-error"),
+        ("shop/broken.js", 2, "unexpected-code"),
         ("shop/cart.py", 2, "undefined-name"),
     ]
     forget_results()

@@ -134,7 +134,7 @@ def _cases():
         rest = {"find": targets.require_rest}
         yield f"writing the rest, {length}", _writing, ("a.py", cart, "return net"), rest
         for option in ({"hint": "Use a loop."}, {"mode": "reasoning"}, {"context_tokens": 30}):
-            yield f"writing with {[*option][0]}, {length}", _writing, ("a.py", stub), option
+            yield f"writing with {next(iter(option))}, {length}", _writing, ("a.py", stub), option
 
 
 def current_prompts():

@@ -167,7 +167,7 @@ class Interventions:
         note = f"\n{readable(task.indent + task.language.comment)} {words}"
         block = readable(task.kept + task.lead)
         prompt = replace(
-            request.prompt, text=request.prompt.text.reproposeuffix(block) + note + block
+            request.prompt, text=request.prompt.text.removesuffix(block) + note + block
         )
         room = self._writer.backend.capabilities.window - self._writer.backend.count_tokens(prompt)
         most = min(request.max_tokens, room - len(anchor.steps if anchor else ()))
