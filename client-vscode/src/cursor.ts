@@ -1,10 +1,10 @@
 /** Turns the cursor into the argument of a server command. */
 
 import * as vscode from "vscode";
-import { DOCUMENTS } from "./languages";
+import { DOCUMENTS, TITLES } from "./languages";
 import type { Target } from "./protocol";
 
-const WHERE = "Put the cursor in Python, JavaScript, TypeScript, Go, Rust or Java code first.";
+const WHERE = `Put the cursor in ${TITLES} code first.`;
 
 export async function atCursor(act: (target: Target) => Promise<unknown>): Promise<void> {
   const editor = vscode.window.activeTextEditor ?? selectedCell();

@@ -1,16 +1,12 @@
-/** The documents that the server is given. */
+/** The documents that the server is given. scripts/write-languages writes the table. */
+
+import table from "./languages.json";
+
+/** As a phrase: "Python, ... or Java". */
+export const TITLES = table.titles;
 
 /** By language id. The ending gives a virtual document its colours. */
-export const SUFFIXES: Record<string, string> = {
-  python: ".py",
-  javascript: ".js",
-  javascriptreact: ".jsx",
-  typescript: ".ts",
-  typescriptreact: ".tsx",
-  go: ".go",
-  rust: ".rs",
-  java: ".java",
-};
+export const SUFFIXES: Record<string, string> = table.suffixes;
 
 export const DOCUMENTS = [
   ...Object.keys(SUFFIXES).flatMap((language) =>

@@ -39,11 +39,12 @@ class Language:
     name: str  # also the tag of a Markdown code fence
     title: str
     suffixes: tuple[str, ...]
-    editor_ids: tuple[str, ...]  # its names in LSP
+    editor_ids: tuple[str, ...]  # its names in LSP, each for the suffix in the same place
     grammar_function: str  # "module:function"; imported on first use
     queries: tuple[Path, ...]  # folders of .scm files; those of one name are joined
     stub_bodies: str  # for messages: what a stub holds, and what is no stub
     code_openers: bytes  # a pattern for the words that start code, and so end a plan
+    file_types: tuple[str, ...] = ()  # its tags in pre-commit, if that is not just its name
     has_braces: bool = True  # or else indentation makes the blocks
     unit: bytes = b"    "  # of indentation, for a file that shows none
     comment: bytes = b"//"

@@ -1,4 +1,4 @@
-"""Every language that Falter reads."""
+"""Every language that Falter reads. After a change, run scripts/write-languages."""
 
 from falter_anchors.syntax.go import GO
 from falter_anchors.syntax.java import JAVA

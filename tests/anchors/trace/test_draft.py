@@ -1,6 +1,7 @@
 """From a model's text to the file's: where it ends, and how it is laid out."""
 
 import ast
+import weakref
 
 import pytest
 
@@ -8,8 +9,9 @@ from falter import targets
 from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import cursor_task
+from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.draft import make_draft
-from tests.scripted import HEAD, draft, filled, task_of, trace
+from tests.scripted import HEAD, assessed, body, draft, filled, task_of, trace
 
 
 @pytest.mark.parametrize(
@@ -160,3 +162,12 @@ def test_no_code_is_offered_where_none_can_stand():
     source = b"@cache\n# type the result\ndef g():\n    return 1\n"
     assert targets.find_task(parse(source), 8) is None
     assert targets.find_task(parse(source[7:]), 0)
+
+
+def test_what_is_derived_from_a_draft_is_kept_as_long_as_the_draft_and_no_longer():
+    written = body("return n +« 1| 2»")
+    assessed(written)
+    assert code_lines(written) is code_lines(written)
+    reference = weakref.ref(written)
+    del written
+    assert reference() is None

@@ -28,6 +28,7 @@ PYTHON = Language(
     stub_bodies="missing, or only a docstring, `pass`, `...` or `raise NotImplementedError`; "
     "abstract methods, overloads and Protocol members are not",
     code_openers=rb"def|import|from|class",
+    file_types=("python", "jupyter"),
     has_braces=False,
     comment=b"#",
     block_comment=None,

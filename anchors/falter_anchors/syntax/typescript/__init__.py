@@ -29,6 +29,7 @@ TYPESCRIPT = replace(
     grammar_function="tree_sitter_typescript:language_typescript",
     queries=(SHARED, Path(__file__).parent),
     stub_bodies=f"{JAVASCRIPT.stub_bodies}; abstract methods, overloads and interfaces are not",
+    file_types=("ts",),
     respell=respelling(*GAPS, *_GAPS),
     declaration_suffixes=(".d.ts", ".d.mts", ".d.cts"),
 )
@@ -40,5 +41,6 @@ TSX = replace(
     editor_ids=("typescriptreact",),
     grammar_function="tree_sitter_typescript:language_tsx",
     queries=(*TYPESCRIPT.queries, JSX),
+    file_types=("tsx",),
     declaration_suffixes=(),
 )
