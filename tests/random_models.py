@@ -1,5 +1,6 @@
-"""Random models in memory, and GGUF files of them as llama.cpp's converter writes them."""
+"""Tiny models with random weights: in memory, in a folder, or as llama.cpp converts them."""
 
+import copy
 import inspect
 import json
 from functools import cache
@@ -8,19 +9,60 @@ import gguf
 import numpy as np
 import torch
 import transformers
-from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+from scipy.linalg import hadamard
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from tests.servers import model_folder
 
 CONTROL = ["<|endoftext|>", "<end_of_turn>"]
 VOCABULARY = 1088
-SHAPE = {
-    "vocab_size": VOCABULARY,
-    "hidden_size": 256,
+INFILL = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"]
+_SHAPE = {
+    "hidden_size": 128,
     "intermediate_size": 192,
     "num_hidden_layers": 2,
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
     "head_dim": 64,
     "max_position_embeddings": 512,
+    "initializer_range": 0.08,
+}
+ARCHITECTURES = {
+    "llama": _SHAPE,
+    "qwen2": _SHAPE | {"head_dim": 128, "num_key_value_heads": 1},
+    "mistral": _SHAPE | {"sliding_window": 8},
+    "qwen3": _SHAPE | {"num_key_value_heads": 4, "attention_bias": True},
+    "smollm3": _SHAPE | {"no_rope_layers": [1, 0], "pad_token_id": 0},
+    "gemma3_text": _SHAPE
+    | {
+        "hidden_size": 192,
+        "num_attention_heads": 3,
+        "num_key_value_heads": 1,
+        "query_pre_attn_scalar": 40,
+        "sliding_window": 19,
+        "layer_types": ["sliding_attention", "full_attention"],
+        "rope_parameters": {
+            "sliding_attention": {"rope_type": "default", "rope_theta": 100.0},
+            "full_attention": {"rope_type": "linear", "rope_theta": 1e4, "factor": 8.0},
+        },
+    },
+    "phi3": _SHAPE
+    | {"hidden_size": 256, "partial_rotary_factor": 0.75, "sliding_window": 70, "pad_token_id": 0},
+    "granite": _SHAPE
+    | {
+        "hidden_size": 256,
+        "mlp_bias": True,
+        "attention_multiplier": 0.07,
+        "embedding_multiplier": 5.0,
+        "residual_multiplier": 0.3,
+        "logits_scaling": 2.0,
+    },
+    "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2, "n_positions": 512, "initializer_range": 0.2},
+    "mamba": {"hidden_size": 16, "num_hidden_layers": 2, "initializer_range": 0.5},
+}
+SHAPE = _SHAPE | {
+    "vocab_size": VOCABULARY,
+    "hidden_size": 256,
     "initializer_range": 0.06,
     "bos_token_id": 0,
     "eos_token_id": 0,
@@ -28,14 +70,64 @@ SHAPE = {
 }
 
 
-def random_model(model_type, **changes):
+def _build(model_type, options, bias):
+    """Norms, and the biases whose names end in `bias`, get noise: they start as ones and zeros."""
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(model_type, **SHAPE | changes)
+    config = transformers.AutoConfig.for_model(model_type, **copy.deepcopy(options))
     model = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
     for name, parameter in model.named_parameters():
-        if name.endswith(".bias") or "norm" in name:
+        if name.endswith(bias) or "norm" in name:
             parameter += torch.randn_like(parameter) * 0.2
     return model
+
+
+def random_model(model_type, **changes):
+    return _build(model_type, SHAPE | changes, ".bias")
+
+
+def save_model(folder, architecture, tokenizer, **changes):
+    ends = {"eos_token_id": tokenizer.eos_token_id, "bos_token_id": tokenizer.bos_token_id}
+    options = ARCHITECTURES[architecture] | ends | {"vocab_size": len(tokenizer)} | changes
+    model = _build(architecture, options, "_proj.bias")
+    round_weights(model)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def byte_level(infill=False):
+    """SmolLM2's tokenizer, without its chat template."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model_folder())
+    tokenizer.chat_template = None
+    tokenizer.add_tokens(INFILL if infill else [])
+    return tokenizer
+
+
+def byte_fallback():
+    """Built as Llama 2's is: a marker for spaces, a start token, and bytes for the unknown."""
+    core = Tokenizer(models.BPE(byte_fallback=True, unk_token="<unk>"))
+    core.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+    special = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    trainer = trainers.BpeTrainer(vocab_size=700, special_tokens=special, show_progress=False)
+    core.train_from_iterator(inspect.getsource(inspect).splitlines(), trainer)
+    core.decoder = decoders.Sequence(
+        [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+    )
+    core.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, bos_token="<s>", eos_token="</s>"
+    )
+
+
+@torch.no_grad()
+def round_weights(model):
+    """To values that int8 holds, so that a small fault in a kernel is not lost in rounding."""
+    mix = torch.tensor(hadamard(64), dtype=torch.float32)
+    for each in model.modules():
+        if isinstance(each, torch.nn.Linear) and each.in_features % 64 == 0:
+            groups = each.weight.view(-1, 64) @ mix
+            scales = (groups.abs().amax(1, keepdim=True) / 127).clamp(min=1e-7).half().float()
+            each.weight.view(-1, 64)[:] = (groups / scales).round() * scales @ mix / 64
 
 
 @cache

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from falter.studies.speed.llama_server import free_port
-from tests.models.local import tiny
+from tests.random_models import byte_fallback, save_model
 from tests.scripted import WARY
 from tests.servers import MODEL, model_folder, program
 
@@ -124,7 +124,7 @@ def test_a_read_only_file_is_refused_before_the_model_loads(falter, tmp_path):
 @pytest.fixture
 def hub(tmp_path):
     """A stand-in for huggingface.co that has one tiny model. Gives the environment to use it."""
-    folder = tiny.save_model(tmp_path / "hub", "llama", tiny.byte_fallback())
+    folder = save_model(tmp_path / "hub", "llama", byte_fallback())
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):

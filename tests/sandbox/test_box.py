@@ -7,8 +7,9 @@ import pytest
 
 from falter.errors import Cancelled, FalterError
 from falter.sandbox import box as module
-from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
+from falter.sandbox.box import Sandbox, why_unavailable
 from falter.sandbox.fork_server import Lost, Silent
+from falter.sandbox.isolation import isolation_name
 from falter.sandbox.replies import outcome_of
 from falter_anchors.behaviour import Call, Outcome
 from tests.sandbox.running import body, run
@@ -54,7 +55,7 @@ def test_a_program_gets_a_second_try_on_a_fresh_server(box, monkeypatch, fault):
     ask, tries = box._ask, []
 
     def fail_once(request, seconds, checkpoint):
-        tries.append((seconds, box._connection))
+        tries.append((seconds, box._server))
         if len(tries) == 1:
             raise fault
         return ask(request, seconds, checkpoint)
@@ -68,11 +69,11 @@ def test_a_program_gets_a_second_try_on_a_fresh_server(box, monkeypatch, fault):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs the CPU clock of another process")
 def test_a_program_that_blocks_is_ended_without_a_second_try(box, monkeypatch):
     assert box.passes("")
-    server = box._connection
+    server = box._server
     monkeypatch.setattr(module, "_CALL_SECONDS", 0.5)
     assert not box.passes("import time\ntime.sleep(1000)", seconds=2)
     assert box.passes("import time\nwhile time.process_time() < 0.7: pass", seconds=2)
-    assert box._connection is server
+    assert box._server is server
 
 
 def test_the_folder_of_a_dead_process_is_removed(tmp_path, monkeypatch):
@@ -105,8 +106,8 @@ def test_it_recovers_from_a_dead_server_and_from_cancelling(box):
         raise Cancelled
 
     body(box, "return 1")
-    box._connection._process.kill()
-    box._connection._process.wait()
+    box._server._process.kill()
+    box._server._process.wait()
     assert body(box, "return 1").text == "1"
     with pytest.raises(Cancelled):
         box.run(b"def f(): return 2", 0, [Call("f()")], cancel)

@@ -35,7 +35,7 @@ def install(tmp_path, monkeypatch):
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{answer}\n{script}\n")
         (tmp_path / "bwrap").chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-        monkeypatch.setattr(isolation, "name", isolation.name.__wrapped__)
+        monkeypatch.setattr(isolation, "isolation_name", isolation.isolation_name.__wrapped__)
         for each in (module, doctor):
             monkeypatch.setattr(each, "why_unavailable", why_unavailable.__wrapped__)
 

@@ -29,15 +29,14 @@ from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import FirstAnswer, describe_gain
 from falter.verbs.inspect.probes import read_probes
 from falter_anchors.trace.draft import make_draft
-from tests.calibration.conftest import write_set
-from tests.models.local import tiny
+from tests.random_models import byte_level, save_model
 from tests.scripted import trace
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny") / "model"
-    return str(tiny.save_model(folder, "gpt2", tiny.byte_level(), n_layer=6))
+    return str(save_model(folder, "gpt2", byte_level(), n_layer=6))
 
 
 @pytest.fixture

@@ -26,7 +26,8 @@ from falter.models.local.load import thread_count
 from falter.models.local.memory import available_memory, count_weights
 from falter.models.packages import require_local_packages
 from falter.profiles import SHIPPED, choose_profile, prompt_of, subject_of
-from falter.sandbox.box import isolation_name, why_unavailable
+from falter.sandbox.box import why_unavailable
+from falter.sandbox.isolation import isolation_name
 from falter.settings import Settings
 from falter_anchors.risk.profile import Subject
 

@@ -23,7 +23,7 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Prompt:
-    """`text` is what the model continues.
+    """What the model reads: `text`, which it continues.
 
     With `instruction`, that is the user's turn of a chat, and `text` opens the assistant's turn.
     With `suffix`, the model fills in between `text` and it.

@@ -1,4 +1,4 @@
-"""The text that a chat template puts around the user's words, for the local engine and servers.
+"""What a model's templates put around the user's words, for the local engine and for servers.
 
 Profiles and caches rely on a prompt that is the same every day, and jobs on a model that answers
 at once. Some templates give neither.
@@ -10,6 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 Messages = Sequence[Mapping[str, str]]
 # Applies a model's template, with its generation prompt and with thinking off. Empty if it cannot.
 Render = Callable[[Messages], str]
+
+# The tokens before the prefix, the suffix and the middle: Qwen and CodeGemma, StarCoder, DeepSeek.
+INFILL_TOKENS = (
+    ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"),
+    ("<fim_prefix>", "<fim_suffix>", "<fim_middle>"),
+    tuple(f"<\uff5cfim\u2581{part}\uff5c>" for part in ("begin", "hole", "end")),
+)
 
 _WORDS = "FalterUserWords"
 _SYSTEM = "You are a helpful AI assistant."

@@ -21,7 +21,7 @@ _OTHER_FOLDER = "Free some space, or set HF_HOME to a folder that you can write 
 
 
 def fetch(name: str, file: str, monitor: Monitor) -> Path | None:
-    """None where the hub answers that it has no such file."""
+    """Downloads one file into the hub's cache. None if the hub has no such file."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
@@ -46,14 +46,14 @@ def fetch(name: str, file: str, monitor: Monitor) -> Path | None:
 
 
 def size_on_hub(name: str, file: str) -> int | None:
-    """None where the hub answers that it has no such file."""
+    """The size of one file in bytes. None if the hub has no such file."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     return _ask(name, lambda: get_hf_file_metadata(hf_hub_url(name, file)).size or 0)
 
 
 def require_disk(name: str, snapshot: Path, size: int) -> None:
-    """What an interrupted download has left need not be fetched again."""
+    """Refuses a download that would not fit. What an interrupted one has left counts as done."""
     kept = sum(file.stat().st_size for file in snapshot.parents[1].glob("blobs/*"))
     if size - kept > (free := shutil.disk_usage(snapshot).free):
         raise FalterError(

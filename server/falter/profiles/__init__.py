@@ -30,7 +30,7 @@ class ChosenProfile:
         return not self.profile.subject.weights
 
     def is_fitted_for(self, subject: Subject) -> bool:
-        """One for the same weights, with other prompts or coarser numbers, still ranks."""
+        """Whether the weights, the prompt, the activity and the precision all match."""
         return key_of(self.profile.subject) == key_of(subject)
 
 
@@ -44,7 +44,7 @@ def prompt_of(style: Style) -> str:
 
 
 def key_of(subject: Subject) -> str:
-    """A file name. Precisions that pass the fidelity gate share a profile, and bfloat16 has not."""
+    """A profile's file name. Precisions that pass the fidelity gate share one: not bfloat16."""
     words = f"{subject.weights} {subject.prompt} {subject.activity}"
     is_coarse = subject.quantisation == "bfloat16"
     return xxhash.xxh3_64_hexdigest((f"{words} bfloat16" if is_coarse else words).encode())
@@ -55,7 +55,7 @@ def own_path(subject: Subject) -> Path:
 
 
 def choose_profile(subject: Subject, settings: Settings) -> ChosenProfile:
-    """A profile that was fitted for a model serves only its own activity."""
+    """The named profile, else the user's own, else a shipped one, else the generic one."""
     path = GENERIC if subject.activity == "generating" else GENERIC.with_stem("generic-reading")
     generic = next(each for each in _shipped() if each.path == path)
     if settings.profile == "generic":

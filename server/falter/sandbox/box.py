@@ -5,8 +5,8 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,6 @@ from falter.sandbox import isolation, replies
 from falter.sandbox.folders import Folder
 from falter.sandbox.fork_server import ForkServer, Lost, Silent
 from falter.sandbox.interpreters import find_interpreter
-from falter.sandbox.remedies import remedy
 from falter.sandbox.sources import Sources
 from falter_anchors.behaviour import Call, CouldNotRun, Doctest, Outcome
 
@@ -51,7 +50,7 @@ assert {is_mac} or scratch.f_blocks * scratch.f_frsize <= {most_bytes}
 
 @cache
 def why_unavailable() -> str | None:
-    """The cause and the remedy. None once a trial has shown that the isolation holds."""
+    """Why no code can be run, and the remedy. None once a trial has shown the isolation to hold."""
     if reason := isolation.why_missing():
         return reason
     try:
@@ -69,11 +68,8 @@ def why_unavailable() -> str | None:
         cause = "it did not refuse a file, a connection and a fork, or did not cap its disk"
     except (FalterError, OSError) as error:
         cause = str(error).rstrip(".")
-    return f"Code is not run, as {isolation.name()} failed its trial: {cause}. {remedy(cause)}"
-
-
-def isolation_name() -> str:
-    return isolation.name()
+    name, remedy = isolation.isolation_name(), isolation.remedy(cause)
+    return f"Code is not run, as {name} failed its trial: {cause}. {remedy}"
 
 
 def _carry_on() -> None:
@@ -81,15 +77,15 @@ def _carry_on() -> None:
 
 
 class Sandbox:
-    """`path` is the file that the source stands for, which decides the interpreter and the
-    sibling modules. `interpreter` overrides the project's. Requests are served one at a time."""
+    """Serves requests to run code, one at a time. `path` is the file that the source stands for,
+    which decides the sibling modules and the interpreter, unless `interpreter` names one."""
 
     def __init__(self, path: Path | None = None, interpreter: str = "") -> None:
         self._path = path.parent.resolve() / path.name if path else None
         self._choice = interpreter
         self._lock = threading.RLock()
         self._folder: Folder | None = None
-        self._connection: ForkServer | None = None
+        self._server: ForkServer | None = None
         self._preload: set[str] = set()  # for the server to import before its next fork
         self._preloaded: set[str] = set()
         self._may_preload = True
@@ -153,25 +149,18 @@ class Sandbox:
         except UnicodeDecodeError:
             return CouldNotRun("its file is not UTF-8")
         line = _LINE_END.sub(b"\n", source[:offset]).count(b"\n") + 1
-        with self._lock:
+        with self._serving():
             try:
                 return work(self._request(text, line, examples, loading), text.count("\n") + 1)
             except FalterError as error:
                 return CouldNotRun(str(error).rstrip("."))
-            except BaseException:
-                self._disconnect()
-                raise
 
     def passes(self, program: str, seconds: float = 10) -> bool:
         """Whether it ran to its end within `seconds` of CPU time."""
         if reason := why_unavailable():
             raise FalterError(reason)
-        with self._lock:
-            try:
-                return self._passes(program, seconds)
-            except BaseException:
-                self._disconnect()
-                raise
+        with self._serving():
+            return self._passes(program, seconds)
 
     def printed(
         self, programs: Sequence[str], seconds: float, checkpoint: Callable[[], None] = _carry_on
@@ -182,17 +171,24 @@ class Sandbox:
             raise FalterError(reason)
         request = {"programs": programs, "seconds": seconds, "idle_seconds": seconds}
         patience = _CALL_SECONDS + seconds * _SLOWDOWN
-        with self._lock:
+        with self._serving():
             try:
-                connection, reply = self._ask(request, patience, checkpoint)
+                server, reply = self._ask(request, patience, checkpoint)
                 if isinstance(reply, int):
                     return replies.Printed((), replies.why_ended(reply))
-                if not isinstance(connection.receive(patience, checkpoint), int):
+                if not isinstance(server.receive(patience, checkpoint), int):
                     raise Lost("it answered too often")
                 return replies.printed_of(reply)
             except Lost as error:
                 self._disconnect()
                 return replies.Printed((), f"the sandbox was lost: {error}")
+
+    @contextmanager
+    def _serving(self) -> Iterator[None]:
+        """Holds the lock. After an error the server may be amid a reply, so it is dropped."""
+        with self._lock:
+            try:
+                yield
             except BaseException:
                 self._disconnect()
                 raise
@@ -207,10 +203,10 @@ class Sandbox:
         # Silence or a lost server says little of the program: the server ends one that blocks.
         for patience in (usual, usual * _MORE_PATIENCE):
             with suppress(Lost):
-                connection, first = self._ask(request, patience, _carry_on)
+                server, first = self._ask(request, patience, _carry_on)
                 if isinstance(first, int):
                     return False
-                if first == {"passed": True} and connection.receive(patience, _carry_on) == 0:
+                if first == {"passed": True} and server.receive(patience, _carry_on) == 0:
                     return True
             self._disconnect()
         return False
@@ -254,7 +250,7 @@ class Sandbox:
     ) -> list[Outcome] | CouldNotRun:
         """The outcomes of as many calls as one worker gets through: one at least."""
         try:
-            connection, loaded = self._ask(request, _LOAD_SECONDS, checkpoint)
+            server, loaded = self._ask(request, _LOAD_SECONDS, checkpoint)
         except Lost as error:
             self._disconnect()
             self._may_preload = False  # a package may not survive being imported before a fork
@@ -265,7 +261,7 @@ class Sandbox:
         outcomes: list[Outcome] = []
         is_last = False
         try:
-            while not isinstance(reply := connection.receive(_CALL_SECONDS, checkpoint), int):
+            while not isinstance(reply := server.receive(_CALL_SECONDS, checkpoint), int):
                 if len(outcomes) == count:
                     raise Lost("it answered too often")
                 outcomes.append(replies.outcome_of(reply, line_count))
@@ -298,10 +294,10 @@ class Sandbox:
         self, request: Mapping[str, object], seconds: float, checkpoint: Callable[[], None]
     ) -> tuple[ForkServer, dict[str, object] | int]:
         folder = self._prepare()
-        if self._connection is None:
+        if self._server is None:
             scratch = Path(tempfile.mkdtemp(dir=folder.path))
             try:
-                self._connection = ForkServer(
+                self._server = ForkServer(
                     self._interpreter, folder.sources, scratch, self._sources.project, checkpoint
                 )
             except Lost as error:
@@ -310,8 +306,8 @@ class Sandbox:
             self._preloaded.clear()
         fresh = self._preload - self._preloaded if self._may_preload else set()
         self._preloaded |= fresh
-        self._connection.send({**request, "preload": sorted(fresh)})
-        return self._connection, self._connection.receive(seconds, checkpoint)
+        self._server.send({**request, "preload": sorted(fresh)})
+        return self._server, self._server.receive(seconds, checkpoint)
 
     def _prepare(self) -> Folder:
         if self._folder is None:
@@ -321,6 +317,6 @@ class Sandbox:
         return self._folder
 
     def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        if self._server:
+            self._server.close()
+            self._server = None

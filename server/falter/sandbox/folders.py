@@ -15,8 +15,8 @@ _PREFIX = "falter-sandbox-"
 
 
 class Folder:
-    """Locked while its process lives. A process id would not do: ids are reused, and differ
-    between containers that share the temporary folder."""
+    """A folder that is locked while its process lives. Process ids would not do: they are reused,
+    and differ between containers that share the temporary folder."""
 
     def __init__(self) -> None:
         _remove_stale()

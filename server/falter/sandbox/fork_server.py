@@ -43,12 +43,12 @@ class ForkServer:
         self,
         interpreter: Interpreter,
         sources: Path,
-        spare: Path,
+        empty: Path,
         project: Path | None,
         checkpoint: Callable[[], None],
     ) -> None:
         python = [str(interpreter.executable), "-S", "-s", "-B", "-c", _BOOT, str(_GUEST)]
-        launch = isolation.launch(python, [*interpreter.readable, _GUEST, sources], spare, project)
+        launch = isolation.launch(python, [*interpreter.readable, _GUEST, sources], empty, project)
         environment = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS}
         environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
         environment |= {"HOME": str(launch.scratch), "TMPDIR": str(launch.scratch)}
@@ -95,7 +95,7 @@ class ForkServer:
             raise
 
     def send(self, request: Mapping[str, object]) -> None:
-        """It is written during `receive`, so that a server which does not read cannot hang us."""
+        """Queues a request. `receive` writes it, so a server that does not read cannot hang us."""
         self._unsent += json.dumps(request).encode() + b"\n"
 
     def receive(self, seconds: float, checkpoint: Callable[[], None]) -> dict[str, object] | int:

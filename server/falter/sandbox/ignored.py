@@ -7,14 +7,14 @@ from falter.git import WorkTree, repository_of
 
 
 class Ignored:
-    """Raises `GitError` where git cannot tell, so that nothing gets in unasked."""
+    """Asks git what it ignores. `GitError` where it cannot tell, so nothing gets in unasked."""
 
     def __init__(self, named: Path) -> None:
         self._named = named
         self._known: dict[Path, bool] = {}
 
     def among(self, files: Sequence[Path], within: Path) -> set[Path]:
-        """The paths are real, and `within` holds them all."""
+        """Those of `files` that are ignored. The paths are real, and `within` holds them all."""
         listings: dict[Path, set[Path]] = {}
         tops: dict[Path, list[Path]] = {}
         for file in files:
@@ -35,7 +35,7 @@ class Ignored:
         return bool(self.among([file], file))
 
     def read(self, file: Path) -> bytes:
-        """As if an ignored file were not there."""
+        """Reads a file, and treats an ignored one as missing."""
         real = file.resolve(strict=True)
         if self.holds(real):
             raise FileNotFoundError(file)
@@ -57,5 +57,5 @@ class Ignored:
 
 
 def is_too_wide(folder: Path) -> bool:
-    """The home folder, and those above it, are nobody's project."""
+    """Whether it is the home folder or one above it, which are nobody's project."""
     return Path.home().resolve().is_relative_to(folder)

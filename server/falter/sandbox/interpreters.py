@@ -28,7 +28,7 @@ class Interpreter:
         return (*self.libraries, *self.packages, self.executable)
 
     def has_installed(self, path: Path) -> bool:
-        """Not so for a project that only lies beside the standard library, in /usr/local/lib."""
+        """Whether the file is in its packages or standard library, and not merely beside them."""
         return any(map(path.is_relative_to, self.packages)) or any(
             re.match(r"(lib/)?python\d", path.relative_to(each).as_posix())
             for each in self.libraries

@@ -22,6 +22,24 @@ _SCRATCH = "/falter-scratch"
 SCRATCH_BYTES = 1 << 24
 _SYSTEM_PATH = "/usr/bin:/bin"
 _MOUNT_THEN_RUN = '"$1" -n -t tmpfs -o "size=$2,nosuid,nodev" tmpfs "$3" && shift 3 && exec "$@"'
+_BY_COMPLAINT = {
+    r"RTM_NEW|uid.map.*(denied|not permitted)|setgroups": (
+        "AppArmor blocks it, as it does on Ubuntu 24.04. Install the apparmor-profiles package, "
+        "copy /usr/share/apparmor/extra-profiles/bwrap-userns-restrict to /etc/apparmor.d, and "
+        "run `sudo systemctl reload apparmor`. On a throwaway CI runner, "
+        "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` also does it."
+    ),
+    r"ENOSPC|No space left": (
+        "The kernel allows no more user namespaces. Raise the limit with "
+        "`sudo sysctl -w user.max_user_namespaces=15000`."
+    ),
+    r"No permissions to creat|(namespace|unshare) failed: Operation|make / slave|pivot_root"
+    r"|filesystem propagation": (
+        "In a container, its security profiles block it: start the container with "
+        "`--security-opt seccomp=unconfined --security-opt apparmor=unconfined`, or run Falter "
+        "outside it. Elsewhere, run `sudo sysctl -w kernel.unprivileged_userns_clone=1`."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +65,7 @@ def why_missing() -> str | None:
 
 
 @cache
-def name() -> str:
+def isolation_name() -> str:
     if why_missing():
         return "none"
     if sys.platform == "darwin":
@@ -60,14 +78,17 @@ def name() -> str:
 
 
 def launch(
-    program: Sequence[str], readable: Sequence[Path], spare: Path, project: Path | None = None
+    program: Sequence[str], readable: Sequence[Path], empty: Path, project: Path | None = None
 ) -> Launch:
-    """`spare` is an empty folder, for a system that cannot make its own scratch folder.
-    `project` stays out of sight even if it lies in a folder of libraries."""
+    """How to start `program` in isolation.
+
+    `empty` is a folder for a system that cannot make its own scratch folder. `project` stays out
+    of sight even if it lies in a folder of libraries.
+    """
     if sys.platform == "darwin":
-        profile = seatbelt_profile(readable, spare, project)
-        return Launch([_SEATBELT, "-p", profile, *program], spare)
-    return _bubblewrap(program, readable, spare, project)
+        profile = seatbelt_profile(readable, empty, project)
+        return Launch([_SEATBELT, "-p", profile, *program], empty)
+    return _bubblewrap(program, readable, empty, project)
 
 
 def seatbelt_profile(readable: Sequence[Path], scratch: Path, project: Path | None = None) -> str:
@@ -91,7 +112,7 @@ def seatbelt_profile(readable: Sequence[Path], scratch: Path, project: Path | No
 
 
 def _bubblewrap(
-    program: Sequence[str], readable: Sequence[Path], spare: Path, project: Path | None
+    program: Sequence[str], readable: Sequence[Path], empty: Path, project: Path | None
 ) -> Launch:
     rules, writer = os.pipe()
     os.write(writer, seccomp.for_everything())
@@ -107,7 +128,7 @@ def _bubblewrap(
                 command += _hiding(library / project.relative_to(library.resolve()), readable)
     for device in ("/dev/null", "/dev/urandom"):
         command += ["--dev-bind", device, device]
-    command = [*_with_scratch(command, spare), "--chdir", _SCRATCH, "--remount-ro", "/", *program]
+    command = [*_with_scratch(command, empty), "--chdir", _SCRATCH, "--remount-ro", "/", *program]
     return Launch(command, Path(_SCRATCH), seccomp.for_workers(), (rules,))
 
 
@@ -122,10 +143,10 @@ def _hiding(folder: Path, readable: Sequence[Path]) -> list[str]:
     return [*options, "--remount-ro", str(folder)]
 
 
-def _with_scratch(command: list[str], spare: Path) -> list[str]:
-    """Before 0.7, bubblewrap cannot cap a tmpfs. It is then given one that is already capped,
-    mounted in a namespace that no other process sees."""
-    if not re.match(r"bubblewrap 0\.[0-6]\.", name()):
+def _with_scratch(command: list[str], empty: Path) -> list[str]:
+    """Adds a scratch folder of bounded size. Before 0.7, bubblewrap cannot cap a tmpfs, so it is
+    given a capped one, mounted in a namespace that no other process sees."""
+    if not re.match(r"bubblewrap 0\.[0-6]\.", isolation_name()):
         return [*command, "--size", str(SCRATCH_BYTES), "--tmpfs", _SCRATCH]
     unshare, shell, mount = (
         shutil.which(each) or shutil.which(each, path=_SYSTEM_PATH) or each
@@ -133,5 +154,15 @@ def _with_scratch(command: list[str], spare: Path) -> list[str]:
     )
     outer = [unshare, "--user", "--map-root-user", "--mount", shell, "-c", _MOUNT_THEN_RUN, "sh"]
     user = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
-    mounted = [*outer, mount, str(SCRATCH_BYTES), str(spare)]
-    return [*mounted, *command, *user, "--bind", str(spare), _SCRATCH]
+    mounted = [*outer, mount, str(SCRATCH_BYTES), str(empty)]
+    return [*mounted, *command, *user, "--bind", str(empty), _SCRATCH]
+
+
+def remedy(complaint: str) -> str:
+    """What to do when the isolation does not start, by what it said."""
+    if sys.platform == "darwin":
+        return "Run Falter outside any other sandbox, or on Linux."
+    return next(
+        (text for pattern, text in _BY_COMPLAINT.items() if re.search(pattern, complaint)),
+        "Use bubblewrap 0.6 or later, and allow it unprivileged user namespaces.",
+    )

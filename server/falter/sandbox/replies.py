@@ -48,7 +48,7 @@ def outcome_of(message: Mapping[str, object], line_count: int) -> Outcome:
 
 
 def text_of(value: object) -> str:
-    """With control characters escaped, since it will reach a terminal."""
+    """A bounded string with its control characters escaped, since it will reach a terminal."""
     text = value[:_MOST_TEXT] if isinstance(value, str) else ""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
@@ -63,7 +63,7 @@ def without_result(kind: Kind, text: str) -> Outcome:
 
 
 def ending_of(status: int) -> Outcome:
-    """For the call during which a worker ended. To exit is no fault."""
+    """The outcome of the call during which a worker ended. To exit is no fault."""
     return without_result("blocked" if status >= 0 else "stopped", why_ended(status))
 
 

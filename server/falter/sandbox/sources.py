@@ -129,7 +129,7 @@ def _is_cache(file: Path) -> bool:
 
 
 def _is_fresh(cache: Path) -> bool:
-    """By the header of PEP 552: no flags, then the source's time and size."""
+    """Whether bytecode matches its source. PEP 552's header has flags, the time and the size."""
     with suppress(OSError, struct.error), cache.open("rb") as bytecode:
         source = _source_of(cache).stat()
         return bytecode.read(16)[4:] == struct.pack("<3I", 0, int(source.st_mtime), source.st_size)
@@ -151,7 +151,7 @@ def _copy(file: Path, target: Path, earlier: _Copy | None) -> _Copy:
 
 
 def _imports(text: str) -> set[str]:
-    """Top-level names. Text that only looks like an import costs a look-up, and no more."""
+    """The top-level names that `text` imports. A false match costs only a look-up."""
     names = set()
     for package, listed in _IMPORT.findall(text):
         names.update(re.findall(r"(?:^|,)\s*(\w+)", package or listed))
@@ -218,7 +218,7 @@ def _import_base(path: Path, project: Path | None, source: str) -> Path:
 
 
 def _above_namespaces(path: Path, base: Path, project: Path | None, source: str) -> Path:
-    """A namespace package has no `__init__.py` to show that it is a part of the module's name."""
+    """Moves `base` above any namespace package, which has no `__init__.py` to show itself."""
     for folder in base.parents:
         parts = path.relative_to(folder).with_suffix("").parts
         if not parts[0].isidentifier() or is_too_wide(folder / parts[0]):

@@ -24,7 +24,8 @@ from falter.cli.running import err
 from falter.errors import FalterError
 from falter.evidence.runner import Calls
 from falter.models.backend import Monitor
-from falter.sandbox.box import Sandbox, isolation_name, why_unavailable
+from falter.sandbox.box import Sandbox, why_unavailable
+from falter.sandbox.isolation import isolation_name
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.callee import function_offsets
 

@@ -19,8 +19,8 @@ from falter.models.local.int8 import processor
 from falter.models.local.int8.store import load_packed
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
-from tests.models.local import tiny
 from tests.models.local.agreement import TOLERANCES, disagreement
+from tests.random_models import byte_fallback, save_model
 
 # Wide heads, a sliding window, norms of queries and keys, and both activations.
 _MODELS = {"qwen2": {}, "gemma3_text": {"head_dim": 256}}
@@ -61,7 +61,7 @@ def kernels(name, emulator=()):
 
 def check(guest, folder, tokenizer):
     for threads, (family, changes) in enumerate(_MODELS.items(), 1):
-        path = tiny.save_model(folder / family, family, tokenizer, **changes)
+        path = save_model(folder / family, family, tokenizer, **changes)
         error = disagreement(guest.load(path, threads), read_model(path, torch.float32), _LENGTHS)
         print(f"{family} ({guest.description}): relative error {error:.4f}", flush=True)
         assert error < TOLERANCES[guest.chosen.bits]
@@ -75,4 +75,4 @@ def check(guest, folder, tokenizer):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, kernels(sys.argv[1], sys.argv[2:]) as guest:
-        check(guest, Path(scratch), tiny.byte_fallback())
+        check(guest, Path(scratch), byte_fallback())

@@ -17,8 +17,9 @@ from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
 from falter_anchors.syntax.recovery import parse
-from tests.models.local import elsewhere, tiny
+from tests.models.local import elsewhere
 from tests.models.local.agreement import TOLERANCES, disagreement
+from tests.random_models import byte_fallback, byte_level, save_model
 from tests.scripted import task_of
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -28,7 +29,7 @@ DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return tiny.byte_fallback()
+    return byte_fallback()
 
 
 def load(folder, **settings):
@@ -48,7 +49,7 @@ def load(folder, **settings):
 def test_each_architecture_gives_its_own_log_probabilities(
     tmp_path, tokenizer, architecture, runner
 ):
-    folder = tiny.save_model(tmp_path / "model", architecture, tokenizer)
+    folder = save_model(tmp_path / "model", architecture, tokenizer)
     engine, model = load(folder), read_model(folder, torch.float32)
     assert engine.runner.description.startswith(runner)
     prompts = [
@@ -68,7 +69,7 @@ def test_each_architecture_gives_its_own_log_probabilities(
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("architecture", ["llama", "qwen2"])
 def test_the_pooled_runner_matches_float32(tmp_path, tokenizer, architecture, device):
-    folder = tiny.save_model(tmp_path / "model", architecture, tokenizer)
+    folder = save_model(tmp_path / "model", architecture, tokenizer)
     model = read_model(folder, torch.float32)
     if device == "cpu":
         assert disagreement(PooledRunner(model), model) < 1e-4
@@ -79,7 +80,7 @@ def test_the_pooled_runner_matches_float32(tmp_path, tokenizer, architecture, de
 
 
 def test_the_avx2_kernels_give_the_same_numbers(tmp_path, tokenizer):
-    folder = tiny.save_model(tmp_path / "model", "qwen2", tokenizer)
+    folder = save_model(tmp_path / "model", "qwen2", tokenizer)
     script = (
         "import sys, numpy; from falter.models.local.load import load_engine\n"
         "from falter import Settings; from falter.models.backend import Monitor\n"
@@ -104,7 +105,7 @@ def test_the_widest_kernels_are_right_on_any_processor(tmp_path, tokenizer):
 
 
 def test_a_byte_fallback_tokenizer_spells_every_byte(tmp_path, tokenizer):
-    engine = load(tiny.save_model(tmp_path / "model", "llama", tokenizer))
+    engine = load(save_model(tmp_path / "model", "llama", tokenizer))
     text = 'return "漢😀"\n\tx'
     trace = engine.score(Prompt("def f():\n    "), text, Monitor())
     assert trace.text[trace.overlap :] == text.encode()
@@ -114,8 +115,8 @@ def test_a_byte_fallback_tokenizer_spells_every_byte(tmp_path, tokenizer):
 
 
 def test_an_infill_model_sees_both_sides(tmp_path):
-    tokenizer = tiny.byte_level(infill=True)
-    engine = load(tiny.save_model(tmp_path / "model", "llama", tokenizer))
+    tokenizer = byte_level(infill=True)
+    engine = load(save_model(tmp_path / "model", "llama", tokenizer))
     source = "def f(n):\n    pass\n\nprint(f(1))\n"
     prompt = make_prompter(
         engine, Settings(), parse(source.encode()), task_of(source), False
@@ -130,7 +131,7 @@ def test_an_infill_model_sees_both_sides(tmp_path):
 
 
 def test_output_stops_at_the_end_of_the_context(tmp_path, tokenizer):
-    engine = load(tiny.save_model(tmp_path / "model", "gpt2", tokenizer, n_positions=16))
+    engine = load(save_model(tmp_path / "model", "gpt2", tokenizer, n_positions=16))
     prompt = Prompt("a = 1\n")
     (trace,) = engine.generate([Request(prompt, 100)], Monitor())
     assert (trace.stop, len(trace.steps)) == ("length", 17 - engine.count_tokens(prompt))

@@ -24,7 +24,7 @@ from falter.models.local.load import load_engine, obtain
 from falter.models.local.pretrained import read_model
 from falter.settings import Settings
 from falter.studies.speed.llama_server import free_port
-from tests.models.local import tiny
+from tests.random_models import byte_fallback, save_model
 
 NAME = "tests/tiny"
 
@@ -54,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder = tiny.save_model(tmp_path_factory.mktemp("model"), "llama", tiny.byte_fallback())
+    folder = save_model(tmp_path_factory.mktemp("model"), "llama", byte_fallback())
     model = read_model(folder, "auto")
     sharded = shutil.copytree(folder, folder.with_name("sharded"))
     (sharded / "model.safetensors").unlink()

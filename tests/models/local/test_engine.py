@@ -183,3 +183,17 @@ def test_a_gguf_file_runs_in_process(engine, gguf_file, own_cache):
     )
     assert theirs.text == ours.text
     assert logprobs(theirs) == pytest.approx(logprobs(ours), abs=0.4, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "text", ["return 'a\x04b' + x", "\x04\x04 + 1\n    y = '\x06'\x04", "\x04"]
+)
+def test_a_byte_without_a_token_shifts_no_span(engine, text):
+    trace = engine.score(PROMPT, text, Monitor())
+    assert trace.text == PROMPT.text[len(PROMPT.text) - trace.overlap :].encode() + text.encode()
+    assert all(step.chosen.text for step in trace.steps)
+
+
+def test_a_prompt_that_ends_in_a_byte_without_a_token_is_not_written_again(engine):
+    (trace,) = run(engine, Request(Prompt("x = 'ab\x04"), 1))
+    assert trace.overlap == 0

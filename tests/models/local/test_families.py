@@ -15,8 +15,9 @@ from falter.models.local.load import load_engine
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from tests.models.local import elsewhere, tiny
+from tests.models.local import elsewhere
 from tests.models.local.agreement import QUICK, THOROUGH, TOLERANCES, disagreement
+from tests.random_models import ARCHITECTURES, byte_fallback, round_weights, save_model
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 TEXT_MODELS = sorted(FAMILIES.keys() - {"gemma3"})
@@ -40,7 +41,7 @@ SCALINGS = {
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return tiny.byte_fallback()
+    return byte_fallback()
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,7 @@ def rope(kind, **settings):
 
 @pytest.mark.parametrize("family", TEXT_MODELS)
 def test_each_family_gives_transformers_logits(tmp_path, tokenizer, precise, family):
-    folder = tiny.save_model(tmp_path, family, tokenizer)
+    folder = save_model(tmp_path, family, tokenizer)
     runner, model = int8_runner(folder), read_model(folder, torch.float32)
     assert disagreement(runner, model, THOROUGH if family == "qwen2" else QUICK) < TOLERANCE
     assert disagreement(precise.load(folder), model, QUICK) < TOLERANCES[16]
@@ -74,7 +75,7 @@ def test_each_family_gives_transformers_logits(tmp_path, tokenizer, precise, fam
 
 @pytest.mark.parametrize("family", ["qwen3", "gemma3_text", "mistral"])
 def test_a_rows_numbers_do_not_depend_on_the_rows_beside_it(tmp_path, tokenizer, family):
-    runner, tokens = int8_runner(tiny.save_model(tmp_path, family, tokenizer)), np.arange(3, 48)
+    runner, tokens = int8_runner(save_model(tmp_path, family, tokenizer)), np.arange(3, 48)
     together = runner.forward([Feed(1, tokens[::-1], 2), Feed(0, tokens, len(tokens))])[2:]
     runner.forget()
     alone = [runner.forward([Feed(0, tokens[: n + 1], 1)])[0] for n in range(len(tokens))]
@@ -83,10 +84,8 @@ def test_a_rows_numbers_do_not_depend_on_the_rows_beside_it(tmp_path, tokenizer,
 
 @pytest.mark.parametrize("kind", SCALINGS)
 def test_each_scaling_of_rope_is_applied(tmp_path, tokenizer, precise, kind):
-    folder = tiny.save_model(
-        tmp_path / "scaled", "llama", tokenizer, **rope(kind, **SCALINGS[kind])
-    )
-    unscaled = tiny.save_model(tmp_path / "plain", "llama", tokenizer)
+    folder = save_model(tmp_path / "scaled", "llama", tokenizer, **rope(kind, **SCALINGS[kind]))
+    unscaled = save_model(tmp_path / "plain", "llama", tokenizer)
     runner = precise.load(folder)
     assert disagreement(runner, read_model(folder, torch.float32), QUICK) < TOLERANCES[16]
     assert disagreement(runner, read_model(unscaled, torch.float32), QUICK) > 0.3
@@ -97,7 +96,7 @@ def test_each_scaling_of_rope_is_applied(tmp_path, tokenizer, precise, kind):
     [(rope("longrope", **SCALINGS["longrope"]), 256), (rope("dynamic", factor=4.0), 512)],
 )
 def test_the_window_ends_where_rope_would_change(tmp_path, tokenizer, settings, window):
-    folder = tiny.save_model(tmp_path, "llama", tokenizer, **settings)
+    folder = save_model(tmp_path, "llama", tokenizer, **settings)
     engine = load(folder)
     assert (engine.quantisation, engine.capabilities.window) == ("int8", window)
     model = read_model(folder, torch.float32)
@@ -107,13 +106,13 @@ def test_the_window_ends_where_rope_would_change(tmp_path, tokenizer, settings, 
 def test_gemmas_text_model_is_found_beside_its_vision_tower(tmp_path, tokenizer):
     vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
     config = transformers.Gemma3Config(
-        text_config=tiny.ARCHITECTURES["gemma3_text"] | {"vocab_size": len(tokenizer)},
+        text_config=ARCHITECTURES["gemma3_text"] | {"vocab_size": len(tokenizer)},
         vision_config=vision | {"num_attention_heads": 1, "image_size": 16, "patch_size": 4},
         mm_tokens_per_image=4,
     )
     torch.manual_seed(0)
     model = transformers.Gemma3ForConditionalGeneration(config).eval()
-    tiny.round_weights(model)
+    round_weights(model)
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     assert disagreement(int8_runner(tmp_path), model, QUICK) < TOLERANCE
@@ -128,11 +127,11 @@ def test_gemmas_text_model_is_found_beside_its_vision_tower(tmp_path, tokenizer)
     ],
 )
 def test_an_option_that_the_kernels_lack_goes_to_transformers(tmp_path, tokenizer, family, option):
-    assert load(tiny.save_model(tmp_path, family, tokenizer, **option)).quantisation == "float32"
+    assert load(save_model(tmp_path, family, tokenizer, **option)).quantisation == "float32"
 
 
 def test_weights_of_another_shape_than_the_config_gives_are_refused(tmp_path, tokenizer):
-    file = tiny.save_model(tmp_path, "llama", tokenizer) / "config.json"
+    file = save_model(tmp_path, "llama", tokenizer) / "config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"intermediate_size": 256}))
     with pytest.raises(FalterError, match=r"gate_proj\.weight has the shape \(192, 128\)"):
         load(tmp_path)

@@ -7,11 +7,12 @@ import torch
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
 from falter.models.local.inspector import Inspector
+from falter.models.local.inspector.hooked import find_parts, rewriting
 from falter.models.local.inspector.patches import UNPATCHED, Patch, ablation
 from falter.models.local.int8.processor import configure_compiler
 from falter.models.local.load import load_engine
 from falter.settings import Settings
-from tests.models.local import tiny
+from tests.random_models import byte_fallback, save_model
 
 LAYERS = 3
 PROMPT, DONOR = [1, 300, 410, 520, 333, 404], [77, 600, 290, 451, 612]
@@ -21,14 +22,14 @@ RUNNERS = [("llama", False), ("qwen2", False), ("llama", True), ("qwen2", True),
 
 @pytest.fixture(scope="module")
 def engines(tmp_path_factory):
-    folder, tokenizer, found = tmp_path_factory.mktemp("tiny"), tiny.byte_fallback(), {}
+    folder, tokenizer, found = tmp_path_factory.mktemp("tiny"), byte_fallback(), {}
     configure_compiler()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FALTER_CACHE", str(folder / "cache"))
         for name, exact in [*RUNNERS, ("mamba", True)]:
             if not (folder / name).exists():
                 depth = {"n_layer" if name == "gpt2" else "num_hidden_layers": LAYERS}
-                tiny.save_model(folder / name, name, tokenizer, **depth)
+                save_model(folder / name, name, tokenizer, **depth)
             settings = Settings(model=str(folder / name), device="cpu", exact=exact, threads=2)
             found[name, exact] = load_engine(settings, Monitor())
             assert (found[name, exact].quantisation == "int8") != exact
@@ -40,6 +41,30 @@ def inspector(engines, request):
     return Inspector(engines[request.param], Monitor())
 
 
+def capture(inspector, tokens, part):
+    """That part's outputs at the last token, read off the runner: [layer, hidden]."""
+    from falter.models.local.inspector import stepped  # once the compiler is configured
+
+    runner, seen = inspector.engine.runner, []
+    if model := getattr(runner, "model", None):
+
+        def keep(inputs, output):
+            seen.append(output[0, -1].numpy())
+            return output
+
+        with rewriting(dict.fromkeys(find_parts(model, part), keep)):
+            model(torch.tensor([tokens]))
+        return np.stack(seen)
+    with inspector._patch_runner._slots(np.array(tokens), 1, 1) as slots:
+        batch, state = stepped._batch(slots, len(tokens) - 1), runner.embed(np.array(tokens[-1:]))
+        for layer in range(runner.blocks):
+            middle = runner.sublayer(batch, state, layer, True)
+            end = runner.sublayer(batch, middle, layer, False)
+            seen.append({"attention": middle - state, "mlp": end - middle, "block": end}[part])
+            state = end
+    return np.concatenate(seen)
+
+
 def always(text):
     return True
 
@@ -49,7 +74,7 @@ def test_patching_a_run_with_its_own_state_changes_nothing(inspector):
     patches = [
         Patch(layer, output, part=part)
         for part in PARTS
-        for layer, output in enumerate(inspector.capture(PROMPT, part))
+        for layer, output in enumerate(capture(inspector, PROMPT, part))
     ]
     assert len(patches) == 3 * LAYERS
     assert np.abs(inspector.patched(PROMPT, patches) - reading.logits).max() < 5e-3
@@ -73,13 +98,13 @@ def test_the_logit_lens_at_the_last_layer_is_the_models_logits(inspector):
 
 
 def test_a_block_adds_its_attention_and_its_mlp_to_the_stream(inspector):
-    block, attention, mlp = (inspector.capture(PROMPT, part) for part in PARTS)
+    block, attention, mlp = (capture(inspector, PROMPT, part) for part in PARTS)
     assert block == pytest.approx(inspector.read([PROMPT])[0].states, abs=1e-4)
     assert np.diff(block, axis=0) == pytest.approx((attention + mlp)[1:], abs=1e-4)
 
 
 def test_an_ablation_takes_just_that_output_away(inspector):
-    block, mlp = inspector.capture(PROMPT, "block"), inspector.capture(PROMPT, "mlp")
+    block, mlp = capture(inspector, PROMPT, "block"), capture(inspector, PROMPT, "mlp")
     ablated = inspector.patched(PROMPT, [ablation(LAYERS - 1, "mlp")])
     assert ablated == pytest.approx(inspector.lens(block[-1:] - mlp[-1:]), abs=1e-3)
 

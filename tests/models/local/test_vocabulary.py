@@ -5,7 +5,7 @@ from tokenizers import Tokenizer
 
 from falter.models.local.pretrained import read_vocabulary
 from falter.models.local.vocabulary import Vocabulary
-from tests.models.local import tiny
+from tests.random_models import byte_fallback, save_model
 from tests.servers import model_folder
 
 
@@ -22,7 +22,7 @@ def template(user, assistant, opening=""):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return tiny.save_model(tmp_path_factory.mktemp("model"), "llama", tiny.byte_fallback())
+    return save_model(tmp_path_factory.mktemp("model"), "llama", byte_fallback())
 
 
 @pytest.mark.parametrize(

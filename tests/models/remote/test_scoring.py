@@ -50,9 +50,10 @@ def metric(url, name):
         (Prompt("total = sum(num"), "bers) + a\n"),
         (Prompt("bird = '"), "🦩' # 日本語"),
         (Prompt("x = '"), "\0', 'b'"),
+        (Prompt("x ="), " 1\x04 + 2"),
         (Prompt("END = '<|im_end|>'\n", "Use <|im_start|>."), "print('<|endoftext|>')"),
     ],
-    ids=["function", "inside a word", "split characters", "NUL", "control tokens"],
+    ids=["function", "inside a word", "split characters", "NUL", "no token", "control tokens"],
 )
 def test_the_trace_is_the_local_engines(backend, exact_engine, prompt, text):
     served, local = (each.score(prompt, text, Monitor()) for each in (backend, exact_engine))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from falter.settings import Settings
-from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import make_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord
+from falter.verbs.inspect.value import answer_in_words
 from falter_anchors.syntax.recovery import parse
 
 GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
@@ -28,9 +28,7 @@ def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
         model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
     )
     brewing = Brewing(layers(probed), layers(decoded))
-    return value_words.answer(
-        replace(question, truth=truth), brewing, DigitProbes(None, record), said
-    )
+    return answer_in_words(replace(question, truth=truth), brewing, DigitProbes(None, record), said)
 
 
 @pytest.mark.parametrize(

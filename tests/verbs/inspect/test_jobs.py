@@ -13,7 +13,6 @@ from rich.console import Console
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.models.backend import Monitor
-from falter.models.files import DEFAULT_MODEL
 from falter.models.local.int8.program import Kind
 from falter.operations import inspect_file
 from falter.report.inspection import InspectionReport, print_inspection
@@ -168,9 +167,9 @@ def test_missing_and_damaged_probes_name_the_remedy(engine, tmp_path, monkeypatc
         probes.find_probes(other)
 
 
-def test_the_default_model_has_probes_that_beat_guessing():
+def test_the_shipped_probes_beat_guessing():
     shipped = map(probes.read_probes, probes.SHIPPED.glob("*.safetensors"))
-    assert [each.trusted[-1] for each in shipped if each.record.model == DEFAULT_MODEL] == [True]
+    assert {each.trusted[-1] for each in shipped} == {True}
 
 
 def test_amplification_counts_the_layers_at_which_the_relative_distance_grows():

@@ -18,14 +18,14 @@ _TEXT_MODEL = re.compile(r"^language_model\.|(?<=^model\.)language_model\.")
 
 
 class Checkpoint(Protocol):
-    """Names and values are those of transformers' causal text model. A tied output is absent."""
+    """Tensors, as transformers' causal text model has them. A tied output is absent."""
 
     def __contains__(self, name: str) -> bool: ...
 
     def shape(self, name: str) -> tuple[int, ...]: ...
 
     def read(self, name: str, rows: slice = slice(None)) -> torch.Tensor:
-        """In float32. Nothing of the file stays mapped."""
+        """Reads these rows in float32. Nothing of the file stays mapped."""
 
 
 def open_checkpoint(path: Path) -> Checkpoint:

@@ -35,7 +35,7 @@ _INT8, _FLOAT32 = Placement("int8", "cpu", "int8"), Placement("plain", "cpu", "f
 
 
 def place(name: str, path: Path, weights: int, settings: Settings) -> Placement:
-    """Needs only the model's config, so it can refuse before a download."""
+    """The best placement that fits. It reads only the config, so it can refuse a download."""
     tried = []
     for placement in _candidates(path, settings):
         if placement.needs(weights) <= free_memory(placement.device):
@@ -45,7 +45,7 @@ def place(name: str, path: Path, weights: int, settings: Settings) -> Placement:
 
 
 def _candidates(path: Path, settings: Settings) -> Iterator[Placement]:
-    """Best first, and lazily: a packed model loads without PyTorch."""
+    """The placements to try, best first. They come lazily, as a packed model needs no PyTorch."""
     device, is_free = choose_device(settings), settings.device == "auto"
     if device != "cpu":
         yield from _on_gpu(device, path, settings)
@@ -110,7 +110,7 @@ def _too_large(name: str, weights: int, least: Placement, settings: Settings) ->
 def choose_device(settings: Settings) -> str:
     """Where a model goes if it fits there."""
     if settings.device == "auto":
-        # On Apple silicon the kernels batch and guess ahead, and the runner for MPS does neither.
+        # On Apple silicon the kernels batch and speculate, and the runner for MPS does neither.
         prefers_kernels = sys.platform == "darwin" and _has_kernels(settings)
         return "cpu" if prefers_kernels else _find_gpu() or "cpu"
     if settings.device != "cpu" and not _works(settings.device):
@@ -126,7 +126,7 @@ def _find_gpu() -> str | None:
 
 
 def _may_have_gpu() -> bool:
-    """Importing torch takes seconds, and the int8 runner does without it."""
+    """Looks for signs of a GPU without importing torch, which takes seconds."""
     if sys.platform == "darwin":
         return platform.machine() == "arm64"
     torch = importlib.util.find_spec("torch")
@@ -138,7 +138,7 @@ def _may_have_gpu() -> bool:
 
 
 def _works(device: str) -> bool:
-    """A card that is too old for this build of PyTorch is found, but runs nothing."""
+    """Whether PyTorch can compute there. It also finds cards that are too old for its build."""
     import torch
 
     if not (torch.cuda if device == "cuda" else torch.backends.mps).is_available():

@@ -1,9 +1,9 @@
-"""The decode loop: many rows a step, each with a guess at its next tokens to verify."""
+"""The decode loop: many rows a step, each with speculative tokens to verify."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -19,19 +19,15 @@ from falter.models.backend import (
     Style,
     Supply,
 )
-from falter.models.local.runner import Feed, Floats, Integers, Runner
+from falter.models.local.runner import Feed, Floats, Integers, Runner, prefill
 from falter.models.local.sampling import Distribution
 from falter.models.local.speculation import Speculator
 from falter.models.local.vocabulary import Vocabulary
 from falter_anchors.trace import Step, Trace
 
 MOST_ROWS = 24
-TAPPED_DEPTHS = (
-    3 / 8,
-    1 / 2,
-    2 / 3,
-    5 / 6,
-)  # shares of the blocks, after which a step keeps the state
+# Shares of the blocks, after which a step keeps the hidden state.
+TAPPED_DEPTHS = (3 / 8, 1 / 2, 2 / 3, 5 / 6)
 
 
 @dataclass(eq=False)
@@ -94,12 +90,14 @@ class Engine(Backend):
     def score(self, prompt: Prompt, text: str, monitor: Monitor) -> Trace:
         before, own = self.vocabulary.encode_with(prompt, text)
         steps: list[Step] = []
-        with self._sequence(before + own[:-1], len(own), monitor) as feeds:
+        tokens = before + [token for token, _ in own[:-1]]
+        with self._sequence(tokens, len(own), monitor) as feeds:
             for feed in feeds:
                 monitor.checkpoint()
                 for logits, states in zip(*self.runner.tap([feed], self.layers), strict=True):
-                    token = own[len(steps)]
-                    steps.append(Distribution.of(logits).step(token, self.vocabulary, states))
+                    token, piece = own[len(steps)]
+                    step = Distribution.of(logits).step(token, self.vocabulary, states)
+                    steps.append(step if step.chosen.text == piece else _respelled(step, piece))
         overlap = sum(len(step.chosen.text) for step in steps) - len(text.encode())
         return Trace(tuple(steps), "end", max(overlap, 0))
 
@@ -158,39 +156,37 @@ class Engine(Backend):
             )
 
     def _prefill(self, key: int, tokens: Integers, monitor: Monitor) -> int:
-        """Reads all but the last chunk, which joins the next step. Returns that chunk's length."""
-        start = done = self.runner.cached(tokens)
-        steps = max(-(-(len(tokens) - start) // self.runner.chunk), 1)
-        for step in range(1, steps):
+        def report(done: float) -> None:
             monitor.checkpoint()
-            monitor.status("writing", "Reading the file", step / steps)
-            done = start + (len(tokens) - start) * step // steps
-            self.runner.forward([Feed(key, tokens[:done], 0)])
-        return len(tokens) - done
+            monitor.status("writing", "Reading the file", done)
+
+        return prefill(self.runner, key, tokens, report)
 
     def _step(self, rows: list[_Row], monitor: Monitor) -> None:
-        guesses = [self._guess(row, rows) for row in rows]
+        proposals = [self._propose(row, rows) for row in rows]
         feeds = [
-            Feed(row.key, np.append(row.tokens, np.array(guess, np.int64)), len(guess) + 1)
-            for row, guess in zip(rows, guesses, strict=True)
+            Feed(row.key, np.append(row.tokens, np.array(proposal, np.int64)), len(proposal) + 1)
+            for row, proposal in zip(rows, proposals, strict=True)
         ]
         logits, states = self.runner.tap(feeds, self.layers)
         offset = 0
-        for row, guess in zip(rows, guesses, strict=True):
-            # Every token is chosen from the model's own logits. A right guess only means
+        for row, proposal in zip(rows, proposals, strict=True):
+            # Every token is sampled from the model's own logits. A right proposal only means
             # that the logits after it are at hand too.
-            for position, guessed in enumerate([*guess, None], offset):
+            for position, proposed in enumerate([*proposal, None], offset):
                 token = self._advance(row, logits[position], states[position], monitor)
-                if row.run.stop or token != guessed:
+                if row.run.stop or token != proposed:
                     break
-            offset += len(guess) + 1
+            offset += len(proposal) + 1
 
-    def _guess(self, row: _Row, rows: list[_Row]) -> list[int]:
+    def _propose(self, row: _Row, rows: list[_Row]) -> list[int]:
         room = min(self.runner.spare // len(rows), row.run.remaining) - 1
         if self.speculator is None or room < 1 or row.pending:
             return []
         siblings = [other.tokens for other in rows if other is not row]
-        return self.speculator.propose(row.key, row.tokens, siblings, room)
+        proposal = self.speculator.propose(row.key, row.tokens, siblings, room)
+        # Nothing follows a token without text, and a draft model may have ids that this one lacks.
+        return list(takewhile(self.vocabulary.text, proposal))
 
     def _advance(self, row: _Row, logits: Floats, states: Floats, monitor: Monitor) -> int:
         distribution = Distribution.of(logits)
@@ -211,3 +207,9 @@ class Engine(Backend):
         self.runner.release(key)
         if self.speculator:
             self.speculator.release(key)
+
+
+def _respelled(step: Step, text: bytes) -> Step:
+    chosen = step.chosen._replace(text=text)
+    top = tuple(chosen if each.id == chosen.id else each for each in step.top)
+    return replace(step, chosen=chosen, top=top)

@@ -38,7 +38,7 @@ def _by_layer_type(config: Config, layer: int) -> int | None:
 
 @dataclass(frozen=True)
 class Family:
-    """The defaults are Llama's. Tensors are named as within one layer."""
+    """How a family differs from Llama. Tensors are named as within one layer."""
 
     projections: tuple[str, ...] = ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
     gate_and_up: tuple[str, ...] = ("mlp.gate_proj", "mlp.up_proj")
@@ -94,7 +94,7 @@ FAMILIES = {
 
 
 def family_of(whole: Config) -> Family | None:
-    """None for another family, or for a member with an option that the kernels lack."""
+    """The model's family, or None if the kernels lack it, or one of the model's options."""
     family, config = FAMILIES.get(whole.model_type), whole.get_text_config()
     if family is None or family.activation(config) not in ACTIVATIONS:
         return None
@@ -105,7 +105,7 @@ def family_of(whole: Config) -> Family | None:
 
 
 def rope_settings(config: Config) -> dict[str, dict[str, Any]]:
-    """By type of layer, or under "" where all layers rotate alike."""
+    """RoPE's settings by type of layer, or under "" where all layers rotate alike."""
     settings = config.rope_parameters
     kinds = dict.fromkeys(getattr(config, "layer_types", None) or ())
     return {kind: settings[kind] for kind in kinds if kind in settings} or {"": settings}

@@ -7,11 +7,22 @@ from typing import Any
 import transformers
 
 from falter.models.local.gguf_file import GgufFile
-from falter.models.local.gguf_rope import rope_scaling
 
 _Options = dict[str, Any]
 _DEFAULT_THETA = 10000.0
 _GEMMA_27B_LAYERS = 62  # its attention scale is not in the file; llama.cpp knows it by its depth
+_DIVISORS, _SHORT, _LONG = (f"rope_{n}.weight" for n in ("freqs", "factors_short", "factors_long"))
+ROPE_TENSORS = {_DIVISORS, _SHORT, _LONG}
+_YARN_OPTIONS = {
+    "scaling.yarn_attn_factor": "attention_factor",
+    "scaling.yarn_beta_fast": "beta_fast",
+    "scaling.yarn_beta_slow": "beta_slow",
+}
+_KNOWN = {
+    *("dimension_count", "dimension_count_swa", "dimension_sections", "freq_base", "freq_base_swa"),
+    *("scale_linear", "scaling.type", "scaling.factor", "scaling.original_context_length"),
+    *("scaling.attn_factor", "scaling.finetuned", *_YARN_OPTIONS),
+}
 
 
 def _biases(file: GgufFile, common: _Options) -> _Options:
@@ -119,3 +130,48 @@ def mend_rope(config: Any, file: GgufFile) -> None:
         rope |= {"rope_theta": file.get("rope.freq_base", rope["rope_theta"]), **scaling}
     elif scaling:
         raise file.refusal(f"it cannot apply RoPE scaling to a {file.architecture} model")
+
+
+def rope_scaling(file: GgufFile) -> dict[str, Any]:
+    """The file's RoPE scaling, which transformers' own reader drops. It refuses unknown kinds."""
+    prefix = f"{file.architecture}.rope."
+    given = {k.removeprefix(prefix): v for k, v in file.metadata.items() if k.startswith(prefix)}
+    if unknown := given.keys() - _KNOWN:
+        raise file.refusal(f"it does not know the setting {prefix}{min(unknown)}")
+    # As in llama.cpp, a factor without a type is linear, and a factor of 0 is none.
+    kind = given.get("scaling.type", "linear")
+    factor = given.get("scaling.factor") or given.get("scale_linear") or 1.0
+    if kind == "none" or (kind == "linear" and factor == 1):
+        kind, factor = "none", 1.0
+    window = file.get("context_length")
+    original = given.get("scaling.original_context_length", window)
+    amplitude = given.get("scaling.attn_factor", 1.0)
+    tensors = ROPE_TENSORS & file.tensors.keys()
+
+    if tensors == {_SHORT, _LONG} and kind in ("none", "longrope"):
+        short, long = (file.read(name).tolist() for name in (_SHORT, _LONG))
+        return _by_frequency(short, long, original, window, amplitude)
+    if tensors == {_DIVISORS} and kind in ("none", "linear"):
+        divisors = (file.read(_DIVISORS) * factor).tolist()
+        return _by_frequency(divisors, divisors, window, window, amplitude)
+    if tensors or amplitude != 1 or kind not in ("none", "linear", "yarn"):
+        raise file.refusal("it does not know this kind of RoPE scaling")
+    if kind == "yarn":
+        options = {name: given[key] for key, name in _YARN_OPTIONS.items() if key in given}
+        sizes = {"factor": factor, "original_max_position_embeddings": original}
+        return {"rope_type": "yarn", **sizes, **options}
+    return {"rope_type": "linear", "factor": factor} if kind == "linear" else {}
+
+
+def _by_frequency(
+    short: list[float], long: list[float], switch: int, window: int, amplitude: float
+) -> dict[str, Any]:
+    """Scaling with a divisor for each frequency, which in transformers only LongRoPE has."""
+    return {
+        "rope_type": "longrope",
+        "short_factor": short,
+        "long_factor": long,
+        "original_max_position_embeddings": switch,
+        "factor": window / switch,
+        "attention_factor": amplitude,
+    }

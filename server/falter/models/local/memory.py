@@ -23,7 +23,7 @@ def available_memory() -> int:
 
 
 def _cgroup_allowances() -> Iterator[int]:
-    """The limit may be on this process's group, or on any above it."""
+    """The bytes left under the limit of this process's group, and of each one above it."""
     groups = {Path()}
     with suppress(OSError):
         for line in _OWN_CGROUP.read_text().splitlines():
@@ -40,7 +40,7 @@ def _cgroup_allowances() -> Iterator[int]:
 
 
 def count_weights(path: Path) -> int:
-    """From the files' headers, since a quantised file is much smaller than its model in memory."""
+    """Counts by the files' headers, since a quantised file's size says little."""
     if path.is_file():
         from falter.models.local.gguf_file import GgufFile
 

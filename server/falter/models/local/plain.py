@@ -112,7 +112,7 @@ class PlainRunner:
 
 
 def cache_argument(model: Any) -> str:
-    """transformers has renamed it."""
+    """The name under which the model takes its cache, which transformers has changed."""
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
@@ -128,7 +128,7 @@ def find_blocks(model: Any) -> Sequence[torch.nn.Module]:
 
 @contextmanager
 def block_outputs(model: Any, layers: Sequence[int]) -> Iterator[list[torch.Tensor]]:
-    """Through hooks, since the last of transformers' own hidden states is normalised."""
+    """Collects these blocks' outputs. The last of transformers' own hidden states is normalised."""
     seen: list[torch.Tensor] = []
 
     def keep(module: Any, inputs: Any, output: Any) -> None:

@@ -22,7 +22,7 @@ _FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3", "granite")
 
 
 def can_pool(config: Any) -> bool:
-    """All layers get one mask, and nothing in a graph may depend on the length of the text."""
+    """Whether one mask serves all layers, and nothing depends on the length of the text."""
     return (
         config.model_type in _FAMILIES
         and config.rope_parameters.get("rope_type") != "dynamic"

@@ -15,8 +15,8 @@ from falter.models.chat import Messages, chat_frame
 from falter.models.local import gguf_config, gguf_tokenizer
 from falter.models.local.checkpoint import GgufCheckpoint, missing_tensor, open_checkpoint
 from falter.models.local.families import steady_window
+from falter.models.local.gguf_config import ROPE_TENSORS
 from falter.models.local.gguf_file import GgufFile
-from falter.models.local.gguf_rope import ROPE_TENSORS
 from falter.models.local.vocabulary import VocabularySpec, is_byte_level
 
 _ANSWER = "FalterAnswerWords"
@@ -33,7 +33,7 @@ def _source(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def read_config(path: Path) -> Any:
-    """Refuses a model that no runner could load. A folder needs no weights for this."""
+    """Reads the config, which needs no weights, and refuses a model that no runner could load."""
     folder, options = _source(path)
     if path.is_file():
         return _gguf_config(GgufFile(path))
@@ -64,7 +64,7 @@ def _gguf_config(file: GgufFile) -> Any:
 
 
 def _model_class(config: Any) -> Any:
-    """Mistral 3 has no causal class of its own, but runs on text alone in the one for images."""
+    """The class that loads the model. Mistral 3 runs on text alone in its class for images."""
     if config.model_type == "mistral3":
         return transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)]
     if type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
@@ -125,7 +125,7 @@ def read_vocabulary(path: Path) -> VocabularySpec:
 
 
 def _restore_splits(built: Any, file: Path) -> None:
-    """transformers' byte-level classes put their own splits in place of those of training."""
+    """Puts back the splits of training, which transformers' byte-level classes replace."""
     if file.exists() and is_byte_level(built):
         stated = Tokenizer.from_file(str(file))
         if is_byte_level(stated):
@@ -163,7 +163,7 @@ def _after_an_answer(tokenizer: Any) -> list[int]:
 
 
 def check_quantisation(config: Any) -> None:
-    """A quantised checkpoint may need a library or a GPU that this machine lacks."""
+    """Refuses a quantised checkpoint that needs a library or a GPU that this machine lacks."""
     from transformers.quantizers import AutoHfQuantizer
 
     if stated := getattr(config, "quantization_config", None):

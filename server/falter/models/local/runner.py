@@ -1,6 +1,6 @@
 """The protocol between the decode loop and whatever computes logits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,17 +33,29 @@ class Runner(Protocol):
 
     def forward(self, feeds: Sequence[Feed]) -> Floats:
         """The wanted logits of every feed, one after another: [position, vocabulary]."""
+        return self.tap(feeds, ())[0]
 
     def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         """As `forward`, with the outputs of these blocks, in order: [position, layer, hidden]."""
 
     def release(self, key: int) -> None:
-        """The sequence has ended. Its work may stay, for requests that start alike."""
+        """Ends a sequence. Its work may stay, for requests that start alike."""
 
     def forget(self) -> None:
         """Drops all cached work."""
 
     def close(self) -> None: ...
+
+
+def prefill(runner: Runner, key: int, tokens: Integers, report: Callable[[float], None]) -> int:
+    """Reads a prompt up to its last chunk, which joins the next step. Returns that one's length."""
+    start = done = runner.cached(tokens)
+    steps = max(-(-(len(tokens) - start) // runner.chunk), 1)
+    for step in range(1, steps):
+        report(step / steps)
+        done = start + (len(tokens) - start) * step // steps
+        runner.forward([Feed(key, tokens[:done], 0)])
+    return len(tokens) - done
 
 
 def shared_length(first: Integers, second: Integers) -> int:

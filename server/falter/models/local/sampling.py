@@ -1,4 +1,4 @@
-"""From one row of logits to one step of a trace."""
+"""Sampling: from one row of logits to one step of a trace."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class Distribution:
         pending: bytes,
         vocabulary: Vocabulary,
     ) -> int:
-        """The next token. It must agree with `pending`, the rest of a prompt that was backed up."""
+        """The next token, which agrees with `pending`, the rest of a prompt that was backed up."""
 
         def agreeing(tokens: Integers) -> list[int]:
             texts = ((token, vocabulary.text(token)) for token in tokens.tolist())

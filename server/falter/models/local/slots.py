@@ -88,7 +88,7 @@ class SlotTable:
         self._ended.clear()
 
     def free(self, count: int) -> Integers:
-        """Slots that no sequence has. They stay free only until the next is placed."""
+        """Finds slots that no sequence has. They stay free only until the next is placed."""
         while True:
             taken = np.zeros(self.capacity, bool)
             for entry in (*self._running.values(), *self._ended):

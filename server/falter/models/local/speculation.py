@@ -1,4 +1,4 @@
-"""Cheap guesses at the next tokens, for speculative decoding. A wrong guess costs only time."""
+"""Speculative decoding: proposes the next tokens cheaply. A wrong proposal costs only time."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from falter.models.local.runner import Feed, Integers, Runner
 
-# Both were chosen on the default model's MBPP solutions.
-_LONGEST_MATCH = 6  # after this many matching tokens, the small model need not be asked
-_MIN_CONFIDENCE = 0.45  # that all of the small model's guesses so far are right
+# Both were chosen on SmolLM2-1.7B's MBPP solutions.
+_LONGEST_MATCH = 6  # after this many matching tokens, the draft model need not be asked
+_MIN_CONFIDENCE = 0.45  # that all of the draft model's tokens so far are right
 
 
 class Speculator:
-    """Looks in the text so far and in sibling rows, then asks a small model if there is one."""
+    """Looks in the text so far and in sibling rows, then asks a draft model if there is one."""
 
     def __init__(self, draft_model: Runner | None = None) -> None:
         self.draft_model = draft_model
@@ -23,14 +23,14 @@ class Speculator:
         length, found = look_up(tokens, [*siblings, tokens])
         if self.draft_model is None or length >= _LONGEST_MATCH:
             return [int(token) for token in found[: min(room, length + 1)]]
-        guess: list[int] = []
+        proposal: list[int] = []
         confidence = 1.0
-        while len(guess) < room and confidence >= _MIN_CONFIDENCE:
+        while len(proposal) < room and confidence >= _MIN_CONFIDENCE:
             logits = self.draft_model.forward([Feed(key, tokens, 1)])[0]
-            guess.append(int(logits.argmax()))
-            confidence /= float(np.exp(logits - logits[guess[-1]]).sum())
-            tokens = np.append(tokens, guess[-1])
-        return guess
+            proposal.append(int(logits.argmax()))
+            confidence /= float(np.exp(logits - logits[proposal[-1]]).sum())
+            tokens = np.append(tokens, proposal[-1])
+        return proposal
 
     def release(self, key: int) -> None:
         if self.draft_model:

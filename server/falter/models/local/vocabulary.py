@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING
 
 from falter.errors import FalterError
 from falter.models.backend import Prompt, Style
+from falter.models.chat import INFILL_TOKENS
+from falter.models.spelling import align_pieces
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-# Prefix, suffix and middle, as each family of fill-in-the-middle models spells them.
-_INFILL_TOKENS = (
-    ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"),
-    ("<fim_prefix>", "<fim_suffix>", "<fim_middle>"),
-    ("<\uff5cfim\u2581begin\uff5c>", "<\uff5cfim\u2581hole\uff5c>", "<\uff5cfim\u2581end\uff5c>"),
-    ("\u2581<PRE>", "\u2581<SUF>", "\u2581<MID>"),
-)
+# Code Llama's have SentencePiece's space in their names.
+_INFILL_TOKENS = (*INFILL_TOKENS, ("\u2581<PRE>", "\u2581<SUF>", "\u2581<MID>"))
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
@@ -34,9 +31,7 @@ class VocabularySpec:
 @dataclass(frozen=True)
 class Encoded:
     tokens: list[int]
-    pending: (
-        bytes  # the end of the prompt, which was backed up and which the output must start with
-    )
+    pending: bytes  # the end of the prompt, which was backed up, and must be written again
 
 
 class Vocabulary:
@@ -68,14 +63,14 @@ class Vocabulary:
         self.style: Style = "chat" if is_chat else "infill" if self._infill else "base"
 
     def text(self, token: int) -> bytes:
-        """Empty for a control token, which ends a run."""
+        """The token's bytes. A control token, which ends a run, has none."""
         return self._texts.get(token, b"")
 
     def spells_like(self, other: "Vocabulary") -> bool:
         return self._texts == other._texts
 
     def encode_plain(self, text: str) -> list[int]:
-        """A control token spelled out in a user's file stays text."""
+        """Encodes a user's text, in which a control token that is spelled out stays text."""
         self._tokenizer.encode_special_tokens = True
         try:
             return self._encode(text)
@@ -83,19 +78,41 @@ class Vocabulary:
             self._tokenizer.encode_special_tokens = False
 
     def encode(self, prompt: Prompt) -> Encoded:
-        """Backs up to a natural token boundary: a prompt that ends off one causes a false spike."""
+        """Encodes a prompt to continue, backed up to a natural token boundary (token healing).
+
+        A prompt that ends off one causes a false spike.
+        """
         # A word after the prompt shows where the tokenizer would really cut.
-        before, tail, after = self._split(prompt, "x", back_up=not prompt.text[-1:].isspace())
-        return Encoded(before + after, b"".join(map(self.text, tail)).removesuffix(b"x"))
+        tokens, after = self._lay_out(prompt, "x")
+        cut = self._cut(tokens, 2 if prompt.text[-1:].strip() else 1)
+        tail = b"".join(map(self.text, tokens[cut:]))
+        if not _end_alike(tail, f"{prompt.text}x".encode()):
+            return Encoded(self.encode_whole(prompt), b"")  # no tokens would write that end again
+        return Encoded(tokens[:cut] + after, tail.removesuffix(b"x"))
 
-    def encode_with(self, prompt: Prompt, text: str) -> tuple[list[int], list[int]]:
-        """The tokens of the prompt, and those of `text` after it, which may overlap the prompt."""
-        before, tail, after = self._split(prompt, text, back_up=False)
-        return before + after, tail
+    def encode_whole(self, prompt: Prompt) -> list[int]:
+        tokens, after = self._lay_out(prompt, "")
+        return tokens + after
 
-    def _split(
-        self, prompt: Prompt, text: str, back_up: bool
-    ) -> tuple[list[int], list[int], list[int]]:
+    def encode_with(self, prompt: Prompt, text: str) -> tuple[list[int], list[tuple[int, bytes]]]:
+        """The tokens of the prompt, and those of `text` after it, each with its bytes.
+
+        These spell `text` exactly, and the first may overlap the prompt.
+        """
+        tokens, after = self._lay_out(prompt, text)
+        source, length = (prompt.text + text).encode(), len(text.encode())
+        pieces = list(map(self.text, tokens[self._cut(tokens, length) :]))
+        if not _end_alike(b"".join(pieces), source):
+            pieces, earlier = [], align_pieces(list(map(self.text, tokens[1:])), source)
+            while length > 0 and (piece := next(earlier, None)) is not None:
+                pieces.append(piece)
+                length -= len(piece)
+            pieces.reverse()
+        cut = len(tokens) - len(pieces)
+        return tokens[:cut] + after, list(zip(tokens[cut:], pieces, strict=True))
+
+    def _lay_out(self, prompt: Prompt, text: str) -> tuple[list[int], list[int]]:
+        """The tokens up to the end of `text`, and those that an infill prompt has after it."""
         after: list[int] = []
         if prompt.instruction is not None:
             tokens = self._chat(prompt.instruction, prompt.text + text)
@@ -107,11 +124,15 @@ class Vocabulary:
             after = [hole, *self.encode_plain(prompt.suffix), middle]
         else:
             tokens = self._start + self.encode_plain(prompt.text + text)
-        cut, pending = len(tokens), len(text.encode()) + (back_up and bool(prompt.text))
-        while pending > 0 and cut > 1:
+        return tokens, after
+
+    def _cut(self, tokens: list[int], length: int) -> int:
+        """Where the tokens that spell the last `length` bytes begin. The first is never one."""
+        cut = len(tokens)
+        while length > 0 and cut > 1:
             cut -= 1
-            pending -= len(self.text(tokens[cut]))
-        return tokens[:cut], tokens[cut:], after
+            length -= len(self.text(tokens[cut]))
+        return cut
 
     def _chat(self, instruction: str, answer: str) -> list[int]:
         if self._frame is None:
@@ -124,6 +145,10 @@ class Vocabulary:
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def _end_alike(first: bytes, second: bytes) -> bool:
+    return first.endswith(second) or second.endswith(first)
 
 
 def is_byte_level(tokenizer: "Tokenizer") -> bool:

@@ -81,7 +81,7 @@ class Connection:
         monitor: Monitor,
         timeout: float | None = None,
     ) -> Reply:
-        """POST `body`, or GET without one, and wait for the whole reply."""
+        """Sends a POST of `body`, or a GET without one, and waits for the whole reply."""
         with Exchange(self, monitor, timeout) as exchange:
             exchange.start(0, path, body, streamed=False)
             _, document = exchange.receive()
@@ -118,6 +118,12 @@ class Connection:
                 "Check --backend and --url; `falter doctor --url` tells which server answers."
             ) from None
 
+    def truncated(self) -> FalterError:
+        return FalterError(
+            f"The server at {self.address} truncated the prompt, so the model did not see all "
+            "of it. Give the server a larger context, or lower context_tokens."
+        )
+
     def close(self) -> None:
         if self._loop.is_closed():
             return
@@ -129,7 +135,7 @@ class Connection:
     def send(
         self, path: str, body: Body | None, streamed: bool, deliver: Callable[[Delivery], None]
     ) -> Future[None]:
-        """Start a request. Cancelling the future closes its connection."""
+        """Starts a request. Cancelling the future closes its connection."""
 
         async def run() -> None:
             try:
@@ -151,7 +157,7 @@ class Connection:
     async def _request(
         self, path: str, body: Body | None, streamed: bool, deliver: Callable[[Delivery], None]
     ) -> None:
-        """Tries again only while nothing has been delivered, so no token comes twice."""
+        """Makes a request, and retries only until a first delivery, so no token comes twice."""
         request = self._client.build_request(
             "GET" if body is None else "POST",
             self.address.root + path,
@@ -284,7 +290,7 @@ class Exchange:
         self._open.pop(row).cancel()
 
     def progressed(self) -> None:
-        """Restart the timeout. All rows share it, since a server may make them take turns."""
+        """Restarts the timeout. All rows share it, since a server may make them take turns."""
         self._deadline = time.monotonic() + self._timeout
 
     def receive(self) -> tuple[int, bytes | None]:

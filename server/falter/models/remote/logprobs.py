@@ -54,7 +54,7 @@ def known(logprob: float | None) -> float:
 
 
 def floored(logprob: float | None) -> float | None:
-    """For a token of given text, which the server may call impossible."""
+    """Makes a token of given text very unlikely, where the server calls it impossible."""
     return _LEAST_LOGPROB if logprob is not None and logprob <= IMPOSSIBLE else logprob
 
 

@@ -10,13 +10,7 @@ from falter.models.remote import templates
 from falter.models.remote.alignment import Aligner
 from falter.models.remote.connection import Body, Connection
 from falter.models.remote.logprobs import SampledToken, is_control
-from falter.models.remote.server import (
-    Completion,
-    ServerBackend,
-    StreamReader,
-    shown_name,
-    truncated,
-)
+from falter.models.remote.server import Completion, ServerBackend, StreamReader
 from falter.models.remote.templates import Template
 from falter.settings import Settings
 from falter_anchors.trace import Step, Stop
@@ -107,7 +101,6 @@ class OllamaBackend(ServerBackend):
         wanted = settings.model.lower()
         matches = (name for name in served if name.lower() in (wanted, f"{wanted}:latest"))
         self._model = self._choose_model(next(matches, settings.model), served)
-        self.name = shown_name(connection, self._model)
         self._top_k = _MOST_ALTERNATIVES
 
         body = {"model": self._model, "verbose": True}
@@ -125,7 +118,7 @@ class OllamaBackend(ServerBackend):
         self._probe(settings.prompt_style, monitor)
 
     def _load(self, monitor: Monitor) -> int:
-        """The window that Ollama chose. Asking for another would make it reload the model."""
+        """Loads the model, and returns the window that Ollama chose. Another would reload it."""
         body = {"model": self._model, "stream": False, "options": _RUNNER_OPTIONS}
         self._connection.call(self._path, body, _OllamaChunk, monitor)
         loaded = self._connection.call_if_supported("/api/ps", None, OllamaModels, monitor)
@@ -202,7 +195,7 @@ class _OllamaReader:
         chunk = self._connection.parse(document, _OllamaChunk)
         read, written = chunk.prompt_eval_count, chunk.eval_count
         if read >= self._window - 1 or read + written > self._window:
-            raise truncated(self._connection)
+            raise self._connection.truncated()
         self._repeats = self._repeats + 1 if chunk.response.strip() == self._last else 0
         self._last = chunk.response.strip()
         for group in self._aligner.feed(chunk.response, chunk.logprobs or ()):

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
-from falter.models.remote import llamacpp, vllm
+from falter.models.remote import vllm
 from falter.models.remote.alignment import UNKNOWN, Aligner, Group
 from falter.models.remote.connection import Body, Connection, Refused
+from falter.models.remote.llamacpp import completions as llamacpp
+from falter.models.remote.llamacpp.model import LlamaCppModel
 from falter.models.remote.logprobs import (
     BadNumbers,
     SampledToken,
@@ -18,30 +20,22 @@ from falter.models.remote.logprobs import (
     floored,
     is_control,
 )
-from falter.models.remote.server import (
-    Completion,
-    ServerBackend,
-    StreamReader,
-    backed_up,
-    shown_name,
-    truncated,
-)
-from falter.models.remote.templates import Template
+from falter.models.remote.server import Completion, ServerBackend, StreamReader, backed_up
 from falter.settings import Settings
 from falter_anchors.trace import Step, Stop, Trace
 
 _USUAL_LIMITS = (20, 10, 5)  # on the number of alternatives
 
 
-class _Model(BaseModel):
+class _ModelCard(BaseModel):
     id: str
     owned_by: str | None = None
     max_model_len: int | None = None
     context_length: int | None = None
 
 
-class Models(BaseModel):
-    data: list[_Model]
+class ModelCards(BaseModel):
+    data: list[_ModelCard]
 
 
 class _Logprobs(BaseModel):
@@ -96,34 +90,31 @@ class OpenAIBackend(ServerBackend):
         base, card = self._find_model(settings.model, monitor)
         self._path = f"{base}/completions"
         self._model_id = card.id
-        self.name = shown_name(connection, card.id)
 
-        self._model: llamacpp.LlamaCppModel | vllm.VllmModel | None
         self._sampling: Body = {"top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
         self._stream_options = {"include_usage": True}
         if card.owned_by == "llamacpp":
-            self._model = llamacpp.LlamaCppModel.ask(connection, card.id, monitor)
+            self._served = LlamaCppModel.ask(connection, card.id, monitor)
             self._sampling = {**self._sampling, **llamacpp.PLAIN_SAMPLING}
         else:
-            self._model = vllm.VllmModel.ask(connection, card.id, monitor)
-            if self._model or card.owned_by == "vllm":
+            self._served = vllm.VllmModel.ask(connection, card.id, monitor)
+            if self._served or card.owned_by == "vllm":
                 self._sampling = {**self._sampling, **vllm.PLAIN_SAMPLING}
                 # Shows a truncated prompt at once, since a stop rule seldom waits for the end.
                 self._stream_options["continuous_usage_stats"] = True
-        self._tokenizer = self._model
-        told = card.max_model_len or card.context_length or (self._model and self._model.window)
+        told = card.max_model_len or card.context_length or (self._served and self._served.window)
         self._window = told or self._window
 
         self._probe_within_limit(settings, monitor)
 
-    def _find_model(self, wanted: str, monitor: Monitor) -> tuple[str, _Model]:
+    def _find_model(self, wanted: str, monitor: Monitor) -> tuple[str, _ModelCard]:
         """The path under which the API lies, and the model."""
         base, models = list_models(self._connection, monitor)
         if models is None:
             if wanted:
-                return base, _Model(id=wanted)
-            # For the server's own account of what is wrong.
-            models = self._connection.call(f"{base}/models", None, Models, monitor)
+                models = ModelCards(data=[_ModelCard(id=wanted)])
+            else:  # for the server's own account of what is wrong
+                models = self._connection.call(f"{base}/models", None, ModelCards, monitor)
         cards = {card.id: card for card in models.data}
         if [card.owned_by for card in models.data] == ["llamacpp"]:
             wanted = ""  # it answers to any name
@@ -140,12 +131,6 @@ class OpenAIBackend(ServerBackend):
                 if error.status not in (400, 422) or not limits:
                     raise
                 self._top_k = limits[0]
-
-    def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
-        return self._model.chat_template(monitor, insist) if self._model else None
-
-    def _infill_template(self, monitor: Monitor) -> Template | None:
-        return self._model.infill_template(monitor) if self._model else None
 
     def _body(self, completion: Completion) -> Body:
         return {
@@ -206,11 +191,11 @@ class OpenAIBackend(ServerBackend):
         return Aligner().feed(text, entries)
 
 
-def list_models(connection: Connection, monitor: Monitor) -> tuple[str, Models | None]:
+def list_models(connection: Connection, monitor: Monitor) -> tuple[str, ModelCards | None]:
     """The path under which the API lies, or most likely does, and its models if it lists them."""
     bases = connection.address.api_bases
     for base in bases:
-        if models := connection.call_if_supported(f"{base}/models", None, Models, monitor):
+        if models := connection.call_if_supported(f"{base}/models", None, ModelCards, monitor):
             return base, models
     return bases[0], None
 
@@ -229,7 +214,7 @@ class _OpenAIReader:
         chunk = self._connection.parse(document, _OpenAIChunk)
         seen = chunk.usage.prompt_tokens if chunk.usage else None
         if seen and seen < self._fewest_tokens:
-            raise truncated(self._connection)
+            raise self._connection.truncated()
         for choice in chunk.choices[:1]:
             for event in self._steps(choice.text or "", choice.entries()):
                 if isinstance(event, Step) or not choice.finish_reason:
@@ -265,7 +250,7 @@ class _OpenAIReader:
 
 
 def _step(group: Group, top_k: int) -> Step:
-    """Here an empty token is part of a character, and must not pass for the end of the turn."""
+    """A group's step. An empty token is part of a character here, and not the end of the turn."""
 
     def named(entry: SampledToken) -> SampledToken:
         top = [c.model_copy(update={"token": c.token or UNKNOWN}) for c in entry.top_logprobs or ()]

@@ -63,14 +63,23 @@ class StreamReader(Protocol):
         """Why the run is over, if a stream that ends here with no last word is no fault."""
 
 
-class Tokenizer(Protocol):
+class ServedModel(Protocol):
+    """What a server tells of its model, where it shares the tokenizer."""
+
+    @property
+    def window(self) -> int: ...
+
     def count(self, text: str, monitor: Monitor, timeout: float | None = None) -> int: ...
 
     def last_token(self, text: str, monitor: Monitor) -> str: ...
 
+    def chat_template(self, monitor: Monitor, insist: bool) -> Template | None: ...
+
+    def infill_template(self, monitor: Monitor) -> Template | None: ...
+
 
 class ServerBackend(Backend, ABC):
-    """A subclass asks its server what it runs, sets the fields below, and calls `_probe`."""
+    """A model server. A subclass asks it what it runs, sets the fields, and calls `_probe`."""
 
     usual_url: ClassVar[str] = ""
     # In turn, each row reuses the prompt that the server cached for the one before.
@@ -87,7 +96,7 @@ class ServerBackend(Backend, ABC):
         self._connection = connection
         self._window = USUAL_WINDOW
         self._top_k = TOP_K
-        self._tokenizer: Tokenizer | None = None
+        self._served: ServedModel | None = None
         self._template = BASE
         self._tokenizer_is_slow = False
 
@@ -97,12 +106,12 @@ class ServerBackend(Backend, ABC):
     @abstractmethod
     def _reader(self, completion: Completion) -> StreamReader: ...
 
-    @abstractmethod
     def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
-        """With `insist`, a template that the server only guesses will do."""
+        """The model's chat template. With `insist`, one that the server only guesses will do."""
+        return self._served.chat_template(monitor, insist) if self._served else None
 
-    @abstractmethod
-    def _infill_template(self, monitor: Monitor) -> Template | None: ...
+    def _infill_template(self, monitor: Monitor) -> Template | None:
+        return self._served.infill_template(monitor) if self._served else None
 
     def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
         """The tokens to send, or None if the text will do."""
@@ -113,9 +122,9 @@ class ServerBackend(Backend, ABC):
 
     def count_tokens(self, prompt: Prompt) -> int:
         text = self._template.fill(prompt)
-        if self._tokenizer and not self._tokenizer_is_slow:
+        if self._served and not self._tokenizer_is_slow:
             try:
-                return self._tokenizer.count(text, Monitor(), _COUNTING_SECONDS)
+                return self._served.count(text, Monitor(), _COUNTING_SECONDS)
             except FalterError:
                 # Nothing can cancel a count, so the wait and the error are left to `generate`.
                 self._tokenizer_is_slow = True
@@ -183,8 +192,8 @@ class ServerBackend(Backend, ABC):
         blank = text[len(text.rstrip(" \t\r\n")) :]
         if blank == text:
             return 0
-        if blank and self._tokenizer:
-            last = self._tokenizer.last_token(text[-200:], monitor)
+        if blank and self._served:
+            last = self._served.last_token(text[-200:], monitor)
             return len(last) if blank.endswith(last) else 0
         return len(blank)
 
@@ -205,16 +214,16 @@ class ServerBackend(Backend, ABC):
         room = min(run.remaining, self._window - tokens - 1)
         if room <= 0:
             return None
-        counted = ids is not None or (self._tokenizer is not None and not fork)
+        counted = ids is not None or (self._served is not None and not fork)
         return Completion(head, fork, ids, tokens, counted, room, request.temperature, request.seed)
 
     def _count(self, text: str, monitor: Monitor) -> int:
-        return self._tokenizer.count(text, monitor) if self._tokenizer else estimate_tokens(text)
+        return self._served.count(text, monitor) if self._served else estimate_tokens(text)
 
     def _check_fit(self, tokens: int) -> None:
         """Servers keep the window's last place free."""
         if tokens >= self._window:
-            about = "" if self._tokenizer else "about "
+            about = "" if self._served else "about "
             raise FalterError(
                 f"The prompt needs room for {about}{tokens + 1} tokens, and the window of the "
                 f"server at {self._connection.address} holds {self._window}. "
@@ -222,11 +231,14 @@ class ServerBackend(Backend, ABC):
             )
 
     def _choose_model(self, wanted: str, served: Sequence[str]) -> str:
-        if wanted in served:
-            return wanted
-        if not wanted and len(served) == 1:
-            return served[0]
+        """Returns the server's name for the model, and sets the one that the user sees."""
         address = self._connection.address
+        model = served[0] if not wanted and len(served) == 1 else wanted
+        if model in served:
+            # Some llama.cpp builds name a model by the whole path of its file, with either slash.
+            shown = PureWindowsPath(model).name if model.endswith(".gguf") else model
+            self.name = address.quote(shown)
+            return model
         if not served:
             raise FalterError(f"The server at {address} has no model. Load one there first.")
         problem = f"has no model {wanted!r}" if wanted else "has several models"
@@ -247,7 +259,7 @@ class ServerBackend(Backend, ABC):
         return template or BASE
 
     def _probe(self, style: PromptStyle, monitor: Monitor) -> None:
-        """Write a few tokens, so that a server that is of no use fails before any job starts."""
+        """Writes a few tokens, so that a server that is of no use fails before any job starts."""
         requests = [Request(_PROBE, 3, temperature) for temperature in (1.0, 0.25)]
         warm, cold = self.generate(requests, CancelOnly(monitor))
         if not warm.steps or not cold.steps:
@@ -279,20 +291,6 @@ class ServerBackend(Backend, ABC):
 def backed_up(prompt: Prompt, overlap: int) -> Prompt:
     text = prompt.text.encode()
     return replace(prompt, text=text[: len(text) - overlap].decode())
-
-
-def shown_name(connection: Connection, model: str) -> str:
-    """Some llama.cpp builds name a model by the whole path of its file, with either slash."""
-    return connection.address.quote(
-        PureWindowsPath(model).name if model.endswith(".gguf") else model
-    )
-
-
-def truncated(connection: Connection) -> FalterError:
-    return FalterError(
-        f"The server at {connection.address} truncated the prompt, so the model did not see all "
-        "of it. Give the server a larger context, or lower context_tokens."
-    )
 
 
 def _cannot_score(connection: Connection) -> FalterError:

@@ -66,7 +66,7 @@ def chat_template(render: Render) -> Template | None:
 
 
 def infill_template(rendered: str) -> Template | None:
-    """From the server's rendering of `PREFIX` and `SUFFIX`."""
+    """The template in the server's rendering of `PREFIX` and `SUFFIX`."""
     if rendered.count(PREFIX) != 1 or rendered.count(SUFFIX) != 1:
         return None
     return Template("infill", rendered)

@@ -5,19 +5,13 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from falter.models.backend import Monitor
-from falter.models.chat import Messages
+from falter.models.chat import INFILL_TOKENS, Messages
 from falter.models.remote import templates
 from falter.models.remote.connection import Body, Connection
 from falter.models.remote.templates import Template
 
 # Overrides the model's generation_config.json, from which vLLM takes its defaults.
 PLAIN_SAMPLING: Body = {"top_k": -1, "min_p": 0, "repetition_penalty": 1}
-# The tokens before the prefix, the suffix and the middle: Qwen and CodeGemma, StarCoder, DeepSeek.
-_INFILL_TOKENS = (
-    ("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"),
-    ("<fim_prefix>", "<fim_suffix>", "<fim_middle>"),
-    tuple(f"<\uff5cfim\u2581{part}\uff5c>" for part in ("begin", "hole", "end")),
-)
 
 
 class _TokenIds(BaseModel):
@@ -38,7 +32,7 @@ class VllmModel:
 
     @classmethod
     def ask(cls, connection: Connection, name: str, monitor: Monitor) -> "VllmModel | None":
-        """None if the server has no tokenizer like vLLM's."""
+        """Asks the server about the model. None if it has no tokenizer like vLLM's."""
         body = {"model": name, "prompt": ""}
         reply = connection.call_if_supported("/tokenize", body, _TokenIds, monitor)
         return cls(connection, name, reply.max_model_len, tuple(reply.tokens)) if reply else None
@@ -66,7 +60,7 @@ class VllmModel:
         return templates.chat_template(render)
 
     def infill_template(self, monitor: Monitor) -> Template | None:
-        for prefix, suffix, middle in _INFILL_TOKENS:
+        for prefix, suffix, middle in INFILL_TOKENS:
             if len(self._tokenize(prefix + suffix + middle, monitor)) == 3:
                 pattern = prefix + templates.PREFIX + suffix + templates.SUFFIX + middle
                 return templates.infill_template(pattern)

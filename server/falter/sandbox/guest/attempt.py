@@ -27,7 +27,7 @@ _EXITS = ("Exit", "Abort")  # how Click, Typer and pytest end the program
 _KEEP = "__falter_keep__"
 
 
-class Attempt:
+class CallAttempt:
     def __init__(self, call: dict[str, Any], slicer: Slicer, watch: Watch) -> None:
         self._slicer, self._watch = slicer, watch
         self._expected: str | None = call["expected"]
@@ -49,7 +49,7 @@ class Attempt:
             self.names = set()
 
     def run(self, loader: Loader, send: Callable[[Fields], None]) -> Fields:
-        """`send` takes the outcome instead if the worker has to end in the middle of the call."""
+        """Returns the call's outcome, or gives it to `send` if the worker has to end amid it."""
         if self._code is None:
             return _without_result("blocked", "the call does not parse")
         self._watch.last_words = lambda: send({**self._interrupted(), "is_last": True})

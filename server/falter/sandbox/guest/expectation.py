@@ -51,7 +51,7 @@ def meets_error(expected: str, error: BaseException) -> bool | None:
 def meets_value(
     expected: str, value: Any, printed: str, changed: list[Any], evaluate: Evaluate
 ) -> bool | None:
-    """`changed` holds the arguments that the call mutated."""
+    """Whether `value` is the expected one. `changed` holds the arguments that the call mutated."""
     text = expected.strip()
     shown = "" if value is None else repr(value)
     if _doctest_accepts(text, printed + shown) or (shown and text in (shown, str(value))):

@@ -23,7 +23,7 @@ _RENEWING_SECONDS = 0.25  # of CPU time, over all the calls
 
 
 class Loader:
-    """Also the import system's finder and loader for that one module."""
+    """Loads one module's slice, as the import system's finder and loader for it."""
 
     def __init__(self, name: str, slicer: Slicer, watch: Watch) -> None:
         self._name, self._slicer, self._watch = name, slicer, watch
@@ -106,7 +106,7 @@ class Loader:
         self._run(self._needed)
 
     def _run_what_can_be(self) -> None:
-        """A statement that needs what the sandbox lacks is no reason to drop the rest."""
+        """Runs every statement, and passes over those that need what the sandbox lacks."""
         self._started.update(self._needed)
         for statement in self._slicer.statements:
             with suppress(BaseException):
@@ -151,7 +151,7 @@ class Loader:
 
 
 def _give_loops_a_step(statement: ast.stmt) -> None:
-    """From Python 3.11, `while True: pass` is a jump to itself, which no tracer hears of."""
+    """Adds a step to `while True:`. From Python 3.11, no tracer hears of an empty one."""
     for node in ast.walk(statement):
         if isinstance(node, ast.While) and isinstance(node.test, ast.Constant):
             node.body.insert(0, ast.copy_location(ast.Expr(ast.List([], ast.Load())), node.body[0]))

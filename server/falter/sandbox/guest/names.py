@@ -26,7 +26,7 @@ def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def bound(nodes: Iterable[ast.AST]) -> set[str]:
-    """A star import binds "*"."""
+    """The names that the nodes bind. A star import binds "*"."""
     names = set()
     for node in in_scope(nodes):
         if isinstance(node, DEFINITIONS):

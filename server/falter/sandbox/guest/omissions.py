@@ -17,7 +17,7 @@ _REPORTING = re.compile(
 
 
 class Omissions:
-    """`function` is the one being tried. Calling it is a test, and sets nothing up."""
+    """What a slice for `function` drops. A call of that function is a test, and no set-up."""
 
     def __init__(self, kept: list[ast.stmt], dropped: list[ast.stmt], function: ast.AST) -> None:
         self._kept, self._dropped, self._function = kept, dropped, function
@@ -125,7 +125,7 @@ def _last_name(node: ast.AST) -> str:
 
 
 def _may_be_shared(value: ast.expr) -> bool:
-    """`Counter()` and `zeros(3)` make a new object; `getLogger("a")` and `current()` may not."""
+    """Whether it may be an existing object: `getLogger("a")` or `current()`, not `zeros(3)`."""
     if not isinstance(value, ast.Call):
         return True
     name = _last_name(value.func)

@@ -14,11 +14,11 @@ _CONTINUATION = re.compile(r"[)\]}]|(else|elif|except|finally)\b")
 
 
 class Unrunnable(Exception):
-    """The message completes "It could not be run: ..."."""
+    """The function cannot be loaded. The message completes "It could not be run: ..."."""
 
 
 def why_not_imported(error: BaseException) -> str:
-    """Empty unless the error is that of a module which this interpreter cannot read."""
+    """The reason, if the error is that of a module which this interpreter cannot parse."""
     if isinstance(error, SyntaxError) and (file := Path(error.filename or "")).suffix == ".py":
         return f"it needs {file.name}, whose line {error.lineno} does not parse in {PYTHON}"
     return ""
@@ -82,7 +82,7 @@ def _block_around(lines: list[str], at: int) -> range:
 
 
 def _indent(line: str) -> int | None:
-    """None for a line that cannot start a statement."""
+    """The line's indentation, or None if it cannot start a statement."""
     code = line.lstrip()
     if not code or code.startswith("#") or _CONTINUATION.match(code):
         return None

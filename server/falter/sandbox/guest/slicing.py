@@ -45,7 +45,7 @@ class Slicer:
                 self._changers[name].append(index)
 
     def needed_for(self, wanted: Iterable[str]) -> list[int]:
-        """Indices into `statements`, in the file's order."""
+        """The statements that these names need, as indices in the file's order."""
         if self.is_whole:
             return list(range(len(self.statements)))
         chosen: set[int] = set()
@@ -128,7 +128,7 @@ class Slicer:
         )
 
     def _changed_by(self, statement: ast.stmt) -> set[str]:
-        """Directly, or through a function of the file: a registering decorator, `fill_table()`."""
+        """The names that it changes, directly or through a function or decorator of the file."""
         changed = names.changed([statement])
         callees: list[ast.expr] = []
         for node in names.in_scope([statement]):
@@ -215,7 +215,7 @@ def _is_main_guard(statement: ast.stmt) -> bool:
 
 
 def _is_member(decorator: ast.expr) -> bool:
-    """Such as `@area.register(Circle)`, which changes `area`."""
+    """Whether it is an attribute, as in `@area.register(Circle)`, which changes `area`."""
     called = decorator.func if isinstance(decorator, ast.Call) else decorator
     return isinstance(called, ast.Attribute)
 
@@ -233,7 +233,7 @@ def _drop_bare_calls(branch: ast.If) -> list[ast.stmt]:
 
 
 def _drop_annotations(statement: ast.AST) -> None:
-    """A hint is no reason to import a package. A decorator may read hints, so those stay."""
+    """Removes hints, which need not be imported, except those that a decorator may read."""
     for node in names.in_scope([statement]):
         if isinstance(node, ast.ClassDef):
             for member in node.body:

@@ -36,7 +36,7 @@ def key(text: str) -> str:
 
 
 def canonical(value: Any, around: tuple[int, ...] = ()) -> str:
-    """Equal for values that are equal, or would be if they compared by their attributes."""
+    """A text that is the same for equal values, and for objects with equal attributes."""
     if value is None or type(value) in (str, bytes):
         return repr(value)
     if isinstance(value, enum.Enum):
@@ -119,7 +119,7 @@ def _number(value: float) -> str:
 
 
 def _attributes(value: Any) -> dict[str, Any] | None:
-    """None where the `repr` says more: a library's attributes are often caches."""
+    """Its attributes, or None where the `repr` says more: a library's are often caches."""
     kind: Any = type(value)
     if isinstance(value, (type, str, BaseException, Iterator)) or kind.__module__ == "builtins":
         return None

@@ -111,7 +111,7 @@ class Watch:
 
     @contextmanager
     def top_level(self, is_import: bool) -> Iterator[None]:
-        """A constant may be random too, but it spends none of the call's steps."""
+        """Watches a top-level statement for chance, without counting its steps."""
         tracer, profiler = sys.gettrace(), sys.getprofile()
         sys.settrace(None)
         sys.setprofile(None if is_import else self._on_builtin)
@@ -127,7 +127,7 @@ class Watch:
             sys.settrace(tracer)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        """The last finder, so it hears of every import that is about to fail."""
+        """Notes a missing module. As the last finder, it hears of each import that will fail."""
         if self._is_active and not self._is_loading and not self._top_level_depth:
             importer = reaching.first_outside(sys._getframe(1), ("importlib", "_frozen_importlib"))
             if self.is_own(importer.f_code.co_filename) and not reaching.is_importing(importer):
@@ -212,7 +212,7 @@ class Watch:
         os._exit(0)
 
     def _postpone_kill(self) -> None:
-        """Ticks are not handled inside a long built-in. This signal has no handler, so it kills."""
+        """Restarts a timer that kills a worker stuck in a built-in, where no tick is handled."""
         seconds = _STUCK_LOADING_SECONDS if self._is_loading else _STUCK_SECONDS
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
 
@@ -234,7 +234,7 @@ class _Input(io.TextIOBase):
         self._watch.halt("it reads input", "blocked")
 
     def close(self) -> None:
-        """`exit()` closes it, and later calls would then raise."""
+        """Does nothing: `exit()` closes the input, and later calls would then raise."""
 
     def readline(self, size: int = -1) -> NoReturn:  # type: ignore[override]
         self.read()

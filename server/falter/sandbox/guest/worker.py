@@ -10,7 +10,7 @@ import types
 from typing import Any, Callable
 
 from . import replay
-from .attempt import Attempt
+from .attempt import CallAttempt
 from .loading import Loader
 from .parsing import Unrunnable
 from .slicing import Slicer
@@ -37,7 +37,7 @@ def run_calls(config: dict[str, Any], request: dict[str, Any], send: Send) -> No
         )
         watch = Watch(request["file"], slicer.lines, request["own"], config["scratch"])
         watch.last_words = lambda: send({"unrunnable": watch.verdict()[1]})
-        attempts = [Attempt(call, slicer, watch) for call in request.get("calls", ())]
+        attempts = [CallAttempt(call, slicer, watch) for call in request.get("calls", ())]
         entries = request.get("transcript", [])
         words = {word for each in entries for word in re.findall(r"\w+", each["source"])}
         loader = Loader(request["module"], slicer, watch)

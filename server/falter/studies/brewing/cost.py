@@ -35,7 +35,7 @@ def measure_cost(backend: Backend, settings: Settings) -> str:
         syntax = parse(code.encode())
         offset = syntax.lines.around(len(code)).start
         inspect = partial(inspect_value, Job(backend, settings, quiet, syntax), offset)
-        tokens = inspector.vocabulary.encode_with(Prompt(f"\n{inspect().prompt}"), "")[0]
+        tokens = inspector.vocabulary.encode_whole(Prompt(f"\n{inspect().prompt}"))
         own, plain = (
             min(seconds(work) for _ in range(_REPEATS))
             for work in (inspect, partial(forward, tokens))

@@ -38,7 +38,7 @@ class Asker:
             )
 
     def _encode(self, text: str) -> list[int]:
-        return self.inspector.vocabulary.encode_with(Prompt(text), "")[0]
+        return self.inspector.vocabulary.encode_whole(Prompt(text))
 
     def tokens(self, code: str, variable: str) -> list[int]:
         return self._encode(prompt_text(code, variable))
@@ -50,7 +50,7 @@ class Asker:
         return self.inspector.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
 
     def decode(self, states: Floats) -> Floats:
-        """CSD: [layer, digit]."""
+        """Decodes each layer's state by CSD: [layer, digit]."""
         patches = [UNPATCHED, *(Patch(layer, state) for layer, state in enumerate(states))]
         logits = self.inspector.patched(self._bare, patches)[:, self._digits]
         return np.asarray(softmax(logits[1:] - logits[0], axis=1))
@@ -82,7 +82,7 @@ class Brewing:
     def outcome(
         self, truth: int, answer: str, among: NDArray[np.bool_] | bool = True
     ) -> BrewingOutcome:
-        """Only the probes of the layers `among` count."""
+        """Classifies the run. Only the probes of the layers `among` count."""
         if not (self.probe_right(truth) & among).any():
             return "no brewing"
         if (self.both_right(truth) & among).any():
@@ -100,7 +100,7 @@ class Brewing:
 
 
 def _entropy(distributions: Floats) -> float:
-    """The mean over layers."""
+    """The mean entropy over layers."""
     return float(entr(distributions).sum(axis=1).mean())
 
 

@@ -1,9 +1,13 @@
-"""The method reads single digits, so any other value is asked about through a digit of it."""
+"""Chooses a digit of a value to ask about, since the method reads only single digits."""
 
+import ast
 import re
 from itertools import count
 
-from falter.inspection import Digit
+from falter.sandbox.guest import names
+from falter.verbs.inspect.results import Digit
+from falter.verbs.inspect.site import ValueSite
+from falter_anchors.calls.callee import last_name
 
 DERIVATIONS: dict[Digit, str] = {
     "value": "{}",
@@ -13,6 +17,17 @@ DERIVATIONS: dict[Digit, str] = {
     "truth value": "int({})",
 }
 _SIZED = (str, bytes, list, tuple, set, frozenset, dict)
+# By the name of a type, or of a function that gives one. None: it has no digit.
+_BY_NAME: dict[str, Digit | None] = {
+    **dict.fromkeys(("str", "bytes", "list", "tuple", "set", "frozenset", "dict"), "length"),
+    **dict.fromkeys(("sequence", "mapping", "counter", "deque", "defaultdict"), "length"),
+    **dict.fromkeys(("sorted", "split", "join", "strip", "lower", "upper", "replace"), "length"),
+    **dict.fromkeys(("bool", "any", "all", "isinstance", "startswith", "endswith"), "truth value"),
+    **dict.fromkeys(("float", "complex", "nonetype", "open")),
+    "int": "value",
+}
+_SIZED_NODES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
+_MOST_HOPS = 6
 
 
 def digit_of(value: object) -> tuple[Digit, int] | None:
@@ -40,8 +55,63 @@ def question(code: str, variable: str) -> str:
 
 
 def prompt_text(code: str, variable: str) -> str:
-    """Models park their attention on the first token, and lose a name that stands there."""
+    """The question after a newline, since models lose a name that is their first token."""
     return "\n" + question(code, variable)
 
 
 BARE_QUESTION = question("", "x").lstrip()
+
+
+def guess_digit(site: ValueSite) -> Digit | None:
+    """Which digit to ask about, by hints and the look of the code. The default is a number."""
+    if site.function and site.use == "returned" and site.function.returns:
+        return _by_name(last_name(site.function.returns))
+    return _guess(site.value, site.function or site.module, site.module, _MOST_HOPS)
+
+
+def _by_name(name: str) -> Digit | None:
+    return _BY_NAME.get(name.lower(), "value")
+
+
+def _guess(
+    value: ast.expr, scope: ast.FunctionDef | ast.Module, module: ast.Module, hops: int
+) -> Digit | None:
+    match value:
+        case ast.Constant(constant):
+            return _by_name(type(constant).__name__)
+        case _ if isinstance(value, (*_SIZED_NODES, ast.JoinedStr)):
+            return "length"
+        case ast.Subscript(slice=ast.Slice()):
+            return "length"
+        case ast.Compare() | ast.UnaryOp(ast.Not()):
+            return "truth value"
+        case ast.Lambda() | ast.GeneratorExp() | ast.BinOp(op=ast.Div()):
+            return None
+        case ast.BinOp(part) | ast.IfExp(_, part) | ast.BoolOp(_, [*_, part]) if hops:
+            return _guess(part, scope, module, hops - 1)
+        case ast.Name(name) if hops:
+            return _of_variable(name, scope, module, hops - 1)
+        case ast.Call(callee):
+            own = (each for each in module.body if isinstance(each, ast.FunctionDef))
+            function = next((each for each in own if each.name == last_name(callee)), None)
+            if function is None or function.returns:
+                return _by_name(last_name(function.returns if function else callee))
+            results = (n.value for n in names.in_scope(function.body) if isinstance(n, ast.Return))
+            if hops and (result := next(filter(None, results), None)):
+                return _guess(result, function, module, hops - 1)
+    return "value"
+
+
+def _of_variable(
+    name: str, scope: ast.FunctionDef | ast.Module, module: ast.Module, hops: int
+) -> Digit | None:
+    """Guesses by a variable's hint, or by the first value other than `None` that it is given."""
+    for node in ast.walk(scope):
+        match node:
+            case ast.arg(own, ast.expr() as hint) | ast.AnnAssign(ast.Name(own), hint) if (
+                own == name
+            ):
+                return _by_name(last_name(hint))
+            case ast.Assign([ast.Name(own)], value) if own == name and ast.unparse(value) != "None":
+                return _guess(value, scope, module, hops)
+    return "value"

@@ -32,7 +32,7 @@ class Excerpt:
 
 
 def make_excerpt(site: ValueSite, call: Call | None) -> Excerpt:
-    """Without docstrings and comments, whose examples would give the answer away."""
+    """The code that the value needs, less docstrings and comments, which give the answer away."""
     site = copy.deepcopy(site)
     module, everything = site.module, ast.unparse(site.module)
     is_after_loop = site.use != "returned" and any(
@@ -89,7 +89,7 @@ def _holds(outer: ast.AST, inner: ast.AST) -> bool:
 
 
 def _blocks(node: ast.AST) -> list[list[ast.stmt]]:
-    """Outermost first."""
+    """Every list of statements in the node, outermost first."""
     found = (getattr(each, field, None) for each in ast.walk(node) for field in _BLOCK_FIELDS)
     return [each for each in found if isinstance(each, list)]
 

@@ -1,7 +1,7 @@
 """Why did this flip?"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import softmax
@@ -13,7 +13,6 @@ from falter.inspection import FlipDiagnosis, Plot, PlotMark, Series
 from falter.models.local.inspector import Inspector
 from falter.models.local.inspector.patches import Patch
 from falter.models.local.runner import Floats
-from falter.verbs.inspect import flip_words
 from falter.verbs.inspect.perturbation import (
     Goal,
     Lenses,
@@ -23,13 +22,19 @@ from falter.verbs.inspect.perturbation import (
     intervene,
 )
 from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function, reword
-from falter.verbs.inspect.wording import quoted
+from falter.verbs.inspect.wording import layers, quoted
 from falter_anchors.positions import Edit, readable
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 
 _LINE = re.compile(rb"\s*\S[^\n]*\n")
 _LINE_TOKENS = 24  # of a longer line, only these must come back
+_CLASSES = {
+    "localized": "The flip is localized: one layer's state at one token decides it.",
+    "distributed": "The flip is distributed: no patch undoes it, and silencing an MLP helps no "
+    "more than silencing attention.",
+    "entangled": "The flip is entangled: no patch undoes it, and the MLPs carry it.",
+}
 
 
 def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDiagnosis:
@@ -79,9 +84,9 @@ def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDia
         model=backend.name,
         function=function.name,
         line=syntax.lines.line_of(function.head.start) + 1,
-        question=flip_words.title(function.name, changes),
-        answer=flip_words.answer(lines, lenses.first_divergence, recovery, restores_body),
-        notes=tuple(flip_words.notes(recovery, index)),
+        question=_title(function.name, changes),
+        answer=_answer(lines, lenses.first_divergence, recovery, restores_body),
+        notes=tuple(_notes(recovery, index)),
         plots=_plots(lenses, distances(clean.states, moved.states), recovery, token, spelled),
         original=original.body,
         reworded=variant.body,
@@ -135,3 +140,45 @@ def _plots(
             ),
         ),
     )
+
+
+def _title(function: str, changes: Sequence[tuple[str, str]]) -> str:
+    old, new = changes[0]
+    if len(changes) > 1:
+        how = f"its docstring is reworded in {len(changes)} places"
+    elif old.strip() and new.strip():
+        how = f"{quoted(old)} becomes {quoted(new)}"
+    else:
+        how = f"{quoted(new)} is added" if new.strip() else f"{quoted(old)} is dropped"
+    return f"Why does {quoted(function)} change when {how}?"
+
+
+def _answer(lines: tuple[str, str], first: int | None, recovery: Recovery, is_whole: bool) -> str:
+    original, variant = (f"writes {quoted(each)}" if each else "ends" for each in lines)
+    words = f"The runs part where the original {original} and the reworded one {variant}."
+    if first is not None:
+        words += f" Their predictions first differ at layer {first}."
+    if not (restoring := recovery.patching.restoring):
+        tried = _any_of(range(len(recovery.patching.chances)))
+        return f"{words} Patching in the original's state, at {tried}, does not undo that."
+    back = "the whole original back" if is_whole else "that line back, but not the rest of the body"
+    return f"{words} Patching in the original's state at {_any_of(restoring)} brings {back}."
+
+
+def _any_of(numbers: Sequence[int]) -> str:
+    return layers(numbers) if len(numbers) == 1 else f"any of {layers(numbers)}"
+
+
+def _notes(recovery: Recovery, amplification: float) -> Iterator[str]:
+    if kind := recovery.flip_class:
+        yield _CLASSES[kind]
+    for name, trials in (("attention", recovery.attention), ("MLP", recovery.mlp)):
+        if own := trials.restoring:
+            yield f"Silencing the {name} of {_any_of(own)} brings the original line back."
+        else:
+            yield f"Silencing any one layer's {name} does not bring the original line back."
+    yield (
+        f"The distance between the runs grows at {amplification:.0%} of the layers "
+        "(the Cascading Amplification Index)."
+    )
+    yield "The last quarter of the layers is not patched, since that only copies the next token."

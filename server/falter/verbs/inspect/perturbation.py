@@ -21,7 +21,7 @@ _PATCHED_SHARE = 0.75  # of the layers; a later patch merely copies the next tok
 
 
 def distances(original: Floats, variant: Floats) -> Floats:
-    """By layer. They are relative, since the states themselves grow with depth."""
+    """The distance between the states at each layer. It is relative, as they grow with depth."""
     return np.asarray(np.linalg.norm(original - variant, axis=1) / np.linalg.norm(original, axis=1))
 
 
@@ -99,7 +99,7 @@ def patched_layers(layers: int) -> range:
 def intervene(
     inspector: Inspector, variant: Tokens, donor: Floats, token: int, goal: Goal
 ) -> Recovery:
-    """`donor` holds the original run's states, and `token` is what it wrote next."""
+    """Patches and ablates each layer. `donor` and `token` are the original's states and word."""
     kinds = (
         [Patch(layer, donor[layer]) for layer in patched_layers(inspector.layers)],
         [ablation(layer, "attention") for layer in range(inspector.layers)],

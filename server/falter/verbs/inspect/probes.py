@@ -24,7 +24,7 @@ FIT_COMMAND = "`falter calibrate --digit-probes`"
 
 
 class Accuracy(BaseModel):
-    """On questions that the probes were not fitted on."""
+    """How often the probes were right on questions that they were not fitted on."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -39,7 +39,7 @@ class Accuracy(BaseModel):
 
     @property
     def is_reliable(self) -> bool:
-        """Right more often than not."""
+        """Whether they are right more often than not."""
         return self.beats_guessing and self.low > 0.5
 
 

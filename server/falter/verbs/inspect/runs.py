@@ -56,7 +56,7 @@ def parting(original: WordingRun, variant: WordingRun, renamed: Renaming) -> tup
 
 
 def renaming(syntax: Syntax, function: Definition, replacements: Sequence[Edit]) -> Renaming:
-    """Code that only follows a parameter's new name has not changed."""
+    """Gives code the parameters' new names, since only following those is no change."""
     in_head = (each for each in replacements if function.head.covers(each.span))
     names = {each.span.of(syntax.source): each.text for each in in_head}
     return lambda text: WORD.sub(lambda word: names.get(word[0], word[0]), text)

@@ -1,16 +1,20 @@
 """Does the model follow this value?"""
 
+import ast
+from collections.abc import Iterator
+
 import numpy as np
 
 from falter.evidence.job import Job
 from falter.inspection import Plot, PlotMark, Series, ValueInspection
 from falter.models.local.inspector import Inspector
-from falter.verbs.inspect import value_words
 from falter.verbs.inspect.asking import ValueQuestion, make_question
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
-from falter.verbs.inspect.probes import DigitProbes, find_probes
+from falter.verbs.inspect.probes import Accuracy, DigitProbes, find_probes
+from falter.verbs.inspect.results import Plot, PlotMark, Series, ValueInspection
 from falter.verbs.inspect.site import cannot_ask
+from falter.verbs.inspect.wording import layers, quoted
 
 
 def inspect_value(job: Job, offset: int) -> ValueInspection:
@@ -33,14 +37,14 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
     if truth is not None:
         found = first_layer(brewing.probe_right(truth) & trusted)
         joint = first_layer(brewing.both_right(truth) & trusted)
-    transfer = value_words.transfer_of(question, probes)
+    transfer = _transfer_of(question, probes)
     return ValueInspection(
         model=backend.name,
         function=site.function.name if site.function else "<module>",
         line=site.line,
-        question=value_words.title(question),
-        answer=value_words.answer(question, brewing, probes, said),
-        notes=tuple(value_words.notes(question, brewing, probes)),
+        question=_title(question),
+        answer=answer_in_words(question, brewing, probes, said),
+        notes=tuple(_notes(question, brewing, probes)),
         plots=_plots(question, brewing, probes, said, (found, joint)),
         prompt=prompt_text(code, variable).lstrip(),
         digit=question.digit,
@@ -63,7 +67,7 @@ def _plots(
     said: str,
     firsts: tuple[int | None, int | None],
 ) -> tuple[Plot, ...]:
-    """One for the true digit, and one for the model's where that is another."""
+    """Plots the true digit, and the model's own where that is another."""
     truth = question.truth
     own = int(said) if said in [*"0123456789"] else int(brewing.decoded[-1].argmax())
 
@@ -74,7 +78,7 @@ def _plots(
 
     plots = []
     if truth is not None:
-        lost = None if said == str(truth) else value_words.lost_at(truth, brewing, probes)
+        lost = None if said == str(truth) else _lost_at(truth, brewing, probes)
         labelled = zip((*firsts, lost), ("probe first right", "both right", "lost"), strict=True)
         marks = tuple(PlotMark(layer=at, label=label) for at, label in labelled if at is not None)
         plots.append(plot(truth, f"The true digit, {truth}", marks))
@@ -82,3 +86,119 @@ def _plots(
         whose = "The model's answer" if said == str(own) else "The model's likeliest digit"
         plots.append(plot(own, f"{whose}, {own}"))
     return tuple(plots)
+
+
+def _title(question: ValueQuestion) -> str:
+    site, call = question.site, question.excerpt.call
+    if site.use == "returned":
+        subject = f"what {quoted(call)} returns"
+    else:
+        subject = quoted(ast.unparse(site.value)) + (f" in {quoted(call)}" if call else "")
+    if question.digit != "value":
+        subject = f"the {question.digit} of {subject}"
+    return f"Does the model follow {subject}?"
+
+
+def _transfer_of(question: ValueQuestion, probes: DigitProbes) -> Accuracy | None:
+    """How well the probes read this kind of digit in real code, if that was measured."""
+    record = probes.record
+    return {"value": record.plain, "length": record.derived, "last digit": record.derived}.get(
+        question.digit
+    )
+
+
+def _lost_at(truth: int, brewing: Brewing, probes: DigitProbes) -> int | None:
+    """The layer after the last one at which both readers are right."""
+    held = np.flatnonzero(brewing.both_right(truth) & probes.trusted)
+    return int(held[-1]) + 1 if len(held) and held[-1] + 1 < len(probes.trusted) else None
+
+
+def answer_in_words(
+    question: ValueQuestion, brewing: Brewing, probes: DigitProbes, said: str
+) -> str:
+    """The verdict, which claims no more than the probes' record supports."""
+    truth = question.truth
+    if said in [*"0123456789"]:
+        says = f"The model answers {said}"
+    else:
+        says = "The model answers with no digit" + (f" ({quoted(said)})" if said else "")
+    if truth is None:
+        verdict = f"{says}, which was not checked."
+    elif said == str(truth):
+        verdict = f"Yes. {says}, which is right."
+    else:
+        verdict = f"No. {says}, and the truth is {truth}."
+    if not probes.trusted.any():
+        return f"{verdict} Its probes are no better than guessing, so they cannot say where."
+    story = _settling(brewing, probes) if truth is None else _story(truth, brewing, probes, said)
+    transfer = _transfer_of(question, probes)
+    if transfer and transfer.is_reliable:
+        return f"{verdict} {story}"
+    return f"{verdict} {story} The layers are only a hint: on real code the probes are weak."
+
+
+def _story(truth: int, brewing: Brewing, probes: DigitProbes, said: str) -> str:
+    joint = first_layer(brewing.both_right(truth) & probes.trusted)
+    found = first_layer(brewing.probe_right(truth) & probes.trusted)
+    if joint is not None:
+        lost = _lost_at(truth, brewing, probes)
+        if said == str(truth):
+            return f"It had the value at layer {joint}."
+        if lost is None:
+            return f"It had the value at layer {joint} and at its last, but does not say it."
+        return f"It had the value at layer {joint}, and lost it by layer {lost}."
+    if said == str(truth):
+        return "No layer shows the value to both readers, so that may be luck."
+    start = "No probe finds the value"
+    if found is not None:
+        start = f"A probe finds the value at layer {found}, but not in a form that the model uses"
+    if brewing.settled_on in (None, truth):
+        return f"{start}."
+    return f"{start}, and the late layers settle on {brewing.settled_on}."
+
+
+def _settling(brewing: Brewing, probes: DigitProbes) -> str:
+    digit = int(brewing.decoded[-1].argmax())
+    agree = brewing.both_right(digit)
+    index = f"its resolution index is {brewing.resolution_index:.2f} of 1"
+    if not (agree & probes.trusted)[-1]:
+        return f"Its last layer does not show one digit to both readers, and {index}."
+    start = len(agree) - int(np.cumprod((agree & probes.trusted)[::-1]).sum())
+    return f"Both readers see {digit} from layer {start} on, and {index}."
+
+
+def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> Iterator[str]:
+    if question.digit != "value":
+        yield f"The method reads single digits, so it asked about the {question.digit}."
+    if question.truth is None and question.digit in ("value", "length"):
+        yield "Of a number with more than one digit, the method sees the first."
+    if question.excerpt.is_after_loop:
+        yield "The line is in a loop, so it asked about the value after the last turn."
+    if question.truth is None:
+        yield f"The true value is unknown, since {question.why_unknown}."
+        yield _index_record(probes)
+    yield (
+        "Two readers look at each layer: a fitted probe, and the model itself, which decodes "
+        "the state without seeing the code."
+    )
+    record = probes.record
+    if trusted := np.flatnonzero(probes.trusted).tolist():
+        shares = [record.by_layer[layer].share for layer in trusted]
+        yield (
+            f"Only the probes of {layers(trusted)} count. They read {min(shares):.0%} to "
+            f"{max(shares):.0%} of {record.by_layer[0].count} held-out digits in generated code."
+        )
+    if transfer := _transfer_of(question, probes):
+        kind = "single digits" if question.digit == "value" else "lengths and last digits"
+        yield (
+            f"In real code the late probes read {transfer.share:.0%} of {transfer.count} {kind}, "
+            f"where guessing gets {transfer.guessing:.0%}."
+        )
+
+
+def _index_record(probes: DigitProbes) -> str:
+    if probes.record.index_auroc is None:
+        return "Whether a high index means a right answer was not measured for this model."
+    value, low, high = probes.record.index_auroc
+    verdict = "went with right answers" if low > 0.5 else "was not shown to go with right answers"
+    return f"In real code a high index {verdict}: AUROC {value:.2f} ({low:.2f} to {high:.2f})."

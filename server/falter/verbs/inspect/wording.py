@@ -7,13 +7,13 @@ _LONGEST = 70  # characters
 
 
 def quoted(code: str) -> str:
-    """On one line, and with nothing that would end the quotation."""
+    """Puts code between backticks, on one line, with nothing that would end the quotation."""
     text = " ".join(code.replace("`", "'").split())
     return f"`{text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}`"
 
 
 def layers(numbers: Sequence[int]) -> str:
-    """Such as "layers 3, 7 to 9 and 12"."""
+    """Lists them in words, as in "layers 3, 7 to 9 and 12"."""
     parts = []
     for _, group in groupby(enumerate(numbers), key=lambda each: each[1] - each[0]):
         run = [str(number) for _, number in group]

@@ -1,4 +1,4 @@
-"""The hook layer: captures, patches and ablates a local model's states.
+"""Reads, patches and ablates a local model's states.
 
 It works on the model that is loaded already, so that inspecting needs no second copy.
 """
@@ -11,8 +11,8 @@ import numpy as np
 from falter.errors import FalterError
 from falter.models.backend import Backend, Monitor
 from falter.models.local.engine import Engine
-from falter.models.local.inspector.patches import Component, Patch, PatchRunner
-from falter.models.local.runner import Feed, Floats, Integers
+from falter.models.local.inspector.patches import Patch, PatchRunner
+from falter.models.local.runner import Feed, Floats, Integers, prefill
 from falter.settings import Settings
 
 _NEEDS_LOCAL = (
@@ -24,14 +24,14 @@ Tokens = Sequence[int]
 
 
 def require_local(settings: Settings) -> None:
-    """Says so before any server is asked."""
+    """Refuses any backend but the local one, before a server is asked."""
     if settings.backend != "local":
         raise FalterError(_NEEDS_LOCAL)
 
 
 @dataclass(frozen=True)
 class Activations:
-    """A run, at its last token."""
+    """What the model computes at a prompt's last token."""
 
     logits: Floats
     states: Floats  # [layer, hidden]: each block's output, before the final normalisation
@@ -47,24 +47,17 @@ class Inspector:
         self._patch_runner = _patch_runner(backend, monitor)
 
     def read(self, prompts: Sequence[Tokens]) -> list[Activations]:
-        """One batch, in which prompts that start alike share that work."""
+        """Runs the prompts as one batch, in which those that start alike share that work."""
         runner, sequences = self.engine.runner, [self._checked(each) for each in prompts]
         feeds = [Feed(_FIRST_KEY - n, tokens, 1) for n, tokens in enumerate(sequences)]
         try:
             for feed in feeds:
-                start = runner.cached(feed.tokens) + runner.chunk
-                for end in range(start, len(feed.tokens), runner.chunk):
-                    self._monitor.checkpoint()
-                    runner.forward([Feed(feed.key, feed.tokens[:end], 0)])
+                prefill(runner, feed.key, feed.tokens, lambda _: self._monitor.checkpoint())
             self._monitor.checkpoint()
             return list(map(Activations, *runner.tap(feeds, range(self.layers))))
         finally:
             for feed in feeds:
                 runner.release(feed.key)
-
-    def capture(self, tokens: Tokens, part: Component) -> Floats:
-        """That part's outputs at the last token: [layer, hidden]."""
-        return self._patch_runner.capture(self._checked(tokens), part)
 
     def lens(self, states: Floats) -> Floats:
         """The logit lens: [state, vocabulary]."""

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 
 from falter.errors import FalterError
@@ -23,7 +22,7 @@ Rewrite = Callable[[tuple[torch.Tensor, ...], torch.Tensor], torch.Tensor]
 
 
 def find_parts(model: Any, part: Component) -> list[torch.nn.Module]:
-    """One module for each layer."""
+    """The module that computes this part, for each layer."""
     found = list(find_blocks(model))
     if part != "block":
         found = [getattr(b, name) for b in found for name in _NAMES[part] if hasattr(b, name)]
@@ -37,7 +36,7 @@ def find_parts(model: Any, part: Component) -> list[torch.nn.Module]:
 
 @contextmanager
 def rewriting(rewrites: Mapping[torch.nn.Module, Rewrite]) -> Iterator[None]:
-    """The hooks are gone when this ends, however it ends."""
+    """Rewrites each module's output, through hooks that are removed at the end."""
 
     def hook(rewrite: Rewrite, module: Any, inputs: Any, output: Any) -> Any:
         if isinstance(output, tuple):
@@ -57,19 +56,6 @@ class TorchPatchRunner:
         parts: tuple[Component, ...] = ("block", "attention", "mlp")
         self._parts = {part: find_parts(model, part) for part in parts}
         self._latest: tuple[bytes, Any] = (b"", None)  # a prefix, and its cache
-
-    @torch.inference_mode()
-    def capture(self, tokens: Integers, part: Component) -> Floats:
-        seen = []
-
-        def keep(inputs: object, output: torch.Tensor) -> torch.Tensor:
-            seen.append(output[0, -1].float().cpu().numpy().copy())
-            return output
-
-        cache = self._prefix(tokens, 1)
-        with rewriting(dict.fromkeys(self._parts[part], keep)):
-            self._step([tokens[-1]], cache, [])
-        return np.stack(seen)
 
     @torch.inference_mode()
     def branch(
@@ -92,7 +78,7 @@ class TorchPatchRunner:
 
     @torch.inference_mode()
     def unembed(self, states: Floats) -> Floats:
-        """Through the model's own end, since each architecture has another."""
+        """Patches each state into the last block, since architectures differ in what follows."""
         last = len(self._parts["block"]) - 1
         return self._step([0] * len(states), None, [Patch(last, each) for each in states])[0]
 

@@ -31,9 +31,6 @@ UNPATCHED = Patch(0, keep=1.0)
 
 
 class PatchRunner(Protocol):
-    def capture(self, tokens: Integers, part: Component) -> Floats:
-        """That part's outputs at the last token: [layer, hidden]."""
-
     def branch(
         self, tokens: Integers, patches: Sequence[Patch], most: int, choose: NextToken
     ) -> None:

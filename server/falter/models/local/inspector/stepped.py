@@ -10,7 +10,7 @@ import numpy as np
 
 from falter.models.local.inspector.patches import UNPATCHED, Component, NextToken, Patch
 from falter.models.local.int8.runner import Int8Runner
-from falter.models.local.runner import Feed, Floats, Integers
+from falter.models.local.runner import Feed, Floats, Integers, prefill
 from falter.models.local.slots import Batch
 
 _KEY = -2  # the engine's sequences count from 0
@@ -23,20 +23,6 @@ class Int8PatchRunner:
 
     def unembed(self, states: Floats) -> Floats:
         return self._runner.unembed(states)
-
-    def capture(self, tokens: Integers, part: Component) -> Floats:
-        outputs = []
-        with self._slots(tokens, 1, 1) as slots:
-            batch, state = _batch(slots, len(tokens) - 1), self._runner.embed(tokens[-1:])
-            for layer in range(self._runner.blocks):
-                for half in _HALVES:
-                    before = state
-                    state = self._runner.sublayer(batch, before, layer, half == "attention")
-                    if half == part:
-                        outputs.append(state - before)
-                if part == "block":
-                    outputs.append(state)
-        return np.concatenate(outputs)
 
     def branch(
         self, tokens: Integers, patches: Sequence[Patch], most: int, choose: NextToken
@@ -83,10 +69,8 @@ class Int8PatchRunner:
         self._checkpoint()
         own = [(row, patch) for row, patch in enumerate(patches) if patch.layer == layer]
         for half in _HALVES:
-            before, states = (
-                states,
-                self._runner.sublayer(batch, states, layer, half == "attention"),
-            )
+            before = states
+            states = self._runner.sublayer(batch, before, layer, half == "attention")
             for row, patch in own:
                 if patch.part == half:
                     states[row] = before[row] + _patched(states[row] - before[row], patch)
@@ -97,12 +81,12 @@ class Int8PatchRunner:
 
     @contextmanager
     def _slots(self, tokens: Integers, rows: int, steps: int) -> Iterator[Integers]:
-        """[row, position]. The slots from the last token on are borrowed, and no run finds them."""
+        """Slots for the branches, as [row, position]. From the last token on they are borrowed."""
         runner, prefix = self._runner, tokens[:-1]
         try:
-            for end in [*range(runner.cached(prefix), len(prefix), runner.chunk)[1:], len(prefix)]:
-                self._checkpoint()
-                runner.forward([Feed(_KEY, prefix[:end], 0)])
+            prefill(runner, _KEY, prefix, lambda _: self._checkpoint())
+            self._checkpoint()
+            runner.forward([Feed(_KEY, prefix, 0)])
             shared, free = runner.slots(prefix, rows * steps)
             yield np.hstack([np.tile(shared, (rows, 1)), free.reshape(rows, steps)])
         finally:

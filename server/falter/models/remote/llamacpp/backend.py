@@ -10,15 +10,8 @@ from falter.models.remote.connection import Body, Connection
 from falter.models.remote.llamacpp.completions import PATH, PLAIN_SAMPLING, Chunk, read_entries
 from falter.models.remote.llamacpp.model import LlamaCppModel
 from falter.models.remote.llamacpp.scoring import GrammarScorer, encode_with
-from falter.models.remote.server import (
-    Completion,
-    ServerBackend,
-    StreamReader,
-    shown_name,
-    spell,
-    truncated,
-)
-from falter.models.remote.templates import PREFIX, PromptPart, Template
+from falter.models.remote.server import Completion, ServerBackend, StreamReader, spell
+from falter.models.remote.templates import PREFIX, PromptPart
 from falter.settings import Settings
 from falter_anchors.trace import Step, Stop, Trace
 
@@ -27,13 +20,13 @@ class _Meta(BaseModel):
     size: int = 0
 
 
-class _Model(BaseModel):
+class _ServedFile(BaseModel):
     id: str
     meta: _Meta | None = None
 
 
-class _Models(BaseModel):
-    data: list[_Model]
+class _ServedFiles(BaseModel):
+    data: list[_ServedFile]
 
 
 class LlamaCppBackend(ServerBackend):
@@ -42,23 +35,18 @@ class LlamaCppBackend(ServerBackend):
 
     def __init__(self, connection: Connection, settings: Settings, monitor: Monitor) -> None:
         super().__init__(connection, settings, monitor)
-        served = {m.id: m.meta for m in connection.call("/v1/models", None, _Models, monitor).data}
+        served = {
+            m.id: m.meta for m in connection.call("/v1/models", None, _ServedFiles, monitor).data
+        }
         # A server with one model answers to any name.
         model = self._choose_model(settings.model if len(served) > 1 else "", list(served))
         if (meta := served[model]) and meta.size:
             # Tells apart the files that a server has had under one name.
             self.quantisation = f"GGUF of {meta.size:,} bytes"
-        self.name = shown_name(connection, model)
-        self._tokenizer = self._model = LlamaCppModel.ask(connection, model, monitor)
+        self._served = self._model = LlamaCppModel.ask(connection, model, monitor)
         self._window = self._model.window or self._window
         self._scorer = GrammarScorer(self._model, self._top_k, monitor)
         self._probe(settings.prompt_style, monitor)
-
-    def _chat_template(self, monitor: Monitor, insist: bool) -> Template | None:
-        return self._model.chat_template(monitor, insist)
-
-    def _infill_template(self, monitor: Monitor) -> Template | None:
-        return self._model.infill_template(monitor)
 
     def _encode(self, prompt: Prompt, fork: Sequence[Step], monitor: Monitor) -> list[int] | None:
         spelled, ids = _text_and_ids(fork)
@@ -71,9 +59,8 @@ class LlamaCppBackend(ServerBackend):
         before, own = encode_with(self._model, self._template.parts(prompt), text, monitor)
         self._check_fit(len(before) + len(own))
         steps = self._scorer.steps(before, own, monitor)
-        return Trace(
-            tuple(steps), "end", sum(len(token.text) for token in own) - len(text.encode())
-        )
+        overlap = sum(len(token.text) for token in own) - len(text.encode())
+        return Trace(tuple(steps), "end", overlap)
 
     def _body(self, completion: Completion) -> Body:
         spelled, ids = _text_and_ids(completion.fork)
@@ -95,7 +82,7 @@ class LlamaCppBackend(ServerBackend):
 
 
 def _text_and_ids(fork: Sequence[Step]) -> tuple[str, list[int]]:
-    """Ids keep a fork's tokens as the model wrote them; its text might be split another way."""
+    """A fork as text, and then ids as far back as it has them: text may be split another way."""
     ids = [step.chosen.id for step in fork]
     spelled = max((i + 1 for i, id in enumerate(ids) if id is None), default=0)
     return spell(fork[:spelled]), [id for id in ids[spelled:] if id is not None]
@@ -110,7 +97,7 @@ class _LlamaCppReader:
     def read(self, document: bytes) -> Iterator[Step | Stop]:
         chunk = self.connection.parse(document, Chunk)
         if chunk.is_truncated(self.completion.tokens if self.completion.counted else 0):
-            raise truncated(self.connection)
+            raise self.connection.truncated()
         yield from read_entries(chunk.content, chunk.completion_probabilities or (), self.top_k)
         if chunk.stop:
             yield "length" if chunk.stop_type == "limit" else "end"

@@ -5,7 +5,6 @@ the text. One grammar forces a run of tokens. A token that no grammar can force 
 its own, which finds the tokens before it in the server's cache.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -15,14 +14,12 @@ from falter.models.remote.connection import Body, Exchange, Refused
 from falter.models.remote.llamacpp.completions import PATH, PLAIN_SAMPLING, Chunk, as_choice
 from falter.models.remote.llamacpp.model import LlamaCppModel, TokenPiece
 from falter.models.remote.logprobs import BadNumbers, TokenLogprob, checked_step, floored, known
-from falter.models.remote.server import truncated
 from falter.models.remote.templates import PREFIX, PromptPart
+from falter.models.spelling import align_pieces
 from falter_anchors.trace import Choice, Step
 
 _OVERWHELMING = 1000.0  # a logit bias
 _WIDENING = 16  # of the list of alternatives, until a token is found in it
-_MOST_LOST_BYTES = 64  # in a row, by a tokenizer
-_SPACE = "(?: |\u2581)".encode()  # SentencePiece reads both as a space
 
 
 def encode_with(
@@ -34,31 +31,19 @@ def encode_with(
     before = model.encode([*parts[:place], joined], monitor)
     source = joined.text.encode()
     end, text_start = len(source), len(source) - len(text.encode())
+    pieces = align_pieces([token.text for token in before[1:]], source)
     own: list[TokenPiece] = []
     # A fork's prompt is cut as text, so the overlap must not begin inside a character.
     while end > text_start or source[end] & 0xC0 == 0x80:
-        start = _start(before[-1].text, source, end) if len(before) > 1 else None
-        if start is None:
+        if not (piece := next(pieces, None)):
             raise FalterError(
                 f"The tokens of the server at {model.connection.address} do not spell the code "
                 "that it was given. Update llama.cpp, or use --backend local."
             )
-        own.append(before.pop().spelled(source[start:end]))
-        end = start
+        own.append(before.pop().spelled(piece))
+        end -= len(piece)
     before += model.encode(parts[place + 1 :], monitor, opening=False)
     return [token.id for token in before], own[::-1]
-
-
-def _start(piece: bytes, source: bytes, end: int) -> int | None:
-    """Where the last token of `source[:end]` begins. It takes on any bytes that got no token."""
-    if source.endswith(piece, 0, end):
-        return end - len(piece)
-    if end < len(piece) and piece.endswith(source[:end]):
-        return 0  # it begins in the template
-    pattern = _SPACE.join(map(re.escape, piece.split(b" ")))
-    earliest = max(end - 3 * len(piece) - _MOST_LOST_BYTES, 0)
-    last = re.compile(rb"(?s:.*)(%s)" % pattern).match(source, earliest, end)
-    return last.start(1) if last else None
 
 
 class GrammarScorer:
@@ -150,7 +135,7 @@ class GrammarScorer:
 
     def _checked(self, chunk: Chunk, prompt: list[int]) -> Chunk:
         if chunk.is_truncated(len(prompt)):
-            raise truncated(self._connection)
+            raise self._connection.truncated()
         return chunk
 
     def _step(self, token: TokenPiece, found: TokenLogprob, top: list[TokenLogprob] | None) -> Step:
