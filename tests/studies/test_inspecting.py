@@ -29,6 +29,7 @@ from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import FirstAnswer, describe_gain
 from falter.verbs.inspect.probes import read_probes
 from falter_anchors.trace.draft import make_draft
+from tests.calibration.conftest import write_set
 from tests.random_models import byte_level, save_model
 from tests.scripted import trace
 

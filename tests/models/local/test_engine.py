@@ -147,7 +147,7 @@ def test_cancelling_stops_between_steps_and_spoils_nothing(engine):
     expected, monitor = run(engine, Request(PROMPT, 20)), Impatient()
     with pytest.raises(Cancelled):
         engine.generate([Request(PROMPT, 200)], monitor)
-    assert monitor.seen <= engine.runner.spare
+    assert monitor.seen <= engine.runner.cheap_tokens
     assert run(engine, Request(PROMPT, 20)) == expected
 
 

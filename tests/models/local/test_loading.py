@@ -12,14 +12,16 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt, Request
 from falter.models.files import DEFAULT_MODEL, MODEL_SIZES, local_path
 from falter.models.local.load import load_engine
+from falter.models.local.pooled import PooledRunner
 from falter.models.local.runner import Feed
+from falter.models.local.sampling import Distribution
 from falter.settings import Settings
-from tests.models.local import tiny
+from tests.random_models import byte_fallback, byte_level, random_model, save_model
 
 
 @pytest.fixture
 def folder(tmp_path, own_cache):
-    return tiny.save_model(tmp_path / "model", "llama", tiny.byte_fallback())
+    return save_model(tmp_path / "model", "llama", byte_fallback())
 
 
 def load(folder, **settings):
@@ -103,7 +105,7 @@ def test_numbers_that_are_not_finite_give_no_trace(folder, exact):
 
 
 def test_a_draft_model_with_another_tokenizer_is_refused(folder, tmp_path):
-    other = tiny.save_model(tmp_path / "other", "llama", tiny.byte_level())
+    other = save_model(tmp_path / "other", "llama", byte_level())
     with pytest.raises(FalterError, match="same tokenizer"):
         load(folder, draft_model=str(other))
 
@@ -142,3 +144,34 @@ def test_mistral_3_runs_on_text_alone(folder):
     model.save_pretrained(folder)
     truth = model(torch.arange(9)[None]).logits[0, -2:].detach()
     np.testing.assert_allclose(logits(folder), truth, atol=1e-4)
+
+
+def overflowing(projection, sign):
+    """Token 5 alone gets a key or value of 1e5, in a feature that the queries give no weight."""
+    model = random_model("qwen2", vocab_size=700, num_hidden_layers=1, rms_norm_eps=1e-12)
+    layer, feature = model.model.layers[0], 31  # RoPE hardly turns it
+    model.get_input_embeddings().weight[:, :64] = 0
+    model.get_input_embeddings().weight[5] = torch.arange(256) < 64
+    layer.input_layernorm.weight[:] = 1
+    getattr(layer.self_attn, projection).weight[feature, :64] = sign * 1e5 / 128
+    layer.self_attn.q_proj.weight[feature::32] = 0
+    layer.self_attn.q_proj.bias[feature::32] = 1e-6
+    return model
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("projection", ["k_proj", "v_proj"])
+def test_a_key_or_value_beyond_float16_gives_an_error(tmp_path, own_cache, projection, sign):
+    model = overflowing(projection, sign)
+    model.save_pretrained(tmp_path)
+    byte_fallback().save_pretrained(tmp_path)
+
+    def distribution(runner, tokens):
+        runner.forward([Feed(0, np.array(tokens[:-1]), 0)])
+        return Distribution.of(runner.forward([Feed(0, np.array(tokens), 1)])[0])
+
+    distribution(load(tmp_path, exact=True).runner, [4, 5, 6])
+    for runner in (load(tmp_path).runner, PooledRunner(model.half())):
+        with pytest.raises(FalterError, match="Turn on `exact`"):
+            distribution(runner, [4, 5, 6])
+        distribution(runner, [4, 7, 6])

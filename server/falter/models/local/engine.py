@@ -180,7 +180,7 @@ class Engine(Backend):
             offset += len(proposal) + 1
 
     def _propose(self, row: _Row, rows: list[_Row]) -> list[int]:
-        room = min(self.runner.spare // len(rows), row.run.remaining) - 1
+        room = min(self.runner.cheap_tokens // len(rows), row.run.remaining) - 1
         if self.speculator is None or room < 1 or row.pending:
             return []
         siblings = [other.tokens for other in rows if other is not row]

@@ -37,7 +37,7 @@ def _by_layer_type(config: Config, layer: int) -> int | None:
 
 
 @dataclass(frozen=True)
-class Family:
+class ModelFamily:
     """How a family differs from Llama. Tensors are named as within one layer."""
 
     projections: tuple[str, ...] = ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
@@ -57,7 +57,7 @@ class Family:
 
 
 _QUERY_AND_KEY_NORMS = ("self_attn.q_norm", "self_attn.k_norm")
-_GEMMA_3 = Family(
+_GEMMA_3 = ModelFamily(
     norms_before=("input_layernorm", "pre_feedforward_layernorm"),
     norms_after=("post_attention_layernorm", "post_feedforward_layernorm"),
     query_and_key_norms=_QUERY_AND_KEY_NORMS,
@@ -69,22 +69,22 @@ _GEMMA_3 = Family(
 )
 
 FAMILIES = {
-    "llama": Family(),
-    "mistral": Family(sliding_window=_in_every_layer),
-    "qwen2": Family(sliding_window=_by_layer_type),
-    "qwen3": Family(query_and_key_norms=_QUERY_AND_KEY_NORMS, sliding_window=_by_layer_type),
-    "smollm3": Family(
+    "llama": ModelFamily(),
+    "mistral": ModelFamily(sliding_window=_in_every_layer),
+    "qwen2": ModelFamily(sliding_window=_by_layer_type),
+    "qwen3": ModelFamily(query_and_key_norms=_QUERY_AND_KEY_NORMS, sliding_window=_by_layer_type),
+    "smollm3": ModelFamily(
         rotates=lambda config, layer: bool(config.no_rope_layers[layer]),  # 1 means that it does
         sliding_window=_by_layer_type,
     ),
     "gemma3_text": _GEMMA_3,
     "gemma3": _GEMMA_3,  # its vision tower is left out
-    "phi3": Family(
+    "phi3": ModelFamily(
         projections=("self_attn.qkv_proj",),
         gate_and_up=("mlp.gate_up_proj",),
         sliding_window=_in_every_layer,
     ),
-    "granite": Family(
+    "granite": ModelFamily(
         attention_scale=lambda config: config.attention_multiplier,
         embedding_scale=lambda config: config.embedding_multiplier,
         residual_scale=lambda config: config.residual_multiplier,
@@ -93,7 +93,7 @@ FAMILIES = {
 }
 
 
-def family_of(whole: Config) -> Family | None:
+def family_of(whole: Config) -> ModelFamily | None:
     """The model's family, or None if the kernels lack it, or one of the model's options."""
     family, config = FAMILIES.get(whole.model_type), whole.get_text_config()
     if family is None or family.activation(config) not in ACTIVATIONS:

@@ -38,7 +38,7 @@ def load_engine(settings: Settings, monitor: Monitor) -> Engine:
         )
         vocabulary = Vocabulary(spec)
         speculator = None
-        if runner.spare > 1 and not settings.exact:
+        if runner.cheap_tokens > 1 and not settings.exact:
             speculator = Speculator(
                 _drafter(name, vocabulary, settings, monitor) if is_int8 else None
             )

@@ -19,7 +19,7 @@ _ROUNDING = 1e-3  # of the logits' norm, in float32
 
 
 class PlainRunner:
-    spare = 1
+    cheap_tokens = 1
 
     def __init__(self, model: Any) -> None:
         self.model = model

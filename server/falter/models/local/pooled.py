@@ -13,8 +13,8 @@ import torch
 
 from falter.models.local.families import head_size
 from falter.models.local.plain import block_outputs, cache_argument
-from falter.models.local.runner import Feed, Floats, Integers
-from falter.models.local.slots import SlotTable
+from falter.models.local.runner import Feed, Floats
+from falter.models.local.slots import SlotRunner, SlotTable
 
 _SMALLEST_STEP = 8  # tokens; steps are padded to a power of two, so that few graphs are needed
 _PADDING = 16  # slots; padding tokens write to the last, and attention kernels like multiples of 16
@@ -50,6 +50,8 @@ class _Pool:
     def update(
         self, keys: torch.Tensor, values: torch.Tensor, layer: int, *unused: Any, **more: Any
     ) -> tuple[torch.Tensor, torch.Tensor]:
+        # An overflow becomes NaN, which is reported. An infinite key could pass unseen.
+        keys = keys.nan_to_num(torch.nan, torch.nan, torch.nan)
         return (
             self.states[layer, 0].index_copy_(2, self.targets, keys),
             self.states[layer, 1].index_copy_(2, self.targets, values),
@@ -66,13 +68,13 @@ class _Step:
     graph: torch.cuda.CUDAGraph | None = None
 
 
-class PooledRunner:
+class PooledRunner(SlotRunner):
     chunk = 256
-    spare = 8
+    cheap_tokens = 8
 
     def __init__(self, model: Any) -> None:
         self.model = model
-        self._table = SlotTable()
+        super().__init__()
         self._pool = _Pool(model, self._table.capacity + _PADDING)
         self._steps: dict[tuple[int, tuple[int, ...]], _Step] = {}
         self._captures = model.device.type == "cuda"
@@ -87,12 +89,6 @@ class PooledRunner:
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
         return f"pooled cache, {self.precision}, {name}{graphs}"
 
-    def cached(self, tokens: Integers) -> int:
-        return len(self._table.longest_prefix(tokens))
-
-    def forward(self, feeds: Sequence[Feed]) -> Floats:
-        return self.tap(feeds, ())[0]
-
     @torch.inference_mode()
     def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         with self._table.placing(feeds) as batch:
@@ -103,17 +99,12 @@ class PooledRunner:
             size = max(_SMALLEST_STEP, 1 << (count - 1).bit_length())
             inputs = np.zeros((3, size), np.int64)
             inputs[2] = slots - 1
-            inputs[:, :count] = (
-                batch.tokens,
-                batch.positions,
-                batch.slots[batch.starts + batch.positions],
-            )
+            own = batch.slots[batch.starts + batch.positions]
+            inputs[:, :count] = batch.tokens, batch.positions, own
             visible = np.zeros((size, slots), bool)
             visible[count:, -1] = True
-            for row, (start, position) in enumerate(
-                zip(batch.starts, batch.positions, strict=True)
-            ):
-                visible[row, batch.slots[start : start + position + 1]] = True
+            for row, start in enumerate(batch.starts):
+                visible[row, batch.slots[start : start + batch.positions[row] + 1]] = True
             hidden = self._run(torch.from_numpy(inputs), torch.from_numpy(visible), tuple(layers))
             wanted = hidden[torch.from_numpy(batch.wanted).to(hidden.device)]
             logits: Floats = self.model.lm_head(wanted[:, -1]).float().cpu().numpy()
@@ -166,12 +157,6 @@ class PooledRunner:
         old, self._pool = self._pool.states, _Pool(self.model, slots)
         self._pool.states[:, :, :, :, : old.shape[4]] = old
         self._steps.clear()
-
-    def release(self, key: int) -> None:
-        self._table.release(key)
-
-    def forget(self) -> None:
-        self._table.forget()
 
     def close(self) -> None:
         self._steps.clear()

@@ -23,7 +23,7 @@ class Runner(Protocol):
     precision: str
     blocks: int  # none where they cannot be told apart
     chunk: int  # tokens of prompt in one step
-    spare: int  # tokens in one step that cost little more than one does
+    cheap_tokens: int  # as many in one step cost little more than one does
 
     @property
     def description(self) -> str: ...
@@ -33,7 +33,6 @@ class Runner(Protocol):
 
     def forward(self, feeds: Sequence[Feed]) -> Floats:
         """The wanted logits of every feed, one after another: [position, vocabulary]."""
-        return self.tap(feeds, ())[0]
 
     def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         """As `forward`, with the outputs of these blocks, in order: [position, layer, hidden]."""

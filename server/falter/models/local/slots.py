@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from falter.models.local.runner import Feed, Integers, shared_length
+from falter.models.local.runner import Feed, Floats, Integers, Runner, shared_length
 
 INITIAL_SLOTS = 2048
 _REMEMBERED = 24  # ended sequences
@@ -100,3 +100,22 @@ class SlotTable:
                 self._ended.popleft()
             else:
                 self.capacity += INITIAL_SLOTS // 2
+
+
+class SlotRunner(Runner):
+    """What the runners whose cache lies in slots have in common."""
+
+    def __init__(self) -> None:
+        self._table = SlotTable()
+
+    def cached(self, tokens: Integers) -> int:
+        return len(self._table.longest_prefix(tokens))
+
+    def forward(self, feeds: Sequence[Feed]) -> Floats:
+        return self.tap(feeds, ())[0]
+
+    def release(self, key: int) -> None:
+        self._table.release(key)
+
+    def forget(self) -> None:
+        self._table.forget()

@@ -13,7 +13,6 @@ from falter.sandbox.box import Sandbox, why_unavailable
 from falter.sandbox.guest import names
 from falter.verbs.inspect.digits import DERIVATIONS, guess_digit, with_digit
 from falter.verbs.inspect.excerpt import REACHED, Excerpt, make_excerpt
-from falter.verbs.inspect.results import Digit
 from falter.verbs.inspect.site import ValueSite, cannot_ask, find_site
 from falter_anchors.behaviour import Call, CouldNotRun
 from falter_anchors.calls.callee import last_name

@@ -4,8 +4,8 @@ import ast
 import re
 from itertools import count
 
+from falter.inspection import Digit
 from falter.sandbox.guest import names
-from falter.verbs.inspect.results import Digit
 from falter.verbs.inspect.site import ValueSite
 from falter_anchors.calls.callee import last_name
 

@@ -12,7 +12,6 @@ from falter.verbs.inspect.asking import ValueQuestion, make_question
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, find_probes
-from falter.verbs.inspect.results import Plot, PlotMark, Series, ValueInspection
 from falter.verbs.inspect.site import cannot_ask
 from falter.verbs.inspect.wording import layers, quoted
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.matmul import Quantised, quantise
-from falter.models.local.int8.program import ABSENT, Shape
+from falter.models.local.int8.program import ABSENT, ModelShape
 from falter.models.local.int8.vectors import (
     WIDTH,
     Kernel,
@@ -117,14 +117,14 @@ def _earliest(position: int, window: int) -> int:
 
 
 @inlined
-def tiles(shape: Shape, rows: int) -> int:
+def tiles(shape: ModelShape, rows: int) -> int:
     """For one key head. Its queries are numbered by row, and then by head."""
     return -(-rows * (shape.heads // shape.key_heads) // QUERIES)
 
 
 @kernel
 def attend(
-    shape: Shape,
+    shape: ModelShape,
     window: int,
     batch: Batch,
     projected: Floats,

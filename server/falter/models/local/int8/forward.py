@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.attention import Cache, attend, tiles
 from falter.models.local.int8.matmul import Quantised, multiply, quantise
-from falter.models.local.int8.program import ABSENT, Kind, Shape, Weights
+from falter.models.local.int8.program import ABSENT, Kind, ModelShape, Weights
 from falter.models.local.int8.sharing import take, take_next
 from falter.models.local.int8.vectors import (
     WIDTH,
@@ -48,7 +48,7 @@ def _at(feature: int, row: int, rows: int) -> int:
 
 @kernel
 def _normalise(
-    shape: Shape, gains: Floats, source: Floats, size: int, row: int, rows: int, out: Floats
+    shape: ModelShape, gains: Floats, source: Floats, size: int, row: int, rows: int, out: Floats
 ) -> None:
     """RMS norm of one row's first `size` features, which `out` gets side by side."""
     squares = splat(0.0)
@@ -62,7 +62,7 @@ def _normalise(
 
 @kernel
 def _finish_head(
-    shape: Shape,
+    shape: ModelShape,
     weights: Weights,
     phase: Any,
     batch: Batch,
@@ -94,11 +94,15 @@ def _finish_head(
             both = cache[(head - shape.heads) % shape.key_heads]
             slot = batch.slots[batch.starts[row] + batch.positions[row]]
             for feature in range(0, size, WIDTH):
-                store(both, is_value * len(both) // 2 + slot * size + feature, load(own, feature))
+                at = is_value * len(both) // 2 + slot * size + feature
+                store(both, at, load(own, feature))
+                # An overflow becomes NaN, which is reported. An infinite key could pass unseen.
+                kept = load(both, at)
+                store(both, at, kept - (kept - kept))
 
 
 @inlined
-def _gate(shape: Shape, own: Floats, length: int) -> None:
+def _gate(shape: ModelShape, own: Floats, length: int) -> None:
     """`own` holds the gates, and then what they let through. The result replaces the gates."""
     a, b = (_GELU_A, _GELU_B) if shape.has_gelu else (1.0, 0.0)
     for index in range(0, length, WIDTH):
@@ -109,7 +113,7 @@ def _gate(shape: Shape, own: Floats, length: int) -> None:
 
 @inlined
 def _merge(
-    shape: Shape, weights: Weights, phase: Any, work: Work, row: int, rows: int, own: Floats
+    shape: ModelShape, weights: Weights, phase: Any, work: Work, row: int, rows: int, own: Floats
 ) -> None:
     size, is_normalised = shape.hidden * BLOCK, phase.gains != ABSENT
     if is_normalised:
@@ -121,7 +125,7 @@ def _merge(
 
 
 @inlined
-def _count_items(shape: Shape, phase: Any, batch: Batch) -> int:
+def _count_items(shape: ModelShape, phase: Any, batch: Batch) -> int:
     items = len(batch.tokens)
     if phase.kind == Kind.PROJECT:
         items = shape.heads + 2 * shape.key_heads
@@ -138,7 +142,7 @@ def _count_items(shape: Shape, phase: Any, batch: Batch) -> int:
 
 @inlined
 def _do_item(
-    shape: Shape,
+    shape: ModelShape,
     weights: Weights,
     phase: Any,
     n: int,
@@ -179,7 +183,7 @@ def _do_item(
 def _forward(
     thread: int,
     counters: Integers,
-    shape: Shape,
+    shape: ModelShape,
     weights: Weights,
     cache: Cache,
     batch: Batch,

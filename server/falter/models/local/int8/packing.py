@@ -15,7 +15,7 @@ from falter.models.local import pretrained
 from falter.models.local.checkpoint import Checkpoint, open_checkpoint
 from falter.models.local.families import (
     Config,
-    Family,
+    ModelFamily,
     family_of,
     head_size,
     rope_settings,
@@ -23,8 +23,7 @@ from falter.models.local.families import (
 )
 from falter.models.local.int8 import BLOCK, LONGEST
 from falter.models.local.int8.processor import target
-from falter.models.local.int8.program import ABSENT, PHASE, Kind, Phase, Shape
-from falter.models.local.int8.store import Facts, Rotation
+from falter.models.local.int8.program import ABSENT, PHASE, Facts, Kind, ModelShape, Phase, Rotation
 
 _ROWS_AT_ONCE = 8 * BLOCK
 _EMBEDDINGS = "model.embed_tokens"
@@ -44,7 +43,7 @@ def can_pack(path: Path) -> bool:
 
 
 def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
-    """Holds only a few rows of one tensor at a time."""
+    """Writes the packed arrays to `folder`, holding only a few rows of one tensor at a time."""
     whole = pretrained.read_config(path)
     family, config = family_of(whole), whole.get_text_config()
     assert family
@@ -67,7 +66,7 @@ def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
         for rows in tensors.pieces(_EMBEDDINGS):
             monitor.checkpoint()
             file.write(rows.half().numpy().tobytes())
-    shape = Shape(
+    shape = ModelShape(
         layers=config.num_hidden_layers,
         hidden=config.hidden_size // BLOCK,
         inner=config.intermediate_size // BLOCK,
@@ -154,7 +153,7 @@ class _Tensors:
 class _Packer:
     """Gives each tensor its place as the program first asks for it."""
 
-    def __init__(self, tensors: _Tensors, family: Family, config: Config) -> None:
+    def __init__(self, tensors: _Tensors, family: ModelFamily, config: Config) -> None:
         self._tensors, self._family, self._config = tensors, family, config
         self.floats: list[torch.Tensor] = []
         self._matrices: list[tuple[str, float]] = []  # each with a factor
@@ -199,7 +198,7 @@ class _Packer:
         return self._place([self._tensors.vector(n) + self._family.norm_offset for n in norms])
 
     def _product(self, kind: Kind, modules: Sequence[str], factor: float = 1.0) -> Phase:
-        """The modules' outputs lie one after another."""
+        """A phase that multiplies by these modules, whose outputs lie one after another."""
         biases = [_whole_blocks(self._tensors.bias(each)) * factor for each in modules]
         depth = self._tensors.shape(modules[0])[1] // BLOCK
         first, panels = self._blocks, sum(map(len, biases)) // BLOCK

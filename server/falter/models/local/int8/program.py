@@ -1,5 +1,6 @@
 """A forward pass as a table of phases. Packing writes it, with every offset; the kernels run it."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from falter.models.local.runner import Floats
+from falter.models.local.vocabulary import VocabularySpec
 
 ABSENT = -1
 
@@ -37,7 +39,7 @@ class Phase(NamedTuple):
 PHASE = np.dtype([(name, np.int64) for name in Phase._fields])
 
 
-class Shape(NamedTuple):
+class ModelShape(NamedTuple):
     """`hidden`, `inner`, `head` and `vocabulary` are counted in blocks of 64."""
 
     layers: int
@@ -59,3 +61,23 @@ class Weights(NamedTuple):
     blocks: NDArray[np.int8]  # each raised by the instruction set's offset
     scales: NDArray[np.uint16]  # float16
     floats: Floats  # biases, and the gains of norms
+
+
+@dataclass(frozen=True)
+class Rotation:
+    """One table of the rotary embedding."""
+
+    frequencies: tuple[float, ...]
+    scale: float
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that is known of a packed model, besides its arrays."""
+
+    shape: ModelShape
+    vocabulary_size: int
+    window: int
+    rotations: tuple[Rotation, ...]
+    embedding_scale: float
+    vocabulary: VocabularySpec

@@ -17,17 +17,18 @@ from falter.models.local.int8.program import Kind
 from falter.models.local.int8.sharing import new_counters
 from falter.models.local.int8.store import Packed
 from falter.models.local.runner import Feed, Floats, Integers
-from falter.models.local.slots import Batch, SlotTable
+from falter.models.local.slots import Batch, SlotRunner
 
 _ALIGNMENT = 16  # floats in a cache line
 
 
-class Int8Runner:
+class Int8Runner(SlotRunner):
     precision = "int8"
     chunk = 96
-    spare = 6
+    cheap_tokens = 6
 
     def __init__(self, packed: Packed, threads: int, monitor: Monitor) -> None:
+        super().__init__()
         self._packed, self._shape = packed, packed.facts.shape
         rotations = packed.facts.rotations
         self._frequencies = np.array([[each.frequencies] for each in rotations], np.float32)
@@ -40,7 +41,6 @@ class Int8Runner:
         self._threads = threads
         self.blocks = self._shape.layers
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "falter-int8")
-        self._table = SlotTable()
         self._cache = self._new_cache()
         self._arena = np.zeros(0, np.float32)
         self.weight_bytes = packed.weights.blocks.nbytes + packed.weights.scales.nbytes
@@ -62,12 +62,6 @@ class Int8Runner:
             shutil.rmtree(kernel_folder(), ignore_errors=True)
             self._run(nothing, self._prepare(nothing), 0, 0)
 
-    def cached(self, tokens: Integers) -> int:
-        return len(self._table.longest_prefix(tokens))
-
-    def forward(self, feeds: Sequence[Feed]) -> Floats:
-        return self.tap(feeds, ())[0]
-
     def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         if list(layers) != sorted(set(layers) & set(range(self.blocks))):
             raise IndexError(f"{layers} are not blocks of this model, in order")
@@ -86,13 +80,13 @@ class Int8Runner:
         return self._logits(work), states
 
     def slots(self, tokens: Integers, more: int) -> tuple[Integers, Integers]:
-        """Those of a running sequence, and free ones to use until the next `forward`."""
+        """The slots of a running sequence, and free ones to use until the next `forward`."""
         own, free = self._table.longest_prefix(tokens), self._table.free(more)
         self._make_room()
         return own, free
 
     def copy_slot(self, source: int, to: int, layers: int) -> None:
-        """One token's keys and values, in the first `layers` blocks."""
+        """Copies one token's keys and values, in the first `layers` blocks."""
         by_slot = self._by_slot(self._cache)
         by_slot[:layers, :, to] = by_slot[:layers, :, source]
 
@@ -113,12 +107,6 @@ class Int8Runner:
         work = self._prepare(batch, residual)
         self._run(batch, work, self._halves[-1], self._end)
         return self._logits(work)
-
-    def release(self, key: int) -> None:
-        self._table.release(key)
-
-    def forget(self) -> None:
-        self._table.forget()
 
     def close(self) -> None:
         self._helpers.shutdown()
@@ -144,7 +132,7 @@ class Int8Runner:
             self._by_slot(self._cache)[:, :, : old.shape[2]] = old
 
     def _run(self, batch: Batch, work: Work, start: int, end: int) -> None:
-        """The phases from `start` to `end`."""
+        """Runs the phases from `start` to `end`."""
         if not len(batch.tokens):
             return
         # Fresh counters let a helper that wakes late find every phase done, and touch nothing.
@@ -187,7 +175,7 @@ class Int8Runner:
         )
 
     def _buffers(self, sizes: Sequence[int]) -> list[Floats]:
-        """Each starts a cache line. The next step uses the same memory."""
+        """Cuts buffers that each start a cache line. The next step uses the same memory."""
         starts = np.cumsum([0, *(size + -size % _ALIGNMENT for size in sizes)]).tolist()
         if len(self._arena) < starts[-1]:
             memory = np.empty(starts[-1] + _ALIGNMENT, np.float32)

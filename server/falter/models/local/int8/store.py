@@ -17,29 +17,10 @@ from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
 from falter.models.files import weight_files
 from falter.models.local.int8.processor import target
-from falter.models.local.int8.program import Shape, Weights
-from falter.models.local.vocabulary import VocabularySpec
+from falter.models.local.int8.program import Facts, Weights
 
 FORMAT_VERSION = 3
 _FACTS, _CHECKSUMS = "facts.json", "checksums.json"
-
-
-@dataclass(frozen=True)
-class Rotation:
-    """One table of the rotary embedding."""
-
-    frequencies: tuple[float, ...]
-    scale: float
-
-
-@dataclass(frozen=True)
-class Facts:
-    shape: Shape
-    vocabulary_size: int
-    window: int
-    rotations: tuple[Rotation, ...]
-    embedding_scale: float
-    vocabulary: VocabularySpec
 
 
 @dataclass(frozen=True)
@@ -50,7 +31,7 @@ class Packed:
 
 
 def packed_folder(path: Path) -> Path:
-    """Named after the model's files as they are now, so that changed weights are packed again."""
+    """Where the packed weights go. It depends on the files, so changed ones are packed again."""
     files = weight_files(path) + (sorted(path.glob("*.j*")) if path.is_dir() else [])
     stamps = [(str(each.resolve()), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     key = xxhash.xxh3_64_hexdigest(json.dumps(stamps).encode())
@@ -59,7 +40,7 @@ def packed_folder(path: Path) -> Path:
 
 
 def load_packed(name: str, path: Path, monitor: Monitor) -> Packed | None:
-    """None for a model that the kernels do not know."""
+    """Maps the packed weights, after packing them if need be. None for an unknown family."""
     folder = packed_folder(path)
     if not _is_sound(folder, monitor):
         from falter.models.local.int8.packing import can_pack
