@@ -128,7 +128,7 @@ def test_stepping_the_int8_runner_agrees_with_torchs_hooks(engines, name):
     """Also at the token after the patch, which attends to the patched one."""
     donor = Inspector(engines[name, True], Monitor()).read([DONOR])[0].states
     patches = [UNPATCHED, Patch(1, donor[1]), Patch(0, 0.3 * donor[0], keep=0.7)]
-    patches += [ablation(1, "attention"), ablation(0, "mlp"), Patch(1, part="mlp")]
+    patches += [ablation(1, "attention"), ablation(0, "mlp"), Patch(1, donor[1], part="mlp")]
 
     def logits(exact):
         seen = [[] for _ in patches]

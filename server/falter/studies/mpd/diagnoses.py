@@ -44,7 +44,7 @@ class PromptPair:
                 prompt = Prompt(_LEAD, instruction=text)
             else:
                 prompt = Prompt(f"{text}\n{_LEAD}")
-            return inspector.vocabulary.encode_with(prompt, "")[0]
+            return inspector.vocabulary.encode_whole(prompt)
 
         return encode(self.original), encode(self.variant)
 
