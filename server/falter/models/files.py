@@ -12,10 +12,10 @@ from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.download import fetch, require_disk, size_on_hub
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 # The models that Falter suggests, best first, and how many weights each has.
 MODEL_SIZES = {
-    "HuggingFaceTB/SmolLM3-3B": 3_075_098_624,
+    DEFAULT_MODEL: 3_075_098_624,
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": 1_711_376_384,
     "HuggingFaceTB/SmolLM2-360M-Instruct": 361_821_120,
     "HuggingFaceTB/SmolLM2-135M-Instruct": 134_515_008,
@@ -71,7 +71,7 @@ def is_downloaded(name: str) -> bool:
 
 def local_path(name: str, start: Path = Path()) -> Path | None:
     """A folder in a cloned project cannot stand in for the models that Falter itself names."""
-    if name.casefold() in map(str.casefold, (DEFAULT_MODEL, *MODEL_SIZES)):
+    if name.casefold() in map(str.casefold, MODEL_SIZES):
         return None
     with suppress(OSError, RuntimeError, ValueError):
         path = start / Path(name).expanduser()
