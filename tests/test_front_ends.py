@@ -26,7 +26,7 @@ FILES = {
         'def label(n):\r\n    return "é" + missing\r\n\r\n\r\n'
         "def given(n):\r\n    return injected  # falter: ignore[undefined-name]\r\n"
     ),
-    "shop/broken.js": "function half(n) {\n  return (n +* 2);\n}\n",
+    "half.js": "function half(n) {\n  return (n +* 2);\n}\n",
 }
 OPTIONS = ["--model", MODEL, "--device", "cpu", "--threads", "1"]
 
@@ -88,8 +88,8 @@ async def test_every_front_end_gives_the_same_findings():
     write(FILES)
     found = from_command_line()
     assert [each[:3] for each in found] == [
+        ("half.js", 2, "unexpected-code"),
         ("largest.py", 12, "unexpected-code"),
-        ("shop/broken.js", 2, "unexpected-code"),
         ("shop/cart.py", 2, "undefined-name"),
     ]
     forget_results()

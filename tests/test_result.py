@@ -9,7 +9,7 @@ from falter.verbs.regenerate import regenerate
 from tests.jobs import job_on
 from tests.verbs.stress.swayed import LOOP, STUB, stressed, when
 
-ABOVE = "# A line above, with é in it.\n"
+ABOVE = "ABOVE = 'é'\n\n\n"
 LAST = "return xs[-1]"
 JSON = TypeAdapter(
     tuple[Result], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")

@@ -1,9 +1,10 @@
 """Runs requests side by side, and lets the answer to one add further requests."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import TypeVar
 
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter
@@ -12,6 +13,10 @@ from falter.models.backend import Backend, Monitor, Request, Run, Stage
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
+_Name = TypeVar("_Name")
+_Value = TypeVar("_Value")
+# Yields each round's requests, at least one, is sent their traces, and returns its result.
+Rounds = Generator[Sequence[Request], list[Trace], _Value]
 # Sees a run after each token, and cuts it off by returning True.
 ShouldStop = Callable[[Run], bool]
 
@@ -81,3 +86,43 @@ class RequestQueue(Relay):
         queued = next((e for e in self._running.values() if e.request is run.request), None)
         if queued and queued.should_stop and not run.stop and queued.should_stop(run):
             run.cut_off()
+
+
+def interleave(
+    backend: Backend,
+    monitor: Monitor,
+    tasks: Iterable[tuple[_Name, Rounds[_Value]]],
+    at_once: float,
+) -> Iterator[tuple[_Name, _Value]]:
+    """Runs tasks side by side, and yields the name and result of each as it ends."""
+    unstarted, numbers = iter(tasks), count()
+    waiting: deque[tuple[int, Request]] = deque()
+    rounds: dict[int, tuple[_Name, Rounds[_Value], list[int]]] = {}  # by each unanswered request
+    traces: dict[int, Trace] = {}
+    ended: deque[tuple[_Name, _Value]] = deque()
+
+    def advance(name: _Name, task: Rounds[_Value], answers: list[Trace] | None) -> None:
+        try:
+            requests = next(task) if answers is None else task.send(answers)
+        except StopIteration as stop:
+            return ended.append((name, stop.value))
+        numbered = {next(numbers): each for each in requests}
+        waiting.extend(numbered.items())
+        rounds.update(dict.fromkeys(numbered, (name, task, list(numbered))))
+
+    def supply() -> tuple[int, Request] | None:
+        # Later rounds go first, while their prompt is still in the cache.
+        while not waiting and len({name for name, _, _ in rounds.values()}) < at_once:
+            if (task := next(unstarted, None)) is None:
+                break
+            advance(*task, None)
+        return waiting.popleft() if waiting else None
+
+    for number, trace in backend.stream(supply, monitor):
+        traces[number] = trace
+        name, task, asked = rounds.pop(number)
+        if all(each in traces for each in asked):
+            advance(name, task, [traces.pop(each) for each in asked])
+        while ended:
+            yield ended.popleft()
+    yield from ended

@@ -15,7 +15,7 @@ from falter.calibration.corpus.archive import TRACES, without_states
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY, SAMPLE
 from falter.calibration.data import load_problems
-from falter.calibration.rounds import Rounds, in_rounds
+from falter.calibration.rounds import in_rounds
 from falter.calibration.statistics import NOTHING, ProblemBootstrap, share_of
 from falter.calibration.tables import side_by_side
 from falter.calibration.workers import Workers
@@ -23,6 +23,7 @@ from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.alternatives import SAMPLES
+from falter.evidence.queue import Rounds
 from falter.models.backend import Prompt, Request
 from falter.studies.shared.questions import DatasetQuestion, load_questions
 from falter_anchors.positions import readable

@@ -16,7 +16,7 @@ from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.labels import passes
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.calibration.data import Problem, load_problems
-from falter.calibration.rounds import Rounds, in_rounds
+from falter.calibration.rounds import in_rounds
 from falter.calibration.statistics import mean, ratio, share, share_of
 from falter.calibration.store import json_codec
 from falter.calibration.tables import side_by_side, table
@@ -26,6 +26,7 @@ from falter.cli.options import Ray, with_settings
 from falter.evidence.alternatives import versions_of
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
+from falter.evidence.queue import Rounds
 from falter.evidence.runner import VersionRunner
 from falter.verbs.repair.editing import acceptance_test, with_free_repairs
 from falter.verbs.repair.healing import best_version, known_versions

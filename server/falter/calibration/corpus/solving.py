@@ -2,8 +2,8 @@
 
 from falter.calibration.cluster import Worker
 from falter.calibration.data import Problem
-from falter.calibration.rounds import Rounds
 from falter.evidence.alternatives import plan_alternatives
+from falter.evidence.queue import Rounds
 from falter.evidence.writer import NothingWritten, retry_if_empty
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft

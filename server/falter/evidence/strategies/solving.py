@@ -1,18 +1,16 @@
 """Takes a batch of questions through a strategy, turn by turn."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from falter.errors import FalterError
+from falter.evidence.queue import Rounds, interleave
 from falter.evidence.strategies.topics import ANSWER, INSTRUCTIONS, Strategy, Topic, output
 from falter.models.backend import Backend, Monitor, Prompt, Request
 from falter.sandbox.box import Sandbox
 from falter.sandbox.replies import Printed
 from falter_anchors.positions import readable
-from falter_anchors.trace import Trace
 
 MOST_TURNS, RUN_SECONDS = 8, 5.0
 TURN_TOKENS = 160
@@ -51,7 +49,7 @@ class _Dialogue:
         self._backend, self._strategy, self._opening, self._run = backend, strategy, opening, run
         self._text, self._tokens = "", 0
 
-    def turns(self) -> Generator[Request, Trace, Solution]:
+    def turns(self) -> Rounds[Solution]:
         ways = {"direct": self._direct, "cot": self._cot, "pal": self._pal, "sbsc": self._sbsc}
         try:
             answer, failure = (yield from ways[self._strategy]()).strip(), ""
@@ -60,20 +58,20 @@ class _Dialogue:
         failure = failure or ("" if answer else "the answer is empty")
         return Solution(answer, failure, self._text, self._tokens)
 
-    def _direct(self) -> Generator[Request, Trace, str]:
+    def _direct(self) -> Rounds[str]:
         return (yield from self._write(_LINE_END, _ANSWER_TOKENS))
 
-    def _cot(self) -> Generator[Request, Trace, str]:
+    def _cot(self) -> Rounds[str]:
         return (yield from self._concluded((yield from self._write(_ANSWER_END))))
 
-    def _pal(self) -> Generator[Request, Trace, str]:
+    def _pal(self) -> Rounds[str]:
         written = yield from self._write(_CODE_END)
         printed = self._run([_CODE_END.sub(b"", written.encode()).decode()])
         if printed.failure or not printed.lines:
             raise _NoAnswer(f"the program failed: {printed.failure or 'it printed nothing'}")
         return printed.lines[-1]
 
-    def _sbsc(self) -> Generator[Request, Trace, str]:
+    def _sbsc(self) -> Rounds[str]:
         tried: list[str] = []
         sound: list[str] = []
         printed, last_words = Printed(()), ""
@@ -92,16 +90,14 @@ class _Dialogue:
             raise _NoAnswer(f"the program failed: {printed.failure}")
         return (yield from self._concluded(last_words))
 
-    def _concluded(self, written: str) -> Generator[Request, Trace, str]:
+    def _concluded(self, written: str) -> Rounds[str]:
         """The answer in the model's last turn. If there is none, asks for it."""
         if answered := _ANSWERED.search(written):
             return answered[1]
         self._text = f"{self._text.removesuffix('Question:').rstrip()}\n{ANSWER}"
         return (yield from self._direct())
 
-    def _write(
-        self, end: re.Pattern[bytes], most: int = TURN_TOKENS
-    ) -> Generator[Request, Trace, str]:
+    def _write(self, end: re.Pattern[bytes], most: int = TURN_TOKENS) -> Rounds[str]:
         """Has the model write on, up to and including `end`."""
         backend, instruction = self._backend, INSTRUCTIONS[self._strategy]
         prompt = Prompt(self._opening + self._text, instruction)
@@ -111,7 +107,8 @@ class _Dialogue:
         if room < 1:
             raise _NoAnswer(f"the question is too long for {backend.name}")
         start = len(prompt.text.encode())
-        trace = yield Request(prompt, min(most, room), stop=lambda e: bool(end.search(e, start)))
+        request = Request(prompt, min(most, room), stop=lambda e: bool(end.search(e, start)))
+        (trace,) = yield [request]
         new = trace.text[trace.overlap :]
         ending = end.search(new)
         written = readable(new[: ending.end() if ending else None])
@@ -142,32 +139,5 @@ def solve(
         assert sandbox
         return sandbox.printed(programs, RUN_SECONDS, monitor.checkpoint)
 
-    Turns = Generator[Request, Trace, Solution]
-    unstarted, numbers = deque(enumerate(questions)), count()
-    waiting: deque[tuple[int, Turns, Request]] = deque()
-    running: dict[int, tuple[int, Turns]] = {}
-    ended: deque[tuple[int, Solution]] = deque()
-
-    def advance(index: int, turns: Turns, trace: Trace | None) -> None:
-        try:
-            waiting.append((index, turns, next(turns) if trace is None else turns.send(trace)))
-        except StopIteration as stop:
-            ended.append((index, stop.value))
-
-    def supply() -> tuple[int, Request] | None:
-        # Later turns go first, while their text is still in the cache.
-        while not waiting and unstarted and len(running) < _AT_ONCE:
-            index, question = unstarted.popleft()
-            opening = topic.asking(question, strategy)
-            advance(index, _Dialogue(backend, strategy, opening, run).turns(), None)
-        if not waiting:
-            return None
-        index, turns, request = waiting.popleft()
-        running[number := next(numbers)] = (index, turns)
-        return number, request
-
-    for number, trace in backend.stream(supply, monitor):
-        advance(*running.pop(number), trace)
-        while ended:
-            yield ended.popleft()
-    yield from ended
+    dialogues = (_Dialogue(backend, strategy, topic.asking(e, strategy), run) for e in questions)
+    yield from interleave(backend, monitor, enumerate(e.turns() for e in dialogues), _AT_ONCE)

@@ -83,6 +83,8 @@ def find_question(
 
     def answer(outcome: Outcome) -> Answer:
         given = (results[draft.text] for draft, _ in versions)
+        # Its rows are left out, since they would not move with the result's spans.
+        outcome = replace(outcome, line=None, visited=frozenset())
         return Answer(outcome, max(sum(bool(e and e.key == outcome.key) for e in given), 1))
 
     return Question(witness.call, (answer(witness.own), answer(witness.other)))
