@@ -17,6 +17,7 @@ from falter import operations
 from falter.cli.app import run
 from falter.models import connect
 from falter.report.schema import Report
+from falter.result import skipped
 from tests.models.remote.stand_in import StandIn
 from tests.projects import commit, function, git, notebook, project, write  # noqa: F401
 from tests.servers import MODEL
@@ -158,6 +159,7 @@ def test_what_could_not_be_read_never_passes_in_silence(check, monkeypatch):
     def failing(job, function):
         if function.name == "g":
             raise RecursionError("too deep")
+        yield skipped(function.name, function.span, "Not read.")
 
     write({"a.py": GOOD, "b.py": b"\0"})
     assert (named := check("b.py")).status == 2 and "b.py (binary)" in named.err

@@ -11,6 +11,7 @@ from falter import Falter, Settings, operations
 from falter.errors import Cancelled, FalterError
 from falter.models.connect import BackendHolder
 from falter.project.baseline import Baseline
+from falter.result import skipped
 from tests.project.test_run import Ran, Watching
 from tests.projects import commit, function, git, write
 from tests.servers import MODEL
@@ -88,6 +89,7 @@ def test_an_update_keeps_what_a_failure_an_interrupt_or_a_sparse_checkout_hid(en
     def failing(job, function):
         if function.name == "total":
             raise MemoryError
+        yield skipped(function.name, function.span, "Not read.")
 
     write({"shop.py": MENDED})
     with pytest.raises(Cancelled):

@@ -20,6 +20,11 @@ ACL = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in ENT
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as two users")
 
 
+@pytest.fixture
+def in_project():
+    """These tests have `tmp_path` to themselves."""
+
+
 def fill(path, code=b"return 1"):
     file = SourceFile.read(path)
     file.require_writable()
