@@ -6,6 +6,8 @@ The names in `__all__` are the whole public API. Every submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from falter.version import __version__
+
 if TYPE_CHECKING:
     from falter.api import Falter
     from falter.errors import FalterError
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from falter.settings import Settings
 
 __all__ = ["Falter", "FalterError", "Report", "Settings", "__version__"]
-__version__ = "0.1.0"
 
 _HOMES = {
     "Falter": "api",

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.text import Text
 
-from falter import __version__
 from falter.cli.calibrate import calibrate
 from falter.cli.check import check
 from falter.cli.inspect import inspect
@@ -34,6 +33,7 @@ from falter.operations import generate_file, regenerate_file
 from falter.project.places import split_target
 from falter.settings import refuse, resolve_settings
 from falter.text import printable
+from falter.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(study, name="study")

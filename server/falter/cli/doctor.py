@@ -9,7 +9,6 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from falter import __version__
 from falter.errors import FalterError
 from falter.models.backend import Capabilities, Monitor, Style
 from falter.models.connect import open_backend
@@ -29,6 +28,7 @@ from falter.profiles import SHIPPED, choose_profile, prompt_of, subject_of
 from falter.sandbox.box import why_unavailable
 from falter.sandbox.isolation import isolation_name
 from falter.settings import Settings
+from falter.version import __version__
 from falter_anchors.risk.profile import Subject
 
 _LIBRARIES = ("torch", "transformers", "numba", "tree-sitter", "pygls")

@@ -16,11 +16,11 @@ from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol.language_server import lsp_method
 
-from falter import __version__
 from falter.errors import FalterError
 from falter.lsp.transport import Json, Transport
 from falter.lsp.verbs import VERBS
 from falter.stdio import claim_streams, incoming
+from falter.version import __version__
 
 if TYPE_CHECKING:
     from falter.lsp.commands import Commands

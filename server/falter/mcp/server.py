@@ -13,7 +13,6 @@ from mcp.server.stdio import stdio_server
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from falter import __version__
 from falter.errors import as_users_error
 from falter.mcp.answers import (
     CheckAnswer,
@@ -29,6 +28,7 @@ from falter.report.convert import report_results
 from falter.settings import Settings
 from falter.stdio import claim_streams
 from falter.text import log_line
+from falter.version import __version__
 
 _INSTRUCTIONS = (
     "Falter reads code through a small local model, and points at lines to review. A finding is "

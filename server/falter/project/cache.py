@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter
 
-import falter
 import falter_anchors
 from falter.atomic import write_atomically
 from falter.models.cache import RESULTS_LIMIT, cache_folder, trim
@@ -27,14 +26,14 @@ _Record = TypeVar("_Record")
 @cache
 def falter_digest() -> str:
     """A digest of the parsers' versions, and of Falter's files, which can change at one version."""
-    folders = (Path(each.__path__[0]) for each in (falter, falter_anchors))
+    folders = (Path(__file__).parents[1], Path(falter_anchors.__path__[0]))
     files = [file for folder in folders for file in sorted(folder.rglob("*"))]
     contents = (file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER)
     return digest(*(each.parser_version for each in LANGUAGES), *contents)
 
 
 def to_json(record: object) -> bytes:
-    return _adapter(type(record)).dump_json((record,))
+    return _adapter(cast(Any, type(record))).dump_json((record,))
 
 
 def from_json(data: bytes, kind: type[_Record]) -> _Record:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from falter import __version__
 from falter.project.keys import digest
 from falter.project.source_file import NotebookCell
 from falter.report.schema import FileReport, FindingReport, FixReport, RelatedReport, Report
 from falter.text import split_lines, squeezed, unlinked
+from falter.version import __version__
 from falter_anchors.findings.registry import RULES
 
 _Object = dict[str, Any]
