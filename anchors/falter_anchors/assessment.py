@@ -8,7 +8,7 @@ from falter_anchors.findings.choosing import Candidate, choose, without
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.findings.registry import RULES, collect
-from falter_anchors.findings.rule import Case
+from falter_anchors.findings.rule import RuleContext
 from falter_anchors.positions import Lines, Span
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Step, Trace
@@ -80,7 +80,7 @@ def assess(
 ) -> Assessment:
     """Finds what is to be said of a draft, which must have at least one token."""
     signals, anchors = _measure(draft, reasoning)
-    found = collect(Case(draft, evidence, risk))
+    found = collect(RuleContext(draft, evidence, risk))
     candidates = without(found, lambda each: is_ignored(each, draft.syntax))
     weighed = [each for each in choose(candidates) if not _is_note(each)]
     total = max([risk.function, *(each.risk for each in weighed)])

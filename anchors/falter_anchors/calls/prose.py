@@ -7,7 +7,6 @@ from typing import Any
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import Callee, bind, bind_call, write_arguments
-from falter_anchors.calls.disclaimers import is_disclaimed
 from falter_anchors.calls.doctests import claim
 from falter_anchors.calls.literals import (
     is_literal,
@@ -16,7 +15,14 @@ from falter_anchors.calls.literals import (
     parse_loosely,
     read,
 )
-from falter_anchors.calls.results import ARROW, leading_literal, promised, result, term_ends
+from falter_anchors.calls.results import (
+    ARROW,
+    is_disclaimed,
+    leading_literal,
+    promised,
+    result,
+    term_ends,
+)
 
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u2212\xa0", "\"\"''- ")
 # Before a call, these make it part of something larger, or of a claim that is not made.

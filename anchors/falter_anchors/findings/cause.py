@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.findings.finding import Fix, Sentence
-from falter_anchors.findings.rule import Case
+from falter_anchors.findings.rule import RuleContext
 from falter_anchors.positions import Span
 from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.anchors import head_of
@@ -20,9 +20,9 @@ class Cause:
     fixes: tuple[Fix, ...] = ()
 
 
-def find_cause(case: Case, outcome: Outcome) -> Cause:
+def find_cause(context: RuleContext, outcome: Outcome) -> Cause:
     """The line that raised, even if the user wrote it, or else the likeliest of the new ones."""
-    draft, risk = case.draft, case.risk
+    draft, risk = context.draft, context.risk
     function, lines = draft.function, draft.syntax.lines
     assert function  # only functions are run
     body = Span(function.head.end, function.code_end)

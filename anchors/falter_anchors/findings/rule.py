@@ -44,7 +44,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Case:
+class RuleContext:
     """What a rule's `find` looks at."""
 
     draft: Draft

@@ -8,9 +8,8 @@ from falter_anchors.rewording.lexicon import is_word
 from falter_anchors.rewording.prose import Docstring
 from falter_anchors.rewording.vocabulary import ALIKE_NAMES
 from falter_anchors.syntax.definitions import Definition
-from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.names import Names
-from falter_anchors.syntax.tree import Syntax, span_of
+from falter_anchors.syntax.tree import WORD, Syntax, span_of
 from falter_anchors.trace.draft import Draft
 
 

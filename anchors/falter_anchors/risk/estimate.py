@@ -27,14 +27,12 @@ _SLIGHT = 0.1  # in log-odds
 
 # Every feature that a profile may weigh. Those declared here are computed from the profile, below.
 PROBE = "probe"
-_PROBED = Feature[Any](
-    "trace", "the model's hidden states resemble those of wrong code", uses_states=True
-)
+_PROBED = Feature[Any]("the model's hidden states resemble those of wrong code", uses_states=True)
 FUNCTION: dict[str, Feature[Any]] = {
     **from_trace.OF_FUNCTION,
     PROBE: _PROBED,
     **from_agreement.OF_FUNCTION,
-    "others_probe": Feature("agreement", "other samples look wrong too", uses_states=True),
+    "others_probe": Feature("other samples look wrong too", tier="agreement", uses_states=True),
     **from_execution.OF_FUNCTION,
 }
 LINE: dict[str, Feature[Any]] = {
@@ -46,8 +44,8 @@ LINE: dict[str, Feature[Any]] = {
 _ALSO_READ = ("few_lines", "late", "undefined_name", "raises", "in_failures")
 READ_LINE = from_reading.OF_LINE | {n: LINE[n] for n in (*from_trace.LINE_ANCHORS, *_ALSO_READ)}
 READ_FUNCTION: dict[str, Feature[Any]] = {
-    "oddest_line": Feature("trace", "one line surprised the model"),
-    "odd_lines": Feature("trace", "the code surprised the model"),
+    "oddest_line": Feature("one line surprised the model"),
+    "odd_lines": Feature("the code surprised the model"),
     **{name: FUNCTION[name] for name in ("undefined_name", "unused_parameter", "failed_example")},
     **{name: FUNCTION[name] for name in ("few_examples", "stopped", "crashes", "constant")},
 }

@@ -1,7 +1,7 @@
 """What a feature of the risk is. Each is declared with its computation, in a `from_` module."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from falter_anchors.evidence import TIERS, Tier
@@ -14,11 +14,15 @@ _Measured = TypeVar("_Measured")
 class Feature(Generic[_Measured]):
     """Each is turned so that more means riskier, and may only get a weight of that sign."""
 
-    tier: Tier
     reason: str  # what a high value means, for a hover
     measure: Callable[[_Measured], float] | None = None  # none if it needs the profile
+    tier: Tier = "trace"
     uses_anchors: bool = False  # or the syntax tree, to sort doubts
     uses_states: bool = False
+
+
+def at_tier(tier: Tier, features: dict[str, Feature[_Measured]]) -> dict[str, Feature[_Measured]]:
+    return {name: replace(each, tier=tier) for name, each in features.items()}
 
 
 def values_of(features: Mapping[str, Feature[_Measured]], measured: _Measured) -> Values:

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk.features import Feature, Values, values_of
+from falter_anchors.risk.features import Feature, Values, at_tier, values_of
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
@@ -39,37 +39,33 @@ def _nearest(line: CodeLine, other: Draft) -> float:
     return min((_distance(line.shape, each.shape) for each in code_lines(other)), default=1.0)
 
 
-OF_FUNCTION: dict[str, Feature[_Sampled]] = {
+_OF_FUNCTION: dict[str, Feature[_Sampled]] = {
     "unshared_lines": Feature(
-        "agreement",
         "other samples have other lines",
         lambda f: fmean(
             [not has_line(s, e) for s in f.samples for e in code_lines(f.draft)] or [0]
         ),
     ),
     "distance": Feature(
-        "agreement",
         "other samples are written differently",
         lambda f: fmean(_distance(_words(f.draft), _words(other)) for other in f.samples),
     ),
     "others_entropy": Feature(
-        "agreement",
         "the model was unsure in other samples too",
         lambda f: fmean(math.log1p(sum(token_measures(each).entropy)) for each in f.samples),
     ),
 }
-OF_LINE: dict[str, Feature[_SampledLine]] = {
+_OF_LINE: dict[str, Feature[_SampledLine]] = {
     "unshared": Feature(
-        "agreement",
         "other samples lack this line",
         lambda e: fmean(not has_line(other, e.line) for other in e.samples),
     ),
     "distance": Feature(
-        "agreement",
         "other samples have nothing like this line",
         lambda e: fmean(_nearest(e.line, other) for other in e.samples),
     ),
 }
+OF_FUNCTION, OF_LINE = at_tier("agreement", _OF_FUNCTION), at_tier("agreement", _OF_LINE)
 
 
 def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.evidence import Behaviour, Evidence, Trial, Version, crashes, differ, fails
-from falter_anchors.risk.features import Feature, Values, values_of
+from falter_anchors.risk.features import Feature, Values, at_tier, values_of
 from falter_anchors.risk.from_agreement import has_line
 from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
@@ -68,63 +68,50 @@ def _ochiai(tried: _TriedLine) -> float:
     return bad / math.sqrt(len(tried.bad) * (bad + good)) if bad else 0.0
 
 
-OF_FUNCTION: dict[str, Feature[_Tried]] = {
-    "failed_example": Feature("execution", "an example fails", lambda f: bool(f.own.failed)),
+_OF_FUNCTION: dict[str, Feature[_Tried]] = {
+    "failed_example": Feature("an example fails", lambda f: bool(f.own.failed)),
     "few_examples": Feature(
-        "execution",
-        "few examples vouch for it",
-        lambda f: 1 if f.own.failed else 1 / (1 + f.own.passed),
+        "few examples vouch for it", lambda f: 1 if f.own.failed else 1 / (1 + f.own.passed)
     ),
     "stopped": Feature(
-        "execution",
         "it had to be stopped",
         lambda f: any(each.kind == "stopped" for each in (*f.own.examples, *f.ordinary)),
     ),
     "crashes": Feature(
-        "execution",
         "it crashes on ordinary inputs",
         lambda f: math.sqrt(fmean([crashes(each) for each in f.ordinary] or [0])),
     ),
-    "edge_crashes": Feature(
-        "execution", "it crashes where another version does not", _crashes_alone
-    ),
-    "constant": Feature("execution", "it gives one result for every input", _is_constant),
+    "edge_crashes": Feature("it crashes where another version does not", _crashes_alone),
+    "constant": Feature("it gives one result for every input", _is_constant),
     "others_fail": Feature(
-        "execution",
         "other versions fail the examples",
         lambda f: fmean([bool(each.failed) for each in f.others] or [0]),
     ),
-    "others_differ": Feature("execution", "other versions give other results", _differing),
+    "others_differ": Feature("other versions give other results", _differing),
     "unchecked_others_differ": Feature(
-        "execution",
-        "other versions give other results",
-        lambda f: 0 if f.own.passed else _differing(f),
+        "other versions give other results", lambda f: 0 if f.own.passed else _differing(f)
     ),
     "outvoted": Feature(
-        "execution",
         "other versions agree on another result",
         lambda f: math.sqrt(len(_outvoted(f.own, f.credible)) / max(len(f.own.inputs), 1)),
     ),
 }
-OF_LINE: dict[str, Feature[_TriedLine]] = {
+_OF_LINE: dict[str, Feature[_TriedLine]] = {
     "raises": Feature(
-        "execution",
-        "this line raises",
-        lambda e: e.line.row in {o.line for o in e.bad if crashes(o)},
+        "this line raises", lambda e: e.line.row in {o.line for o in e.bad if crashes(o)}
     ),
-    "in_failures": Feature("execution", "this line runs in the calls that go wrong", _ochiai),
+    "in_failures": Feature("this line runs in the calls that go wrong", _ochiai),
     "better_lacks": Feature(
-        "execution",
         "versions that do better lack this line",
         lambda e: bool(e.better) and not any(has_line(each.draft, e.line) for each in e.better),
     ),
     "branch_differs": Feature(
-        "execution",
         "the near miss here gives other results",
         lambda e: any(step in e.line.steps for step in e.turns),
-        True,
+        uses_anchors=True,
     ),
 }
+OF_FUNCTION, OF_LINE = at_tier("execution", _OF_FUNCTION), at_tier("execution", _OF_LINE)
 
 
 def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Values]]:

@@ -46,35 +46,32 @@ def _oddness(expected: str, *kinds: str) -> Feature[_ReadLine]:
     def strongest(line: _ReadLine) -> float:
         return _most(each.strength for each in line.surprises if each.kind in kinds)
 
-    return Feature("trace", f"the model expected {expected}", strongest, True)
+    return Feature(f"the model expected {expected}", strongest, uses_anchors=True)
 
 
 OF_LINE: dict[str, Feature[_ReadLine]] = {
     **{f"odd_{kind}": _oddness(_EXPECTED[kind], kind) for kind in KINDS},
     "odd_token": _oddness("something else here", *KINDS),
     "odd_logic": Feature(
-        "trace",
         "the model expected other logic",
         lambda e: _most(each.departure for each in e.surprises if each.kind in _LOGIC),
-        True,
+        uses_anchors=True,
     ),
     "rarest_token": Feature(
-        "trace", "the model found this line unlikely", lambda e: min(_most(e.surprisal), _RAREST)
+        "the model found this line unlikely", lambda e: min(_most(e.surprisal), _RAREST)
     ),
     "swap_fits": Feature(
-        "trace",
         "the model's version fits the rest of the code",
         lambda e: _most(surprise.strength + min(gain, 0) for surprise, gain in e.gains),
-        True,
+        uses_anchors=True,
     ),
     "swap_helps": Feature(
-        "trace",
         "the code that follows fits the model's version better",
         lambda e: min(_most(gain for _, gain in e.gains), _MOST_GAIN),
-        True,
+        uses_anchors=True,
     ),
     "swap_repairs": Feature(
-        "execution", "a small change here passes the examples", lambda e: e.is_repaired
+        "a small change here passes the examples", lambda e: e.is_repaired, tier="execution"
     ),
 }
 

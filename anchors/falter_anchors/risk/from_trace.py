@@ -49,7 +49,7 @@ def _entropy(step: Step) -> float:
 
 
 @dataclass(frozen=True)
-class _Stretch(TokenMeasures):
+class _TracedCode(TokenMeasures):
     """The measures of some tokens of a draft, without the doubts that evidence has settled."""
 
     draft: Draft
@@ -60,7 +60,7 @@ class _Stretch(TokenMeasures):
 
 
 @dataclass(frozen=True)
-class _TracedLine(_Stretch):
+class _TracedLine(_TracedCode):
     code: CodeLine
     number: int  # from 1
     among: int  # how many lines the draft has
@@ -68,83 +68,73 @@ class _TracedLine(_Stretch):
 
 def _anchor_feature(kind: str) -> Feature[_TracedLine]:
     reason = f"faults gather at {kind} anchors"
-    return Feature("trace", reason, lambda line: line.code.anchor == kind, True)
+    return Feature(reason, lambda line: line.code.anchor == kind, uses_anchors=True)
 
 
-OF_FUNCTION: dict[str, Feature[_Stretch]] = {
-    "length": Feature("trace", "the function is long", lambda f: math.log(len(f.entropy))),
-    "task_length": Feature(
-        "trace", "the task takes many words", lambda f: math.log1p(_task_words(f.draft))
-    ),
+OF_FUNCTION: dict[str, Feature[_TracedCode]] = {
+    "length": Feature("the function is long", lambda f: math.log(len(f.entropy))),
+    "task_length": Feature("the task takes many words", lambda f: math.log1p(_task_words(f.draft))),
     "highest_entropy": Feature(
-        "trace", "at one point the model had no clear choice", lambda f: max(f.entropy)
+        "at one point the model had no clear choice", lambda f: max(f.entropy)
     ),
     "five_entropies": Feature(
-        "trace",
-        "at several points the model had no clear choice",
-        lambda f: fmean(sorted(f.entropy)[-5:]),
+        "at several points the model had no clear choice", lambda f: fmean(sorted(f.entropy)[-5:])
     ),
-    "mean_entropy": Feature("trace", _UNSURE, lambda f: math.log(fmean(f.entropy) + 0.02)),
-    "total_entropy": Feature("trace", _UNSURE, lambda f: math.log1p(sum(f.entropy))),
+    "mean_entropy": Feature(_UNSURE, lambda f: math.log(fmean(f.entropy) + 0.02)),
+    "total_entropy": Feature(_UNSURE, lambda f: math.log1p(sum(f.entropy))),
     "departure": Feature(
-        "trace", "this is not the model's first choice", lambda f: math.log1p(sum(f.departure))
+        "this is not the model's first choice", lambda f: math.log1p(sum(f.departure))
     ),
     "opening_entropy": Feature(
-        "trace",
         "the model was unsure how to begin",
         lambda f: max((f.entropy[step] for step in opening_steps(f.draft)), default=0.0),
-        True,
+        uses_anchors=True,
     ),
     "rival_doubt": Feature(
-        "trace",
         "the model often nearly wrote something else",
         lambda f: math.log1p(sum(f.doubt)),
-        True,
+        uses_anchors=True,
     ),
     "strongest_doubt": Feature(
-        "trace", "the model nearly wrote something else", lambda f: max(f.doubt), True
+        "the model nearly wrote something else", lambda f: max(f.doubt), uses_anchors=True
     ),
     "branch_doubt": Feature(
-        "trace", "the model wavered over a condition", lambda f: f.doubt_at("branch"), True
+        "the model wavered over a condition", lambda f: f.doubt_at("branch"), uses_anchors=True
     ),
     "loop_doubt": Feature(
-        "trace", "the model wavered over a loop", lambda f: f.doubt_at("loop"), True
+        "the model wavered over a loop", lambda f: f.doubt_at("loop"), uses_anchors=True
     ),
     "return_doubt": Feature(
-        "trace", "the model wavered over the result", lambda f: f.doubt_at("return"), True
+        "the model wavered over the result", lambda f: f.doubt_at("return"), uses_anchors=True
     ),
     "binding_doubt": Feature(
-        "trace", "the model wavered over a value", lambda f: f.doubt_at("binding"), True
+        "the model wavered over a value", lambda f: f.doubt_at("binding"), uses_anchors=True
     ),
-    "undefined_name": Feature(
-        "trace", "a name is defined nowhere", lambda f: bool(f.draft.undefined)
-    ),
+    "undefined_name": Feature("a name is defined nowhere", lambda f: bool(f.draft.undefined)),
     "unused_parameter": Feature(
-        "trace", "a parameter is never used", lambda f: _has_unused_parameter(f.draft)
+        "a parameter is never used", lambda f: _has_unused_parameter(f.draft)
     ),
 }
 OF_LINE: dict[str, Feature[_TracedLine]] = {
-    "length": Feature("trace", "the line is long", lambda e: math.log(len(e.code.shape))),
-    "few_lines": Feature("trace", "the function has few other lines", lambda e: -math.log(e.among)),
-    "late": Feature("trace", "it comes late in the function", lambda e: e.number / e.among),
+    "length": Feature("the line is long", lambda e: math.log(len(e.code.shape))),
+    "few_lines": Feature("the function has few other lines", lambda e: -math.log(e.among)),
+    "late": Feature("it comes late in the function", lambda e: e.number / e.among),
     "highest_entropy": Feature(
-        "trace", "the model had no clear choice here", lambda e: max(e.entropy, default=0)
+        "the model had no clear choice here", lambda e: max(e.entropy, default=0)
     ),
     "surprisal": Feature(
-        "trace", "the model was unsure of this line", lambda e: math.log1p(sum(e.surprisal))
+        "the model was unsure of this line", lambda e: math.log1p(sum(e.surprisal))
     ),
     "departure": Feature(
-        "trace", "the model expected something else here", lambda e: math.log1p(sum(e.departure))
+        "the model expected something else here", lambda e: math.log1p(sum(e.departure))
     ),
     "strongest_doubt": Feature(
-        "trace",
         "the model nearly wrote something else here",
         lambda e: max(e.doubt, default=0),
-        True,
+        uses_anchors=True,
     ),
     **{kind: _anchor_feature(kind) for kind in LINE_ANCHORS},
     "undefined_name": Feature(
-        "trace",
         "a name is defined nowhere",
         lambda e: any(e.code.span.covers(span_of(name)) for name in e.draft.undefined),
     ),
@@ -161,7 +151,7 @@ def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Value
         own = slice(max(line.steps.start, after_opening), line.steps.stop)
         tokens = entropy[own], surprisal[own], departure[own], doubt[own]
         lines.append(values_of(OF_LINE, _TracedLine(*tokens, draft, line, number, len(code))))
-    return values_of(OF_FUNCTION, _Stretch(entropy, surprisal, departure, doubt, draft)), lines
+    return values_of(OF_FUNCTION, _TracedCode(entropy, surprisal, departure, doubt, draft)), lines
 
 
 def _task_words(draft: Draft) -> int:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.definitions import Definition, find_definitions
-from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.task import Task
-from falter_anchors.syntax.tree import Syntax, span_of
+from falter_anchors.syntax.tree import WORD, Syntax, span_of
 
 # In a file up to this size, the text before a task is shown as it stands.
 SHORT_FILE_BYTES = 2400

@@ -10,6 +10,7 @@ from tree_sitter import Node, QueryCursor
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.language import Language, load_query
 
+WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 _bytes_of = attrgetter("byte_range")
 

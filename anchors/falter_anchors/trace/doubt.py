@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from falter_anchors.positions import Span, shared_start
-from falter_anchors.syntax.injections import WORD
-from falter_anchors.syntax.tree import span_of
+from falter_anchors.syntax.tree import WORD, span_of
 from falter_anchors.trace import Choice
 from falter_anchors.trace.draft import Draft, Token
 

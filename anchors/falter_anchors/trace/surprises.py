@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from falter_anchors.syntax.injections import WORD
+from falter_anchors.syntax.tree import WORD
 from falter_anchors.trace import Choice
 from falter_anchors.trace.doubt import parting_point, rivals
 from falter_anchors.trace.draft import Draft, Token, once_per_draft

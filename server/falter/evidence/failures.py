@@ -9,7 +9,7 @@ from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import parse_expression
 from falter_anchors.evidence import fails
 from falter_anchors.findings.ignoring import is_ignored
-from falter_anchors.findings.rule import Case
+from falter_anchors.findings.rule import RuleContext
 from falter_anchors.findings.rules import undefined_name
 from falter_anchors.trace.draft import Draft, given_draft
 from falter_anchors.trace.mutations import Mutation
@@ -89,5 +89,5 @@ def _bare(code: bytes) -> bytes:
 
 def is_sound(draft: Draft) -> bool:
     """Whether the draft is whole, and each of its names is defined or silenced."""
-    undefined = undefined_name.find(Case(draft))
+    undefined = undefined_name.find(RuleContext(draft))
     return draft.is_whole and all(is_ignored(each, draft.syntax) for each in undefined)

@@ -13,10 +13,9 @@ from typing import NamedTuple
 from falter.project.skipping import LARGEST_FILE, TOO_LARGE, too_deep
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
-from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.syntax.tree import Syntax, span_of
+from falter_anchors.syntax.tree import WORD, Syntax, span_of
 
 Heads = tuple[bytes, ...]  # of the classes that are open at some place, outermost first
 _SHORTEST = 400  # bytes; each part has a cost of its own

@@ -5,7 +5,7 @@ from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.evidence import Behaviour, Evidence, Trial, Witness
 from falter_anchors.findings.registry import find_at
 from falter_anchors.findings.rewording_effect import RewordingEffect
-from falter_anchors.findings.rule import Case
+from falter_anchors.findings.rule import RuleContext
 from falter_anchors.positions import Edit, Span
 from falter_anchors.rewording.changes import Perturbation, WordChange
 from falter_anchors.rewording.deformations import deform_code
@@ -52,5 +52,5 @@ def reworded(witness=None, is_settled=False, is_alike=True):
     change = Perturbation("synonym", (WordChange("Doc", "Text", (Edit(word, b"Text"),)),))
     deformation = deform_code(clean, other)
     effect = RewordingEffect(change, deformation, clean, clean, is_alike, witness, is_settled)
-    (finding,) = find_at("rewording", Case(clean, effect=effect))
+    (finding,) = find_at("rewording", RuleContext(clean, effect=effect))
     return finding.span.of(clean.source).decode(), finding

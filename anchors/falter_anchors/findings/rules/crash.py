@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from falter_anchors.findings.cause import find_cause
 from falter_anchors.findings.finding import Finding, counted_most, quote, result
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule(
     "crash",
@@ -16,15 +16,15 @@ RULE = Rule(
 )
 
 
-def find(case: Case) -> Iterator[Finding]:
-    risk, trial = case.risk, case.evidence.trial
-    if not (case.draft.is_whole and trial and (crash := trial.crash)):
+def find(context: RuleContext) -> Iterator[Finding]:
+    risk, trial = context.risk, context.evidence.trial
+    if not (context.draft.is_whole and trial and (crash := trial.crash)):
         return
     is_stopped = crash.own.kind == "stopped"
     # The input was made up, so one exception proves little unless other evidence agrees.
     if not (risk.warns or is_stopped):
         return
-    cause = find_cause(case, crash.own)
+    cause = find_cause(context, crash.own)
     yield Finding(
         code=RULE.code,
         severity=RULE.severity if risk.warns else "information",

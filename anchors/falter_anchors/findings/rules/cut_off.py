@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule("cut-off", "error", stage="fact", order=20, voided_by="code")
 _REASONS = {
@@ -12,8 +12,8 @@ _REASONS = {
 }
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft = case.draft
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft = context.draft
     if draft.ending == "complete":
         return
     line = draft.syntax.lines.around(draft.span.end)._replace(end=draft.span.end)

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule("deformed-anchor", "information", stage="rewording", order=20, voided_by="function")
 
 
-def find(case: Case) -> Iterator[Finding]:
-    effect = case.effect
+def find(context: RuleContext) -> Iterator[Finding]:
+    effect = context.effect
     if effect is None or effect.witness:
         return
     yield Finding(
         code=RULE.code,
         severity=RULE.severity,
         span=effect.span,
-        risk=case.risk.function,
+        risk=context.risk.function,
         title="The code hinges on the wording",
         reason=(*effect.opening, "."),
         anchor=effect.anchor,

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule("fragile-wording", "warning", stage="rewording", order=10, voided_by="function")
 
 
-def find(case: Case) -> Iterator[Finding]:
-    effect = case.effect
+def find(context: RuleContext) -> Iterator[Finding]:
+    effect = context.effect
     if not (effect and (witness := effect.witness) and witness.other):
         return
     own, other = witness.own, witness.other
@@ -22,7 +22,7 @@ def find(case: Case) -> Iterator[Finding]:
         code=RULE.code,
         severity="information" if effect.is_settled else "warning",
         span=effect.span,
-        risk=case.risk.function,
+        risk=context.risk.function,
         title="The behaviour hinges on the wording",
         reason=(*effect.opening, ", and ", call, " ", *result(other), *instead, "."),
         anchor=effect.anchor,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from falter_anchors.evidence import Version
 from falter_anchors.findings.finding import Finding, Quoted, Sentence, may_be_wrong, quote, result
 from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 from falter_anchors.trace.doubt import (
     doubt_on,
@@ -19,8 +19,8 @@ RULE = Rule("instability-spike", "warning", stage="doubt", order=10, voided_by="
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft, evidence, line = case.draft, case.evidence, case.line
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft, evidence, line = context.draft, context.evidence, context.line
     if evidence.reading or line is None or (doubt := doubt_on(draft, line.line.row)) is None:
         return
     branch = evidence.branches.get(doubt)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from falter_anchors.findings.cause import clause_of
 from falter_anchors.findings.finding import Finding, may_be_wrong
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.doubt import doubt_on
 
 RULE = Rule("risky-line", "warning", stage="doubt", order=30, voided_by="span")
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft, line = case.draft, case.line
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft, line = context.draft, context.line
     # A line whose spike was withdrawn has been answered for.
-    if line is None or (not case.evidence.reading and doubt_on(draft, line.line.row)):
+    if line is None or (not context.evidence.reading and doubt_on(draft, line.line.row)):
         return
     why = f": {line.reasons[0]}" if line.reasons else ""
     yield Finding(

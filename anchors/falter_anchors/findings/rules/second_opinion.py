@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from falter_anchors.evidence import Opinion
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.positions import Span
 
 RULE = Rule(
@@ -17,8 +17,8 @@ RULE = Rule(
 )
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft, opinions = case.draft, case.evidence.opinions
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft, opinions = context.draft, context.evidence.opinions
     differing = [each for each in opinions if each.agrees is False]
     if not differing or draft.function is None:
         return
@@ -38,7 +38,7 @@ def find(case: Case) -> Iterator[Finding]:
         code=RULE.code,
         severity=RULE.severity,
         span=span,
-        risk=case.risk.function,
+        risk=context.risk.function,
         title="A second opinion differs",
         reason=_contrast(first),
         anchor=anchor,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding, quote
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.positions import Span
 from falter_anchors.syntax.errors import ParseError
 from falter_anchors.syntax.language import Language
@@ -11,8 +11,8 @@ from falter_anchors.syntax.language import Language
 RULE = Rule("syntax-error", "error", stage="fact", order=10, voided_by="code")
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft = case.draft
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft = context.draft
     # Code that was cut off has its own finding, which names the cause.
     if draft.error is None or draft.ending != "complete":
         return

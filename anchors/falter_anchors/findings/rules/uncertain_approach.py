@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding, Quoted, Sentence, quote
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
 from falter_anchors.trace.draft import Draft
 
@@ -11,9 +11,9 @@ RULE = Rule("uncertain-approach", "warning", stage="doubt", order=40, voided_by=
 _MIN_RIVAL_SHARE = 0.5
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft = case.draft
-    if case.line or draft.function is None:
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft = context.draft
+    if context.line or draft.function is None:
         return
     weighed = _beginnings(draft)
     why = "The model was unsure how to begin" if weighed else "No single line stands out"
@@ -21,7 +21,7 @@ def find(case: Case) -> Iterator[Finding]:
         code=RULE.code,
         severity=RULE.severity,
         span=draft.function.name_span,
-        risk=case.risk.function,
+        risk=context.risk.function,
         title="The whole approach may be wrong",
         reason=(f"{why}. A more exact {draft.task.language.doc_word} helps.",),
         anchor="signature",

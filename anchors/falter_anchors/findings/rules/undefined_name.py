@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.finding import Finding, quote
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.syntax.tree import span_of
 
 RULE = Rule("undefined-name", "warning", stage="fact", order=30, voided_by="span")
 RISK = 0.95  # the line may never run, or the name may be injected
 
 
-def find(case: Case) -> Iterator[Finding]:
-    draft = case.draft
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft = context.draft
     first_uses = {}
     for name in reversed(draft.undefined):
         first_uses[draft.syntax.text(name)] = span_of(name)

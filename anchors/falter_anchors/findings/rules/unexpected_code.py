@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from falter_anchors.findings.cause import clause_of
 from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong
 from falter_anchors.findings.near_miss import near_miss, show_swap
-from falter_anchors.findings.rule import Case, Rule
+from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.risk.from_reading import open_surprises
-from falter_anchors.syntax.injections import WORD
+from falter_anchors.syntax.tree import WORD
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
@@ -17,10 +17,10 @@ RULE = Rule("unexpected-code", "warning", stage="doubt", order=20, voided_by="sp
 _WORTH_SAYING = 0.7  # nats: twice as likely
 
 
-def find(case: Case) -> Iterator[Finding]:
-    if case.evidence.reading is None or case.line is None:
+def find(context: RuleContext) -> Iterator[Finding]:
+    if context.evidence.reading is None or context.line is None:
         return
-    draft, swaps, line = case.draft, case.evidence.reading.swaps, case.line
+    draft, swaps, line = context.draft, context.evidence.reading.swaps, context.line
     surprises = [each for each in open_surprises(draft, swaps) if each.row == line.line.row]
     if not surprises:
         return

@@ -10,10 +10,9 @@ from falter.errors import FalterError
 from falter.targets import function_at
 from falter_anchors.positions import Edit, Span, apply_edits, encode, readable
 from falter_anchors.syntax.definitions import Definition
-from falter_anchors.syntax.injections import WORD
 from falter_anchors.syntax.mistakes import first_error
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.syntax.tree import Syntax
+from falter_anchors.syntax.tree import WORD, Syntax
 from falter_anchors.trace.draft import Draft
 
 Renaming = Callable[[bytes], bytes]

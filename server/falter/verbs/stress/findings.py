@@ -13,7 +13,7 @@ from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, resul
 from falter_anchors.findings.ignoring import is_ignored, may_ignore
 from falter_anchors.findings.registry import find_at
 from falter_anchors.findings.rewording_effect import RewordingEffect
-from falter_anchors.findings.rule import Case
+from falter_anchors.findings.rule import RuleContext
 from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.answers import add_doctest, doctest_of
 from falter_anchors.risk.estimate import Risk
@@ -42,7 +42,7 @@ def _finding(cause: Variant, shown: Draft, is_alike: bool, settled: bool, risk: 
     effect = RewordingEffect(
         cause.perturbation, cause.deformation, *drafts, is_alike, cause.witness, settled
     )
-    return next(find_at("rewording", Case(shown, risk=Risk(risk, False, ()), effect=effect)))
+    return next(find_at("rewording", RuleContext(shown, risk=Risk(risk, False, ()), effect=effect)))
 
 
 def _is_models(cause: Variant, shown: Draft) -> bool:
