@@ -1,10 +1,12 @@
 import ast
+import json
 
 import pytest
 
+from falter.calibration.corpus.archive import pack_traces
 from falter.calibration.reading.faults import planted
 from falter.calibration.reading.fitting import fit_reading, rows_of
-from falter.calibration.reading.readings import PrefixReuse, read_specimens
+from falter.calibration.reading.readings import PrefixReuse, _unpack, read_specimens
 from falter.calibration.reading.sources import Specimen
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
@@ -76,3 +78,10 @@ def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
     page = describe_faults(assessor, reads)
     assert "| Falter | 4/4 = " in page and "| A random line | 50.0% " in page
     assert "| 4 | 16 | " in describe_mature(assessor, reads)
+
+
+def test_a_stored_swap_with_a_span_and_a_text_of_its_own_is_read():
+    swap = {"span": [4, 7], "text": "ICU=", "row": 1, "surprise": None}
+    record = {"version": 1, "tiers": {0: [{"reading": {"swaps": [swap]}, "trial": None}]}}
+    stored, _ = _unpack(json.dumps(record).encode() + b"\n" + pack_traces({}))
+    assert stored.tiers[0][0].reading.swaps[0].edit == ((4, 7), b" %")

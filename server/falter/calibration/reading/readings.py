@@ -1,10 +1,11 @@
 """Has a model read each version of each specimen, just as `check` does, and keeps the evidence."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 import xxhash
 from pydantic import BaseModel, ConfigDict
@@ -131,7 +132,14 @@ def _pack(readings: _Readings) -> bytes:
 
 def _unpack(data: bytes) -> _Readings:
     record, _, traces = data.partition(b"\n")
-    return _StoredTiers.model_validate_json(record), unpack_traces(traces)
+    current = json.dumps(json.loads(record, object_hook=_with_edit))
+    return _StoredTiers.model_validate_json(current), unpack_traces(traces)
+
+
+def _with_edit(fields: dict[str, Any]) -> dict[str, Any]:
+    """Gives a stored swap its `edit`, if it has the span and the text as two fields."""
+    is_flat_swap = {"span", "text", "surprise"} <= fields.keys()
+    return fields | {"edit": [fields["span"], fields["text"]]} if is_flat_swap else fields
 
 
 def read_specimens(
