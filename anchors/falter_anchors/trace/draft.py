@@ -32,7 +32,8 @@ from falter_anchors.syntax.tree import Roles, Syntax
 from falter_anchors.trace import Step, Trace
 from falter_anchors.trace.signals import Signal, measure
 
-_Options, _Value = ParamSpec("_Options"), TypeVar("_Value")
+_Options = ParamSpec("_Options")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
