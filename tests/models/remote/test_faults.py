@@ -1,12 +1,15 @@
 """A server that misbehaves gives an error with a remedy, and never a trace."""
 
 import math
+import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor, Prompt, Request
-from falter.models.remote import connect, detect
+from falter.models.remote import connect, connection, detect
 from falter.settings import Settings
 from falter.studies.speed.llama_server import free_port
 from tests.models.remote.stand_in import DROP, STALL, Reply, complaint, encode
@@ -246,3 +249,18 @@ def test_a_web_page_is_no_model_server(stand_in):
     server.routes = dict.fromkeys(["/props", "/api/tags", "/v1/models"], Reply(200, b"<html>"))
     with pytest.raises(FalterError, match="Something answers"):
         detect(server.url, 30)
+
+
+def test_a_stream_takes_requests_that_follow_from_answers_however_slow_the_caller(
+    backend, monkeypatch
+):
+    late, clock = [], time.monotonic
+    monkeypatch.setattr(connection, "time", SimpleNamespace(monotonic=lambda: clock() + sum(late)))
+    [whole] = backend.generate([REQUEST], Monitor())
+    waiting, found = [(7, replace(REQUEST, stop=lambda written: True)), (8, REQUEST)], []
+    for number, trace in backend.stream(lambda: waiting.pop(0) if waiting else None, Monitor()):
+        found.append((number, len(trace.steps)))
+        late.append(10_000)  # seconds that the caller takes over the answer
+        if found[-1] == (7, 1):
+            waiting.append((7, REQUEST))
+    assert sorted(found) == [(7, 1), (7, len(whole.steps)), (8, len(whole.steps))]

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from falter.settings import Settings
-from falter.verbs.inspect.asking import make_question
+from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord
 from falter.verbs.inspect.value import answer_in_words
@@ -23,7 +22,7 @@ def layers(text):
 
 
 def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
-    question = make_question(Settings(), parse(b"x = 7"), 0, None, lambda: None)
+    question = guess_question(parse(b"x = 7"), 0, 0)
     record = ProbeRecord(
         model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
     )
