@@ -216,7 +216,7 @@ def test_answers_go_into_the_users_text_and_the_models_code_does_not(tmp_path):
     assert file.text.split("\n")[last.findings[0].line - 1] == "    for x in xs:"
     question = last.stress.question
     assert [each.text for each in last.findings[0].fixes] == [
-        each.doctest.edit.text for each in question.answers
+        each.doctest.text for each in question.answers
     ]
     doctest = f'.\n\n    >>> {question.call}\n    {question.answers[1].result}\n    """\n'
     assert with_answers(result, {2: 1}).decode() == source.removesuffix('."""\n') + doctest
