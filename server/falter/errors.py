@@ -23,6 +23,10 @@ class Unreadable(FalterError):
         self.reason = reason or message  # a few words without the path, for a list of files
 
 
+class NoResult(FalterError):
+    """A verb has nothing to give for one function, and may go on with the others."""
+
+
 class Cancelled(Exception):
     """The user stopped the job."""
 

@@ -1,7 +1,7 @@
 """Each verb on a project's files, as the command line, the API and MCP ask for it.
 
 A function here chooses what to work on, which refuses bad input before the model is loaded, and
-hands the verb to the project's loop.
+hands the verb to the project's loop. Verbs are imported late, since a cached check needs none.
 """
 
 import os
@@ -10,35 +10,31 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from falter import targets
-from falter.errors import FalterError
+from falter.errors import FalterError, NoResult
 from falter.evidence.job import Job
-from falter.evidence.prompts import TaskTooLong
-from falter.evidence.writer import NothingWritten
-from falter.inspection import Inspection
 from falter.project.check import ProjectCheck
 from falter.project.places import parse_place
 from falter.project.project import Project
 from falter.project.results import FileResult
 from falter.project.source_file import SourceFile
 from falter.result import Result, final, skipped
-from falter.verbs.check import check
-from falter.verbs.generate import generate
-from falter.verbs.regenerate import regenerate, with_choice
-from falter.verbs.stress import VARIANTS, require_function, stress, stressable
-from falter.verbs.stress.findings import with_doctests
 from falter_anchors.positions import apply_edits
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.task import Task, body_task
+
+if TYPE_CHECKING:
+    from falter.inspection import Inspection
 
 
 def check_paths(
     project: Project, paths: Sequence[str | os.PathLike[str]], diff: str | None = None
 ) -> ProjectCheck:
     """Reads files and folders. A path may end in :LINE, :FIRST-LAST or :NAME."""
-    return ProjectCheck(project, check, [*map(parse_place, paths or ["."])], diff)
+    return ProjectCheck(project, _read, [*map(parse_place, paths or ["."])], diff)
 
 
 def generate_file(
@@ -73,6 +69,7 @@ def regenerate_file(
     choice: int | None = None,
 ) -> FileResult:
     """Takes candidate number `choice`, or else the first that is better or follows the hint."""
+    from falter.verbs.regenerate import regenerate, with_choice
 
     def chosen(job: Job, task: Task) -> Iterator[Result]:
         for result in regenerate(job, task, hint):
@@ -83,10 +80,16 @@ def regenerate_file(
 
 
 def stress_file(
-    project: Project, path: Path, line: int | None, count: int = VARIANTS, will_write: bool = False
+    project: Project,
+    path: Path,
+    line: int | None,
+    count: int | None = None,
+    will_write: bool = False,
 ) -> FileResult:
     """Stresses the function at `line`, or else all of them, from the top down."""
-    file, verb = project.open(path, will_write), partial(stress, count=count)
+    from falter.verbs.stress import VARIANTS, require_function, stress, stressable
+
+    file, verb = project.open(path, will_write), partial(stress, count=count or VARIANTS)
     if line is not None:
         return project.run(file, [require_function(file.syntax, file.offset_of(line))], verb)
     if not (functions := stressable(file.syntax)):
@@ -96,6 +99,9 @@ def stress_file(
 
 def with_answers(stressed: FileResult, answers: Mapping[int, int]) -> bytes:
     """The user's own text, with a doctest for each function's number and answer's number."""
+    from falter.verbs.stress import require_function
+    from falter.verbs.stress.findings import with_doctests
+
     syntax, edits, grown = stressed.file.syntax, [], 0
     for number, each in enumerate(stressed.results):
         if number in answers and each.stress and each.stress.question:
@@ -109,8 +115,10 @@ def with_answers(stressed: FileResult, answers: Mapping[int, int]) -> bytes:
 
 def trace_file(
     project: Project, path: Path, line: int | None, stresses: bool, inspected: Sequence[int] = ()
-) -> tuple[FileResult, list[Inspection]]:
+) -> tuple[FileResult, list["Inspection"]]:
     """Writes or reads the function at `line`, or else each, and inspects the values at lines."""
+    from falter.verbs.stress import stressable
+
     file = project.open(path)
     functions = stressable(file.syntax) if stresses else targets.outer_functions(file.syntax)
     chosen: Sequence[Definition | Task | Result]
@@ -129,9 +137,9 @@ def trace_file(
 
 def inspect_file(
     project: Project, path: Path, line: int, rewordings: Sequence[tuple[str, str]] = ()
-) -> tuple[FileResult, Inspection]:
+) -> tuple[FileResult, "Inspection"]:
     """Inspects the value at `line`; or, with old and new words, the flip of the function there."""
-    from falter.models.local.inspector import require_local  # these imports are slow
+    from falter.models.local.inspector import require_local
     from falter.verbs.inspect import runs
     from falter.verbs.inspect.flip import explain_flip
 
@@ -153,7 +161,7 @@ def inspect_file(
     return FileResult(file, file.source, results, inspection.model), inspection
 
 
-def _inspect_values(project: Project, file: SourceFile, lines: Sequence[int]) -> list[Inspection]:
+def _inspect_values(project: Project, file: SourceFile, lines: Sequence[int]) -> list["Inspection"]:
     from falter.models.local.inspector import require_local
     from falter.verbs.inspect.site import find_site
     from falter.verbs.inspect.value import inspect_value
@@ -172,7 +180,15 @@ def _unless_left(file: SourceFile, functions: Iterable[Definition]) -> list[Defi
     return [skipped(e.name, e.code_span, why) if why else e for e, why in reasons.items()]
 
 
+def _read(job: Job, function: Definition) -> Iterator[Result]:
+    from falter.verbs.check import check
+
+    return check(job, function)
+
+
 def _write(job: Job, target: Definition | Task, hint: str = "") -> Iterator[Result]:
+    from falter.verbs.generate import generate
+
     return generate(
         job, target if isinstance(target, Task) else body_task(job.syntax, target), hint
     )
@@ -180,13 +196,15 @@ def _write(job: Job, target: Definition | Task, hint: str = "") -> Iterator[Resu
 
 def _trace(job: Job, target: Definition | Task, stresses: bool) -> Iterator[Result]:
     """Stresses the target if that is wanted and can be done, and else writes or reads it."""
+    from falter.verbs.stress import stress
+
     why_not = ""
     if stresses and isinstance(target, Task):
         why_not = "Only a docstring is reworded."
     elif stresses and isinstance(target, Definition):
         try:
             stressed = final(stress(job, target))
-        except (NothingWritten, TaskTooLong) as error:
+        except NoResult as error:
             why_not = str(error)
         else:
             if not (why_not := stressed.skipped):
@@ -195,5 +213,5 @@ def _trace(job: Job, target: Definition | Task, stresses: bool) -> Iterator[Resu
     if isinstance(target, Task) or target.is_stub:
         results = _write(job, target)
     else:
-        results = check(job, target)
+        results = _read(job, target)
     yield replace(final(results), not_stressed=why_not)

@@ -13,7 +13,6 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from falter import operations
 from falter.cli.app import run
 from falter.models import connect
 from falter.report.schema import Report
@@ -131,7 +130,7 @@ def test_an_unchanged_project_needs_neither_the_model_nor_its_libraries(check):
     done = subprocess.run(command, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 1 and "(1 from the cache)" in done.stdout and "typer" in imported
-    assert not imported & {"torch", "numba", "transformers", "scipy"}
+    assert not imported & {"torch", "numba", "transformers", "scipy", "falter.verbs"}
     write({"pyproject.toml": ""})
     assert "from the cache" not in check().out
 
@@ -163,7 +162,7 @@ def test_what_could_not_be_read_never_passes_in_silence(check, monkeypatch):
 
     write({"a.py": GOOD, "b.py": b"\0"})
     assert (named := check("b.py")).status == 2 and "b.py (binary)" in named.err
-    monkeypatch.setattr(operations, "check", failing)
+    monkeypatch.setattr("falter.verbs.check.check", failing)
     done = check("--format", "github", "--fail-on", "never")
     assert done.status == 2 and "incomplete" in done.err
     assert re.findall(r"^::notice .*file=(\w+)", done.out, re.MULTILINE) == ["a", "b"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from falter import Falter, Settings, operations
+from falter import Falter, Settings
 from falter.errors import Cancelled, FalterError
 from falter.models.connect import BackendHolder
 from falter.project.baseline import Baseline
@@ -94,7 +94,7 @@ def test_an_update_keeps_what_a_failure_an_interrupt_or_a_sparse_checkout_hid(en
     write({"shop.py": MENDED})
     with pytest.raises(Cancelled):
         update(engine, monitor=Stopping())
-    monkeypatch.setattr(operations, "check", failing)
+    monkeypatch.setattr("falter.verbs.check.check", failing)
     assert update(engine).summary.failures == 1
     git("update-index", "--skip-worktree", "shop.py")
     Path("shop.py").unlink()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from falter import operations
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
@@ -18,6 +17,7 @@ from falter.project.cache import falter_digest
 from falter.project.keys import reading_key
 from falter.report.convert import report_checked
 from falter.settings import Settings
+from falter.verbs.check import check
 from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.trace import Trace
 from tests.projects import function, project_with, write
@@ -148,9 +148,8 @@ def test_one_failing_function_is_skipped_but_a_failing_model_ends_the_run(engine
         return check(job, function)
 
     write({"a.py": F + G, "bad.json": "{"})
-    check = operations.check
     with monkeypatch.context() as patch:
-        patch.setattr(operations, "check", failing)
+        patch.setattr("falter.verbs.check.check", failing)
         ran = Ran(engine)
     assert ran.found == [("g", 4)] and "RecursionError" in ran.functions[0].skipped
     assert ran.summary.failures == 1

@@ -16,7 +16,6 @@ from falter.report.convert import report_results
 from falter.report.schema import QuestionReport
 from falter.report.stress import print_stress
 from falter.text import printable
-from falter.verbs.stress import VARIANTS
 
 _NEITHER = "n"
 
@@ -25,7 +24,7 @@ _NEITHER = "n"
 def stress(
     flags: dict[str, Any],
     target: Annotated[str, typer.Argument(metavar="FILE[:LINE]")],
-    variants: Annotated[int, typer.Option(min=1, max=64, help="How many rewordings.")] = VARIANTS,
+    variants: Annotated[int, typer.Option(min=1, max=64, help="How many rewordings.")] = 8,
     write: Annotated[
         bool, typer.Option("--write", help="Add your answers to the file, as doctests.")
     ] = False,

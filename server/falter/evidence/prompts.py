@@ -6,7 +6,7 @@ Profiles are fitted for one wording. With any change of it, raise `profiles.PROM
 import re
 from dataclasses import dataclass, replace
 
-from falter.errors import FalterError
+from falter.errors import NoResult
 from falter.evidence.job import Job
 from falter.models.backend import Prompt, Request, Style
 from falter_anchors.positions import readable
@@ -18,7 +18,7 @@ _FEWEST_NEW_TOKENS = 32
 _PLAN = "Plan:\n1."
 
 
-class TaskTooLong(FalterError):
+class TaskTooLong(NoResult):
     """The task alone does not fit the model's context."""
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from falter.errors import FalterError
+from falter.errors import NoResult
 from falter.evidence.failures import find_edit, passes_all
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, TaskTooLong
@@ -30,7 +30,7 @@ _WORTH_FINISHING = 1.5  # a surprise's strength
 _MOST_EDITS = 120
 
 
-class CannotRead(FalterError):
+class CannotRead(NoResult):
     """The backend gives no probabilities for given text."""
 
 

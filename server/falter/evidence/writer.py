@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from falter.errors import FalterError
+from falter.errors import NoResult
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, make_prompter
 from falter.models.backend import Monitor, Request, Run, Stage
@@ -18,7 +18,7 @@ LINE_TOKENS = 24
 _RETRIES = 4
 
 
-class NothingWritten(FalterError):
+class NothingWritten(NoResult):
     """The model gave no code, though the task was sound."""
 
 

@@ -27,8 +27,9 @@ _Record = TypeVar("_Record")
 def falter_digest() -> str:
     """A digest of the parsers' versions, and of Falter's files, which can change at one version."""
     folders = (Path(__file__).parents[1], Path(falter_anchors.__path__[0]))
-    files = [file for folder in folders for file in sorted(folder.rglob("*"))]
-    contents = (file.read_bytes() for file in files if file.suffix in _PART_OF_FALTER)
+    walked = sorted(each for folder in folders for each in os.walk(folder))
+    files = ((parent, name) for parent, _, names in walked for name in sorted(names))
+    contents = (Path(*each).read_bytes() for each in files if each[1].endswith(_PART_OF_FALTER))
     return digest(*(each.parser_version for each in LANGUAGES), *contents)
 
 

@@ -10,11 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from falter import targets
-from falter.errors import Cancelled, FalterError
+from falter.errors import Cancelled, FalterError, NoResult
 from falter.evidence.job import Job
-from falter.evidence.prompts import TaskTooLong
-from falter.evidence.reader import CannotRead
-from falter.evidence.writer import NothingWritten
 from falter.models.backend import Backend, Monitor
 from falter.models.connect import BackendHolder
 from falter.project.baseline import Baseline, choose_baseline
@@ -151,7 +148,7 @@ class Project:
         failures = []
 
         def explain(job: Job, error: Exception) -> str:
-            if not isinstance(error, NothingWritten | TaskTooLong | CannotRead):
+            if not isinstance(error, NoResult):
                 raise error
             failures.append(error)
             return str(error)
