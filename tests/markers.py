@@ -15,10 +15,19 @@ FIXTURES = {
     "model": {"engine", "exact_engine", "gguf_file", "lasting_editor"},
     "slow": {"opened"},
 }
-# Files and folders whose tests get the model, or take their time, in some other way.
+# Files and folders in which tests get the model, or take their time, in some other way.
 PLACES = {
-    "model": [],
-    "slow": [],
+    "model": [
+        *("cli/test_commands.py", "cli/test_install.py", "cli/test_report.py"),
+        *("lsp/test_evidence.py", "lsp/test_neovim.py", "lsp/test_protocol.py"),
+        *("lsp/test_transport.py", "project/test_run.py", "verbs/test_files.py"),
+        *("studies/test_commands.py", "studies/test_strategies.py", "studies/test_studies.py"),
+        *("models", "verbs/inspect/test_jobs.py"),
+    ],
+    "slow": [
+        *("calibration/test_ray.py", "cli/test_stopping.py", "cli/test_without_engine.py"),
+        *("mcp", "sandbox", "studies"),
+    ],
 }
 
 

@@ -12,7 +12,6 @@ from falter.models.backend import Monitor
 from falter.operations import generate_file, regenerate_file
 from falter.report.convert import report_results
 from falter.report.terminal import print_report
-from falter.settings import Settings
 from falter.verbs.repair.search import Interventions, RepairVersion
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
@@ -51,8 +50,8 @@ MISLEADING = '''def combine(a, b):
 def on_file(engine, tmp_path):
     def make(source, monitor=None, **chosen):
         (path := tmp_path / "a.py").write_text(source)
-        settings = Settings(**{"evidence": "execution", "repair_tokens": 120, **chosen})
-        return project_with(engine, monitor, **dict(settings)), path
+        settings = {"evidence": "execution", "repair_tokens": 120, **chosen}
+        return project_with(engine, monitor, **settings), path
 
     return make
 
