@@ -49,9 +49,13 @@ def test_greedy_tokens_and_log_probabilities_match_transformers(exact_engine):
 
 def test_int8_stays_close_to_float32(engine, exact_engine):
     (fast,) = run(engine, Request(PROMPT, 30))
-    exact = exact_engine.score(PROMPT, fast.text[fast.overlap :].decode(), Monitor())
+    # By its tokens, since the tokenizer may cut its text in another way.
+    ids = [step.chosen.id for step in fast.steps]
+    tokens = engine.vocabulary.encode(PROMPT).tokens + ids[:-1]
+    logits = np.concatenate(list(exact_engine.read(tokens, 30, Monitor())))
+    exact = torch.tensor(logits).log_softmax(-1)[range(30), ids].numpy()
     assert engine.runner.description.startswith("int8")
-    assert np.abs(np.subtract(logprobs(fast), logprobs(exact))).mean() < 0.03
+    assert np.abs(logprobs(fast) - exact).mean() < 0.03
 
 
 def test_guesses_batches_and_the_cache_change_no_number(engine):
