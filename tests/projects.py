@@ -16,7 +16,7 @@ from falter.settings import Settings
 _GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
-def project_with(backend, monitor=None, options=None, **settings):
+def project_with(backend, /, monitor=None, options=None, **settings):
     """A project whose model is open already. With None, no model may be used."""
     backends = SimpleNamespace(get=lambda *unused: backend)
     return Project(Settings(**settings), monitor or Monitor(), backends, **options or {})

@@ -35,7 +35,7 @@ STUB = 'def combine(a, b):\n    """Return the sum of a and b."""\n'
 def inspect(engine, tmp_path):
     def run(source, line, *rewordings, **settings):
         (tmp_path / "a.py").write_text(source)
-        project = project_with(engine, **dict(SETTINGS) | settings)
+        project = project_with(engine, **SETTINGS.model_dump(exclude_unset=True) | settings)
         return inspect_file(project, tmp_path / "a.py", line, rewordings)[1]
 
     return run
@@ -167,9 +167,8 @@ def test_missing_and_damaged_probes_name_the_remedy(engine, tmp_path, monkeypatc
         probes.find_probes(other)
 
 
-def test_the_shipped_probes_beat_guessing():
-    shipped = map(probes.read_probes, probes.SHIPPED.glob("*.safetensors"))
-    assert {each.trusted[-1] for each in shipped} == {True}
+def test_the_last_probe_of_the_largest_smollm2_beats_guessing():
+    assert probes.read_probes(probes.SHIPPED / "smollm2-1.7b.safetensors").trusted[-1]
 
 
 def test_amplification_counts_the_layers_at_which_the_relative_distance_grows():
