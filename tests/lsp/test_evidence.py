@@ -2,10 +2,13 @@
 
 import asyncio
 
+import pytest
 from lsprotocol import types
 
 from falter.lsp.consent import NO, YES
 from tests.lsp.editor import start_editor
+
+pytestmark = pytest.mark.model
 
 # No function of that name would meet this example.
 STUB = 'def add(a, b):\n    """Return the sum of a and b.\n\n    add(1, 2) => 77\n    """\n'

@@ -8,8 +8,12 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.scripted import WARY
 from tests.servers import MODEL, program
+
+pytestmark = pytest.mark.model
 
 DOCS = Path(__file__).parents[2] / "docs" / "guide" / "editors.md"
 STUB = '# 😀\ndef count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'

@@ -58,7 +58,7 @@ async def test_a_value_is_asked_about_where_there_is_one(editor, uri):
 async def test_a_trace_shows_the_function_as_it_was_read_when_lines_above_have_gone(editor, uri):
     editor.open(uri, "\n" * 10 + TAGS)
     await editor.command("check", uri)
-    editor.edit(uri, None, TAGS.replace("wrap(n)", "renamed(n)"))
+    editor.edit(uri, types.Range(TOP, editor.at(uri, "(n)")), "def renamed")
     await editor.command("report", uri)
     html = editor.pages()[-1].html
     assert 'data-line="3"' in html and 'data-line="13"' not in html

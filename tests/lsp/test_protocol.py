@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException
 
 from tests.lsp.editor import command_of, start_editor
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.model, pytest.mark.asyncio(loop_scope="module")]
 
 # The model wavers between 'aeiou' and 'aeiouAEIOU' here.
 VOWELS = 'def count_vowels(text):\n    """Count the vowels in text, using a loop."""\n'
