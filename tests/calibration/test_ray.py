@@ -65,6 +65,6 @@ def test_a_cluster_gives_the_same_results_once_each_though_a_worker_dies(
     # What the workers read is in the cache here, so this needs no backend.
     monkeypatch.chdir(tmp_path)
     settings = Settings(model=workers.settings.model, device="cpu")
-    run = check_paths(project_with(None, **dict(settings)), ["code"])
+    run = check_paths(project_with(None, **settings.model_dump(exclude_unset=True)), ["code"])
     again = report_check(run.summary, [*map(report_checked, run.files())], settings)
     assert again.model_dump() == checked

@@ -4,8 +4,8 @@ import pytest
 import torch
 import transformers
 
-from falter.models.local.gguf_config import ARCHITECTURES
 from falter.studies.mpd.training import RepairExample, RepairTrainer, no_repair
+from tests.random_models import ARCHITECTURES
 
 
 @pytest.fixture(params=["llama", "gpt2"])
