@@ -13,6 +13,7 @@ from rich.console import Console
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.models.backend import Monitor
+from falter.models.files import DEFAULT_MODEL
 from falter.models.local.int8.program import Kind
 from falter.operations import inspect_file
 from falter.report.inspection import InspectionReport, print_inspection
@@ -167,8 +168,9 @@ def test_missing_and_damaged_probes_name_the_remedy(engine, tmp_path, monkeypatc
         probes.find_probes(other)
 
 
-def test_the_last_probe_of_the_largest_smollm2_beats_guessing():
-    assert probes.read_probes(probes.SHIPPED / "smollm2-1.7b.safetensors").trusted[-1]
+def test_the_default_model_has_probes_that_beat_guessing():
+    shipped = map(probes.read_probes, probes.SHIPPED.glob("*.safetensors"))
+    assert [each.trusted[-1] for each in shipped if each.record.model == DEFAULT_MODEL] == [True]
 
 
 def test_amplification_counts_the_layers_at_which_the_relative_distance_grows():

@@ -29,7 +29,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class CodeLine:
+class ListedLine:
     line: int
     pieces: tuple[Piece, ...]
 
@@ -44,7 +44,7 @@ class _Stretch:
 
 def listing(
     run: RecordedRun, language: str, highlights: Highlights = (), shows_doubt: bool = True
-) -> list[CodeLine]:
+) -> list[ListedLine]:
     stretches: dict[int, list[_Stretch]] = defaultdict(list)
     for place, style in (*_syntax(run, language), *highlights):
         for row, start, end in _by_row(run, place):
@@ -54,7 +54,7 @@ def listing(
         for row, start, end in _by_row(run, token.place) if token.place else ():
             stretches[row].append(_Stretch(start, end, f"doubt-{level}" if level else "", step))
     return [
-        CodeLine(run.first_line + row, tuple(_pieces(text, stretches[row])))
+        ListedLine(run.first_line + row, tuple(_pieces(text, stretches[row])))
         for row, text in enumerate(run.lines)
     ]
 
