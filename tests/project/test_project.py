@@ -20,7 +20,7 @@ STUB = 'def add(a, b):\n    """Return the sum of a and b."""\n'
 
 
 @pytest.fixture
-def opened(monkeypatch, project):
+def openings(monkeypatch, project):
     """How often each file of the project has been opened."""
     counts, real = Counter(), io.open
 
@@ -34,20 +34,20 @@ def opened(monkeypatch, project):
 
 
 @pytest.mark.parametrize("diff", [None, "HEAD"])
-def test_a_check_reads_each_file_once_whether_or_not_results_are_kept(engine, opened, diff):
+def test_a_check_reads_each_file_once_whether_or_not_results_are_kept(engine, openings, diff):
     commit({"a.py": function("f"), "same.py": function("g")})
     write({"a.py": function("f", "1"), "new.ipynb": notebook(function("h"))})
     for backend in (engine, None):
-        opened.clear()
+        openings.clear()
         assert Ran(backend, "a.py:f", "same.py:1", ".", diff=diff).summary.functions >= 2
-        assert opened == {"a.py": 1, "same.py": 1, "new.ipynb": 1}
+        assert openings == {"a.py": 1, "same.py": 1, "new.ipynb": 1}
 
 
-def test_a_report_reads_its_file_once(engine, opened):
+def test_a_report_reads_its_file_once(engine, openings):
     write({"a.py": "def three():\n    x = 3\n    return x\n"})
-    opened.clear()
+    openings.clear()
     _, inspections = trace_file(project_with(engine, model=MODEL), Path("a.py"), None, False, [3])
-    assert len(inspections) == 1 and opened == {"a.py": 1}
+    assert len(inspections) == 1 and openings == {"a.py": 1}
 
 
 def test_each_file_has_one_sandbox(engine, monkeypatch):
