@@ -7,7 +7,7 @@ import time
 
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder, claim, trim_folders
-from falter.models.local.load import load_engine
+from falter.models.local.load import _trim_cache, load_engine
 from falter.project import cache
 from falter.project.cache import DiskCache
 from falter.settings import Settings
@@ -15,6 +15,8 @@ from tests.projects import write
 from tests.servers import MODEL
 
 SIZE = 8192
+DIGEST = "0123456789abcdef"
+OLD_WEIGHTS, OLD_KERNELS = f"v0-8-128-{DIGEST}", f"AVX2-{DIGEST}"
 
 
 def age(path, days):
@@ -29,7 +31,7 @@ def folders(parent, **days):
 
 
 def trimmed(parent, room):
-    trim_folders(parent, room * SIZE, lambda each: not each.name.startswith("old"))
+    trim_folders(parent, "[a-z_]+", room * SIZE, lambda each: not each.name.startswith("old"))
     return {each.name for each in parent.glob("[a-z]*")}
 
 
@@ -66,9 +68,20 @@ def test_loading_a_model_trims_weights_and_kernels_and_leaves_the_studies(engine
         for each in shared.glob("[!.]*"):
             (cache_folder() / name / each.name).symlink_to(each)
     for name in ("weights", "kernels", "studies", "data"):
-        folders(cache_folder() / name, v0=8)
+        folders(cache_folder() / name, **{OLD_KERNELS if name == "kernels" else OLD_WEIGHTS: 8})
     load_engine(Settings(model=MODEL, device="cpu", threads=1), Monitor()).close()
-    assert {each.parent.name for each in cache_folder().glob("*/v0")} == {"studies", "data"}
+    left = cache_folder().glob(f"*/*-{DIGEST}")
+    assert {each.parent.name for each in left} == {"studies", "data"}
+
+
+def test_a_shared_folder_loses_only_what_falter_put_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("FALTER_CACHE", str(shared := tmp_path / "shared"))
+    theirs = {"llama": 400, "v1-finetuned": 400, f"run-{DIGEST}": 400}
+    for name, own in {"weights": OLD_WEIGHTS, "kernels": OLD_KERNELS}.items():
+        folders(shared / name, **theirs, **{own: 400})
+    _trim_cache()
+    for name in ("weights", "kernels"):
+        assert {each.name for each in (shared / name).glob("[!.]*")} == {*theirs}
 
 
 def test_results_beyond_the_limit_go_least_recently_used_first(monkeypatch):

@@ -1,6 +1,7 @@
 """Where Falter keeps its files, and how the cache stays small. Study data is never removed."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable
@@ -70,8 +71,11 @@ def claim(folder: Path) -> None:
             os.utime(folder)
 
 
-def trim_folders(parent: Path, limit: int, is_current: Callable[[Path], bool]) -> None:
-    """Trims the folders in `parent`. One that a living process has claimed counts as just used."""
+def trim_folders(parent: Path, names: str, limit: int, is_current: Callable[[Path], bool]) -> None:
+    """Trims the folders whose `names` match, since the cache may share `parent` with other things.
+
+    One that a living process has claimed counts as just used.
+    """
     own = {Path(each.lock_file).name for each in _claims.values()}
     with suppress(OSError), _lock(parent / _CLAIMS / "all"):
         for marker in (parent / _CLAIMS).glob("*.*"):
@@ -79,8 +83,8 @@ def trim_folders(parent: Path, limit: int, is_current: Callable[[Path], bool]) -
                 marker.unlink(missing_ok=True)
             elif (parent / marker.stem).exists():
                 os.utime(parent / marker.stem)
-        folders = (each for each in parent.iterdir() if each.is_dir() and each.name != _CLAIMS)
-        trim(folders, limit, is_current)
+        named = (each for each in parent.iterdir() if re.fullmatch(names, each.name))
+        trim((each for each in named if each.is_dir() and not each.is_symlink()), limit, is_current)
 
 
 def _is_abandoned(marker: Path) -> bool:

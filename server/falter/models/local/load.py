@@ -21,6 +21,8 @@ from falter.models.local.vocabulary import Vocabulary, VocabularySpec
 from falter.models.packages import require_local_packages
 from falter.settings import Settings
 
+# The folders that any version of Falter makes. No other is ever removed.
+_KERNEL_NAMES, _WEIGHT_NAMES = r"(AVX|NEON)[\w-]*-[0-9a-f]{16}", r"v\d+(-\d+)*-[0-9a-f]{16}"
 _MOST_THREADS = 8  # decoding is bound by memory well before this
 
 _Loaded = tuple[Runner, VocabularySpec, int]
@@ -107,9 +109,9 @@ def _trim_cache() -> None:
     from falter.models.local.int8.processor import kernel_folder
     from falter.models.local.int8.store import FORMAT_VERSION
 
-    kernels, prefix = kernel_folder(), f"v{FORMAT_VERSION}-"
-    trim_folders(kernels.parent, KERNELS_LIMIT, lambda each: each == kernels)
-    trim_folders(cache_folder() / "weights", WEIGHTS_LIMIT, lambda e: e.name.startswith(prefix))
+    kernels, weights, prefix = kernel_folder(), cache_folder() / "weights", f"v{FORMAT_VERSION}-"
+    trim_folders(kernels.parent, _KERNEL_NAMES, KERNELS_LIMIT, lambda each: each == kernels)
+    trim_folders(weights, _WEIGHT_NAMES, WEIGHTS_LIMIT, lambda each: each.name.startswith(prefix))
 
 
 def _drafter(
