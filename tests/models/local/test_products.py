@@ -46,3 +46,16 @@ def test_rows_that_line_up_with_the_weights_give_their_true_products(size):
 
     lengths = np.outer(np.linalg.norm(inputs, axis=1), np.linalg.norm(matrix, axis=1))
     assert np.abs((out.reshape(BLOCK, BLOCK) - inputs @ matrix.T) / lengths).max() < 0.02
+
+
+@pytest.mark.parametrize("size", [1e-7, 1e-5, 1e-3, 1, 1e4])
+def test_weights_keep_their_bounds_however_coarse_their_float16_scale(size):
+    mixed = worst_cases() * size * np.linspace(1, 2, BLOCK)[:, None]
+    blocks, scales = packing.quantise(torch.tensor(mixed @ hadamard(BLOCK) / BLOCK).float())
+    stored = blocks.numpy()[0, 0].swapaxes(0, 1).reshape(BLOCK, BLOCK)
+    whole = (stored.view(np.uint8) - np.uint8(lanes.OFFSET)).view(np.int8).astype(int)
+
+    assert np.abs(whole - mixed / scales.numpy().reshape(BLOCK, 1)).max() < 0.501
+    assert np.abs(whole).max() <= 127
+    if lanes.GROUP == 4:  # only 8-bit activations go into sums of 16 bits
+        assert (whole.reshape(BLOCK, 2, 8, 2, 2) ** 2).sum(axis=(2, 4)).max() < 2**15
