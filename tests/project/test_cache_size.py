@@ -87,13 +87,24 @@ def test_a_shared_folder_loses_only_what_falter_put_there(tmp_path, monkeypatch)
 def test_results_beyond_the_limit_go_least_recently_used_first(monkeypatch):
     monkeypatch.setattr(cache, "RESULTS_LIMIT", 3 * 4096)
     first = DiskCache(print)
-    for days, key in enumerate(("aa1", "bb2", "cc3", "dd4"), 2):
+    keys = a, b, c, d, e = [letter * 32 for letter in "abcde"]
+    for days, key in enumerate((a, b, c, d), 2):
         first.put(key, key)
         age(cache_folder() / "checks" / "1" / key[:2], days)
     later = DiskCache(print)
-    assert later.get("dd4", str) == "dd4"
+    assert later.get(d, str) == d
     later.trim()
-    assert "cc3" in later  # a run that adds nothing does not look
-    later.put("ee5", "ee5")
+    assert c in later  # a run that adds nothing does not look
+    later.put(e, e)
     later.trim()
-    assert [e for e in ("aa1", "bb2", "cc3", "dd4", "ee5") if e in later] == ["aa1", "dd4", "ee5"]
+    assert [each for each in keys if each in later] == [a, d, e]
+
+
+def test_trimming_results_removes_no_other_file():
+    top, records = cache_folder() / "checks", DiskCache(print)
+    theirs = [top / "2019/01/scan.pdf", top / "1/aa/notes.txt", top / "1/bb" / ("b" * 30) / "kept"]
+    write(dict.fromkeys(theirs, b"theirs"))
+    records.put(key := "a" * 32, "old")
+    age(top, 400)
+    records.trim()
+    assert key not in records and all(each.exists() for each in theirs)

@@ -19,6 +19,8 @@ from falter_anchors.syntax.languages import LANGUAGES
 FORMAT_VERSION = 1
 _PART_OF_FALTER = (".py", ".scm", ".json")
 _SECONDS_BETWEEN_TRIMS = 3600
+# A record's path in any format version. FALTER_CACHE may name a folder that holds other things.
+_RECORDS = f"[0-9]/{'[0-9a-f]' * 2}/{'[0-9a-f]' * 30}"
 _JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
 _Record = TypeVar("_Record")
 
@@ -107,7 +109,7 @@ class DiskCache(Cache):
             last = stamp.stat().st_mtime if stamp.exists() else 0
             if self._has_grown and abs(time.time() - last) > _SECONDS_BETWEEN_TRIMS:
                 stamp.touch(0o600)
-                trim(self._top.glob("*/*/*"), RESULTS_LIMIT)
+                trim(filter(Path.is_file, self._top.glob(_RECORDS)), RESULTS_LIMIT)
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / key[2:]
