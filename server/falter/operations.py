@@ -17,7 +17,7 @@ from falter.errors import FalterError, NoResult
 from falter.evidence.job import Job
 from falter.project.check import ProjectCheck
 from falter.project.places import parse_place
-from falter.project.project import Project
+from falter.project.project import LOST, Project
 from falter.project.results import FileResult
 from falter.project.source_file import SourceFile
 from falter.result import Result, final, skipped
@@ -50,12 +50,12 @@ def generate_file(
 
     def with_command(result: Result, stub: Definition) -> Result:
         """Says how to fill a stub that was left, at the line where the user will find it."""
-        if not stubs[stub]:
+        if not stubs[stub] and result.skipped != LOST:
             return result
+        why = f"Left, since {stubs[stub]}." if stubs[stub] else LOST
         own = file.lines.line_of(stub.head.start) + 1
         place = shlex.quote(f"{path}:{outcome.line_of(own) if will_write else own}")
-        reason = f"Left, since {stubs[stub]}. To fill it: falter generate {place}"
-        return replace(result, skipped=reason)
+        return replace(result, skipped=f"{why} To fill it: falter generate {place}")
 
     return replace(outcome, results=[*map(with_command, outcome.results, stubs)])
 
@@ -94,7 +94,7 @@ def stress_file(
         return project.run(file, [require_function(file.syntax, file.offset_of(line))], verb)
     if not (functions := stressable(file.syntax)):
         raise FalterError(f"{path} has no function to stress. Write a signature and a docstring.")
-    return project.run(file, _unless_left(file, functions), verb)
+    return project.run(file, _unless_left(file, functions), verb, is_futile=lambda _: False)
 
 
 def with_answers(stressed: FileResult, answers: Mapping[int, int]) -> bytes:
@@ -131,7 +131,8 @@ def trace_file(
         )
     # First, since these can be refused, and the rest can take minutes.
     inspections = _inspect_values(project, file, inspected) if inspected else []
-    traced = project.run(file, chosen, partial(_trace, stresses=stresses))
+    verb = partial(_trace, stresses=stresses)
+    traced = project.run(file, chosen, verb, is_futile=lambda result: result.has_failed)
     return traced, [e.model_copy(update={"line": traced.line_of(e.line)}) for e in inspections]
 
 

@@ -4,10 +4,12 @@ import pytest
 from rich.console import Console
 
 from falter import Falter, Settings
+from falter.evidence.writer import NothingWritten
 from falter.operations import generate_file, stress_file, trace_file
 from falter.report.convert import report_results
 from falter.report.terminal import print_report
 from tests.projects import project_with
+from tests.verbs.stress.swayed import STUB, Swayed
 
 TODO = 'def add(a, b):\n    raise NotImplementedError("TODO: return the sum of a and b")\n\n\n'
 HOOK = 'class Quiet(Handler):\n    def size(self, text):\n        """Its length."""\n        pass\n'
@@ -49,3 +51,26 @@ def test_stress_and_report_leave_it_too(project, tmp_path):
     for outcome in (stress_file(project, path, None), trace_file(project, path, None, False)[0]):
         (file,) = report_results(outcome).files
         assert file.text == HOOK and file.functions[0].skipped.startswith("Left, since")
+
+
+def test_what_fails_ends_a_job_on_the_whole_file_only_as_each_verb_has_it(tmp_path):
+    (path := tmp_path / "a.py").write_text(STUB)
+    project = project_with(Swayed(lambda prompt: ""), evidence="trace")
+    assert [each.has_failed for each in stress_file(project, path, None).results] == [True]
+    with pytest.raises(NothingWritten):
+        stress_file(project, path, 1)
+    with pytest.raises(NothingWritten):
+        trace_file(project, path, None, False)
+    path.write_text(STUB + HOOK)
+    traced, _ = trace_file(project, path, None, False)
+    assert [each.has_failed for each in traced.results] == [True, False]
+    with pytest.raises(NothingWritten):
+        generate_file(project, path, None, False)
+
+
+def test_a_stub_that_broken_code_has_swallowed_names_its_command(tmp_path):
+    (path := tmp_path / "a.py").write_text(STUB + 'def g(x):\n    """Halve x."""\n' + "# '''\n")
+    project = project_with(Swayed(lambda prompt: "    return '''\n"), evidence="trace")
+    lost = generate_file(project, path, None, False).results[1]
+    line = STUB.count("\n") + 1
+    assert lost.skipped.endswith(f"does not parse. To fill it: falter generate {path}:{line}")

@@ -30,7 +30,7 @@ from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import Task
 
 _Target = TypeVar("_Target", bound=Definition | Task)
-_LOST = "Left, since the code that was written above it does not parse."
+LOST = "Left, since the code that was written above it does not parse."
 _PLANS_IN_MEMORY = 2**23  # bytes; the rest waits on disk
 
 
@@ -143,8 +143,12 @@ class Project:
         file: SourceFile,
         functions: Sequence[_Target | Result],
         verb: Callable[[Job, _Target], Iterator[Result]],
+        is_futile: Callable[[Result], bool] = lambda result: bool(result.skipped),
     ) -> FileResult:
-        """Runs `each` to its end. A function without code is skipped, unless none has any."""
+        """Runs `each` to its end, and skips a function for which the verb has no result.
+
+        If every result `is_futile`, the first such failure is raised instead.
+        """
         failures = []
 
         def explain(job: Job, error: Exception) -> str:
@@ -154,7 +158,7 @@ class Project:
             return str(error)
 
         results, source = list(self.each(file, functions, verb, explain)), file.source
-        if failures and all(each.skipped for each in results):
+        if failures and all(map(is_futile, results)):
             raise failures[0]
         for each in results:
             source = each.edit.apply(source)
@@ -184,7 +188,7 @@ def _attempt(
     if job.syntax is not file.syntax:
         moved = (each for each in find_definitions(job.syntax) if each.code_span == span)
         if not isinstance(now := next(moved, None), type(target)):
-            return skipped(target.name, span, _LOST)
+            return skipped(target.name, span, LOST)
         target = now
     try:
         return final(verb(job, target))
