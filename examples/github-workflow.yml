@@ -14,7 +14,7 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
-  # About 10 GB of disk and 4.3 GB of memory. HuggingFaceTB/SmolLM2-1.7B-Instruct needs less.
+  # About 10 GB of disk and 4.5 GB of memory. HuggingFaceTB/SmolLM2-1.7B-Instruct needs less.
   MODEL: HuggingFaceTB/SmolLM3-3B
 
 jobs:
