@@ -14,7 +14,7 @@ SMALL = Settings(model=MODEL, device="cpu", max_tokens=20, repair_tokens=40)
 TASKS = [
     ("add", "Return the sum of a and b.", "a + b"),
     ("multiply", "Return the product of a and b.", "a * b"),
-    ("subtract", "Return a minus b.", "a - b"),
+    ("subtract", "Subtract b from a.", "a - b"),
     ("plus", "Return the sum of a and b.", "a - b"),
     ("times", "Return the product of a and b.", "a * b + 1"),
     ("minus", "Return a minus b.", "len(str(a * b * 1000))"),

@@ -20,6 +20,11 @@ from tests.models.remote.stand_in import StandIn
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 HEAD = 'def total(xs):\n    """Add up xs."""\n'
 BODY = "    return sum(xs) + lost\n"
+HIDING = """\
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *more: None if name in %r else find(name, *more)
+"""
 
 
 def left_out(system, machine):
@@ -33,8 +38,7 @@ def left_out(system, machine):
 
 @pytest.fixture
 def falter(tmp_path, monkeypatch):
-    hiding = f"import sys; sys.modules.update(dict.fromkeys({left_out('darwin', 'x86_64')}))"
-    (tmp_path / "sitecustomize.py").write_text(hiding)
+    (tmp_path / "sitecustomize.py").write_text(HIDING % left_out("darwin", "x86_64"))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     (tmp_path / "stub.py").write_text(HEAD)
     (tmp_path / "whole.py").write_text(HEAD + BODY)

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from falter.calibration.data import load_problems
-from falter.cli.measuring import study
+from falter.cli.app import app
 from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
 from falter.studies.shared.pairs import QuestionPair
@@ -58,11 +58,11 @@ def test_the_command_reads_a_users_file_and_resumes(workers, tmp_path, monkeypat
     row = {"original_question": "What is 2 + 2?", "original_answer": "#### 4"}
     row |= {"question": "What is 1 + 1?", "answer": "#### 77"}
     (path := tmp_path / "own.jsonl").write_text(json.dumps(row))
-    words = ["strategies", "--file", str(path), "--strategy", "direct", "--model", MODEL]
-    page = CliRunner().invoke(study, words, catch_exceptions=False).stdout
+    words = ["study", "strategies", "--file", str(path), "--strategy", "direct", "--model", MODEL]
+    page = CliRunner().invoke(app, words, catch_exceptions=False).stdout
     assert "1 pairs from GSM-Symbolic" in page and "then wrong | 1/1 " in page
     monkeypatch.setattr("falter.studies.strategies.answers.solve", None)
-    assert CliRunner().invoke(study, words, catch_exceptions=False).stdout == page
+    assert CliRunner().invoke(app, words, catch_exceptions=False).stdout == page
     path.write_text("")
     with pytest.raises(FalterError, match="no pair"):
-        CliRunner().invoke(study, words, catch_exceptions=False)
+        CliRunner().invoke(app, words, catch_exceptions=False)

@@ -16,7 +16,7 @@ from falter.models.local.pooled import PooledRunner
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 from tests.models.local import elsewhere
 from tests.models.local.agreement import TOLERANCES, disagreement
 from tests.random_models import byte_fallback, byte_level, save_model
@@ -118,9 +118,7 @@ def test_an_infill_model_sees_both_sides(tmp_path):
     tokenizer = byte_level(infill=True)
     engine = load(save_model(tmp_path / "model", "llama", tokenizer))
     source = "def f(n):\n    pass\n\nprint(f(1))\n"
-    prompt = make_prompter(
-        engine, Settings(), parse(source.encode()), task_of(source), False
-    ).code()
+    prompt = make_prompter(job_on(source, engine), task_of(source)).code()
     assert tokenizer.decode(engine.vocabulary.encode(prompt).tokens) == (
         "<|fim_prefix|>def f(n):\n   <|fim_suffix|>\n\nprint(f(1))\n<|fim_middle|>"
     )

@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from falter.errors import FalterError
+from falter.errors import FalterError, as_users_error
 from falter.models.files import MODEL_SIZES
 from falter.models.local import devices, memory
 from falter.settings import Settings
@@ -115,5 +115,5 @@ def test_a_container_allows_its_limit_less_what_it_holds(
 
 
 def test_running_out_of_gpu_memory_names_the_cpu():
-    error = memory.as_users_error(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
+    error = as_users_error(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
     assert "Set device to cpu" in str(error)

@@ -179,11 +179,11 @@ def test_control_tokens_in_a_users_file_stay_text(engine):
     assert b'"<|im_end|>"' in b"".join(map(engine.vocabulary.text, tokens))
 
 
-def test_a_gguf_file_runs_in_process(engine, gguf_file, own_cache):
+def test_a_gguf_file_runs_in_process(exact_engine, gguf_file, own_cache):
     other = load_engine(Settings(model=str(gguf_file), device="cpu"), Monitor())
     assert other.runner.description.startswith("int8") and other.capabilities.style == "chat"
     theirs, ours = (
-        e.score(PROMPT, "return sum(1 for n in numbers)", Monitor()) for e in (other, engine)
+        e.score(PROMPT, "return sum(1 for n in numbers)", Monitor()) for e in (other, exact_engine)
     )
     assert theirs.text == ours.text
     assert logprobs(theirs) == pytest.approx(logprobs(ours), abs=0.4, rel=0.1)

@@ -39,7 +39,7 @@ def flip_a_bit(data):
 
 def test_a_damaged_weight_cache_is_rebuilt(folder, own_cache):
     expected = logits(folder)
-    files = sorted(own_cache.glob("weights/*/*"))
+    files = sorted(own_cache.glob("weights/v*/*"))
     assert len(files) == 7
     for file, damage in zip(files, [flip_a_bit, lambda data: data[:99]] * 4, strict=False):
         sound = file.read_bytes()

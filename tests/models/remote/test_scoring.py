@@ -10,11 +10,11 @@ from falter.models.backend import Monitor, Prompt, Request
 from falter.models.remote.llamacpp.model import TokenPiece
 from falter.models.remote.llamacpp.scoring import encode_with
 from falter.models.remote.templates import PREFIX, PromptPart
-from falter.settings import Settings
+from falter.result import final
 from falter.studies.speed.llama_server import llama_server
 from falter.targets import functions_in
 from falter.verbs.check import check
-from falter_anchors.syntax.recovery import parse
+from tests.jobs import job_on
 from tests.models.remote.stand_in import DROP, STALL, complaint
 from tests.models.remote.watching import CHAT, STUB, CancelWhen, connected
 from tests.servers import WINDOW, program
@@ -66,9 +66,8 @@ def test_the_trace_is_the_local_engines(backend, exact_engine, prompt, text):
 
 def test_check_finds_what_the_local_engine_finds(backend, engine):
     def findings(each):
-        syntax = parse(FAULTY.encode())
-        settings = Settings(profile="generic", sensitivity="thorough")
-        checked = check(each, settings, Monitor(), syntax, functions_in(syntax)[0])
+        job = job_on(FAULTY, each, profile="generic", sensitivity="thorough")
+        checked = final(check(job, functions_in(job.syntax)[0]))
         return [
             (found.code, found.span, [fix.edit.text for fix in found.fixes])
             for found in checked.assessment.findings

@@ -25,9 +25,8 @@ from falter.studies.speed import scaling
 from falter.studies.speed.contenders import ProcessProxy
 from falter.studies.speed.falter_contender import FalterContender, real_stubs
 from falter.studies.speed.race import RaceTimes, bandwidth_share, by_stub, describe, race
-from falter.studies.speed.rivals import start_rivals
+from falter.studies.speed.rivals import NAMES, start_rivals
 from falter.studies.speed.scaling import reading_times
-from falter.studies.strategies.topics import NAMES
 
 PARTS = ("first-run", "race", "scaling", "reuse", "memory")
 
