@@ -226,7 +226,9 @@ step("the keys generate, regenerate and discard in an untitled buffer", async ()
   await vs.lens("Regenerate").waitFor();
   await vs.status("ready").waitFor();
   const text = await vs.text();
-  await vs.page.keyboard.press("Control+Home");
+  // From the last statement, since a whole body may not fit the few tokens for repair.
+  await vs.page.keyboard.press("Control+End");
+  await vs.page.keyboard.press("ArrowUp");
   await vs.page.keyboard.press("Control+Alt+r");
   await vs.picker.getByText("Falter: ").waitFor();
   await vs.page.keyboard.press("Enter");

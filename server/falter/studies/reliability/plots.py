@@ -53,8 +53,8 @@ def draw(groups: CaseGroups, title: str, path: Path) -> None:
     honesty.set(title="Calibration, by fifths", xlabel="Risk", ylabel="Share that is wrong")
     for axes in (functions, lines, honesty):
         axes.plot([0, 1], [0, 1], ":", color="lightgrey", zorder=0)
-    for axes in (functions, honesty):
-        axes.legend(loc="lower right", frameon=False)
+    functions.legend(loc="lower right", frameon=False)
+    honesty.legend(loc="upper left", frameon=False)
     try:
         figure.savefig(path, dpi=110)
     except (OSError, ValueError) as error:
