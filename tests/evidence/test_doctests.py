@@ -7,7 +7,6 @@ from textwrap import indent
 import pytest
 
 from falter.evidence.runner import VersionRunner
-from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence
 from falter_anchors.syntax.definitions import find_definitions
 from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
@@ -15,12 +14,6 @@ from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import given_draft
 from tests.sandbox.running import write
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox() as sandbox:
-        yield sandbox
 
 
 def module(examples, code, before="", after="", head="x"):

@@ -4,7 +4,6 @@ import pytest
 
 from falter import targets
 from falter.evidence.runner import VersionRunner
-from falter.sandbox.box import Sandbox
 from falter_anchors.evidence import Evidence, Version
 from falter_anchors.findings.finding import plain
 from falter_anchors.risk.estimate import FUNCTION, LINE, measure_features
@@ -15,12 +14,6 @@ from falter_anchors.trace.draft import make_draft
 from tests.scripted import assessed, body, task_of, trace
 
 OPENING = "count = len(xs)\n"
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox() as sandbox:
-        yield sandbox
 
 
 @pytest.fixture

@@ -4,17 +4,10 @@ from falter.errors import FalterError
 from falter.evidence.strategies.solving import MOST_TURNS, solve
 from falter.evidence.strategies.topics import CALLS, Example, Subtask, Topic
 from falter.models.backend import Monitor
-from falter.sandbox.box import Sandbox
 from falter.studies.strategies.topics import ARITHMETIC, NAMES
 from tests.evidence.strategies.scripts import Scripted
 
 QUESTION = "What is six sevens?"
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox() as sandbox:
-        yield sandbox
 
 
 @pytest.fixture
