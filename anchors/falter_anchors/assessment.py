@@ -65,6 +65,8 @@ class Assessment:
     tier: Tier | None = None  # the last one that gave evidence
     not_compared: str = ""
     not_run: str = ""
+    not_tested: str = ""
+    not_resolved: str = ""
     findings: tuple[Finding, ...] = ()
     candidates: tuple[Candidate[Finding], ...] = ()  # all findings that no comment silences
     trace: ScoredTrace = ScoredTrace()
@@ -108,6 +110,8 @@ def assess(
         tier=evidence.tier,
         not_compared=evidence.not_compared,
         not_run=evidence.not_run,
+        not_tested=evidence.not_tested,
+        not_resolved=evidence.not_resolved,
         findings=tuple(sorted(choose(candidates), key=lambda each: each.span)),
         candidates=tuple(candidates),
         trace=_scored(draft, reasoning, signals, anchors),

@@ -22,6 +22,24 @@ class Doctest:
 
 
 @dataclass(frozen=True)
+class ProjectTest:
+    """One of the project's own tests."""
+
+    id: str  # as pytest names it, from the project's root: "tests/test_cart.py::test_total[2]"
+    line: int = 0  # of its definition; from 0
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """Where a test failed, and the two values if it compared any."""
+
+    source: str  # the test's statement that failed
+    line: int  # in the test's file; from 0
+    actual: str = ""
+    expected: str = ""
+
+
+@dataclass(frozen=True)
 class Call:
     """Source text, evaluated where the names of the function's module are visible."""
 
@@ -31,6 +49,7 @@ class Call:
     expected: str | None = None
     # For a doctest, the entries that its runner would have run. The last is the call's own.
     transcript: tuple[Doctest, ...] = field(default=(), compare=False, repr=False)
+    test: ProjectTest | None = None  # it is run as a whole, and `code` is only its name
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,7 @@ class Outcome:
     visited: frozenset[int] = frozenset()  # the function's lines that ran; from 0
     meets: bool | None = None  # whether it is what was expected; none if that cannot be told
     is_deliberate: bool = False  # an exit, or a `raise` or `assert` of the function's own file
+    assertion: Assertion | None = None  # of a project's test that failed
 
     @property
     def is_evidence(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.inputs import Input
+from falter_anchors.facts import Flaw
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
@@ -108,6 +109,9 @@ class Evidence:
     # Why a tier that was asked for gave nothing.
     not_compared: str = ""
     not_run: str = ""
+    not_tested: str = ""  # with the project's tests
+    not_resolved: str = ""  # by the analyser
+    flaws: tuple[Flaw, ...] = ()  # facts, which every tier has
     reading: ReadingEvidence | None = None
     # Branches that end with their line. They word a finding, and are no evidence on the risk.
     near_misses: tuple[Version, ...] = ()

@@ -75,7 +75,7 @@ def hover(
                 now.function_at(placed.span.start),
                 now.function_at((placed.whole or placed.span).start),
             ):
-                missing = gaps(about.assessment.not_compared, about.assessment.not_run)
+                missing = gaps(about.assessment)
                 texts.append(markdown.notes(about.plan, missing, as_markdown, about.grounds))
         spans.append(function.head)
     text = ("\n\n---\n\n" if as_markdown else "\n\n").join(dict.fromkeys(filter(None, texts)))

@@ -110,7 +110,7 @@ def check_answer(
             report = report_function(result, file.lines)
             findings += [found(file.path, name, lines, each, cell) for each in report.findings]
             findings = sorted(findings, key=_urgency)[:MOST_FINDINGS]
-            for words, reason in gaps(report.not_compared, report.not_run):
+            for words, reason in gaps(report):
                 missing[f"{name}: {words}{reason}"] = None
     skipped: list[SkippedFile] = [*summary.skipped_functions, *summary.skipped]
     return CheckAnswer(
@@ -135,7 +135,7 @@ def stress_answer(report: Report) -> StressAnswer:
     if asked := test.question:
         results = (f"{'raise' if e.raises else 'give'} {e.result}" for e in asked.answers)
         question = short(f"Should {'; '.join([*asked.setup, asked.call])} {' or '.join(results)}?")
-    notes = [words + reason for words, reason in gaps(function.not_compared, function.not_run)]
+    notes = [words + reason for words, reason in gaps(function)]
     notes += [f"Not tried ({', '.join(each.operators)}): {each.reason}" for each in test.skipped]
     return StressAnswer(
         function=short(function.name),

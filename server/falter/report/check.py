@@ -19,7 +19,7 @@ def findings_text(console: Console, file: CheckedFile, function: FunctionReport)
     with console.capture() as captured:
         for finding in function.findings:
             print_finding(console, log_line(name), decode(file.source), finding)
-        for words, reason in gaps(function.not_compared, function.not_run):
+        for words, reason in gaps(function):
             place = f"{function.name} at {name}:{function.start_line}"
             console.print(
                 Text(log_line(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim")

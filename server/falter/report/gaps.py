@@ -1,10 +1,15 @@
 """Evidence that was asked for, and could not be had."""
 
+from falter.report.schema import FunctionReport
+from falter_anchors.assessment import Assessment
 
-def gaps(not_compared: str | None, not_run: str | None) -> list[tuple[str, str]]:
+
+def gaps(about: Assessment | FunctionReport) -> list[tuple[str, str]]:
     """Fixed words, and the reason that follows them, which may hold anyone's text."""
     found = (
-        ("No other versions could be written: ", not_compared),
-        ("It could not be run: ", not_run),
+        ("Its names could not be looked up: ", about.not_resolved),
+        ("No other versions could be written: ", about.not_compared),
+        ("The project's tests were not used: ", about.not_tested),
+        ("It could not be run: ", about.not_run),
     )
     return [(words, " ".join(reason.split())) for words, reason in found if reason]

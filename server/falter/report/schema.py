@@ -130,6 +130,8 @@ class FunctionReport(_Record):
     skipped: str | None = None
     evidence: Tier | None = None
     not_compared: str | None = None
+    not_tested: str | None = None
+    not_resolved: str | None = None
     not_run: str | None = None
     signals: SignalReport | None = None
     spikes: list[Spike] = []

@@ -30,7 +30,7 @@ def print_report(console: Console, report: Report) -> None:
                     console.print(Text(printable(" ".join(function.grounds)) + "\n"))
             if function.skipped:
                 console.print(Text(printable(function.skipped) + "\n"))
-            for words, reason in gaps(function.not_compared, function.not_run):
+            for words, reason in gaps(function):
                 console.print(Text(f"{words}{printable(reason)}.\n", "dim"))
             for finding in function.findings:
                 print_finding(console, file.path, file.text, finding)
