@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, replace
 
 from falter.errors import NoResult
+from falter.evidence.context.recipes import DEFAULT, Recipe
 from falter.evidence.job import Job
 from falter.models.backend import Prompt, Request, Style
 from falter_anchors.positions import readable
@@ -29,6 +30,7 @@ class Prompter:
     style: Style
     reasons: bool = False
     hint: str = ""
+    note: str = ""  # stands right above the task as a comment, so all before it is read only once
 
     def code(self, plan: str = "") -> Prompt:
         """The prompt for the code. It ends with the task's lead."""
@@ -37,7 +39,7 @@ class Prompter:
             notes = self._commented(f"{self.hint}\n{plan}".strip(), readable(self.task.indent))
             return self._bare(lead, notes)
         opening = f"{plan}\n\n" if plan else ""
-        code = f"```{self.task.language.name}\n{self.context.code}{lead}"
+        code = f"```{self.task.language.name}\n{self._code}{lead}"
         return Prompt(opening + code, instruction=self._instruction())
 
     def plan_request(self, seed: int) -> Request:
@@ -63,6 +65,14 @@ class Prompter:
         return _PLAN + readable(text).rstrip()
 
     @property
+    def _code(self) -> str:
+        if not self.note:
+            return self.context.code
+        own = readable(self.task.source[self.task.start : self.task.span.start])
+        note = self._commented(self.note.strip("\n"), own[: len(own) - len(own.lstrip(" \t"))])
+        return f"{self.context.code.removesuffix(own)}{note[1:]}\n{own}"
+
+    @property
     def _end_of_chat_plan(self) -> re.Pattern[bytes]:
         return re.compile(rb"```|</think>|\n\s*(%s) " % self.task.language.code_openers)
 
@@ -72,14 +82,14 @@ class Prompter:
         if self.context.outline:
             parts.append(f"Its file defines:\n```{language}\n{self.context.outline}```")
         if self.reasons:
-            parts.append(f"```{language}\n{self.context.code}\n```")
+            parts.append(f"```{language}\n{self._code}\n```")
             parts.append("First plan it step by step, in words. Then write the code.")
         return "\n".join([*parts, self.hint]).rstrip()
 
     def _bare(self, lead: str, notes: str) -> Prompt:
         """The prompt for a model without turns. `notes` are comments to put before the block."""
         outline = self._commented(self.context.outline.rstrip(), "").lstrip("\n")
-        code, kept = self.context.code, readable(self.task.kept)
+        code, kept = self._code, readable(self.task.kept)
         before = code.removesuffix(kept)
         text = (f"{outline}\n\n" if outline else "") + before + notes + code[len(before) :] + lead
         return Prompt(text, suffix=self.context.after if self.style == "infill" else None)
@@ -89,7 +99,9 @@ class Prompter:
         return "".join(f"\n{indent}{mark} {line}" for line in text.split("\n")) if text else ""
 
 
-def make_prompter(job: Job, task: Task, reasons: bool = False, hint: str = "") -> Prompter:
+def make_prompter(
+    job: Job, task: Task, reasons: bool = False, hint: str = "", recipe: Recipe = DEFAULT
+) -> Prompter:
     """A prompter that shows as much of the file as the settings and the model's window allow."""
     backend, settings, syntax = job.backend, job.settings, job.syntax
     window = backend.capabilities.window - (REASONING_TOKENS if reasons else 0)
