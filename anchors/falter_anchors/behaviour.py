@@ -27,6 +27,17 @@ class ProjectTest:
 
     id: str  # as pytest names it, from the project's root: "tests/test_cart.py::test_total[2]"
     line: int = 0  # of its definition; from 0
+    source: str = field(default="", compare=False, repr=False)  # that definition, if it was read
+
+    @property
+    def path(self) -> str:
+        return self.id.partition("::")[0]
+
+    @property
+    def name(self) -> str:
+        """With its case, and without its file and class."""
+        function, bracket, case = self.id.partition("[")
+        return function.rpartition("::")[2] + bracket + case
 
 
 @dataclass(frozen=True)
