@@ -4,6 +4,7 @@ from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
+from falter.facts import Facts
 from falter.models.backend import Backend, Monitor
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
@@ -24,6 +25,7 @@ class Job:
         self.backend, self.settings, self.monitor = backend, settings, monitor
         self.syntax, self.path = syntax, path
         self.sandbox = Sandbox(path, settings.interpreter)  # it starts only when code is run
+        self.facts = Facts(path, syntax.language, settings.interpreter)
 
     @property
     def may_run(self) -> bool:

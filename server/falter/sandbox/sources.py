@@ -55,14 +55,14 @@ class Sources:
         """The folder that the sandbox must not see."""
         if self._path is None or self._is_installed:
             return None
-        return repository_of(self._path.parent) or _project_of(self._path)
+        return repository_of(self._path.parent) or project_of(self._path)
 
     def refresh(self, source: str, examples: str) -> Module:
         """Brings the copy up to date with the disk, for the file when it holds `source`."""
         if self._path is None:
             return Module(_UNTITLED, self._folder / f"{_UNTITLED}.py", self._folder)
-        project = _project_of(self._path)
-        base = _import_base(self._path, project, source)
+        project = project_of(self._path)
+        base = import_base(self._path, project, source)
         relative = self._path.relative_to(base)
         parts = [part for part in relative.with_suffix("").parts if part != "__init__"]
         is_alone = len(relative.parts) == 1
@@ -195,7 +195,7 @@ def _locate(name: str, roots: list[Path], project: Path | None, ignored: Ignored
     return None
 
 
-def _project_of(path: Path) -> Path | None:
+def project_of(path: Path) -> Path | None:
     for folder in path.parents:
         if is_too_wide(folder):
             break
@@ -204,7 +204,7 @@ def _project_of(path: Path) -> Path | None:
     return None
 
 
-def _import_base(path: Path, project: Path | None, source: str) -> Path:
+def import_base(path: Path, project: Path | None, source: str) -> Path:
     """The folder that would be on `sys.path` when the file is imported."""
     # A relative import shows that the folders above are packages, even without `__init__.py`.
     levels = max(map(len, _RELATIVE_IMPORT.findall(source)), default=0)

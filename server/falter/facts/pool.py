@@ -1,0 +1,53 @@
+"""The analysers that this process keeps warm, since a cold one reads every import again."""
+
+import atexit
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from falter.facts.analyser import SECONDS, Analyser
+from falter.facts.connection import AnalyserFailed
+from falter.facts.workspace import Workspace
+
+_MOST_WARM = 3
+_MOST_FAILURES = 3  # in a row, after which a workspace is left alone for a while
+_PAUSE = 300.0  # seconds
+
+
+class AnalyserPool:
+    def __init__(self, seconds: float = SECONDS) -> None:
+        self._seconds, self._lock = seconds, threading.RLock()
+        self.warm: dict[Workspace, Analyser] = {}  # the last one used comes last
+        self._failures: dict[Workspace, list[float]] = {}
+
+    @contextmanager
+    def use(self, workspace: Workspace) -> Iterator[Analyser]:
+        """Lends the workspace's analyser. One that fails is ended, and the next use starts anew."""
+        with self._lock:
+            failures = self._failures.get(workspace, [])
+            if len(failures) >= _MOST_FAILURES and time.monotonic() < failures[-1] + _PAUSE:
+                raise AnalyserFailed("keeps failing in this project")
+            known = self.warm.pop(workspace, None)
+            analyser = self.warm[workspace] = known or Analyser(workspace)
+            while len(self.warm) > _MOST_WARM:
+                self.warm.pop(next(iter(self.warm))).close()
+            try:
+                with analyser.pipe.deadline(self._seconds):
+                    if known is None:
+                        analyser.start()
+                    yield analyser
+            except BaseException as error:
+                self.warm.pop(workspace).close()
+                if isinstance(error, AnalyserFailed):
+                    self._failures[workspace] = [*failures, time.monotonic()]
+                raise
+            self._failures.pop(workspace, None)
+
+    def close(self) -> None:
+        while self.warm:
+            self.warm.popitem()[1].close()
+
+
+POOL = AnalyserPool()
+atexit.register(POOL.close)
