@@ -14,7 +14,7 @@ from falter.lsp.marks import Mark, Marks, PlacedResult, Received, new_id
 from falter.lsp.showing import shown_marks
 from falter.lsp.snapshot import Snapshot, follow, narrow, stretch
 from falter.project.notebook import Frame, opening, without_magics
-from falter.project.skipping import reason_to_skip
+from falter.skipping import reason_to_skip
 from falter_anchors.positions import Edit, Lines, Span, encode
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from falter.project.skipping import LARGEST_FILE, TOO_LARGE, too_deep
+from falter.skipping import LARGEST_FILE, TOO_LARGE, too_deep
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.language import Language

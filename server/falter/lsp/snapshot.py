@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from falter.lsp.parts import Damage, Parts
-from falter.project.skipping import past_limit
+from falter.skipping import past_limit
 from falter_anchors.positions import Edit, Lines, Span, shared_start
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language

@@ -16,8 +16,8 @@ from falter.project.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.project.outline import code_digest
 from falter.project.places import Place
 from falter.project.revision import Revision, is_blob
-from falter.project.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
+from falter.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter.targets import functions_in
 from falter_anchors.positions import encode
 from falter_anchors.syntax.language import Language

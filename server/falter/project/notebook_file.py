@@ -8,8 +8,8 @@ from typing import Any
 
 from falter.errors import Unreadable
 from falter.project.notebook import as_part, opening
-from falter.project.skipping import LARGEST_FILE, TOO_LARGE
 from falter.project.source_file import FilePart, NotebookCell, SourceFile
+from falter.skipping import LARGEST_FILE, TOO_LARGE
 from falter_anchors.positions import LINE_END, Lines, encode
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python.language import NOTEBOOK

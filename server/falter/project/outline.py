@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from falter.project.cache import Cache, falter_digest
 from falter.project.keys import digest, function_key, whole_span
 from falter.project.notebook import is_python, without_magics
-from falter.project.skipping import too_deep
 from falter.project.source_file import SourceFile
 from falter.project.syntax_errors import first_syntax_error
+from falter.skipping import too_deep
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.positions import LINE_END, Span

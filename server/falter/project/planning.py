@@ -17,10 +17,10 @@ from falter.project.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.project.outline import Outline, outline_of
 from falter.project.places import Place
 from falter.project.results import FailedFile, SkippedFile, UnreadFile
-from falter.project.skipping import reason_to_skip
 from falter.project.source_file import SourceFile
 from falter.project.walking import walk
 from falter.settings import Settings
+from falter.skipping import reason_to_skip
 from falter_anchors.positions import Span
 
 _FOREIGN = "in no language that Falter reads"

@@ -20,10 +20,10 @@ from falter.project.changes import Changes
 from falter.project.places import Place
 from falter.project.planning import FilePlan, Plans, find_files, plan_file
 from falter.project.results import FileResult, UnreadFile
-from falter.project.skipping import require_within_limits
 from falter.project.source_file import SourceFile
 from falter.result import Result, final, map_spans, skipped
 from falter.settings import Settings
+from falter.skipping import require_within_limits
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition, find_definitions
 from falter_anchors.syntax.recovery import parse

@@ -1,10 +1,8 @@
 """Reads and writes a user's file without changing anything else about it."""
 
 import codecs
-import io
 import os
 import stat
-import tokenize
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,17 +12,17 @@ from pydantic import BaseModel, ConfigDict
 
 from falter.errors import FalterError, Unreadable
 from falter.project.saving import respell, save
-from falter.project.skipping import LARGEST_FILE, TOO_LARGE, past_limit
+from falter.skipping import LARGEST_FILE, TOO_LARGE, past_limit
 from falter.targets import functions_in, language_of
-from falter_anchors.positions import LINE_END, Lines, Span, decode, encode
+from falter_anchors.positions import Lines, Span, decode, encode
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.encoding import encoding_of
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.python.language import PYTHON
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.tree import Syntax
 
 _AFTER_FAILURE = "The file is unchanged."
-_ASCII = bytes(range(128)) + b"?" * 128
 
 
 class NotebookCell(BaseModel):
@@ -105,7 +103,7 @@ class SourceFile:
                 "UTF-16 or UTF-32; save it as UTF-8" if is_wide else "binary",
             )
         try:
-            encoding = _encoding(stored, language)
+            encoding = encoding_of(stored, language)
             return cls(path, stored, encoding, encode(stored.decode(encoding)))
         except (SyntaxError, ValueError, LookupError) as error:
             reason, remedy = "not UTF-8 text", "Save it as UTF-8"
@@ -163,11 +161,3 @@ def _read_bytes(path: Path, stored: bytes | None) -> bytes:
 def _language(path: Path) -> Language:
     # Scripts often have no suffix.
     return language_of(path.name) or PYTHON
-
-
-def _encoding(stored: bytes, language: Language) -> str:
-    if not language.has_coding_line:
-        return "utf-8-sig" if stored.startswith(codecs.BOM_UTF8) else "utf-8"
-    # Only a coding line matters here, and the rest of its line need not be UTF-8.
-    opening = stored[:3] + LINE_END.sub(b"\n", stored[3:4096]).translate(_ASCII)
-    return tokenize.detect_encoding(io.BytesIO(opening).readline)[0]

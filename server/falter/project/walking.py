@@ -9,14 +9,11 @@ from falter import targets
 from falter.git import GitError, WorkTree, repository_of
 from falter.project.notebook_file import is_notebook
 from falter.project.results import SkippedFile, UnreadFile
+from falter.skipping import why_foreign
 
 _NEVER_CODE = {".git", ".hg", ".jj", ".svn", "__pycache__", ".ipynb_checkpoints"}
 _MARKS = ("linguist-generated", "linguist-vendored")
 _INNER = "another repository"
-VENDORED = (
-    *("node_modules", "bower_components", "site-packages", "dist-packages"),
-    *("vendor", "_vendor", "vendored", "third_party", "third-party"),
-)
 
 
 def walk(start: Path, warn: Callable[[str], None]) -> Iterator[Path | SkippedFile]:
@@ -76,7 +73,7 @@ def _entries(start: Path, top: Path, ignored: set[Path]) -> Iterator[Path | Skip
                 yield SkippedFile(path=str(shown / name), reason="a symbolic link")
             elif not is_folder:
                 yield shown / name
-            elif reason := _foreign(path):
+            elif reason := why_foreign(path):
                 yield SkippedFile(path=str(shown / name), reason=reason)
             else:
                 folders.append((shown / name, path))
@@ -86,11 +83,3 @@ def _entries(start: Path, top: Path, ignored: set[Path]) -> Iterator[Path | Skip
 def _is_source(name: str) -> bool:
     is_code = targets.language_of(name) is not None and not targets.is_declaration_file(name)
     return is_code or is_notebook(name)
-
-
-def _foreign(folder: Path) -> str | None:
-    if folder.name in VENDORED:
-        return "vendored"
-    if any(os.path.lexists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta")):
-        return "a virtual environment"
-    return None

@@ -13,8 +13,8 @@ from falter.calibration.statistics import share, share_of
 from falter.calibration.tables import table
 from falter.cli.measuring import INTERVALS, publish
 from falter.errors import FalterError, Unreadable
-from falter.project.skipping import reason_to_skip, too_deep
 from falter.project.source_file import SourceFile
+from falter.skipping import reason_to_skip, too_deep
 from falter.targets import functions_in
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse

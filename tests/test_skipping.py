@@ -2,7 +2,7 @@ import pytest
 
 from falter import Falter, Settings
 from falter.errors import Unreadable
-from falter.project.skipping import reason_to_skip
+from falter.skipping import reason_to_skip
 
 
 @pytest.mark.parametrize(

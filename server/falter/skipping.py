@@ -1,7 +1,9 @@
 """Files that are past Falter's limits, or not worth a model's time, told without one."""
 
+import os
 import re
 from itertools import groupby
+from pathlib import Path
 
 from falter.errors import Unreadable
 from falter_anchors.syntax.language import Language
@@ -11,6 +13,10 @@ DEEPEST_TREE = 300  # levels of syntax
 LONGEST_COMMENT = 2_000  # lines
 WIDEST_ERROR = 5_000  # tokens
 TOO_LARGE = f"larger than {LARGEST_FILE // 10**6} MB"
+VENDORED = (
+    *("node_modules", "bower_components", "site-packages", "dist-packages"),
+    *("vendor", "_vendor", "vendored", "third_party", "third-party"),
+)
 
 _LONG_LINE = 500  # bytes, strings aside
 # It takes many lines at a stride, since the editor asks at every keystroke.
@@ -85,6 +91,15 @@ def reason_to_skip(name: str, source: bytes) -> str | None:
     if _MINIFIED_NAME.search(name) or _is_minified(source):
         return "minified"
     return "generated" if _GENERATED_NAME.search(name) or _has_generators_header(source) else None
+
+
+def why_foreign(folder: Path) -> str | None:
+    """Says why a folder holds other people's code, if it does."""
+    if folder.name in VENDORED:
+        return "vendored"
+    if any(os.path.lexists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta")):
+        return "a virtual environment"
+    return None
 
 
 def _has_generators_header(source: bytes) -> bool:
