@@ -55,6 +55,9 @@ class Language:
     placeholder: bytes = b";"  # a statement that does nothing
     has_optional_semicolons: bool = False
     declaration_suffixes: tuple[str, ...] = ()  # files whose functions are meant to be empty
+    family: str = ""  # the language whose files it can import, besides its own
+    index_stems: tuple[str, ...] = ()  # of the files that stand for their folder in an import
+    shares_folder: bool = False  # whether a file sees the names of those beside it
     frame: tuple[bytes, bytes] = (b"", b"")  # makes a file of some statements
     # Tried inside and after unfinished code's brackets.
     endings: tuple[tuple[bytes, bytes], ...] = tuple(

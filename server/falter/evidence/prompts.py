@@ -7,15 +7,18 @@ import re
 from dataclasses import dataclass, replace
 
 from falter.errors import NoResult
-from falter.evidence.context.recipes import DEFAULT, Recipe
+from falter.evidence.context.excerpts import Excerpt
+from falter.evidence.context.lookup import Lookup
+from falter.evidence.context.recipes import DEFAULT, Kind, Recipe
 from falter.evidence.job import Job
 from falter.models.backend import Prompt, Request, Style
 from falter_anchors.positions import readable
-from falter_anchors.syntax.context import Context, choose_context
+from falter_anchors.syntax.context import SHORT_FILE_BYTES, Context, choose_context
 from falter_anchors.syntax.task import Task
 
 REASONING_TOKENS = 200
 _FEWEST_NEW_TOKENS = 32
+_MORE_TOKENS = 450
 _PLAN = "Plan:\n1."
 
 
@@ -31,6 +34,10 @@ class Prompter:
     reasons: bool = False
     hint: str = ""
     note: str = ""  # stands right above the task as a comment, so all before it is read only once
+    more: str = ""  # a recipe's further excerpts, which stand before the note
+    shown: frozenset[Kind] = frozenset()  # the kinds of excerpt in the prompt
+    # False for an exercise: a short file, with nothing from elsewhere.
+    is_in_project: bool = False
 
     def code(self, plan: str = "") -> Prompt:
         """The prompt for the code. It ends with the task's lead."""
@@ -66,21 +73,34 @@ class Prompter:
 
     @property
     def _code(self) -> str:
-        if not self.note:
+        text = "\n".join(each.strip("\n") for each in (self.more, self.note) if each)
+        if not text:
             return self.context.code
         own = readable(self.task.source[self.task.start : self.task.span.start])
-        note = self._commented(self.note.strip("\n"), own[: len(own) - len(own.lstrip(" \t"))])
+        note = self._commented(text, own[: len(own) - len(own.lstrip(" \t"))])
         return f"{self.context.code.removesuffix(own)}{note[1:]}\n{own}"
 
     @property
     def _end_of_chat_plan(self) -> re.Pattern[bytes]:
         return re.compile(rb"```|</think>|\n\s*(%s) " % self.task.language.code_openers)
 
+    @property
+    def _usage(self) -> list[tuple[str, str]]:
+        name, context = self.task.name, self.context
+        parts = {
+            f"`{name}` is called like this:": context.calls,
+            f"`{name}` must pass these tests:": context.tests,
+        }
+        return [(title, text) for title, text in parts.items() if text]
+
     def _instruction(self) -> str:
         language = self.task.language.name
         parts = [f"Complete the {self.task.language.title} code."]
-        if self.context.outline:
-            parts.append(f"Its file defines:\n```{language}\n{self.context.outline}```")
+        context = self.context
+        if context.outline:
+            whose = "project" if self.shown else "file"
+            parts.append(f"Its {whose} defines:\n```{language}\n{context.outline}```")
+        parts += [f"{title}\n```{language}\n{text}\n```" for title, text in self._usage]
         if self.reasons:
             parts.append(f"```{language}\n{self._code}\n```")
             parts.append("First plan it step by step, in words. Then write the code.")
@@ -88,7 +108,8 @@ class Prompter:
 
     def _bare(self, lead: str, notes: str) -> Prompt:
         """The prompt for a model without turns. `notes` are comments to put before the block."""
-        outline = self._commented(self.context.outline.rstrip(), "").lstrip("\n")
+        parts = [self.context.outline.rstrip(), *map("\n".join, self._usage)]
+        outline = self._commented("\n\n".join(filter(None, parts)), "").lstrip("\n")
         code, kept = self._code, readable(self.task.kept)
         before = code.removesuffix(kept)
         text = (f"{outline}\n\n" if outline else "") + before + notes + code[len(before) :] + lead
@@ -102,7 +123,7 @@ class Prompter:
 def make_prompter(
     job: Job, task: Task, reasons: bool = False, hint: str = "", recipe: Recipe = DEFAULT
 ) -> Prompter:
-    """A prompter that shows as much of the file as the settings and the model's window allow."""
+    """A prompter that shows as much of the project as the settings and the model's window allow."""
     backend, settings, syntax = job.backend, job.settings, job.syntax
     window = backend.capabilities.window - (REASONING_TOKENS if reasons else 0)
     bare = choose_context(syntax, task, fits=lambda context: False)
@@ -116,9 +137,35 @@ def make_prompter(
             f"{max(window - _FEWEST_NEW_TOKENS, 0)}. Falter never cuts the task: shorten the "
             f"{task.language.doc_word}, or choose a model with a longer context."
         )
-    budget = min(needed + settings.context_tokens, window - min(settings.max_tokens, window // 2))
+    most = min(needed + settings.context_tokens, window - min(settings.max_tokens, window // 2))
 
-    def fits(context: Context) -> bool:
-        return backend.count_tokens(replace(prompter, context=context).code()) <= budget
+    def size(prompter: Prompter) -> int:
+        return backend.count_tokens(prompter.code())
 
-    return replace(prompter, context=choose_context(syntax, task, fits))
+    context = choose_context(syntax, task, lambda e: size(replace(prompter, context=e)) <= most)
+    outlined = replace(prompter, context=context, is_in_project=len(task.source) > SHORT_FILE_BYTES)
+    if not recipe.kinds or most <= needed:
+        return outlined
+    lookup = Lookup(job, task)
+
+    def showing(excerpts: list[Excerpt]) -> Prompter:
+        context, shown = lookup.context(excerpts), _kinds(excerpts)
+        return replace(prompter, context=context, shown=shown, is_in_project=True)
+
+    budget = min(needed + int(recipe.share * settings.context_tokens), most)
+    chosen = lookup.best(recipe.kinds, budget - needed, lambda each: size(showing(each)) <= budget)
+    first = showing(chosen) if chosen else outlined
+    if not (recipe.more and chosen):
+        return first
+
+    def adding(excerpts: list[Excerpt]) -> Prompter:
+        return replace(first, more=lookup.plain(excerpts), shown=first.shown | _kinds(excerpts))
+
+    limit = min(size(first) + _MORE_TOKENS, most)
+    return adding(
+        lookup.best(recipe.more, _MORE_TOKENS, lambda e: size(adding(e)) <= limit, chosen)
+    )
+
+
+def _kinds(excerpts: list[Excerpt]) -> frozenset[Kind]:
+    return frozenset(each.kind for each in excerpts if each.kind)

@@ -38,6 +38,7 @@ PYTHON = Language(
     reserved=frozenset(word.encode() for word in keyword.kwlist),
     builtins=BUILTINS,
     declaration_suffixes=(".pyi",),
+    index_stems=("__init__",),
     definition_line=re.compile(rb"^[ \t\f]*(?:@\w|(?:async[ \t]+)?def\b|class\b)", re.MULTILINE),
     endings=tuple(
         (inside, after)

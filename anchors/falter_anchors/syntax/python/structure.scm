@@ -22,3 +22,6 @@
 (class_definition body: (block (expression_statement (assignment)) @field))
 ((function_definition name: (identifier) @_name) @constructor
   (#eq? @_name "__init__"))
+((assignment left: (attribute object: (identifier) @_self)) @own_field
+  (#eq? @_self "self"))
+(module (type_alias_statement) @alias)
