@@ -72,6 +72,11 @@ class Prompter:
         return _PLAN + readable(text).rstrip()
 
     @property
+    def names_task(self) -> bool:
+        """Whether the model sees the function's name outside its code."""
+        return f" {self.task.name}(" in self.context.outline or bool(self._usage)
+
+    @property
     def _code(self) -> str:
         text = "\n".join(each.strip("\n") for each in (self.more, self.note) if each)
         if not text:

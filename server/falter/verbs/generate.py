@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from falter.evidence.context.recipes import OUTLINE
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
-from falter.evidence.prompts import TaskTooLong
-from falter.evidence.writer import retry_if_empty, writer_for
+from falter.evidence.prompts import TaskTooLong, make_prompter
+from falter.evidence.writer import Writer, retry_if_empty, writer_for
 from falter.models.backend import Request
 from falter.result import Result
 from falter.targets import find_todos
@@ -38,8 +39,9 @@ def _placeholder(syntax: Syntax, task: Task) -> str:
 def complete(job: Job, offset: int) -> Iterator[Result]:
     """Inline completion: a few statements from the cursor on, with no assessment."""
     task = cursor_task(job.syntax, offset)
+    # The outline is the same at each keystroke, so the model reads it once.
     brief = job.with_settings(max_tokens=min(job.settings.max_tokens, _COMPLETION_TOKENS))
-    writer = writer_for(brief, task)
+    writer = Writer(brief, make_prompter(brief, task, recipe=OUTLINE))
     (draft,) = writer.write([writer.request()], "Completing")
     if draft.text.strip():
         yield Result(task.name, draft.span, Edit(task.span, draft.text))

@@ -36,7 +36,7 @@ class Declarations:
         text = text if text.count("\n") < 3 else code_in(self._syntax, parent.head)
         if parent in self._task.parents:
             order = (len(parent.parents) + 1, -1, parent.head.start)
-            return Passage("code", "", order, text)
+            return Passage("code", "", order, f"\n{text}")
         return self._in_code(parent.span, parent.parents, f"\n{text}")
 
     def _in_code(self, span: Span, parents: tuple[Definition, ...], text: str) -> Passage:

@@ -35,7 +35,7 @@ Sentence: {}.
 Same meaning:"""
 _PARAPHRASES = 2  # tries
 _UNFAITHFUL = "the model's paraphrases were copies, or may have changed the meaning"
-_IN_OUTLINE = "the file's outline would still show the old name"
+_IN_OUTLINE = "the rest of the prompt would still show the old name"
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class VariantWriter:
         self.perturber = Perturber(job.syntax, function, job.settings.seed)
         self.queue = RequestQueue(job.backend, job.monitor)
         self.left_out = {e: why for e in ORDER if (why := self.perturber.why_not(e))}
-        if f" {task.name}(" in self.prompter.context.outline:
+        if self.prompter.names_task:
             self.left_out.setdefault("rename", _IN_OUTLINE)
         self.usable = tuple(each for each in ORDER if each not in self.left_out)
         self._clean: tuple[Writer, Draft] | None = None
