@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from falter_anchors.findings.finding import Fix, Quoted, Sentence, quote
+from falter_anchors.findings.spellings import is_respelling, is_same_statement
 from falter_anchors.positions import Span, shared_start
 from falter_anchors.syntax.tree import lineage, span_of
 from falter_anchors.trace.anchors import head_of
@@ -23,18 +24,21 @@ class NearMiss:
 
 
 def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | None:
-    """The doubtful expression beside its rival. None if the branch's line means the same."""
+    """The doubtful expression beside its rival. None if the two mean the same."""
     token = draft.tokens[doubt.step]
     point = parting_point(draft, token, doubt.rival)
     line = _code_of_line(draft, point)
-    if line.start == line.end:
+    if line.start == line.end or is_respelling(draft, doubt):
         return None
     # A branch that was cut off within this line has lost it.
     if branch and branch.span.end >= point:
         other_line = _code_of_line(branch, line.start)
-        if fingerprint(branch, other_line) in _this_line_and_next(draft, line):
+        is_known = fingerprint(branch, other_line) in _this_line_and_next(draft, line)
+        if is_known or is_same_statement(draft, branch, point):
             return None
         span, other = _difference(draft, line, point, other_line.of(branch.source))
+        if not other.strip():  # it left the whole unit out
+            span, other = line, other_line.of(branch.source)
     else:
         span = _unit(draft, line, Span(point, point + _continues(draft, point)))
         more = b"" if b"\n" in doubt.rival.text else "…".encode()

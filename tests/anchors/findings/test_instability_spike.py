@@ -113,3 +113,8 @@ def test_brackets_that_matter_do_not():
 
 def test_a_spike_in_a_function_below_the_threshold_is_silent():
     assert find_all(body("return n +« 1| 2»"), None, "quiet") == []
+
+
+def test_a_rival_that_leaves_the_expression_out_is_quoted_with_its_line():
+    (finding,) = with_branch("n = list«(xs|()»)", "n = list()")[1]
+    assert "`n = list()` instead of `n = list(xs)`" in finding.message
