@@ -48,6 +48,9 @@ class Settings(BaseModel):
     mode: Mode = Field(
         default="direct", description="With reasoning, the model plans in words first."
     )
+    watch: bool = Field(
+        default=True, description="While generating, take back names that do not exist."
+    )
     heal: bool = Field(
         default=False, description="While generating, repair code that is seen to fail."
     )

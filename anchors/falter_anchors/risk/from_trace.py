@@ -111,6 +111,10 @@ OF_FUNCTION: dict[str, Feature[_TracedCode]] = {
         "the model wavered over a value", lambda f: f.doubt_at("binding"), uses_anchors=True
     ),
     "undefined_name": Feature("a name is defined nowhere", lambda f: bool(f.draft.undefined)),
+    "taken_back": Feature(
+        "the model first used a name that does not exist",
+        lambda f: math.log1p(len(f.draft.trace.taken_back)),
+    ),
     "unused_parameter": Feature(
         "a parameter is never used", lambda f: _has_unused_parameter(f.draft)
     ),

@@ -14,7 +14,7 @@ from falter_anchors.syntax.nesting import find_nesting
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Syntax
 
-Ending = Literal["complete", "out of tokens", "repeating"]
+Ending = Literal["complete", "out of tokens", "repeating", "lost"]
 
 
 def code_length(task: Task, lines: list[bytes]) -> int:

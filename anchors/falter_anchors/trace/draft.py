@@ -185,7 +185,7 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     if boundary and boundary.repeating:
         ending = "repeating"
     elif not boundary and trace.stop == "length":
-        ending = "out of tokens"
+        ending = "lost" if trace.missing else "out of tokens"
     lines = raw[opening : boundary.offset if boundary else None].split(b"\n")
     end = opening + code_length(task, lines)
     closing = b""
@@ -198,7 +198,7 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     edges = list(accumulate((len(step.chosen.text) for step in trace.steps), initial=first))
     # Doubt over words that were dropped says nothing about the code.
     steps = [
-        _certain(step) if extracted.preamble_end and stop <= extracted.preamble_end else step
+        certain(step) if extracted.preamble_end and stop <= extracted.preamble_end else step
         for step, stop in zip(trace.steps, edges[1:], strict=True)
     ]
     tokens = []
@@ -214,7 +214,7 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     return Draft(task, trace, with_tail(task, layout.text), tuple(tokens), ending)
 
 
-def _certain(step: Step) -> Step:
+def certain(step: Step) -> Step:
     choice = step.chosen._replace(logprob=0.0)
     return replace(step, chosen=choice, top=(choice,))
 

@@ -57,13 +57,21 @@ class Writer:
     def _room(self) -> int:
         return self.backend.capabilities.window - self.backend.count_tokens(self.prompt)
 
+    @property
+    def most_tokens(self) -> int:
+        return min(self.settings.max_tokens, self._room)
+
+    @property
+    def block_start(self) -> int:
+        """Where the task's block starts in a run's text."""
+        return len(self.prompt.text.encode()) - len(self.task.kept + self.task.lead)
+
     def request(
         self, fork: Trace | None = None, temperature: float = 0.0, seed: int = 0
     ) -> Request:
-        skip = len(self.prompt.text.encode()) - len(self.task.kept + self.task.lead)
         used = len(fork.steps) if fork else 0
         most = max(min(self.settings.max_tokens, self._room - used), 1)
-        rule = StopRule(self.task, skip)
+        rule = StopRule(self.task, self.block_start)
         return Request(self.prompt, most, temperature, self.settings.seed + seed, rule, fork)
 
     def to_line_end(self, fork: Trace) -> Request:
@@ -106,7 +114,9 @@ def writer_for(job: Job, task: Task, hint: str = "", reasons: bool = False) -> W
     return Writer(job, prompter, plan)
 
 
-def retry_if_empty(writer: Writer, draft: Draft) -> Draft:
+def retry_if_empty(
+    writer: Writer, draft: Draft, write_on: Callable[[Trace], Draft] | None = None
+) -> Draft:
     """Writes again from other first words, if the model gave only `pass` or a comment."""
     if not draft.is_empty:
         return draft
@@ -119,7 +129,10 @@ def retry_if_empty(writer: Writer, draft: Draft) -> Draft:
         forks = filter(writer.can_branch, (draft.trace.branch(first, each) for each in others))
         for fork in list(forks)[:_RETRIES]:
             message = f"Writing {writer.task.name}"
-            (retry,) = writer.write([writer.request(fork)], message, streams=True)
+            if write_on:
+                retry = write_on(fork)
+            else:
+                (retry,) = writer.write([writer.request(fork)], message, streams=True)
             if not retry.is_empty:
                 return retry
     raise NothingWritten(

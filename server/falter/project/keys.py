@@ -12,7 +12,7 @@ from falter_anchors.trace.reading import reading_context
 
 # Every other setting counts, so that a new one cannot be forgotten.
 _IMMATERIAL = {
-    *("threads", "draft_model", "timeout_seconds", "idle_seconds"),
+    *("threads", "draft_model", "timeout_seconds", "idle_seconds", "watch"),
     *("code_lens", "inline_completion", "check_on_save", "check_on_paste"),
 }
 

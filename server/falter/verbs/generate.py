@@ -8,14 +8,18 @@ from falter.evidence.context.recipes import OUTLINE
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong, make_prompter
-from falter.evidence.writer import Writer, retry_if_empty, writer_for
+from falter.evidence.watching import write_watched
+from falter.evidence.writer import Writer, writer_for
 from falter.models.backend import Request
 from falter.result import Result
 from falter.targets import find_todos
 from falter.verbs.repair.healing import heal
+from falter_anchors.findings.finding import plain
+from falter_anchors.findings.invented import what_it_used
 from falter_anchors.positions import Edit, readable
 from falter_anchors.syntax.task import Task, body_task, cursor_task
 from falter_anchors.syntax.tree import Syntax
+from falter_anchors.trace.draft import Draft
 
 _COMPLETION_TOKENS = 64
 
@@ -24,10 +28,16 @@ def generate(job: Job, task: Task, hint: str = "") -> Iterator[Result]:
     """Has the model write the task's code. Raises `NothingWritten` or `TaskTooLong` if it can't."""
     writer = writer_for(job, task, hint, job.settings.mode == "reasoning")
     ladder = Ladder(writer)
-    (draft,) = writer.write([writer.request()], f"Writing {task.name}", streams=True)
-    draft, removed = retry_if_empty(writer, draft), _placeholder(job.syntax, task)
+    draft, removed = write_watched(writer), _placeholder(job.syntax, task)
     for result in heal(writer, ladder, draft) if job.settings.heal else ladder.climb(draft):
-        yield replace(result, removed=removed)
+        own = _taken_back(draft) if result.edit.text == draft.text else ()
+        yield replace(result, removed=removed, grounds=(*own, *result.grounds))
+
+
+def _taken_back(draft: Draft) -> tuple[str, ...]:
+    if not (flaws := draft.trace.taken_back):
+        return ()
+    return (plain(("The model first ", *what_it_used(flaws), ". It went back and wrote this.")),)
 
 
 def _placeholder(syntax: Syntax, task: Task) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.finding import Finding, Sentence
+from falter_anchors.findings.invented import remedy_for, what_it_used
 from falter_anchors.findings.rule import Rule, RuleContext
+from falter_anchors.trace.draft import Draft
 
 RULE = Rule("cut-off", "error", stage="fact", order=20, voided_by="code")
 _REASONS = {
@@ -17,7 +19,17 @@ def find(context: RuleContext) -> Iterator[Finding]:
     if draft.ending == "complete":
         return
     line = draft.syntax.lines.around(draft.span.end)._replace(end=draft.span.end)
-    reason = (_REASONS[draft.ending],)
     yield Finding(
-        RULE.code, RULE.severity, draft.visible(line), 1.0, "This code is unfinished", reason
+        RULE.code,
+        RULE.severity,
+        draft.visible(line),
+        1.0,
+        "This code is unfinished",
+        _reason(draft),
     )
+
+
+def _reason(draft: Draft) -> Sentence:
+    if missing := draft.trace.missing:
+        return ("The model was lost: it ", *what_it_used(missing, "needed"), remedy_for(missing))
+    return (_REASONS[draft.ending],)

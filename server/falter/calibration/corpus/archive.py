@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.store import Codec
+from falter_anchors.facts import Flaw
 from falter_anchors.trace import Choice, Step, Stop, Trace
 
 _LARGEST = float(np.finfo(np.float16).max)
@@ -17,6 +18,8 @@ class _TraceEntry(BaseModel):
     steps: int
     stop: Stop
     overlap: int
+    taken_back: tuple[Flaw, ...] = ()
+    missing: tuple[Flaw, ...] = ()
 
 
 class _ArchiveIndex(BaseModel):
@@ -36,7 +39,13 @@ def pack_traces(traces: Mapping[str, Trace]) -> bytes:
     states = {id(step.states): step.states for step in steps if step.states is not None}
     rows = {key: row for row, key in enumerate(states)}
     entries = {
-        name: _TraceEntry(steps=len(each.steps), stop=each.stop, overlap=each.overlap)
+        name: _TraceEntry(
+            steps=len(each.steps),
+            stop=each.stop,
+            overlap=each.overlap,
+            taken_back=each.taken_back,
+            missing=each.missing,
+        )
         for name, each in traces.items()
     }
     index = _ArchiveIndex(traces=entries, tokens=list(tokens))
@@ -70,7 +79,8 @@ def unpack_traces(data: bytes) -> dict[str, Trace]:
     ]
     traces, start = {}, 0
     for name, entry in index.traces.items():
-        traces[name] = Trace(tuple(steps[start : start + entry.steps]), entry.stop, entry.overlap)
+        own = tuple(steps[start : start + entry.steps])
+        traces[name] = Trace(own, entry.stop, entry.overlap, entry.taken_back, entry.missing)
         start += entry.steps
     return traces
 

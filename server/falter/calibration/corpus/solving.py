@@ -4,7 +4,8 @@ from falter.calibration.cluster import Worker
 from falter.calibration.data import Problem
 from falter.evidence.alternatives import plan_alternatives
 from falter.evidence.queue import Rounds
-from falter.evidence.writer import NothingWritten, retry_if_empty
+from falter.evidence.watching import unless_empty, watched_rounds
+from falter.evidence.writer import NothingWritten
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
@@ -14,9 +15,9 @@ GREEDY, SAMPLE, BRANCH = "greedy", "sample", "branch"
 def solve(worker: Worker, problem: Problem, first_only: bool = False) -> Rounds[dict[str, Trace]]:
     """Writes the first answer, and then its samples and branches. Returns the traces by name."""
     writer = worker.writer(problem, worker.settings.mode == "reasoning")
-    (first,) = yield [writer.request()]
+    first = yield from watched_rounds(writer)
     try:
-        draft = retry_if_empty(writer, make_draft(writer.task, first))
+        draft = unless_empty(writer, make_draft(writer.task, first))
     except NothingWritten:
         return {GREEDY: first}
     if first_only or not draft.is_whole:

@@ -1,0 +1,67 @@
+"""Python that is still being written: how to make it parse, and what later lines may change."""
+
+import re
+from typing import NamedTuple
+
+from falter_anchors.facts import Flaw
+from falter_anchors.syntax.endings import code_length
+from falter_anchors.syntax.extraction import extract_code, width
+from falter_anchors.syntax.layout import clean, lay_out
+from falter_anchors.syntax.nesting import find_nesting
+from falter_anchors.syntax.task import Task
+from falter_anchors.syntax.tree import Syntax
+
+_FIRST_WORD = re.compile(rb"\s*(?:async\s+)?(\w*)")
+# An import that is tried is no flaw until its real handler is known.
+_HANDLER = b"except ImportError: pass"
+
+
+class Head(NamedTuple):
+    """The first line of a statement."""
+
+    start: int
+    indent: bytes
+    word: bytes
+
+
+def heads_around(task: Task, text: bytes, offset: int) -> list[Head]:
+    """The statement at `offset` of the text, after those that hold it."""
+    nesting, heads, start = find_nesting(Syntax(text, task.language)), list[Head](), 0
+    for line in text.splitlines(keepends=True):
+        code = line.strip()
+        if start <= offset and code and not code.startswith(b"#") and not nesting.continues(start):
+            heads = [each for each in heads if width(each.indent) < width(line)]
+            word = match[1] if (match := _FIRST_WORD.match(line)) else b""
+            heads.append(Head(start, line[: len(line) - len(line.lstrip())], word))
+        start += len(line)
+    return heads
+
+
+def finished_part(task: Task, lines: bytes) -> bytes | None:
+    """Whole lines of the model's, laid out and made to parse. None unless they end a statement."""
+    raw = extract_code(task, clean(lines)).text
+    raw = raw[: code_length(task, raw.split(b"\n"))]
+    text = lay_out(task, raw).text
+    heads = heads_around(task, text, len(text))
+    if not heads or raw.rpartition(b"\n")[2].lstrip().startswith(b"#"):
+        return None
+    handlers = [each.indent + _HANDLER for each in reversed(heads) if each.word == b"try"]
+    inside = heads[-1].indent + task.unit
+    for body in ([], [inside + b"pass"], [inside + b"case _: pass"]):
+        whole = task.newline.join([text, *body, *handlers])
+        if task.language.first_doubt(task.kept + whole, False) is None:
+            return whole
+    return None
+
+
+def may_be_bound_later(task: Task, text: bytes, flaw: Flaw) -> bool:
+    """Whether a name is used in an inner function, or read in a loop that has not ended."""
+    if flaw.kind != "name":
+        return False
+    start, end = (each - task.span.start for each in flaw.span)
+    *outer, own = heads_around(task, text, start)
+    if any(each.word == b"def" for each in outer) or b"lambda" in text[own.start : start]:
+        return True
+    loops = {each for each in outer if each.word in (b"for", b"while")}
+    is_open = not loops.isdisjoint(heads_around(task, text, len(text)))
+    return is_open and not text.startswith(b"(", end)
