@@ -106,6 +106,7 @@ class Result:
     skipped: str = ""  # why nothing was assessed
     has_failed: bool = False  # the verb raised an error, which `skipped` explains
     plan: str = ""  # the model's reasoning
+    prompt: str = ""  # what the model saw before it wrote the code
     removed: str = ""  # the placeholder that generated code replaced
     grounds: tuple[str, ...] = ()  # what speaks for a regeneration or a healing, or against it
     stress: Stress | None = None

@@ -10,10 +10,12 @@ from falter_anchors.syntax.definitions import Definition, find_definitions, node
 from falter_anchors.syntax.tree import Syntax, span_of
 
 NAME = re.compile(r"[^\W\d]\w*")
+CHECK = re.compile(r"assert|expect|raises|\bt\.(Error|Fatal)", re.IGNORECASE)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
+_TEST = re.compile(r"\b(test_|test[A-Z]|Test[A-Z_])\w*$|\btest$|#\[(\w+::)?test\b|@\w*Test\b")
 _LINE_CHARACTERS = 120
-_VALUE_LINES = 12
+_VALUE_LINES = 16
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -48,7 +50,7 @@ def code_in(syntax: Syntax, span: Span, *edits: Edit) -> str:
 
 
 class Symbol:
-    """A function or a class. Without a `definition`, a constant, a field or a type."""
+    """A function or a class. Without a `definition`, a constant, a field, a type or a test."""
 
     def __init__(
         self,
@@ -60,17 +62,37 @@ class Symbol:
         self.syntax, self.span, self.parents, self.definition = syntax, span, parents, definition
         self.is_function = bool(definition and definition.is_function)
         self.is_class = bool(definition and not definition.is_function)
-        self.owner = parents[-1].name if parents else ""
 
     @cached_property
     def name(self) -> str:
         if self.definition:
-            return self.definition.name
-        words = NAME.findall(readable(self.span.of(self.syntax.source)[:_LINE_CHARACTERS]))
+            return self.definition.name.partition("<")[0]
+        text = readable(self.span.of(self.syntax.source)[: 2 * _LINE_CHARACTERS])
+        if self._has("field"):  # in some languages, its type comes first
+            return ["", *NAME.findall(re.split(r"[=;:(]", text)[0])][-1]
         language = self.syntax.language
-        # In Python, `type` may start an alias.
         taken = language.keywords | language.prefix_words | {b"type"}
-        return next((each for each in words if each.encode() not in taken), "")
+        return next((each for each in NAME.findall(text) if each.encode() not in taken), "")
+
+    @cached_property
+    def owner(self) -> str:
+        """The name of the class or type that it belongs to."""
+        if self.parents:
+            return self.parents[-1].name.partition("<")[0]
+        receivers = nodes_in(self.syntax, "receiver", self.span)
+        return NAME.findall(readable(self.syntax.text(receivers[0])) + " _")[0] if receivers else ""
+
+    @cached_property
+    def is_test(self) -> bool:
+        if not self.definition:
+            return self._has("test")
+        opening = self.syntax.source[self.span.start : self.definition.name_span.end]
+        return bool(
+            self.is_function and _TEST.search(readable(opening)) and CHECK.search(self.body)
+        )
+
+    def _has(self, role: str) -> bool:
+        return any(span_of(each) == self.span for each in nodes_in(self.syntax, role, self.span))
 
     @cached_property
     def signature(self) -> str:
@@ -141,12 +163,18 @@ def symbols_of(syntax: Syntax) -> list[Symbol]:
     roles, definitions = syntax.roles("structure"), find_definitions(syntax)
     outer = [each for each in definitions if not any(p.is_function for p in each.parents)]
     found = [Symbol(syntax, each.span, each.parents, each) for each in outer]
-    values = sorted(span_of(node) for role in ("field", "type", "alias") for node in roles[role])
+    values = sorted(
+        span_of(node) for role in ("field", "type", "alias", "test") for node in roles[role]
+    )
     ahead, opened = outer[::-1], list[Definition]()
     for span in values:
         while ahead and ahead[-1].span.start < span.end:
             opened.append(ahead.pop())
         opened = [each for each in opened if span.start < each.span.end]
-        if not any(each.is_function or span.covers(each.span) for each in opened):
-            found.append(Symbol(syntax, span, tuple(opened)))
+        # A value such as `const f = () => 1` is there already, as a function.
+        inner = [each for each in opened if span.covers(each.span)]
+        around = tuple(each for each in opened if each not in inner)
+        symbol = Symbol(syntax, span, around)
+        if not any(each.is_function for each in around) and (not inner or symbol.is_test):
+            found.append(symbol)
     return sorted(found, key=lambda each: each.span)

@@ -20,6 +20,7 @@ from falter.cli.running import (
     BAD_INPUT,
     FormatFlag,
     HintFlag,
+    PromptFlag,
     WriteFlag,
     deliver,
     err,
@@ -61,13 +62,14 @@ def generate(
     target: Annotated[str, typer.Argument(metavar="FILE[:LINE]")],
     write: WriteFlag = False,
     hint: HintFlag = "",
+    show_prompt: PromptFlag = False,
     output: FormatFlag = "text",
 ) -> None:
     """Fill the stub or comment at LINE; without LINE, every stub that is plainly a to-do."""
     path, line = split_target(target)
     with open_project(flags) as project:
         outcome = generate_file(project, path, line, write, hint)
-    deliver(outcome, output, write)
+    deliver(outcome, output, write, show_prompt)
 
 
 @app.command()
@@ -81,6 +83,7 @@ def regenerate(
         int | None,
         typer.Option(min=1, help="Take this candidate, better or not.", show_default=False),
     ] = None,
+    show_prompt: PromptFlag = False,
     output: FormatFlag = "text",
 ) -> None:
     """Seek a better version of a function, from the statement at LINE on."""
@@ -89,7 +92,7 @@ def regenerate(
         raise FalterError(f"No line was given. Name the one to start from, as in {path}:12.")
     with open_project(flags) as project:
         outcome = regenerate_file(project, path, line, write, hint, choose)
-    deliver(outcome, output, write)
+    deliver(outcome, output, write, show_prompt)
 
 
 for command in (check, stress, inspect, report):

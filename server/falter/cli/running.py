@@ -27,6 +27,7 @@ err = Console(highlight=False, soft_wrap=True, stderr=True)
 Format = Literal["text", "json", "sarif"]
 FormatFlag = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 WriteFlag = Annotated[bool, typer.Option("--write", help="Change the file.")]
+PromptFlag = Annotated[bool, typer.Option("--show-prompt", help="Also print what the model saw.")]
 HintFlag = Annotated[str, typer.Option(help="Words for the model.", show_default=False)]
 
 
@@ -43,9 +44,9 @@ def open_project(flags: dict[str, Any], **options: Any) -> Iterator[Project]:
         yield Project(settings, monitor, backends, **options)
 
 
-def deliver(outcome: FileResult, output: Format, write: bool) -> None:
+def deliver(outcome: FileResult, output: Format, write: bool, show_prompt: bool = False) -> None:
     """Prints the result and then saves it, so that the code is not lost if saving fails."""
-    report = report_results(outcome)
+    report = report_results(outcome, show_prompt)
     if output == "json":
         print(as_json(report.model_dump()))
     elif output == "sarif":

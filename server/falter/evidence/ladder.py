@@ -135,6 +135,7 @@ class Ladder:
             assessment=assess(draft, evidence, risk, writer.reasoning),
             calibrated=self._is_fitted and writer.is_as_fitted,
             plan=writer.plan,
+            prompt="" if self._is_reading else writer.prompt.as_text(),
         )
 
 

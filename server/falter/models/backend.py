@@ -33,6 +33,11 @@ class Prompt:
     instruction: str | None = None
     suffix: str | None = None
 
+    def as_text(self) -> str:
+        """For the user to read, with a label for each part."""
+        opening = "" if self.instruction is None else f"[user]\n{self.instruction}\n\n[model]\n"
+        return f"{opening}{self.text}[the model writes here]{self.suffix or ''}".rstrip()
+
 
 def _never(written: bytes) -> bool:
     return False

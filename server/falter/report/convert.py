@@ -30,9 +30,9 @@ from falter_anchors.findings.finding import Finding, plain
 from falter_anchors.positions import Edit, Lines, Span, decode, readable
 
 
-def report_results(outcome: FileResult) -> Report:
+def report_results(outcome: FileResult, with_prompts: bool = False) -> Report:
     lines, before = Lines(outcome.source), outcome.file.source
-    functions = [report_function(each, lines, before) for each in outcome.results]
+    functions = [report_function(each, lines, before, with_prompts) for each in outcome.results]
     file = FileReport(path=str(outcome.file.path), text=decode(outcome.source), functions=functions)
     calibrated = {each.calibrated for each in outcome.results if not each.skipped} == {True}
     return Report(model=outcome.model, calibrated=calibrated, files=[file])
@@ -60,7 +60,9 @@ def report_functions(file: CheckedFile) -> Iterator[FunctionReport]:
     return (report_function(result, file.lines) for _, result in file.functions)
 
 
-def report_function(result: Result, lines: Lines, before: bytes = b"") -> FunctionReport:
+def report_function(
+    result: Result, lines: Lines, before: bytes = b"", with_prompt: bool = False
+) -> FunctionReport:
     """Places a result on `lines`, the text after its edit. Candidates differ from `before`."""
     assessment, (first, _, last, _) = result.assessment, lines.range(result.span)
     return FunctionReport(
@@ -86,6 +88,7 @@ def report_function(result: Result, lines: Lines, before: bytes = b"") -> Functi
         candidates=[_candidate(each, before) for each in result.candidates],
         stress=_stress(result.stress, lines) if result.stress else None,
         removed=result.removed or None,
+        prompt=result.prompt if with_prompt and result.prompt else None,
     )
 
 

@@ -140,6 +140,7 @@ class FunctionReport(_Record):
     candidates: list[CandidateReport] = []
     stress: StressReport | None = None
     removed: str | None = None  # the placeholder that generated code replaced
+    prompt: str | None = None  # what the model saw, where that is asked for
 
 
 class FileReport(_Record):

@@ -18,6 +18,8 @@ def print_report(console: Console, report: Report) -> None:
     for file in report.files:
         for function in file.functions:
             _heading(console, file, function, report.calibrated)
+            if function.prompt:
+                _prompt(console, function.prompt)
             if function.reasoning:
                 console.print(Text(printable(function.reasoning) + "\n", "dim"))
             if function.candidates:
@@ -50,6 +52,13 @@ def _heading(
             verdict += f"risk {function.risk:.2f} (uncalibrated)"
     place = f"  {printable(file.path)}:{function.start_line}  "
     console.print(Text.assemble((printable(function.name), "bold"), (place, "dim"), verdict))
+
+
+def _prompt(console: Console, prompt: str) -> None:
+    console.print(Text("The model saw:", "dim"))
+    for line in split_lines(prompt):
+        console.print(Text.assemble((" > ", _GUTTER), (printable(line), "dim")))
+    console.print()
 
 
 def _listing(console: Console, file: FileReport, function: FunctionReport) -> None:

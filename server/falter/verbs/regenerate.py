@@ -35,11 +35,12 @@ def regenerate(job: Job, task: Task, hint: str = "") -> Iterator[Result]:
 
     Either way it offers up to three that differ from the code and from each other, best first.
     """
-    candidates = tuple(_candidates(writer_for(job, task, hint), bool(hint.strip())))
+    writer = writer_for(job, task, hint)
+    candidates = tuple(_candidates(writer, bool(hint.strip())))
     reason = NONE_BETTER if candidates else NO_CANDIDATE
     unchanged = skipped(task.name, Span(task.start, task.span.end), reason)
     best = next((each for each in candidates if each.is_better or each.follows_hint), unchanged)
-    yield replace(best, candidates=candidates)
+    yield replace(best, candidates=candidates, prompt=writer.prompt.as_text())
 
 
 def with_choice(result: Result, number: int) -> Result:

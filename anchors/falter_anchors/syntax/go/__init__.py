@@ -25,5 +25,6 @@ GO = Language(
         (rb"\b(new|make)\((?!\[|\*|map\[|chan\b|<-|struct\b|interface\b|func\b)", b"_"),
         (rb"^func \([^)\n]*\) *\w+(\[[^(\n]*\])\(", b""),  # a method's type parameters
     ),
+    shares_folder=True,
     frame=(b"func f() {\n", b"\n}\n"),
 )

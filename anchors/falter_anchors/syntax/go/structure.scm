@@ -18,3 +18,4 @@
 
 [(package_clause) (import_declaration)] @import
 (source_file [(const_declaration) (var_declaration) (type_declaration)] @type)
+(method_declaration receiver: (parameter_list (parameter_declaration type: (_) @receiver)))

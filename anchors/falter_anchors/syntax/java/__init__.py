@@ -24,5 +24,6 @@ JAVA = Language(
         (rb"[\w>\]] +(@\w+) *\.\.\.", b""),
         (rb";\s*(super|this)\(", b"x"),  # after other statements of a constructor
     ),
+    shares_folder=True,
     frame=(b"class A { A() {\n", b"\n}}"),
 )

@@ -40,5 +40,7 @@ JAVASCRIPT = Language(
     infix_words=frozenset((b"as", b"satisfies", b"extends", b"with", b"assert")),
     prefix_words=frozenset(_PREFIXES.split()),
     has_optional_semicolons=True,
+    family="javascript",
+    index_stems=("index",),
     frame=(b"async function* f() {\n", b"\n}"),
 )

@@ -28,3 +28,6 @@
 (program (export_statement declaration: (lexical_declaration)) @field)
 ((method_definition name: (property_identifier) @_name) @constructor
   (#eq? @_name "constructor"))
+(assignment_expression left: (member_expression object: (this))) @own_field
+((expression_statement (call_expression function: (identifier) @_name)) @test
+  (#any-of? @_name "it" "test"))

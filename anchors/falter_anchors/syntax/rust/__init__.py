@@ -33,5 +33,6 @@ RUST = Language(
     prefix_words=frozenset(
         b"auto become box default do final gen macro pin raw reuse safe try union yeet".split()
     ),
+    index_stems=("mod", "lib", "main"),
     frame=(b"fn f() {\n", b"\n}"),
 )

@@ -33,11 +33,11 @@ class Lookup:
         # A short file is shown as it stands, and only other files add to that.
         self.is_short = len(task.source) <= SHORT_FILE_BYTES
         if self.is_short:
-            own = {each.symbol for each in scene.found if each.path is None}
+            own, is_project = set(scene.own.symbols), bool(scene.files and scene.files.is_project)
             found = [
                 each
                 for each in found
-                if each.kind == "tests"
+                if (each.kind == "tests" and (each.subject not in own or is_project))
                 or each.passages[-1].file
                 or (each.kind == "calls" and each.subject not in own)
             ]

@@ -106,7 +106,7 @@ class Relevance:
 
     @cached_property
     def _in_tests(self) -> frozenset[str]:
-        tests = (e for _, file in self._scene.tests for e in file.symbols if e.is_function)
+        tests = (each for _, each in self._scene.test_symbols)
         return frozenset().union(*(each.uses for each in tests if self._scene.name in each.uses))
 
     def use_features(self, name: str, found: Found | None = None) -> dict[str, float]:

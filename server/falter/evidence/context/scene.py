@@ -9,7 +9,7 @@ from typing import Literal
 from falter.evidence.context.files import ParsedFile, ProjectFiles
 from falter.evidence.context.imports import Importer
 from falter_anchors.positions import Span, encode, readable
-from falter_anchors.syntax.symbols import Symbol, names_in, stems_in
+from falter_anchors.syntax.symbols import CHECK, Symbol, names_in, stems_in
 from falter_anchors.syntax.task import Task, body_task
 from falter_anchors.syntax.tree import Syntax
 
@@ -42,7 +42,7 @@ class Scene:
         self.symbol = Symbol(syntax, function.span, task.parents, function) if function else None
         self.name = function.name if function else ""
         self.signature = self.symbol.signature if self.symbol else ""
-        self.owner = task.parents[-1].name if task.parents else ""
+        self.owner = self.symbol.owner if self.symbol else ""
         self.names, self.stems = names_in(self.text), stems_in(self.text)
         # The language calls these, so a caller names only their class.
         self.is_implicit = bool(function and function.is_constructor) or (
@@ -70,6 +70,19 @@ class Scene:
         return [each for each in found if files.is_project or self._imports_own(*each)]
 
     @cached_property
+    def test_symbols(self) -> list[tuple[Path | None, Symbol]]:
+        """All that checks something there, and the tests in the task's own file."""
+        found: list[tuple[Path | None, Symbol]] = [
+            (path, each)
+            for path, file in self.tests
+            for each in file.symbols
+            if each.is_test or (each.is_function and CHECK.search(each.body))
+        ]
+        is_wanted = self.name and not (self.symbol and self.symbol.is_test)
+        own = (e for e in self.own.symbols if is_wanted and e.is_test and not self.is_task(e))
+        return found + [(None, each) for each in own]
+
+    @cached_property
     def callers(self) -> frozenset[str]:
         """The names through which a test can reach the function within its file."""
         names = {self.name}
@@ -87,9 +100,11 @@ class Scene:
     @cached_property
     def found(self) -> list[Found]:
         found: dict[Symbol, Found] = {}
+        tests = {each for _, each in self.test_symbols}  # first, while there is time to parse them
         for each in self._search():
-            if not self.is_task(each.symbol) and not self._is_copy(each.symbol):
-                found.setdefault(each.symbol, each)
+            symbol = each.symbol
+            if not (self.is_task(symbol) or self._is_copy(symbol) or symbol in tests):
+                found.setdefault(symbol, each)
         return list(found.values())
 
     def _is_copy(self, symbol: Symbol) -> bool:
@@ -105,7 +120,6 @@ class Scene:
         )
 
     def _search(self) -> Iterator[Found]:
-        assert self.tests is not None  # they are parsed first, while the allowance lasts
         around = [e for e in self.own.symbols if e.is_class and e.definition in self.task.parents]
         classes: list[tuple[Path | None, Symbol]] = [(None, each) for each in around]
         for _ in range(_BASES + 1):
@@ -177,6 +191,10 @@ class Scene:
             yield from (Found(each, path, tie) for each in self.members(path, symbol))
 
     def members(self, path: Path | None, symbol: Symbol) -> list[Symbol]:
-        file = self.file(path) if symbol.is_class else None
+        file = self.file(path)
         symbols = file.symbols if file else []
+        if not symbol.definition:  # a type whose methods stand apart
+            return [
+                each for each in symbols if not each.parents and each.owner == symbol.name != ""
+            ]
         return [each for each in symbols if each.parents and each.parents[-1] is symbol.definition]

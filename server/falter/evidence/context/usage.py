@@ -9,7 +9,7 @@ from falter.evidence.context.excerpts import Excerpt, Passage
 from falter.evidence.context.relevance import Relevance
 from falter.evidence.context.scene import Scene
 from falter_anchors.positions import Span
-from falter_anchors.syntax.symbols import Symbol, code_in, names_in, shortened, stems_in
+from falter_anchors.syntax.symbols import CHECK, Symbol, code_in, names_in, shortened, stems_in
 
 U = dict(test=3.0, decay=0.7, indirect=0.25, call=0.4)
 _MOST_TESTS = 12
@@ -20,7 +20,6 @@ _LONGEST_FIXTURE = 320
 _STATEMENT_LINES = 10
 _TOKEN = re.compile(r"""\w+|"[^"\n]*"|'[^'\n]*'""")
 _BOUND = re.compile(r"^([^=\n(]*?)(?::[^=\n]*)?:?=(?!=)|\bas (\w+)")
-_CHECK = re.compile(r"assert|expect|raises", re.IGNORECASE)
 
 
 class Usage:
@@ -49,13 +48,12 @@ class Usage:
         """Each next test is the one that adds the most to those before it, for its length."""
         rated = [
             (worth, path, each)
-            for path, file in self._scene.tests
-            for each in file.symbols
-            if each.is_function and (worth := self._worth(each))
+            for path, each in self._scene.test_symbols
+            if (worth := self._worth(each))
         ]
         rated.sort(key=lambda each: -each[0])
         left = {
-            passages: (worth, frozenset(_TOKEN.findall(passages[-1].text.partition("\n")[2])))
+            passages: (worth, each, frozenset(_TOKEN.findall(passages[-1].text.partition("\n")[2])))
             for number, (worth, path, each) in enumerate(rated[: 5 * _MOST_TESTS])
             if (passages := self._passages(path, each, number))
         }
@@ -63,7 +61,7 @@ class Usage:
         shown: set[Passage] = set()
 
         def value(passages: tuple[Passage, ...]) -> float:
-            worth, tokens = left[passages]
+            worth, _, tokens = left[passages]
             return worth * (len(tokens - seen) / (len(tokens) or 1)) ** 0.5
 
         def size(passages: tuple[Passage, ...]) -> int:
@@ -71,15 +69,15 @@ class Usage:
 
         for number in range(min(_MOST_TESTS, len(left))):
             best = max(left, key=lambda each: value(each) / size(each))
-            yield Excerpt("tests", U["test"] * U["decay"] ** number * value(best), best)
-            seen |= left.pop(best)[1]
+            yield Excerpt(
+                "tests", U["test"] * U["decay"] ** number * value(best), best, left[best][1]
+            )
+            seen |= left.pop(best)[2]
             shown.update(best)
 
     def _worth(self, test: Symbol) -> float:
         """How surely a test is about the function, and not one that only passes through it."""
         scene, share = self._scene, self._relevance.share
-        if not _CHECK.search(test.body):
-            return 0
         title = stems_in(f"{test.owner} {test.name}")
         named = share(stems_in(scene.name), title)
         about = share(stems_in(test.name) - {"test"}, scene.stems)
@@ -91,16 +89,16 @@ class Usage:
             return U["indirect"] * (named + about)
         return 0
 
-    def _passages(self, path: Path, test: Symbol, number: int) -> tuple[Passage, ...]:
+    def _passages(self, path: Path | None, test: Symbol, number: int) -> tuple[Passage, ...]:
         text = self._cut(test)
         if len(text) > _LONGEST_TEST:
             return ()
-        needed = names_in(text) - {test.name}
+        needed = names_in(text) - {test.name, self._scene.name}
         helpers = [
-            Passage("tests", "", (0,), text)
+            Passage("tests", "", (0,), helper)
             for each in self._helpers(path, test)
             if each.name in needed or self._prepares(each, test, needed)
-            if len(text := self._plain(each)) <= _LONGEST_FIXTURE
+            if len(helper := self._plain(each)) <= _LONGEST_FIXTURE
         ]
         return (*helpers[:2], Passage("tests", "", (1, number), text))
 
@@ -108,18 +106,19 @@ class Usage:
         is_setup = helper.name in ("setUp", "setup_method") and helper.parents == test.parents
         return is_setup and "self" in test.uses and len(helper.uses & needed) > 1
 
-    def _helpers(self, path: Path, test: Symbol) -> Iterator[Symbol]:
+    def _helpers(self, path: Path | None, test: Symbol) -> Iterator[Symbol]:
         """The fixtures, functions and constants that a test can see."""
         files = self._scene.files
         shared = [
             each
             for each in (files.paths if files else ())
-            if each.name == "conftest.py" and path.is_relative_to(each.parent)
+            if each.name == "conftest.py" and path and path.is_relative_to(each.parent)
         ]
         for file in filter(None, map(self._scene.file, [path, *shared])):
             for each in file.symbols:
                 is_seen = each.parents in ((), test.parents) and not each.is_class
-                if is_seen and each.name != self._scene.name:
+                # What the task's own file defines is shown in its place.
+                if is_seen and not each.is_test and (path or each.parents):
                     yield each
 
     def _plain(self, symbol: Symbol) -> str:
@@ -137,14 +136,15 @@ class Usage:
         return "\n".join(rows) + ("\n}" if symbol.definition.inside else "")
 
     def _cut(self, test: Symbol) -> str:
-        assert test.definition
+        if not test.definition:
+            return dedent(test.whole)
         statements = [code_in(test.syntax, each) for each in test.definition.statements]
         statements = [each for each in statements if not re.match(r"\s*(from \S+ )?import ", each)]
         calling = [n for n, each in enumerate(statements) if self._call.search(each)]
         if len(test.body) > _SHORT_TEST and calling:
             statements = _slice(statements, calling[0], self._call)
         while len(statements) > 1 and len(self._with(test, statements)) > 2 * _SHORT_TEST:
-            if not any(map(_CHECK.search, statements[:-1])):
+            if not any(map(CHECK.search, statements[:-1])):
                 break
             statements.pop()
         return self._with(test, statements)
@@ -161,12 +161,12 @@ def _slice(statements: list[str], first: int, call: re.Pattern[str]) -> list[str
         if call.search(each) or not results.isdisjoint(names_in(each)):
             kept.add(number)
             # A call that binds nothing may change the objects that it is given.
-            results |= _bound_by(each) or (set() if _CHECK.search(each) else names_in(each))
+            results |= _bound_by(each) or (set() if CHECK.search(each) else names_in(each))
     needed = set[str]()
     for number in range(max(kept), -1, -1):
         each = statements[number]
         changed = _bound_by(each) or names_in(each.strip().partition(".")[0])
-        if number in kept or (not _CHECK.search(each) and not needed.isdisjoint(changed)):
+        if number in kept or (not CHECK.search(each) and not needed.isdisjoint(changed)):
             kept.add(number)
             needed |= names_in(each)
     return [statements[number] for number in sorted(kept)]

@@ -58,7 +58,7 @@ def record(
 def _function(
     result: Result, lines: Lines, language: Language, is_generated: bool
 ) -> RecordedFunction:
-    report = report_function(result, lines)
+    report = report_function(result, lines, with_prompt=True)
     if result.skipped:
         return RecordedFunction(report=report)
     clean, variants = None, []
