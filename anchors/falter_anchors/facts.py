@@ -17,3 +17,4 @@ class Flaw:
     name: str  # empty for an argument without one
     owner: str = ""  # the type, module or callee that lacks it
     is_left_out: bool = False  # the callee requires this argument
+    replacement: str = ""  # for the span; it has been seen to resolve

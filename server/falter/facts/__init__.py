@@ -1,88 +1,102 @@
 """Which names, attributes and arguments exist at a place, as an analyser knows without running."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
-from falter.facts.diagnostics import as_flaw
+from falter.facts.diagnostics import Suspect, as_suspect
 from falter.facts.workspace import Workspace, workspace_of
 from falter_anchors.facts import Flaw
 from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.syntax.tree import span_of
+from falter_anchors.syntax.tree import Syntax, span_of
 
+# The modules that talk to the analyser are imported late: the LSP library takes long to load,
+# and a check that finds all in its cache needs none of it.
 if TYPE_CHECKING:
     from falter.facts.analyser import Analyser
 
-Answer = TypeVar("Answer")
-_KEYWORD = 14  # LSP's kind of completion
+_Answer = TypeVar("_Answer")
+_REMEMBERED = 32  # answers
+_REMEDY = "`falter doctor` tests it, and installing Falter again restores it"
 
 
 class Facts:
-    """Answers for unsaved texts of one file. When the analyser fails, `problem` says why."""
+    """Answers for unsaved texts of one file, among the others as they were at the first question.
+
+    When the analyser fails, an answer is empty, and `problem` says why until the next one.
+    """
 
     def __init__(self, path: Path | None, language: Language, interpreter_choice: str = "") -> None:
-        self._path = path.resolve() if path else None
-        self._language, self._choice = language, interpreter_choice
+        self._path, self._language, self._choice = path, language, interpreter_choice
         self._workspace: Workspace | None = None
+        self._flaws: dict[tuple[bytes, Span], tuple[Flaw, ...]] = {}
+        self._suspects: tuple[bytes, list[Suspect]] | None = None  # of the last text
         self.problem = ""
 
     def flaws(self, source: bytes, span: Span) -> tuple[Flaw, ...]:
         """What is certain not to work within the span, in the order of the text."""
-
-        def ask(analyser: "Analyser") -> list[Flaw]:
-            found = []
-            for each in analyser.diagnostics():
-                place = Span(*(analyser.offset(each["range"][end]) for end in ("start", "end")))
-                if (flaw := as_flaw(each, place)) and span.covers(flaw.span):
-                    found.append(flaw)
-            return found
-
-        syntax = parse(source, self._language)
+        self.problem = ""
+        if (known := self._flaws.get((source, span))) is not None:
+            return known
+        syntax = parse(source, self._language, span)
         undefined = names_of(syntax).undefined(span)
         names = [Flaw("name", span_of(each), readable(syntax.text(each))) for each in undefined]
-        return tuple(sorted([*names, *self._ask(source, ask)], key=lambda each: each.span))
+        others = self._ask(source, lambda analyser: self._confirmed(analyser, syntax, span))
+        found = tuple(sorted(dict.fromkeys([*names, *others]), key=lambda each: each.span))
+        if not self.problem:
+            self._flaws = dict([*self._flaws.items(), ((source, span), found)][-_REMEMBERED:])
+        return found
 
     def names_at(self, source: bytes, offset: int) -> tuple[str, ...]:
-        """The members after a dot. Elsewhere the names in scope, and in a call its `keyword=`s."""
+        """The members after a dot. Elsewhere the names in scope, and in a call its `keyword=`s.
 
-        def ask(analyser: "Analyser") -> list[str]:
-            items = (analyser.at(offset, "completion") or {}).get("items", [])
-            return [each["label"] for each in items if each.get("kind") != _KEYWORD]
-
-        return self._ask(source, ask)
+        Within a name, it gives only those that resemble the part before `offset`.
+        """
+        return self._ask(source, lambda analyser: analyser.completions(self._path, source, offset))
 
     def definitions(self, source: bytes, offset: int) -> tuple[tuple[Path, int], ...]:
         """The file and row of each definition of the name at `offset`."""
 
         def ask(analyser: "Analyser") -> list[tuple[Path, int]]:
-            return [
-                (Path(url2pathname(urlparse(each["uri"]).path)), each["range"]["start"]["line"])
-                for each in analyser.at(offset, "definition") or ()
-            ]
+            own, found = analyser.name_of(self._path), analyser.places(self._path, source, offset)
+            return [(self._path or own if file == own else file, row) for file, row in found]
 
         return self._ask(source, ask)
 
-    def _ask(self, source: bytes, ask: Callable[["Analyser"], list[Answer]]) -> tuple[Answer, ...]:
+    def _confirmed(self, analyser: "Analyser", syntax: Syntax, span: Span) -> list[Flaw]:
+        from falter.facts.certainty import Certainty
+
+        if self._suspects is None or self._suspects[0] != syntax.source:
+            found = analyser.diagnostics(self._path, syntax.source)
+            self._suspects = syntax.source, [*filter(None, (as_suspect(e, syntax) for e in found))]
+        within = (each for each in self._suspects[1] if span.covers(each.flaw.span))
+        return [*filter(None, map(Certainty(analyser, self._path, syntax).confirm, within))]
+
+    def _ask(
+        self, source: bytes, ask: Callable[["Analyser"], list[_Answer]]
+    ) -> tuple[_Answer, ...]:
         if self._language.name != "python":
             return ()
         from falter.facts.connection import AnalyserFailed
         from falter.facts.pool import POOL
 
+        self.problem = ""
         try:
-            is_first = self._workspace is None
+            if is_first := self._workspace is None:
+                self._path = self._path and Path(os.path.realpath(self._path))
             self._workspace = self._workspace or workspace_of(
                 self._path, readable(source), self._choice
             )
-            with POOL.use(self._workspace) as analyser:
-                if is_first:
-                    analyser.refresh()
-                analyser.show(self._path if self._workspace.folder else None, source)
+            with POOL.use(self._workspace, refreshes=is_first) as analyser:
                 return tuple(ask(analyser))
-        except (AnalyserFailed, OSError, ValueError) as error:
-            self.problem = f"The analyser {error}"
-            return ()
+        except AnalyserFailed as error:
+            self.problem = f"the analyser, ty, {error}. {_REMEDY}"
+        except OSError as error:
+            self.problem = (
+                f"the analyser, ty, cannot start ({error.strerror or 'not found'}). {_REMEDY}"
+            )
+        return ()

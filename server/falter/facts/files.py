@@ -7,6 +7,7 @@ from pathlib import Path
 
 from falter.facts.workspace import Workspace
 from falter.sandbox.ignored import is_too_wide
+from falter_anchors.positions import readable
 
 Stamp = tuple[int, int, int]
 _MOST_FILES = 50_000
@@ -18,7 +19,7 @@ _SUFFIXES = (".py", ".pyi")
 class Modules:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._texts: dict[str, bytes] = {}
+        self._texts: dict[str, str] = {}
         self.stamps = _stamps(workspace)
 
     def refresh(self) -> list[tuple[str, bool, bool]]:
@@ -29,17 +30,19 @@ class Modules:
             self._texts.pop(name, None)
         return [(name, name in old, name in self.stamps) for name in changed]
 
-    def texts(self) -> Iterator[tuple[str, bytes]]:
+    def texts(self) -> Iterator[tuple[str, str]]:
         for name in self.stamps:
             if name not in self._texts:
                 self._texts[name] = read(Path(name))
             yield name, self._texts[name]
 
 
-def read(file: Path) -> bytes:
-    with suppress(OSError), file.open("rb") as opened:
-        return opened.read(_MOST_BYTES)
-    return b""
+def read(file: Path) -> str:
+    with suppress(OSError):
+        if file.is_file():  # and no pipe
+            with file.open("rb") as opened:
+                return readable(opened.read(_MOST_BYTES))
+    return ""
 
 
 def _stamps(workspace: Workspace) -> dict[str, Stamp]:

@@ -22,13 +22,16 @@ class AnalyserPool:
         self._failures: dict[Workspace, list[float]] = {}
 
     @contextmanager
-    def use(self, workspace: Workspace) -> Iterator[Analyser]:
+    def use(self, workspace: Workspace, refreshes: bool = False) -> Iterator[Analyser]:
         """Lends the workspace's analyser. One that fails is ended, and the next use starts anew."""
         with self._lock:
             failures = self._failures.get(workspace, [])
             if len(failures) >= _MOST_FAILURES and time.monotonic() < failures[-1] + _PAUSE:
                 raise AnalyserFailed("keeps failing in this project")
             known = self.warm.pop(workspace, None)
+            if known and known.pipe.process.poll() is not None:  # it ended while it was idle
+                known.close()
+                known = None
             analyser = self.warm[workspace] = known or Analyser(workspace)
             while len(self.warm) > _MOST_WARM:
                 self.warm.pop(next(iter(self.warm))).close()
@@ -36,6 +39,8 @@ class AnalyserPool:
                 with analyser.pipe.deadline(self._seconds):
                     if known is None:
                         analyser.start()
+                    elif refreshes:
+                        analyser.refresh()
                     yield analyser
             except BaseException as error:
                 self.warm.pop(workspace).close()

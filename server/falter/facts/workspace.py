@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from falter.errors import FalterError
@@ -24,6 +24,12 @@ class Workspace:
     roots: tuple[Path, ...]  # as on `sys.path`
     packages: tuple[Path, ...]
     version: tuple[int, ...]  # of Python
+    # Installing a package changes its folder's time, and the next analyser then sees it.
+    installed: tuple[int, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        times = tuple(each.stat().st_mtime_ns for each in self.packages if each.is_dir())
+        object.__setattr__(self, "installed", times)
 
 
 def workspace_of(path: Path | None, source: str, interpreter_choice: str) -> Workspace:
@@ -33,7 +39,7 @@ def workspace_of(path: Path | None, source: str, interpreter_choice: str) -> Wor
         packages, version = _packages_of(interpreter), _version_of(interpreter)
     except FalterError:  # less is known without packages, but nothing false
         packages, version = (), _NEWEST
-    if path is None:
+    if path is None or not os.access(path.parent, os.X_OK):
         return Workspace(None, (), packages, version)
     project = project_of(path)
     base = import_base(path, project, source)
