@@ -16,7 +16,8 @@ from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.draft import Draft
 
 States = NDArray[np.float32]
-Activity = Literal["generating", "reading"]
+# "project" is writing code that leans on a project, and "generating" code that stands alone.
+Activity = Literal["generating", "project", "reading"]
 Sensitivity = Literal["quiet", "balanced", "thorough"]
 
 

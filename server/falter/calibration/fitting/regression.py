@@ -18,6 +18,7 @@ FOLDS = 5
 PENALTY = 8.0  # on squared standardised weights
 # A seen failure is rare or decisive, and should not be shrunk like a hint.
 _PROOFS = {"failed_example": 0.02, "undefined_name": 0.02, "raises": 0.1}
+_KINDS = ("own kind", "other kind")  # each may only raise the odds, so it takes two to shift them
 _BIAS_PENALTY = 0.01  # keeps it finite where every case has one label
 
 
@@ -38,7 +39,8 @@ def fit_formula(
     spread = np.sqrt(np.average((raw - usual) ** 2, axis=0, weights=weights)) + 1e-6
     inputs = np.column_stack([np.ones(len(raw)), (raw - usual) / spread])
     signs, counts = np.where(is_wrong, 1.0, -1.0), np.asarray(weights)
-    penalties = np.array([_BIAS_PENALTY, *(PENALTY * _PROOFS.get(name, 1) for name in names)])
+    shrinking = _PROOFS | dict.fromkeys(_KINDS, 0.01)
+    penalties = np.array([_BIAS_PENALTY, *(PENALTY * shrinking.get(name, 1) for name in names)])
 
     def loss(fitted: Sample) -> tuple[float, Sample]:
         margins = signs * (inputs @ fitted)
@@ -55,6 +57,23 @@ def fit_formula(
         if weight > 1e-3
     }
     return Formula(float(bias), terms)
+
+
+def fit_beside(
+    names: Sequence[str],
+    cases: Sequence[Values],
+    is_wrong: Sequence[bool],
+    weights: Sequence[float],
+    is_beside: Sequence[bool],
+) -> Formula:
+    """A formula for one kind of code. Cases of another kind inform its weights, not its odds."""
+    if not any(is_beside):
+        return fit_formula(names, cases, is_wrong, weights)
+    own, other = (dict(zip(_KINDS, each, strict=True)) for each in ((1.0, 0.0), (0.0, 1.0)))
+    marked = [e | (other if beside else own) for e, beside in zip(cases, is_beside, strict=True)]
+    both = fit_formula([*names, *_KINDS], marked, is_wrong, weights)
+    shift = Formula(both.bias, {n: t for n, t in both.terms.items() if n in _KINDS})
+    return Formula(shift.log_odds(own), {n: t for n, t in both.terms.items() if n not in _KINDS})
 
 
 def held_out_risks(

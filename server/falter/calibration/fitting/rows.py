@@ -34,6 +34,7 @@ class CaseRow:
     features: CaseFeatures  # without running it
     executed: dict[View, CaseFeatures]  # where it could be run
     states: CaseStates | None
+    is_beside: bool = False  # of another kind of code than the profile is for
 
 
 def row_of(case: Case) -> CaseRow:

@@ -8,7 +8,7 @@ import numpy as np
 from falter.calibration.corpus.cases import PLANTED
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.calibration.fitting.probing import FittedProbe, fit_probe
-from falter.calibration.fitting.regression import FOLDS, fit_formula, fold_of
+from falter.calibration.fitting.regression import FOLDS, fit_beside, fit_formula, fold_of
 from falter.calibration.fitting.rows import CaseFeatures, CaseRow
 from falter.calibration.fitting.thresholds import set_thresholds
 from falter.errors import FalterError
@@ -18,11 +18,14 @@ from falter_anchors.risk.features import usable
 from falter_anchors.risk.profile import Formula, Probe, Probes, Profile, Subject, TierModel
 
 SAMPLE_WEIGHT = 0.4  # users mostly see first answers, and a problem's samples are much alike
+BESIDE_WEIGHT = 0.25  # of exercises, in a profile for projects
 _FEWEST = 2  # right answers, and wrong ones
 
 
-def fit_profile(rows: Sequence[CaseRow], subject: Subject, fitted_on: str) -> Profile:
-    answers = [row.is_wrong for row in rows if row.kind in (GREEDY, SAMPLE)]
+def fit_profile(
+    rows: Sequence[CaseRow], subject: Subject, fitted_on: str, without: Collection[str] = ()
+) -> Profile:
+    answers = [row.is_wrong for row in rows if row.kind in (GREEDY, SAMPLE) and not row.is_beside]
     if min(sum(answers), len(answers) - sum(answers)) < _FEWEST:
         raise FalterError(
             f"Of {len(answers)} complete answers, {sum(answers)} are wrong. A fit needs both "
@@ -31,8 +34,8 @@ def fit_profile(rows: Sequence[CaseRow], subject: Subject, fitted_on: str) -> Pr
     probes = None
     if subject.weights and all(row.states for row in rows):
         function, line, probed = cross_probe(rows)
-        probes = Probes(function, line, fit_tiers(probed, has_states=True))
-    return Profile(1, subject, fitted_on, fit_tiers(rows, has_states=False), probes)
+        probes = Probes(function, line, fit_tiers(probed, True, without))
+    return Profile(1, subject, fitted_on, fit_tiers(rows, False, without), probes)
 
 
 def cross_probe(rows: Sequence[CaseRow]) -> tuple[Probe, Probe, list[CaseRow]]:
@@ -88,6 +91,8 @@ def _seen_by(tier: Tier, rows: Sequence[CaseRow]) -> list[_Seen]:
     found = []
     for row in rows:
         weight, is_first = (1.0, True) if row.kind == GREEDY else (SAMPLE_WEIGHT, False)
+        if row.is_beside:
+            weight, is_first = weight * BESIDE_WEIGHT, False
         if tier == "execution":
             # Much real code has no examples, so the fit also learns from withholding them.
             views = row.executed.items()
@@ -117,7 +122,8 @@ def _fit_tier(
     def function(among: list[_Seen]) -> Formula:
         own = [each for each in among if each.row.kind != PLANTED]
         values, labels = [e.features.function for e in own], [e.row.is_wrong for e in own]
-        return fit_formula(of_function, values, labels, [each.weight for each in own])
+        weights, kinds = [each.weight for each in own], [each.row.is_beside for each in own]
+        return fit_beside(of_function, values, labels, weights, kinds)
 
     lines = [
         (values, is_wrong, each.weight)
