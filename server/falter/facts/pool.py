@@ -10,7 +10,7 @@ from falter.facts.analyser import SECONDS, Analyser
 from falter.facts.connection import AnalyserFailed
 from falter.facts.workspace import Workspace
 
-_MOST_WARM = 3
+MOST_WARM = 5
 _MOST_FAILURES = 3  # in a row, after which a workspace is left alone for a while
 _PAUSE = 300.0  # seconds
 
@@ -33,7 +33,7 @@ class AnalyserPool:
                 known.close()
                 known = None
             analyser = self.warm[workspace] = known or Analyser(workspace)
-            while len(self.warm) > _MOST_WARM:
+            while len(self.warm) > MOST_WARM:
                 self.warm.pop(next(iter(self.warm))).close()
             try:
                 with analyser.pipe.deadline(self._seconds):
