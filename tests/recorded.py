@@ -11,13 +11,14 @@ from tests import scripted
 VERSION_1 = Path(__file__).parent / "report" / "recording" / "version-1.json"
 
 
-def recording_of(draft, reasoning=None, path="a.py", model="scripted"):
+def recording_of(draft, reasoning=None, path="a.py", model="scripted", prompt=""):
     function = draft.function
     written = Result(
         name=function.name,
         edit=Edit(draft.task.span, draft.text),
         span=Span(function.head.start, function.code_end),
         head=function.head,
+        prompt=prompt,
         assessment=scripted.assessed(draft, reasoning=reasoning),
     )
     return record(Lines(draft.source), draft.task.language, [written], model=model, path=path)

@@ -64,7 +64,7 @@ class Settings(BaseModel):
         default=400, ge=1, description="The most tokens to write for one function."
     )
     context_tokens: int = Field(
-        default=1500, ge=0, description="The most tokens of the surrounding file to show."
+        default=1500, ge=0, description="The most tokens of the file and its project to show."
     )
     prompt_style: PromptStyle = Field(
         default="auto", description="The kind of prompt that the model takes."

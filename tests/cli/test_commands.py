@@ -47,6 +47,14 @@ def test_findings_are_shown_as_a_compiler_shows_them(falter, tmp_path):
     assert (tmp_path / "a.py").read_text() == VOWELS
 
 
+def test_the_prompt_is_shown_on_request(falter, tmp_path):
+    test = "def test_one():\n    assert count_vowels('ab') == 1\n"
+    (tmp_path / "test_a.py").write_text(f"from a import count_vowels\n\n{test}")
+    lines = falter("generate", "a.py", "--show-prompt", "--max-tokens", "8").stdout.splitlines()
+    assert lines[1:3] == ["The model saw:", " > [user]"]
+    assert " >     assert count_vowels('ab') == 1" in lines
+
+
 def test_json_follows_the_contract_and_works_offline(falter, tmp_path):
     done = falter(
         "generate", "a.py:2", "--format", "json", "--write", "--profile", WARY, HF_HUB_OFFLINE="1"
@@ -56,6 +64,7 @@ def test_json_follows_the_contract_and_works_offline(falter, tmp_path):
     (file,) = report["files"]
     assert (file["path"], file["text"]) == ("a.py", (tmp_path / "a.py").read_text())
     (function,), lines = file["functions"], file["text"].splitlines()
+    assert function["prompt"] is None
     assert (function["name"], function["start_line"], function["end_line"]) == (
         "count_vowels",
         1,

@@ -27,6 +27,10 @@ def stems_in(text: str) -> frozenset[str]:
     return frozenset(_ENDING.sub("", each.lower()) for each in set(_PART.findall(text)))
 
 
+def on_one_line(code: str) -> str:
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(code.split()))
+
+
 def shortened(text: str, lines: int) -> str:
     """The first lines of a text, and its last."""
     rows = text.split("\n")
@@ -99,8 +103,9 @@ class Symbol:
         """The head on one line."""
         if not self.definition:
             return self.whole.strip().partition("\n")[0]
-        text = " ".join(code_in(self.syntax, self.definition.head).split())
-        return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", text).removesuffix("{").rstrip(": ")
+        return (
+            on_one_line(code_in(self.syntax, self.definition.head)).removesuffix("{").rstrip(": ")
+        )
 
     @cached_property
     def description(self) -> str:

@@ -74,14 +74,20 @@ class Prompter:
     @property
     def names_task(self) -> bool:
         """Whether the model sees the function's name outside its code."""
-        return f" {self.task.name}(" in self.context.outline or bool(self._usage)
+        name, context = self.task.name, self.context
+        is_called = bool(self.shown) and f"{name}(" in context.code.removesuffix(self._own)
+        return f" {name}(" in context.outline or bool(self._usage) or is_called
+
+    @property
+    def _own(self) -> str:
+        return readable(self.task.source[self.task.start : self.task.span.start])
 
     @property
     def _code(self) -> str:
         text = "\n".join(each.strip("\n") for each in (self.more, self.note) if each)
         if not text:
             return self.context.code
-        own = readable(self.task.source[self.task.start : self.task.span.start])
+        own = self._own
         note = self._commented(text, own[: len(own) - len(own.lstrip(" \t"))])
         return f"{self.context.code.removesuffix(own)}{note[1:]}\n{own}"
 

@@ -7,9 +7,8 @@ from falter.evidence.context.recipes import Kind
 from falter.evidence.context.relevance import Relevance
 from falter.evidence.context.scene import Found, Scene
 from falter_anchors.positions import Span, readable
-from falter_anchors.syntax.definitions import Definition, find_definitions
-from falter_anchors.syntax.symbols import Symbol, code_in, names_in
-from falter_anchors.syntax.tree import span_of
+from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.symbols import Symbol, code_in, on_one_line
 
 # Each value is in units of one name that the body uses, and that the model could not guess.
 W = dict(body=8.0, decay=0.8, helper=1.0, value=1.0, imports=0.7, floor=0.05, setup=1.0, shape=0.5)
@@ -76,21 +75,9 @@ class Declarations:
                     )
 
     def _imports(self) -> Iterator[Excerpt]:
-        syntax, definitions = self._syntax, find_definitions(self._syntax)
-        for node in syntax.roles("structure")["import"]:
-            span = span_of(node)
-            if not any(each.span.holds(span.start) for each in definitions):
-                text = code_in(syntax, span).strip()
-                if "#" not in text and not syntax.language.has_braces:
-                    text = (
-                        " ".join(text.split())
-                        .replace("( ", "")
-                        .replace(", )", "")
-                        .replace(" )", "")
-                    )
-                names = names_in(text.rpartition("import ")[2])
-                value = W["imports"] * sum(map(self._relevance.use, sorted(names))) + W["floor"]
-                yield Excerpt(None, value, (Passage("code", "", (0, -1, span.start), text),))
+        for start, text, names in self._scene.import_lines:
+            value = W["imports"] * sum(map(self._relevance.use, names)) + W["floor"]
+            yield Excerpt(None, value, (Passage("code", "", (0, -1, start), text),))
 
     def _enclosing_functions(self) -> Iterator[Excerpt]:
         parents = self._task.parents
@@ -133,7 +120,7 @@ class Declarations:
         if constructor.definition.statements:
             indent = readable(syntax.lines.indent_at(constructor.definition.statements[0].start))
         for span in constructor.own_fields():
-            text = " ".join(code_in(syntax, span).split())
+            text = on_one_line(code_in(syntax, span))
             name = text.partition("=")[0]
             firsts.setdefault(name, text if len(text) <= 100 else f"{name}= ...")
         return "\n".join(indent + each for each in list(firsts.values())[:_MOST_FIELDS])

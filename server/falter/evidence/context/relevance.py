@@ -34,8 +34,9 @@ _LIKENESS = {
 _FINER_FUNCTIONS = 8
 
 
-def _weighed(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
-    return sum(weights.get(name, 0) * value for name, value in features.items())
+def _chance(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
+    odds = sum(weights.get(name, 0) * value for name, value in features.items())
+    return 1 / (1 + math.exp(-odds))
 
 
 class Relevance:
@@ -91,7 +92,7 @@ class Relevance:
     def likeness(self) -> dict[Symbol, float]:
         """For each function, the share of the body's phrases that it is expected to hold."""
         return {
-            each.symbol: min(math.exp(_weighed(_LIKENESS, self.likeness_features(each))), 1)
+            each.symbol: _chance(_LIKENESS, self.likeness_features(each))
             for each in self._functions
         }
 
@@ -142,4 +143,4 @@ class Relevance:
 
     def use(self, name: str, found: Found | None = None) -> float:
         """The chance that the body uses a name."""
-        return 1 / (1 + math.exp(-_weighed(_USE, self.use_features(name, found))))
+        return _chance(_USE, self.use_features(name, found))
