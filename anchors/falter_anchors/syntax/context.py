@@ -141,11 +141,11 @@ def _outline(syntax: Syntax, task: Task, definitions: list[Definition]) -> Itera
             is_near = each in task.parents or (each.parents and each.parents[-1] in task.parents)
             head = _head(syntax, each)
             text = head[:-1].rstrip() if each.inside else head.removesuffix(b":")
-            text += summary_of(syntax, each)
+            text += _summary(syntax, each)
             yield piece(each.head.start, text, 1 if is_near else 0)
 
 
-def summary_of(syntax: Syntax, definition: Definition) -> bytes:
+def _summary(syntax: Syntax, definition: Definition) -> bytes:
     text = b""
     if definition.docstring:
         text = definition.docstring.of(syntax.source).lstrip(b"rRuU").strip(b"\"'").strip()

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from falter_anchors.positions import Edit, Span, apply_edits, readable
-from falter_anchors.syntax.context import summary_of
+from falter_anchors.positions import Edit, Span, apply_edits, encode, readable
 from falter_anchors.syntax.definitions import Definition, find_definitions, nodes_in
 from falter_anchors.syntax.tree import Syntax, span_of
 
@@ -15,6 +14,8 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|s)$")
 _TEST = re.compile(r"\b(test_|test[A-Z]|Test[A-Z_])\w*$|\btest$|#\[(\w+::)?test\b|@\w*Test\b")
 _LINE_CHARACTERS = 120
+_SUMMARY_CHARACTERS = 160
+_VALUE_CHARACTERS = 600
 _VALUE_LINES = 16
 
 
@@ -114,6 +115,17 @@ class Symbol:
         return readable(span.of(self.syntax.source)) if span else ""
 
     @cached_property
+    def summary(self) -> str:
+        """The first sentence of its description."""
+        text = (
+            re.sub(r"(?m)^\s*(//+!?|/\*+|\*+/?) ?|\*/$", "", self.description)
+            if self.syntax.language.has_braces
+            else self.description.lstrip("rRuU")
+        )
+        first = re.split(r"\n\s*[\n:@>]|(?<=\w\w\.)\s+(?=[A-Z])", text.strip("\"'").strip())[0]
+        return " ".join(first.replace('"""', "").split())[:_SUMMARY_CHARACTERS].rstrip('"\\')
+
+    @cached_property
     def head(self) -> str:
         """An entry of an outline: the short decorators, the signature and a summary."""
         if not self.definition:
@@ -123,19 +135,27 @@ class Symbol:
         indent = readable(self.syntax.lines.indent_at(self.span.start))
         above = readable(self.syntax.source[self.span.start : self.definition.head.start])
         marks = "".join(f"{indent}{each}\n" for each in re.findall(r"@[\w.]+(?=\s*\n)", above))
-        summary = readable(summary_of(self.syntax, self.definition))[:_LINE_CHARACTERS]
+        summary = (
+            f"  {readable(self.syntax.language.comment)} {self.summary}" if self.summary else ""
+        )
         return f"{marks}{indent}{self.signature}{summary}"
 
     @cached_property
     def whole(self) -> str:
-        """The code without comments, and with the first line of its docstring."""
+        """The code without comments, and with the first sentence of its docstring."""
         if not self.definition:
-            return shortened(code_in(self.syntax, self.span), _VALUE_LINES)
+            text = code_in(self.syntax, self.span)
+            if self.syntax.language.has_braces or re.search(r"#|\"{3}|'{3}|\\\n", text):
+                return shortened(text, _VALUE_LINES)
+            # A table takes far fewer tokens on one line.
+            line = re.sub(r"(?<=[(\[{])\n\s*|,?\n\s*(?=[)\]}])", "", text.strip())
+            line = re.sub(r"\n\s*", " ", line)
+            line = line if len(line) <= _VALUE_CHARACTERS else f"{line[:_VALUE_CHARACTERS]} ..."
+            return text[: len(text) - len(text.lstrip())] + line
         span = self.definition.docstring
-        if span is None or b"\n" not in (text := span.of(self.syntax.parsed)):
+        if span is None or "\n" not in self.description:
             return code_in(self.syntax, self.span)
-        first = text.lstrip(b"rRuU").strip(b"\"'").strip().partition(b"\n")[0].rstrip(b'"\\ \r')
-        return code_in(self.syntax, self.span, Edit(span, b'"""%s"""' % first))
+        return code_in(self.syntax, self.span, Edit(span, encode(f'"""{self.summary}"""')))
 
     @cached_property
     def body(self) -> str:

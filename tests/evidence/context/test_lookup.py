@@ -7,6 +7,7 @@ import pytest
 from falter import targets
 from falter.evidence.context.recipes import DEFAULT, KINDS, OUTLINE, RECIPES
 from falter.evidence.prompts import make_prompter
+from falter_anchors.syntax.definitions import find_definitions
 
 TOTAL = ("shop/cart.py", "gross_total")
 TASK = '    def gross_total(self, item: Item) -> int:\n        """The gross total, rounded."""\n'
@@ -34,6 +35,14 @@ def test_the_class_and_its_base_are_shown_and_the_task_comes_last(shop):
     assert "# shop/base.py\nclass Basket\n    def total_weight(self)" in prompt.instruction
     assert "class Cart(Basket):\n\n    def __init__(self):\n        self.items = []" in prompt.text
     assert prompt.text.endswith(TASK + " " * 8)
+
+
+def test_methods_stay_in_their_class_however_many_files_were_parsed(shop):
+    job = shop.job(TOTAL[0])
+    task = targets.require_task(job.syntax, job.syntax.source.index(b"def gross_total"))
+    find_definitions.cache_clear()
+    text = make_prompter(job, task).code().text
+    assert text.index("class Cart") < text.index("def net_total")
 
 
 def test_a_test_comes_with_its_fixture_and_without_what_is_of_no_use(shop):

@@ -40,7 +40,7 @@ class Declarations:
 
     def _in_code(self, span: Span, parents: tuple[Definition, ...], text: str) -> Passage:
         """What follows the task is moved above it, but not between it and the code just above."""
-        depth = sum(a is b for a, b in zip(parents, self._task.parents, strict=False))
+        depth = sum(a.span == b.span for a, b in zip(parents, self._task.parents, strict=False))
         return Passage("code", "", (depth, 1 + (span.start < self._task.start), span.start), text)
 
     def _setting_up(self, depth: int, start: int, text: str) -> Passage:
@@ -95,9 +95,8 @@ class Declarations:
         symbol, depth = found.symbol, len(found.symbol.parents) + 1
         if symbol.definition and (span := symbol.definition.docstring):
             text = readable(self._syntax.lines.indent_at(span.start)) + symbol.description
-            first = symbol.description.strip("rRuU").strip("\"'").strip().partition("\n")[0]
             if symbol.definition.head.end < self._syntax.lines.around(span.start).start:
-                short = f'{text[: len(text) - len(text.lstrip())]}"""{first}"""'
+                short = f'{text[: len(text) - len(text.lstrip())]}"""{symbol.summary}"""'
                 yield Excerpt(None, 0.1, (self._setting_up(depth, span.start, short),), symbol)
                 yield Excerpt(None, 0.25, (self._setting_up(depth, span.start, text),), symbol)
         for each in self._scene.members(None, symbol):

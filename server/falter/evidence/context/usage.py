@@ -37,12 +37,15 @@ class Usage:
             for each in scene.found
             if scene.name and each.symbol.is_function and self._call.search(each.symbol.body)
         ]
-        for number, each in enumerate(sorted(callers, key=lambda e: bool(e.path))[:_MOST_CALLS]):
+        seen = set[str]()
+        for each in sorted(callers, key=lambda e: bool(e.path))[:_MOST_CALLS]:
             rows = [row for row in each.symbol.body.split("\n") if row.strip()]
             first = next(n for n, row in enumerate(rows) if self._call.search(row))
             text = dedent("\n".join(rows[max(first - 1, 0) : first + 3]))
-            passage = Passage("calls", "", (number,), shortened(f"{text}\n", 6))
-            yield Excerpt("calls", U["call"] / (number + 1), (passage,), each.symbol)
+            if rows[first].strip() not in seen:
+                seen.add(rows[first].strip())
+                passage = Passage("calls", "", (len(seen),), shortened(f"{text}\n", 6))
+                yield Excerpt("calls", U["call"] / len(seen) ** 2, (passage,), each.symbol)
 
     def tests(self) -> Iterator[Excerpt]:
         """Each next test is the one that adds the most to those before it, for its length."""
@@ -95,12 +98,12 @@ class Usage:
             return ()
         needed = names_in(text) - {test.name, self._scene.name}
         helpers = [
-            Passage("tests", "", (0,), helper)
+            Passage("tests", "", (0,), f"{helper}\n")
             for each in self._helpers(path, test)
             if each.name in needed or self._prepares(each, test, needed)
             if len(helper := self._plain(each)) <= _LONGEST_FIXTURE
         ]
-        return (*helpers[:2], Passage("tests", "", (1, number), text))
+        return (*helpers[:2], Passage("tests", "", (1, number), f"{text}\n"))
 
     def _prepares(self, helper: Symbol, test: Symbol, needed: frozenset[str]) -> bool:
         is_setup = helper.name in ("setUp", "setup_method") and helper.parents == test.parents
