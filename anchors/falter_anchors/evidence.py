@@ -73,6 +73,7 @@ class Version:
     doubt: Doubt | None = None
     behaviour: Behaviour | None = None  # none unless it was run
     witness: Witness | None = None  # tells it from the draft
+    flaws: tuple[Flaw, ...] = ()  # those that the draft does not have
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from falter_anchors.findings.rule import Rule, RuleContext, Stage
 from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.tree import span_of
-from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
 
 FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
@@ -85,23 +84,23 @@ def _on_oddest_lines(context: RuleContext, swaps: tuple[Swap, ...]) -> Iterator[
         line = max(risk.lines, key=lambda each: each.blame)
         if line.blame < FIRST_BLAME:
             return
-        if not _is_about_undefined_name(context.draft, swaps, line):
+        if not _is_about_missing_name(context, swaps, line):
             yield from filter(None, [_on_line(context, line)])
         if risk.without is None:
             return
         risk = risk.without(line.line)
 
 
-def _is_about_undefined_name(draft: Draft, swaps: tuple[Swap, ...], line: LineRisk) -> bool:
-    """Whether the line's strongest surprise is a name that `undefined-name` reports.
+def _is_about_missing_name(context: RuleContext, swaps: tuple[Swap, ...], line: LineRisk) -> bool:
+    """Whether the line's strongest surprise is a name that is reported not to exist.
 
     A doubt would say the same again, and who silences the one has answered the other.
     """
+    draft = context.draft
     own = (each for each in open_surprises(draft, swaps) if each.row == line.line.row)
     if (strongest := next(own, None)) is None:
         return False
     token, goes_on = draft.tokens[strongest.step].span, re.match(rb"\w", strongest.rival.text)
-    return any(
-        span_of(name).overlaps(token) or (goes_on and name.end_byte == token.start)
-        for name in draft.names.undefined(line.line.span)
-    )
+    names = [each.span for each in context.evidence.flaws if each.name and not each.is_left_out]
+    names += map(span_of, draft.names.undefined(line.line.span))
+    return any(name.overlaps(token) or (goes_on and name.end == token.start) for name in names)

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from falter_anchors.evidence import Evidence
-from falter_anchors.risk import from_agreement, from_execution, from_reading, from_trace
+from falter_anchors.risk import from_agreement, from_execution, from_facts, from_reading, from_trace
 from falter_anchors.risk.features import Feature, Values
 from falter_anchors.risk.profile import (
     Formula,
@@ -30,6 +30,7 @@ PROBE = "probe"
 _PROBED = Feature[Any]("the model's hidden states resemble those of wrong code", uses_states=True)
 FUNCTION: dict[str, Feature[Any]] = {
     **from_trace.OF_FUNCTION,
+    **from_facts.OF_FUNCTION,
     PROBE: _PROBED,
     **from_agreement.OF_FUNCTION,
     "others_probe": Feature("other samples look wrong too", tier="agreement", uses_states=True),
@@ -37,17 +38,18 @@ FUNCTION: dict[str, Feature[Any]] = {
 }
 LINE: dict[str, Feature[Any]] = {
     **from_trace.OF_LINE,
+    **from_facts.OF_LINE,
     PROBE: _PROBED,
     **from_agreement.OF_LINE,
     **from_execution.OF_LINE,
 }
-_ALSO_READ = ("few_lines", "late", "undefined_name", "raises", "in_failures")
+_ALSO_READ = ("few_lines", "late", "undefined_name", "flaw", "raises", "in_failures")
 READ_LINE = from_reading.OF_LINE | {n: LINE[n] for n in (*from_trace.LINE_ANCHORS, *_ALSO_READ)}
 READ_FUNCTION: dict[str, Feature[Any]] = {
     "oddest_line": Feature("one line surprised the model"),
     "odd_lines": Feature("the code surprised the model"),
     **{name: FUNCTION[name] for name in ("undefined_name", "unused_parameter", "failed_example")},
-    **{name: FUNCTION[name] for name in ("few_examples", "stopped", "crashes", "constant")},
+    **{name: FUNCTION[name] for name in ("flaw", "few_examples", "stopped", "crashes", "constant")},
 }
 
 
@@ -76,6 +78,7 @@ def measure_features(draft: Draft, evidence: Evidence) -> tuple[Values, list[Val
     """The values of the function's features, and of each line's. All but the probes'."""
     function, lines = from_trace.feature_values(draft, evidence)
     for applies, measure in (
+        (True, from_facts.feature_values),
         (evidence.reading, from_reading.feature_values),
         (evidence.tier != "trace", from_agreement.feature_values),
         (evidence.trial, from_execution.feature_values),

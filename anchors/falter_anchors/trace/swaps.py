@@ -24,6 +24,7 @@ class Swap:
     is_finished: bool = False  # the model wrote the rest of its line
     is_idle: bool = False  # it turned out to mean the same, or to be the one that is wrong
     repairs: bool = False  # it passes the examples, which the code fails
+    adds_flaw: bool = False  # it uses what does not exist
 
     def applied(self, draft: Draft) -> Draft:
         return given_draft(draft.task, _spliced(draft, self.edit))

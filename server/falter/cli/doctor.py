@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 from falter.errors import FalterError
+from falter.facts import Facts
 from falter.models.backend import Capabilities, Monitor, Style
 from falter.models.connect import open_backend
 from falter.models.files import (
@@ -29,7 +30,9 @@ from falter.sandbox.box import why_unavailable
 from falter.sandbox.isolation import isolation_name
 from falter.settings import Settings
 from falter.version import __version__
+from falter_anchors.positions import Span
 from falter_anchors.risk.profile import Subject
+from falter_anchors.syntax.python.language import PYTHON
 
 _LIBRARIES = ("torch", "transformers", "numba", "tree-sitter", "pygls")
 _State = Literal["ok", "note", "problem"]
@@ -63,7 +66,16 @@ def examine(settings: Settings) -> list[HealthCheck]:
     state: _State = (
         "ok" if not reason else "problem" if settings.evidence == "execution" else "note"
     )
-    return [*checks, HealthCheck(name="sandbox", state=state, detail=detail)]
+    return [*checks, _analyser(settings), HealthCheck(name="sandbox", state=state, detail=detail)]
+
+
+def _analyser(settings: Settings) -> HealthCheck:
+    facts, code = Facts(None, PYTHON, settings.interpreter), b"import os\nos.not_a_member\n"
+    if facts.flaws(code, Span(0, len(code))):
+        detail = f"ty {version('ty')}; looks up Python's attributes and arguments, and runs no code"
+        return HealthCheck(name="analyser", state="ok", detail=detail)
+    cause = facts.problem.partition(". ")[0] or "ty misses a missing attribute"
+    return HealthCheck(name="analyser", state="problem", detail=f"{cause}. Install Falter again.")
 
 
 def _risk(subjects: list[Subject], settings: Settings) -> HealthCheck:

@@ -11,6 +11,7 @@ from falter.evidence.alternatives import (
     versions_of,
 )
 from falter.evidence.reader import finish_surprising_lines, try_swaps, with_tested_swaps
+from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_opinions
 from falter.evidence.writer import Writer
@@ -46,6 +47,10 @@ class Ladder:
         self, draft: Draft, compared: Evidence | None = None
     ) -> Iterator[tuple[Evidence, bool]]:
         """Yields the evidence after each tier, and whether that tier is the last."""
+        for evidence, is_last in self._tiers(draft, compared):
+            yield with_facts(self._job, draft, evidence), is_last
+
+    def _tiers(self, draft: Draft, compared: Evidence | None) -> Iterator[tuple[Evidence, bool]]:
         job, wanted = self._job, self._job.settings.evidence
         is_broken = bool(draft.error) if self._is_reading else not draft.is_whole
         is_last = is_broken or wanted == "trace" or (wanted == "auto" and compared is None)
@@ -117,12 +122,14 @@ class Ladder:
 
     def risk(self, draft: Draft, evidence: Evidence | None = None) -> Risk:
         profile, sensitivity = self._chosen.profile, self._job.settings.sensitivity
+        evidence = with_facts(self._job, draft, evidence or Evidence())
         try:
-            return estimate_risk(draft, evidence or Evidence(), profile, sensitivity)
+            return estimate_risk(draft, evidence, profile, sensitivity)
         except ProbeMisfit as error:
             raise damaged(self._chosen.path, str(error)) from error
 
     def result(self, draft: Draft, evidence: Evidence) -> Result:
+        evidence = with_facts(self._job, draft, evidence)
         writer, function, risk = self._writer, draft.function, self.risk(draft, evidence)
         span = draft.visible(draft.span)
         if function:

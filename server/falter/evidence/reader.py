@@ -6,6 +6,7 @@ from falter.errors import NoResult
 from falter.evidence.failures import find_edit, passes_all
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, TaskTooLong
+from falter.evidence.resolving import judged_swap
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import LINE_TOKENS, Writer
 from falter.models.backend import Style
@@ -73,7 +74,8 @@ def try_swaps(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
         if len(swaps) == most or surprise.strength < _WEAKEST:
             break
         if swap := find_swap(draft, surprise):
-            swaps.append(replace(swap, gain=_gain(reader, draft, swap)))
+            swap = judged_swap(reader.job, draft, swap)
+            swaps.append(swap if swap.is_idle else replace(swap, gain=_gain(reader, draft, swap)))
     return tuple(swaps)
 
 
@@ -95,7 +97,7 @@ def finish_lines(reader: Writer, draft: Draft, surprises: list[Surprise]) -> lis
     for surprise, trace in zip(forks, traces, strict=True):
         written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
         if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
-            found.append(swap)
+            found.append(judged_swap(reader.job, draft, swap))
     return found
 
 

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from falter.facts.analyser import Analyser
 
 _Answer = TypeVar("_Answer")
-_REMEMBERED = 32  # answers
-_REMEDY = "`falter doctor` tests it, and installing Falter again restores it"
+_REMEDY = "Run `falter doctor` to test it"
 
 
 class Facts:
@@ -33,23 +32,16 @@ class Facts:
     def __init__(self, path: Path | None, language: Language, interpreter_choice: str = "") -> None:
         self._path, self._language, self._choice = path, language, interpreter_choice
         self._workspace: Workspace | None = None
-        self._flaws: dict[tuple[bytes, Span], tuple[Flaw, ...]] = {}
         self._suspects: tuple[bytes, list[Suspect]] | None = None  # of the last text
         self.problem = ""
 
     def flaws(self, source: bytes, span: Span) -> tuple[Flaw, ...]:
         """What is certain not to work within the span, in the order of the text."""
-        self.problem = ""
-        if (known := self._flaws.get((source, span))) is not None:
-            return known
         syntax = parse(source, self._language, span)
         undefined = names_of(syntax).undefined(span)
         names = [Flaw("name", span_of(each), readable(syntax.text(each))) for each in undefined]
         others = self._ask(source, lambda analyser: self._confirmed(analyser, syntax, span))
-        found = tuple(sorted(dict.fromkeys([*names, *others]), key=lambda each: each.span))
-        if not self.problem:
-            self._flaws = dict([*self._flaws.items(), ((source, span), found)][-_REMEMBERED:])
-        return found
+        return tuple(sorted(dict.fromkeys([*names, *others]), key=lambda each: each.span))
 
     def names_at(self, source: bytes, offset: int) -> tuple[str, ...]:
         """The members after a dot. Elsewhere the names in scope, and in a call its `keyword=`s.

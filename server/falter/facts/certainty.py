@@ -14,7 +14,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from falter.facts.analyser import Analyser
-from falter.facts.classes import ClassText, Hierarchy, binds
+from falter.facts.classes import ASSIGNMENT, ClassText, Hierarchy, binds
 from falter.facts.diagnostics import Suspect
 from falter.facts.files import read, stamps_under
 from falter_anchors.facts import Flaw
@@ -84,7 +84,7 @@ class Certainty:
     def _may_have(self, owner: str, name: str, receiver: Node, is_self: bool) -> bool:
         hierarchy = self._hierarchy
         if owner in _CLOSED:
-            return any(binds(each.text, name) for each in hierarchy.descendants(owner))
+            return any(each.has(name) for each in hierarchy.descendants(owner))
         homes = [] if is_self else self._homes(receiver)
         homes = [each for each in homes if binds(read(each), owner)]  # of this part of a union
         foreign = [each for each in homes if str(each) not in self._analyser.modules.stamps]
@@ -100,7 +100,7 @@ class Certainty:
         relatives = hierarchy.with_ancestors(hierarchy.descendants(owner))
         is_declared = bool(foreign) and all(map(self._is_declared, foreign))
         return (
-            any(binds(each.text, name) for each in (*lineage, *relatives))
+            any(each.has(name) for each in (*lineage, *relatives))
             or (not is_declared and self._is_open(lineage, hierarchy))
             or any("Protocol" in each.base_names for each in hierarchy.named(owner))
             or (
@@ -164,7 +164,7 @@ class Certainty:
 
     def _is_set_from_outside(self, name: str, owners: list[str]) -> bool:
         """Whether this file, or one that names an owner, gives some object such an attribute."""
-        assigned = rf"(?<!\bself)\.{name} *(:[^=\n]+|,[\w., ]*)?=[^=]"
+        assigned = rf"(?m)^[ \t]*[\w.\[\]()]*(?<!\bself)\.{name}{ASSIGNMENT}"
         named = rf"((set|has)attr|__setattr__|patch\.object)\([^\n]*[\"']{name}[\"']"
         near = (e for e in self._texts if e is self._text or any(each in e for each in owners))
         return bool(_OF_A_MOCK.match(name)) or any(

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+ASSIGNMENT = r"(?: *: *\S| *=[^=]|(?:, *[\w.]+)+ = )"  # what follows its target
 _HEAD = re.compile(r"class[ \t]+(\w+)(?:\[[^\n]*?\])?[ \t]*(?:\(((?:[^()]|\([^()]*\))*)\))?[ \t]*:")
 _ANY_MEMBER = re.compile(
     r"setattr(__)?\((self|cls|\w+,\s*[a-z_]\w*,)|__dict__(\.update|\.setdefault|\[| *=[^=])"
@@ -41,6 +42,10 @@ class ClassText:
     def is_dynamic(self) -> bool:
         return self.is_decorated or bool(_ANY_MEMBER.search(self.text))
 
+    def has(self, name: str) -> bool:
+        body = re.search(r":[^\n]*\n+([ \t]+)", self.text)
+        return binds(self.text, name, body[1] if body else "")
+
     def package_of(self, base: str) -> str:
         """The top-level package that a base is imported from. Empty for Python's own."""
         first = base.partition(".")[0]
@@ -70,15 +75,11 @@ def classes_in(file: str) -> tuple[ClassText, ...]:
     return tuple(found)
 
 
-def binds(text: str, name: str) -> bool:
-    """Whether the text defines, assigns or declares something of that name."""
-    return name in text and bool(
-        re.search(
-            rf"(?:def|class|as|global) +{name}\b|(?:^[ \t]*|\.){name} *(?::|=[^=]|,[\w., ]*=[^=])",
-            text,
-            re.MULTILINE,
-        )
-    )
+def binds(text: str, name: str, indent: str = "") -> bool:
+    """Whether a module's text defines the name, or a class's whose body has this indentation."""
+    assigned = rf"^(?:{indent}|[ \t]+(?:[\w.]+, *)*(?:self|cls)\.){name}{ASSIGNMENT}"
+    pattern = rf"\b(?:def|class|global) +{name}\b|{assigned}"
+    return name in text and bool(re.search(pattern, text, re.MULTILINE))
 
 
 class Hierarchy:

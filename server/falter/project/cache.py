@@ -51,6 +51,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 class Cache:
     """Keeps nothing, as with --no-cache."""
 
+    keeps = False
+
     def __contains__(self, key: str) -> bool:
         return False
 
@@ -69,6 +71,8 @@ class DiskCache(Cache):
 
     Records quote the user's code, so only their owner may read them.
     """
+
+    keeps = True
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._top = cache_folder() / "checks"

@@ -63,7 +63,7 @@ class ProjectCheck:
             self.summary.skipped = plans.skipped
             unread = map(self._count, plans)
             if self.remote:
-                self.remote.start(unread, self._kept.put)
+                self.remote.start(unread, self._kept.put_remote)
             deque(unread, maxlen=0)
             is_all_read = self._diff is None
             for plan in plans:

@@ -1,7 +1,10 @@
 """The key of a reading: two readings with the same key give the same result."""
 
+from dataclasses import replace
+
 import xxhash
 
+from falter.facts import Facts
 from falter.settings import Settings
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
@@ -46,6 +49,18 @@ def function_key(syntax: Syntax, function: Definition) -> str:
     # Offsets, and comments that silence a finding, depend on the whole lines.
     column = function.start - lines.start
     return digest(syntax.language.name, seen, own, column, lines.of(syntax.source), *undefined)
+
+
+def flaw_key(facts: Facts, syntax: Syntax, function: Definition) -> str:
+    """A digest of the function's flaws, and of the names that a fix could take. Empty for none."""
+    body = Span(function.head.end, function.code_end)
+    parts = [
+        repr((replace(each, span=each.span.shifted(-body.start)), names))
+        for each in facts.flaws(syntax.source, body)
+        if each.kind != "name"
+        for names in [facts.names_at(syntax.source, each.span.start) if each.name else ()]
+    ]
+    return digest(*parts) if parts else ""
 
 
 def whole_span(syntax: Syntax, function: Definition) -> Span:

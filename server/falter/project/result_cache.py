@@ -11,6 +11,7 @@ from falter.models.cache import data_folder
 from falter.models.files import DEFAULT_MODEL, fingerprint
 from falter.models.local.load import obtain
 from falter.project.cache import Cache, falter_digest
+from falter.project.flaw_keys import FlawKeys
 from falter.project.keys import digest, reading_key
 from falter.project.planning import FilePlan
 from falter.project.project import Project
@@ -35,6 +36,7 @@ class ResultCache:
 
     def __init__(self, records: Cache, identify: Callable[[Settings], Identity]) -> None:
         self._records, self.identify = records, cache(identify)
+        self._flaws = FlawKeys(records)
 
     def has(self, plan: FilePlan, number: int) -> bool:
         return any(key in self._records for key in self._keys(plan, number))
@@ -48,7 +50,8 @@ class ResultCache:
     def put(self, plan: FilePlan, number: int, result: Result) -> None:
         """Keeps a result, unless it tells of a passing failure, or of running the code."""
         assessment, own = result.assessment, plan.outline.functions[number].span
-        if result.has_failed or assessment.not_compared or plan.settings.evidence == "execution":
+        is_partial = assessment.not_compared or assessment.not_resolved
+        if result.has_failed or is_partial or plan.settings.evidence == "execution":
             return
         spans = []
 
@@ -62,10 +65,16 @@ class ResultCache:
         anywhere, here = self._keys(plan, number)
         self._records.put(anywhere if all(map(own.covers, spans)) and not is_broken else here, kept)
 
+    def put_remote(self, plan: FilePlan, number: int, result: Result) -> None:
+        """Another machine may lack the project's files, and so have missed a flaw."""
+        if not self._flaws.of(plan, number):
+            self.put(plan, number, result)
+
     def _keys(self, plan: FilePlan, number: int) -> tuple[str, str]:
         """The key of a result that holds anywhere, and of one that holds only in this file."""
         settings = self.identify(plan.settings).settings
-        key = reading_key(settings, plan.outline.functions[number].key)
+        function = plan.outline.functions[number].key + self._flaws.of(plan, number)
+        key = reading_key(settings, function)
         return key, digest(key, plan.outline.content, number)
 
 

@@ -27,6 +27,8 @@ def find(context: RuleContext) -> Iterator[Finding]:
     miss = near_miss(draft, doubt, branch.draft if branch else None)
     if miss is None or doubt.step in evidence.settled:
         return  # further evidence has withdrawn the doubt
+    if branch and _has_flaw_on(branch, line.line.row):
+        return  # what it nearly wrote does not exist
     anchor = anchor_at(code_anchors(draft), miss.span)
     kind = anchor.kind if anchor else None
     chances = (
@@ -43,6 +45,10 @@ def find(context: RuleContext) -> Iterator[Finding]:
         anchor=kind,
         evidence=(*_told_apart(branch), chances, _curve(draft, doubt.step, kind)),
     )
+
+
+def _has_flaw_on(branch: Version, row: int) -> bool:
+    return any(branch.draft.syntax.lines.line_of(each.span.start) == row for each in branch.flaws)
 
 
 def _told_apart(branch: Version | None) -> tuple[Sentence, ...]:

@@ -61,7 +61,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
 def _is_worth_offering(draft: Draft, swap: Swap) -> bool:
     """Whether it can be a fix: the code after it agrees, and it is no mere start of a name."""
     other = swap.applied(draft)
-    if len(other.names.undefined(other.span)) > len(draft.names.undefined(draft.span)):
+    if swap.adds_flaw or len(other.names.undefined(other.span)) > len(draft.undefined):
         return False
     if swap.is_finished:
         return True

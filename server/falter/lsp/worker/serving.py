@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from falter import targets
 from falter.errors import Cancelled, as_users_error
 from falter.evidence.job import Job
+from falter.facts import Facts
 from falter.inspection import Inspection
 from falter.lsp.verbs import VERBS
 from falter.lsp.worker.messages import (
@@ -35,7 +36,7 @@ from falter.lsp.worker.messages import (
 )
 from falter.models.backend import Monitor, Stage
 from falter.models.connect import BackendHolder
-from falter.project.keys import function_key, reading_key
+from falter.project.keys import flaw_key, function_key, reading_key
 from falter.result import Result, map_spans
 from falter.verbs.check import check
 from falter.verbs.generate import read_ahead
@@ -70,9 +71,13 @@ class ActiveRequest(Monitor):
     @cached_property
     def job(self) -> Job:
         """May load the model, so a driver checks its input first."""
-        settings, path = self.request.settings, self.request.path
-        backend, file = self._holder.get(settings, self), Path(os.fsdecode(path)) if path else None
-        return self.resources.enter_context(Job(backend, settings, self, self.syntax, file))
+        settings = self.request.settings
+        backend = self._holder.get(settings, self)
+        return self.resources.enter_context(Job(backend, settings, self, self.syntax, self.path))
+
+    @property
+    def path(self) -> Path | None:
+        return Path(os.fsdecode(self.request.path)) if self.request.path else None
 
     def send(self, reply: Reply) -> None:
         try:
@@ -166,10 +171,11 @@ def _unread(active: ActiveRequest) -> list[tuple[Definition, str]]:
         e for span in request.spans for e in targets.functions_in(syntax, span.shifted(start))
     )
     known = {each.span.start + start: each for each in request.known}
-    found = []
+    found, facts = [], Facts(active.path, syntax.language, request.settings.interpreter)
     for function in dict.fromkeys(wanted):
         active.checkpoint()
-        key = reading_key(request.settings, function_key(syntax, function))
+        own = function_key(syntax, function) + flaw_key(facts, syntax, function)
+        key = reading_key(request.settings, own)
         old = known.get(function.head.start)
         if not (old and old.key in (None, key) and function.code_end <= old.span.end + start):
             found.append((function, key))
