@@ -17,7 +17,7 @@ _PAUSE = 300.0  # seconds
 
 class AnalyserPool:
     def __init__(self, seconds: float = SECONDS) -> None:
-        self._seconds, self._lock = seconds, threading.RLock()
+        self.seconds, self._lock = seconds, threading.RLock()
         self.warm: dict[Workspace, Analyser] = {}  # the last one used comes last
         self._failures: dict[Workspace, list[float]] = {}
 
@@ -36,7 +36,7 @@ class AnalyserPool:
             while len(self.warm) > MOST_WARM:
                 self.warm.pop(next(iter(self.warm))).close()
             try:
-                with analyser.pipe.deadline(self._seconds):
+                with analyser.pipe.deadline(self.seconds):
                     if known is None:
                         analyser.start()
                     elif refreshes:
