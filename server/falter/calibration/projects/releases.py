@@ -23,12 +23,10 @@ import httpx
 from filelock import FileLock
 
 from falter.calibration.projects.running import compile_tests
-from falter.calibration.projects.snapshots import Snapshot, projects_folder
+from falter.calibration.projects.snapshots import LEFT_OUT, Snapshot, projects_folder
 from falter.errors import FalterError
 
 Split = Literal["fit", "report"]
-# What a build leaves may hold a second copy of the code. And a release has nothing to ignore.
-_LEFT_OUT = re.compile(r"^build/|\.egg-info/|\.pyc$|(^|/)\.gitignore$")
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def unpack(package: bytes, folder: Path) -> None:
         for member in archive:
             name = member.name.partition("/")[2]
             path = (folder / name).resolve()
-            is_wanted = member.isfile() and not _LEFT_OUT.search(name)
+            is_wanted = member.isfile() and not LEFT_OUT.search(name)
             if is_wanted and folder.resolve() in path.parents:
                 content = archive.extractfile(member)
                 assert content
