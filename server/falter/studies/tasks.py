@@ -12,8 +12,8 @@ from falter.calibration.projects.releases import Release
 from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.tables import table
 from falter.cli.measuring import publish
-from falter.cli.running import err
 from falter.cli.progress import show_progress
+from falter.cli.running import err
 
 MOST_TASKS = 20  # of one project
 
