@@ -51,7 +51,7 @@ def test_flaws_are_features_of_the_function_and_of_their_line():
 
 @pytest.mark.parametrize(("rival", "is_quoted"), [("lower", True), ("downcase", False)])
 def test_a_near_miss_that_does_not_resolve_is_not_quoted(rival, is_quoted):
-    draft = body(f"return text.«upper|{rival}»()", HEAD)
+    draft = body(f"return text.«upper|{rival}»()", HEAD, "assert n is not None\n")
     (doubt,) = find_doubts(draft)
     written = draft.trace.text.decode().replace("upper", rival)
     miss = Version(make_draft(draft.task, trace(written)), doubt)

@@ -111,6 +111,7 @@ def test_it_follows_other_files_with_one_process(own_pool):
     first = process_of(own_pool)
     write({"shop/cart.py": CART.replace("total", "totl")})
     assert flaws_in(USE, "shop/use.py") == []
+    write(SHOP)
     moved = USE.replace("shop.cart", "shop.basket")
     assert flaws_in(moved, "shop/use.py") == [("basket", "shop")]
     write({"shop/basket.py": CART})
@@ -208,10 +209,10 @@ def test_the_doctor_tests_it(own_pool, monkeypatch):
 def test_few_stay_warm_and_none_leaves_a_folder(own_pool, tmp_path, monkeypatch):
     write({tmp_path / "temporary/falter-facts-killed/ty.toml": ""})
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
-    for name in "abcd":
+    for name in range(pool.MOST_WARM + 1):
         write({f"{name}/x.py": ""})
         assert flaws_in(LOOSE, f"{name}/x.py")
     processes = [each.pipe.process for each in own_pool.warm.values()]
-    assert len(processes) == len(os.listdir(tempfile.tempdir)) == 3
+    assert len(processes) == len(os.listdir(tempfile.tempdir)) == pool.MOST_WARM
     own_pool.close()
     assert None not in [each.poll() for each in processes] and not os.listdir(tempfile.tempdir)

@@ -48,7 +48,14 @@ class Facts:
 
         Within a name, it gives only those that resemble the part before `offset`.
         """
-        return self._ask(source, lambda analyser: analyser.completions(self._path, source, offset))
+        names = self._ask(source, lambda analyser: analyser.completions(self._path, source, offset))
+        if "NotImplemented" not in names:  # without the builtins, it is no place for a variable
+            return names
+        # Before a name's first letter, ty leaves out the function's own variables.
+        syntax = parse(source, self._language, Span(offset, offset + 1))
+        bound = names_of(syntax).known_at(syntax.node_at(offset)) - self._language.builtins
+        keywords = [each for each in names if each.endswith("=")]
+        return tuple(dict.fromkeys([*keywords, *sorted(map(readable, bound)), *names]))
 
     def definitions(self, source: bytes, offset: int) -> tuple[tuple[Path, int], ...]:
         """The file and row of each definition of the name at `offset`."""

@@ -157,7 +157,7 @@ class Analyser:
             "root": [str(each) for each in self.workspace.roots or [self.home]],
         }
         # A leading "!" takes back the folders that ty leaves out by default, such as `dist`.
-        source = {"respect-ignore-files": False, "exclude": ["!**/*", "!**/*/"]}
+        source = {"respect-ignore-files": False, "exclude": ["!/**/*", "!/**/*/"]}
         return {"environment": environment, "src": source, "rules": dict.fromkeys(RULES, "warn")}
 
     def _environment(self) -> Path:

@@ -197,7 +197,7 @@ class Certainty:
                 return None
             return replace(flaw, owner=owner)
         for heir in self._hierarchy.descendants(owner):
-            head = re.search(rf"def {method}\(.*?\).*?:\s*\n", heir.text, re.DOTALL)
+            head = re.search(rf"def {method}\(([^()]|\([^()]*\))*\)", heir.text)
             if head and (flaw.is_left_out or flaw.name in head[0] or "**" in head[0]):
                 return None
         return flaw

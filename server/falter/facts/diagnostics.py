@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from tree_sitter import Node
+
 from falter_anchors.facts import Flaw
-from falter_anchors.positions import Span, encode
+from falter_anchors.positions import Span, encode, readable
 from falter_anchors.syntax.tree import Syntax, span_of
 
 # These are off by default, or could become so.
@@ -70,13 +72,44 @@ def _argument(found: Diagnostic, headline: str, details: str, syntax: Syntax) ->
     if code in ("too-many-positional-arguments", "parameter-already-assigned"):
         return Flaw("argument", span, "", owner)
     signatures = details.partition("Possible overloads")[2]
-    if code == "no-matching-overload" and signatures and not re.search(r"\*\*|omitted", signatures):
-        uses = syntax.roles("uses", span)
-        for keyword in uses["keyword"]:
-            call, name = uses.nearest(keyword, "call"), syntax.text(keyword).decode()
-            if call and span_of(call) == span and not re.search(rf"\b{name}\b", signatures):
-                return Flaw("argument", span_of(keyword), name, owner)
+    if code == "no-matching-overload" and signatures and "omitted" not in signatures:
+        return _misfit(span, owner, signatures, syntax)
     return None
+
+
+def _misfit(span: Span, owner: str, signatures: str, syntax: Syntax) -> Flaw | None:
+    """A keyword that no overload has, or more or fewer arguments than any takes."""
+    uses = syntax.roles("uses", span)
+
+    def own(role: str) -> list[Node]:
+        calls = ((e, uses.nearest(e.parent, "call")) for e in uses[role])
+        return [each for each, call in calls if call and span_of(call) == span]
+
+    for keyword in own("keyword"):
+        name = readable(syntax.text(keyword))
+        if "**" not in signatures and not re.search(rf"\b{name}\b", signatures):
+            return Flaw("argument", span_of(keyword), name, owner)
+    given, overloads = own("argument"), [*map(_parameters, signatures.splitlines()[1:])]
+    if not overloads or re.search(r"\*\w", signatures):
+        return None
+    if len(given) > (most := max(map(len, overloads))):
+        return Flaw("argument", span_of(given[most]), "", owner)
+    required = min(([e for e in each if "=" not in e] for each in overloads), key=len)
+    if len(given) < len(required) and not own("keyword"):
+        return Flaw("argument", span, required[len(given)].partition(":")[0], owner, True)
+    return None
+
+
+def _parameters(signature: str) -> list[str]:
+    """Those that a caller fills, of a line such as `info: [T](self, x: T, /, n: int = 0) -> T`."""
+    text = re.sub(r"""\"[^"]*"|'[^']*'""", "", signature).partition("info:")[2]
+    while (shorter := re.sub(r"\[[^][]*\]", "", text)) != text:
+        text = shorter
+    text = text.partition("(")[2]
+    while (shorter := re.sub(r"\([^()]*\)", "", text)) != text:
+        text = shorter
+    listed = (each.strip() for each in text.partition(")")[0].split(","))
+    return [each for each in listed if re.match(r"(?!(self|cls)\b)\w", each)]
 
 
 def _coroutine(found: Diagnostic, headline: str, syntax: Syntax) -> Span | None:

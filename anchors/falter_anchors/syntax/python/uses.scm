@@ -4,6 +4,8 @@
 [(identifier) (attribute)] @named
 (call) @call
 (call arguments: (argument_list [(list_splat) (dictionary_splat)])) @spreading
+(call arguments: (argument_list [(expression) (keyword_argument) (list_splat)] @argument))
+(call arguments: (generator_expression) @argument)
 (keyword_argument name: (_) @keyword)
 [(function_definition) (lambda)] @function
 (function_definition "async") @async
