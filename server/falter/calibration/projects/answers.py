@@ -1,7 +1,8 @@
 """Has a model write each task's function in its project, as `generate` does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.projects.workspaces import workspace
 from falter.calibration.rounds import in_rounds
+from falter.calibration.store import Codec, ItemStore, Record, json_codec
 from falter.calibration.workers import Workers
 from falter.evidence.context.recipes import RECIPES
 from falter.evidence.job import Job
@@ -31,23 +33,40 @@ Arm = Literal["default", "outline"]
 VERSIONS: dict[Arm, int] = {"default": 1, "outline": 1}
 
 
+@dataclass(frozen=True)
+class Answered:
+    task: ProjectTask
+    arm: Arm
+    trace: Trace
+
+    @property
+    def id(self) -> str:
+        return self.task.id
+
+    def draft(self) -> Draft:
+        return make_draft(self.task.blanked()[1], self.trace)
+
+
 @contextmanager
-def writer_in(
-    worker: Worker, task: ProjectTask, arm: Arm, root: Path | None = None, **settings: Any
-) -> Iterator[Writer]:
-    """A writer for the task's stub, in a project that lacks the hidden tests."""
+def job_in(
+    worker: Worker, task: ProjectTask, root: Path | None = None, **settings: Any
+) -> Iterator[Job]:
+    """A job on the task's file, in a project that lacks the hidden tests."""
     with workspace(task, root) as place:
-        own = settings | {"interpreter": place.interpreter}
-        own |= {"watch": False} if arm == "outline" else {}
-        syntax, stub = place.task()
-        chosen = worker.settings.model_copy(update=own)
-        with Job(worker.backend, chosen, Monitor(), syntax, place.path) as job:
-            yield Writer(job, make_prompter(job, stub, recipe=RECIPES[arm]))
+        chosen = worker.settings.model_copy(update=settings | {"interpreter": place.interpreter})
+        with Job(worker.backend, chosen, Monitor(), place.task()[0], place.path) as job:
+            yield job
+
+
+def writer_of(job: Job, task: ProjectTask, arm: Arm = "default") -> Writer:
+    job = job.with_settings(watch=False) if arm == "outline" else job
+    return Writer(job, make_prompter(job, task.blanked()[1], recipe=RECIPES[arm]))
 
 
 def _write(worker: Worker, task: ProjectTask, arm: Arm) -> Rounds[dict[str, Trace]]:
     # Tasks are written side by side, so each needs a copy of its project.
-    with TemporaryDirectory() as root, writer_in(worker, task, arm, Path(root)) as writer:
+    with TemporaryDirectory() as root, job_in(worker, task, Path(root)) as job:
+        writer = writer_of(job, task, arm)
         trace = yield from watched_rounds(writer)
         try:
             return {GREEDY: unless_empty(writer, make_draft(writer.task, trace)).trace}
@@ -56,15 +75,31 @@ def _write(worker: Worker, task: ProjectTask, arm: Arm) -> Rounds[dict[str, Trac
 
 
 class FirstAnswers:
-    """One arm's answers, which are written once and kept."""
+    """One arm's answers. They are written once and kept, and so is what is learned of them."""
 
-    def __init__(self, workers: Workers, arm: Arm) -> None:
-        self._workers, self._arm = workers, arm
-        self._traces = workers.store(TRACES, "projects", f"{arm}-{VERSIONS[arm]}", "traces")
+    def __init__(self, workers: Workers, arm: Arm = "default") -> None:
+        self.workers, self.arm = workers, arm
+        self._traces = self._store("traces", TRACES)
+
+    def _store(self, stage: str, codec: Codec[Record]) -> ItemStore[Record]:
+        return self.workers.store(codec, "projects", f"{self.arm}-{VERSIONS[self.arm]}", stage)
 
     def write(self, tasks: Sequence[ProjectTask]) -> None:
-        work = in_rounds(partial(_write, arm=self._arm), at_once=MOST_WARM)
-        self._workers.run(f"Writing with the {self._arm} prompt", work, tasks, self._traces)
+        work = in_rounds(partial(_write, arm=self.arm), at_once=MOST_WARM)
+        self.workers.run(f"Writing with the {self.arm} prompt", work, tasks, self._traces)
 
-    def draft(self, task: ProjectTask) -> Draft:
-        return make_draft(task.blanked()[1], self._traces[task.id][GREEDY])
+    def answered(self, task: ProjectTask) -> Answered:
+        return Answered(task, self.arm, self._traces[task.id][GREEDY])
+
+    def map(
+        self,
+        doing: str,
+        function: Callable[[Worker, Answered], Record],
+        tasks: Sequence[ProjectTask],
+        stage: str,
+        kind: type[Record],
+    ) -> list[Record]:
+        """What `function` makes of each task's answer. `stage` names its store."""
+        self.write(tasks)
+        answers = [self.answered(each) for each in tasks]
+        return self.workers.map(doing, function, answers, self._store(stage, json_codec(kind)))
