@@ -74,6 +74,9 @@ class Outcome:
     meets: bool | None = None  # whether it is what was expected; none if that cannot be told
     is_deliberate: bool = False  # an exit, or a `raise` or `assert` of the function's own file
     assertion: Assertion | None = None  # of a project's test that failed
+    # Under a project's test: each step from one line to the next, with -1 for leaving the function.
+    arcs: frozenset[tuple[int, int]] = frozenset()
+    raised_in: str = ""  # under a project's test: the project's other function that raised
 
     @property
     def is_evidence(self) -> bool:

@@ -21,7 +21,7 @@ import sys, types
 del sys.path[0]
 guest = sys.modules["falter_guest"] = types.ModuleType("falter_guest")
 guest.__path__ = [sys.argv.pop()]
-from falter_guest.server import main
+from falter_guest.{server} import main
 main()
 """
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
@@ -46,9 +46,16 @@ class ForkServer:
         empty: Path,
         project: Path | None,
         checkpoint: Callable[[], None],
+        for_tests: bool = False,
     ) -> None:
-        python = [str(interpreter.executable), "-S", "-s", "-B", "-c", _BOOT, str(_GUEST)]
-        launch = isolation.launch(python, [*interpreter.readable, _GUEST, sources], empty, project)
+        boot = _BOOT.format(server="suite.server" if for_tests else "server")
+        python = [str(interpreter.executable), "-S", "-s", "-B", "-c", boot, str(_GUEST)]
+        readable = [*interpreter.readable, _GUEST]
+        if for_tests:
+            launch = isolation.launch_for_tests(python, readable, sources, empty, project)
+            sources = isolation.TEST_SOURCES
+        else:
+            launch = isolation.launch(python, [*readable, sources], empty, project)
         environment = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS}
         environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
         environment |= {"HOME": str(launch.scratch), "TMPDIR": str(launch.scratch)}

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,13 +16,16 @@ from falter.sandbox import seccomp
 
 _LINUX_LIBRARIES = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/nix/store")
 _LINUX_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
+_LINUX_PROGRAMS = ("/usr/bin", "/bin", "/usr/share", "/etc/alternatives")
+_DEVICES = ("/dev/null", "/dev/urandom")
 _MAC_SYSTEM = ("/usr/lib", "/usr/share", "/System/Library", "/System/Volumes/Preboot/Cryptexes")
 _HOMEBREW = ("/opt/homebrew/Cellar", "/usr/local/Cellar")
 _SEATBELT = "/usr/bin/sandbox-exec"
 _SCRATCH = "/falter-scratch"
 SCRATCH_BYTES = 1 << 24
+TEST_SCRATCH_BYTES = 1 << 29  # it holds the project's files too
+TEST_SOURCES = Path("/falter-sources")
 _SYSTEM_PATH = "/usr/bin:/bin"
-_MOUNT_THEN_RUN = '"$1" -n -t tmpfs -o "size=$2,nosuid,nodev" tmpfs "$3" && shift 3 && exec "$@"'
 _BY_COMPLAINT = {
     r"RTM_NEW|uid.map.*(denied|not permitted)|setgroups": (
         "AppArmor blocks it, as it does on Ubuntu 24.04. Install the apparmor-profiles package, "
@@ -111,12 +115,47 @@ def seatbelt_profile(readable: Sequence[Path], scratch: Path, project: Path | No
 (allow file-read* file-write* {under(scratch)})"""
 
 
+def launch_for_tests(
+    program: Sequence[str], readable: Sequence[Path], copy: Path, empty: Path, project: Path | None
+) -> Launch:
+    """As `launch`, with what a project's tests need: room, the system's programs, a loopback of
+    their own, and a name for their user. The project's `copy` is at `TEST_SOURCES`."""
+    # Tests often name /tmp. It can be theirs unless something must be mounted inside it.
+    scratch = _SCRATCH if any(each.is_relative_to("/tmp") for each in readable) else "/tmp"
+    rules = _piped(seccomp.for_tests())
+    command = _confined(rules, [*map(Path, _LINUX_PROGRAMS), *readable], project)
+    command += ["--ro-bind", str(copy), str(TEST_SOURCES), "--symlink", scratch, "/dev/shm"]
+    files = {
+        "/etc/hosts": "127.0.0.1 localhost sandbox\n",
+        "/etc/passwd": f"tester:x:{os.getuid()}:{os.getgid()}::{scratch}:/bin/sh\n",
+    }
+    descriptors = {name: _piped(text.encode()) for name, text in files.items()}
+    for name, descriptor in descriptors.items():
+        command += ["--file", str(descriptor), name]
+    # Tests may change a file's mode, and root owns the host's devices.
+    mounts = [f"--bind -o ro {each} {each}" for each in _DEVICES if os.geteuid() == 0]
+    command = _with_scratch(command, empty, scratch, TEST_SCRATCH_BYTES, mounts)
+    command += ["--remount-ro", "/", *program]
+    return Launch(command, Path(scratch), descriptors=(rules, *descriptors.values()))
+
+
 def _bubblewrap(
     program: Sequence[str], readable: Sequence[Path], empty: Path, project: Path | None
 ) -> Launch:
-    rules, writer = os.pipe()
-    os.write(writer, seccomp.for_everything())
+    rules = _piped(seccomp.for_everything())
+    command = _with_scratch(_confined(rules, readable, project), empty, _SCRATCH, SCRATCH_BYTES)
+    command += ["--remount-ro", "/", *program]
+    return Launch(command, Path(_SCRATCH), seccomp.for_workers(), (rules,))
+
+
+def _piped(data: bytes) -> int:
+    reader, writer = os.pipe()
+    os.write(writer, data)
     os.close(writer)
+    return reader
+
+
+def _confined(rules: int, readable: Sequence[Path], project: Path | None) -> list[str]:
     command = [str(shutil.which("bwrap")), "--unshare-all", "--die-with-parent", "--new-session"]
     command += ["--as-pid-1", "--cap-drop", "ALL", "--hostname", "sandbox", "--seccomp", str(rules)]
     for path in (*_LINUX_LIBRARIES, *_LINUX_DATA, *map(str, readable)):
@@ -126,10 +165,9 @@ def _bubblewrap(
         for library in (*map(Path, _LINUX_LIBRARIES), *readable):
             if _lies_in(project, [library]):
                 command += _hiding(library / project.relative_to(library.resolve()), readable)
-    for device in ("/dev/null", "/dev/urandom"):
+    for device in _DEVICES:
         command += ["--dev-bind", device, device]
-    command = [*_with_scratch(command, empty), "--chdir", _SCRATCH, "--remount-ro", "/", *program]
-    return Launch(command, Path(_SCRATCH), seccomp.for_workers(), (rules,))
+    return command
 
 
 def _lies_in(project: Path, folders: Sequence[Path | str]) -> bool:
@@ -143,19 +181,34 @@ def _hiding(folder: Path, readable: Sequence[Path]) -> list[str]:
     return [*options, "--remount-ro", str(folder)]
 
 
-def _with_scratch(command: list[str], empty: Path) -> list[str]:
+def _with_scratch(
+    command: list[str], empty: Path, scratch: str, size: int, mounts: Sequence[str] = ()
+) -> list[str]:
     """Adds a scratch folder of bounded size. Before 0.7, bubblewrap cannot cap a tmpfs, so it is
-    given a capped one, mounted in a namespace that no other process sees."""
-    if not re.match(r"bubblewrap 0\.[0-6]\.", isolation_name()):
-        return [*command, "--size", str(SCRATCH_BYTES), "--tmpfs", _SCRATCH]
+    given a capped one. That and any other `mounts` are made in a namespace that no other process
+    sees."""
+    if re.match(r"bubblewrap 0\.[0-6]\.", isolation_name()):
+        mounts = [*mounts, f"-t tmpfs -o size={size},nosuid,nodev tmpfs {shlex.quote(str(empty))}"]
+        command = [*command, "--bind", str(empty), scratch, "--chdir", scratch]
+    else:
+        command = [*command, "--size", str(size), "--tmpfs", scratch, "--chdir", scratch]
+    if not mounts:
+        return command
     unshare, shell, mount = (
         shutil.which(each) or shutil.which(each, path=_SYSTEM_PATH) or each
         for each in ("unshare", "sh", "mount")
     )
-    outer = [unshare, "--user", "--map-root-user", "--mount", shell, "-c", _MOUNT_THEN_RUN, "sh"]
-    user = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
-    mounted = [*outer, mount, str(SCRATCH_BYTES), str(empty)]
-    return [*mounted, *command, *user, "--bind", str(empty), _SCRATCH]
+    script = "".join(f"{shlex.quote(mount)} -n {each} && " for each in mounts) + 'exec "$@"'
+    outer = [unshare, "--user", "--map-root-user", "--mount", shell, "-c", script, "sh"]
+    return [
+        *outer,
+        *command,
+        "--unshare-user",
+        "--uid",
+        str(os.getuid()),
+        "--gid",
+        str(os.getgid()),
+    ]
 
 
 def remedy(complaint: str) -> str:

@@ -161,7 +161,7 @@ class CallAttempt:
 
     def _raised(self, error: BaseException, expected: str | None) -> Fields:
         watch = self._watch
-        trail = list(_trail(error.__traceback__))
+        trail = list(trail_of(error.__traceback__))
         in_file = [each for each in trail if each.tb_frame.f_code.co_filename == watch.file]
         inside = [each for each in in_file if each.tb_lineno in watch.lines]
         text, name = values.show_error(error), type(error).__name__
@@ -247,7 +247,7 @@ def _keeping_arguments(tree: ast.Expression) -> ast.Expression:
     return tree
 
 
-def _trail(traceback: TracebackType | None) -> Iterator[TracebackType]:
+def trail_of(traceback: TracebackType | None) -> Iterator[TracebackType]:
     while traceback:
         yield traceback
         traceback = traceback.tb_next

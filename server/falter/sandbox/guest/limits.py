@@ -23,16 +23,16 @@ _LIBC = ctypes.CDLL(None)
 def cap_memory() -> None:
     # macOS refuses these; there, only the watch's own check holds.
     with suppress(*(() if sys.platform == "linux" else (ValueError, OSError))):
-        _cap(resource.RLIMIT_DATA, MEMORY_BYTES)
-        _cap(resource.RLIMIT_AS, _ADDRESS_BYTES)
-    _cap(resource.RLIMIT_CORE, 0)
+        cap(resource.RLIMIT_DATA, MEMORY_BYTES)
+        cap(resource.RLIMIT_AS, _ADDRESS_BYTES)
+    cap(resource.RLIMIT_CORE, 0)
 
 
 def confine(seccomp: bytes, seconds: float) -> None:
-    _cap(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
-    _cap(resource.RLIMIT_FSIZE, _FILE_BYTES)
-    _cap(resource.RLIMIT_NOFILE, _OPEN_FILES)
-    _cap(resource.RLIMIT_NPROC, 0)  # does not bind root, hence the filter
+    cap(resource.RLIMIT_CPU, math.ceil(seconds) + 1)
+    cap(resource.RLIMIT_FSIZE, _FILE_BYTES)
+    cap(resource.RLIMIT_NOFILE, _OPEN_FILES)
+    cap(resource.RLIMIT_NPROC, 0)  # does not bind root, hence the filter
     if seccomp:
         code = ctypes.create_string_buffer(seccomp)
         program = struct.pack("HP", len(seccomp) // 8, ctypes.addressof(code))
@@ -54,7 +54,7 @@ def wipe(scratch: str) -> bool:
     return True
 
 
-def _cap(limit: int, most: int) -> None:
+def cap(limit: int, most: int) -> None:
     present = resource.getrlimit(limit)[1]
     if present != resource.RLIM_INFINITY:
         most = min(most, present)

@@ -16,7 +16,7 @@ import site
 import sys
 import time
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from . import limits, printing, worker
 
@@ -27,22 +27,19 @@ _COMMON = ("collections", "copy", "dataclasses", "hashlib", "heapq", "math", "ra
 
 
 def main() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(nothing, 1)
+    requests, replies, nothing = take_pipes()
     config = json.loads(requests.readline())
     os.chdir(config["scratch"])
     limits.cap_memory()
     # Packages and their `.pth` lines are code, and only a worker is barred from forking.
     if config["trusts_packages"]:
-        _find_packages(config)
-    _preload(_COMMON)
+        find_packages(config)
+    preload(_COMMON)
     os.dup2(nothing, 2)
-    _write(replies, b"=0\n")
+    write(replies, b"=0\n")
     for line in requests:
         request = json.loads(line)
-        _preload(request["preload"])
+        preload(request["preload"])
         reader, writer = os.pipe()
         child = os.fork()
         if not child:
@@ -54,12 +51,21 @@ def main() -> None:
             _end_if_idle(child, reader, request["idle_seconds"])
         with os.fdopen(reader, "rb") as messages:
             while (message := messages.readline(_MOST_LINE_BYTES)).endswith(b"\n"):
-                _write(replies, b">" + message)
+                write(replies, b">" + message)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         is_clean = limits.wipe(config["scratch"])
-        _write(replies, b"=%d\n" % status)
+        write(replies, b"=%d\n" % status)
         if not is_clean:
             return
+
+
+def take_pipes() -> tuple[BinaryIO, int, int]:
+    """The requests, the replies, and the null device that takes their place."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    return requests, replies, nothing
 
 
 def _end_if_idle(child: int, pipe: int, seconds: float) -> None:
@@ -78,7 +84,7 @@ def _end_if_idle(child: int, pipe: int, seconds: float) -> None:
                 return
 
 
-def _find_packages(config: dict[str, Any]) -> None:
+def find_packages(config: dict[str, Any]) -> None:
     for folder in config["packages"]:
         site.addsitedir(folder)
     if config["has_system_packages"]:
@@ -87,7 +93,7 @@ def _find_packages(config: dict[str, Any]) -> None:
         site.setquit()
 
 
-def _preload(names: tuple[str, ...]) -> None:
+def preload(names: tuple[str, ...]) -> None:
     for name in names:
         with suppress(BaseException):
             importlib.import_module(name)
@@ -97,12 +103,12 @@ def _preload(names: tuple[str, ...]) -> None:
 
 def _work(config: dict[str, Any], request: dict[str, Any], pipe: int) -> NoReturn:
     def send(message: dict[str, Any]) -> None:
-        _write(pipe, json.dumps(message).encode() + b"\n")
+        write(pipe, json.dumps(message).encode() + b"\n")
 
     try:
         limits.confine(bytes.fromhex(config["filter"]), request["seconds"])
         if not config["trusts_packages"]:
-            _find_packages(config)
+            find_packages(config)
         if "program" in request:
             worker.run_program(request, send)
         elif "programs" in request:
@@ -115,6 +121,6 @@ def _work(config: dict[str, Any], request: dict[str, Any], pipe: int) -> NoRetur
     os._exit(0)
 
 
-def _write(descriptor: int, data: bytes) -> None:
+def write(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
