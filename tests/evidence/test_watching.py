@@ -5,7 +5,7 @@ import pytest
 from falter import targets
 from falter.calibration.corpus.archive import pack_traces, unpack_traces
 from falter.evidence.watching import write_watched
-from falter.evidence.writer import writer_for
+from falter.evidence.writer import NothingWritten, writer_for
 from falter.models.backend import Monitor
 from falter.result import final
 from falter.verbs.generate import generate
@@ -195,6 +195,31 @@ def test_a_model_that_is_lost_is_stopped_and_says_what_it_needed():
 def test_a_lost_model_writes_on_if_the_file_would_not_parse():
     body = ["if self.discount:", "    if self.tax:", "        return 1.0", "return 0.0"]
     assert written({lines(*body): 1}).is_whole
+
+
+@pytest.mark.parametrize(
+    "circle",
+    [
+        ["return n" + " or self.owner" * 30],
+        [e for k in range(9) for e in (f"n += {k}", "if not n:", "    return 1.0")],
+    ],
+)
+def test_a_model_that_goes_in_circles_is_stopped(circle):
+    model = Forking({lines("n = 0", *circle, "return n"): 1})
+    job, task = start(model)
+    result = final(generate(job, task))
+    assert any("kept repeating itself" in each.message for each in result.assessment.findings)
+    assert ast.parse(result.edit.apply(job.syntax.source))
+    assert model.tokens < 75
+
+
+def test_the_stub_stays_if_the_first_statement_never_ends():
+    with pytest.raises(NothingWritten, match="nothing was changed"):
+        written({lines("return max(0" + ", self.owner" * 30 + ")"): 1})
+
+
+def test_a_row_of_equal_values_is_no_circle():
+    assert written({lines("return sum([0.0" + ", 0.0, 1.0" * 12 + "])"): 1}).is_whole
 
 
 def test_going_back_does_not_raise_the_limit_of_tokens():

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from falter_anchors.facts import Flaw
 
 # "end": the model ended its turn. "rule": the caller's stop rule. "length": out of tokens.
-Stop = Literal["end", "rule", "length"]
+# "lost": a watched run was ended early, since it was getting nowhere.
+Stop = Literal["end", "rule", "length", "lost"]
 
 
 class Choice(NamedTuple):
@@ -41,8 +42,8 @@ class Trace:
     # A prompt that ends inside a natural token is backed up by this many bytes,
     # and the first steps write them again.
     overlap: int = 0
-    # Of a watched run: what the model used first and then did without, and if it was stopped as
-    # lost, what it could not do without. Their spans lie in earlier texts.
+    # Of a watched run: what the model used first and then did without, and if it was lost,
+    # what it could not do without. Their spans lie in earlier texts.
     taken_back: tuple[Flaw, ...] = ()
     missing: tuple[Flaw, ...] = ()
 

@@ -184,8 +184,8 @@ def make_draft(task: Task, trace: Trace, tidy: bool = True) -> Draft:
     ending: Ending = "complete"
     if boundary and boundary.repeating:
         ending = "repeating"
-    elif not boundary and trace.stop == "length":
-        ending = "lost" if trace.missing else "out of tokens"
+    elif not boundary and trace.stop in ("length", "lost"):
+        ending = "lost" if trace.stop == "lost" else "out of tokens"
     lines = raw[opening : boundary.offset if boundary else None].split(b"\n")
     end = opening + code_length(task, lines)
     closing = b""

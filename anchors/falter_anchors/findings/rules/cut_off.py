@@ -11,6 +11,7 @@ RULE = Rule("cut-off", "error", stage="fact", order=20, voided_by="code")
 _REASONS = {
     "out of tokens": "The model ran out of tokens. Regenerate from here, or raise max_tokens.",
     "repeating": "The model kept repeating these lines. Regenerate, or reword the docstring.",
+    "lost": "The model kept repeating itself. Regenerate, or say more in the docstring.",
 }
 
 

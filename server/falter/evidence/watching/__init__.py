@@ -10,15 +10,16 @@ from falter.evidence.queue import Rounds
 from falter.evidence.watching.imports import with_import_steps
 from falter.evidence.watching.lookout import Lookout
 from falter.evidence.watching.turns import Detour, detours_around, is_way_out
-from falter.evidence.writer import Writer, retry_if_empty
+from falter.evidence.writer import NothingWritten, Writer, retry_if_empty
 from falter.models.backend import Request
 from falter_anchors.facts import Flaw
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
 _LOCAL_ROWS, _SERVER_ROWS = 4, 2  # a server may answer its rows one after another
-_ROUNDS_OF_EACH, _ROUNDS = 3, 8  # for one statement, and for the whole body
-_DETOUR_TOKENS = 32
+_ROUNDS = 3  # for one statement
+_SPARE_TOKENS = 120  # for all rounds, of which each counts as its longest row
+_LONGER_BY = 16  # tokens, than the statement that a detour replaces
 _LOST_AT = 2  # statements for which no way out was found
 
 
@@ -29,7 +30,13 @@ def write_watched(writer: Writer) -> Draft:
 
 def unless_empty(writer: Writer, draft: Draft) -> Draft:
     """The draft, or if it has no code, a watched one from other first words."""
-    return retry_if_empty(writer, draft, lambda fork: _write(writer, fork))
+    draft = retry_if_empty(writer, draft, lambda fork: _write(writer, fork))
+    if draft.ending == "lost" and draft.error:
+        raise NothingWritten(
+            f"The model kept repeating itself in the first statement of {writer.task.name}, so "
+            "nothing was changed. Say more in the docstring or comment, or choose a larger model."
+        )
+    return draft
 
 
 def _write(writer: Writer, fork: Trace | None) -> Draft:
@@ -55,26 +62,29 @@ class _Watch:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._lookout = writer, Lookout(writer)
         self._rows = _LOCAL_ROWS if writer.settings.backend == "local" else _SERVER_ROWS
-        self._rounds = _ROUNDS
+        self._spare = _SPARE_TOKENS
 
     def write(self, fork: Trace | None) -> Rounds[Trace]:
         writer, lookout = self._writer, self._lookout
         taken_back, missing, dead_ends = list[Flaw](), list[Flaw](), 0
         (trace,) = yield [self._request(fork)]
-        while (flaws := lookout.flaws_of(trace)) or not lookout.is_over(trace):
-            if not flaws:
+        while trace.stop != "lost":
+            if lookout.is_circling(trace):
+                trace = replace(trace, stop="lost")
+            elif not (flaws := lookout.flaws_of(trace)):
+                if lookout.is_over(trace):
+                    break
                 (trace,) = yield [self._request(trace)]
             elif mended := (yield from self._way_out(trace, flaws[0])):
                 trace = mended
                 taken_back.append(flaws[0])
             else:
                 # It stays for the user to see, since the rest of the code may well be right.
-                lookout = self._lookout = lookout.letting_pass(flaws)
+                lookout.let_pass(flaws)
                 missing += flaws
                 dead_ends += 1
                 if dead_ends >= _LOST_AT and self._can_end(trace):
-                    trace = replace(trace, stop="length", missing=tuple(missing))
-                    break
+                    trace = replace(trace, stop="lost", missing=tuple(missing))
         trace = with_import_steps(writer, trace, lookout.imports_for(trace))
         return replace(trace, taken_back=tuple(taken_back))
 
@@ -82,15 +92,17 @@ class _Watch:
         """The run with another statement in place of the flawed one, if the model has one."""
         writer, lookout = self._writer, self._lookout
         untried = detours_around(writer, lookout, Detour(trace), flaw)
-        for _ in range(min(_ROUNDS_OF_EACH, self._rounds)):
+        for _ in range(_ROUNDS):
             untried.sort(key=lambda each: -each.promise)
             chosen, untried = untried[: self._rows], untried[self._rows :]
-            if not chosen:
+            if not chosen or self._spare <= 0:
                 break
-            self._rounds -= 1
-            traces = yield [self._request(each.trace, is_detour=True) for each in chosen]
+            longest = len(trace.steps) + _LONGER_BY
+            traces = yield [self._request(each.trace, longest) for each in chosen]
+            pairs = list(zip(chosen, traces, strict=True))
+            self._spare -= max(len(written.steps) - each.step for each, written in pairs)
             ways = []
-            for each, written in zip(chosen, traces, strict=True):
+            for each, written in pairs:
                 if flaws := lookout.flaws_of(written):
                     base = replace(each, trace=written)
                     untried += detours_around(writer, lookout, base, flaws[0])
@@ -100,14 +112,14 @@ class _Watch:
                 return max(ways, key=lambda each: each.promise).trace
         return None
 
-    def _request(self, fork: Trace | None, is_detour: bool = False) -> Request:
-        request = self._writer.request(fork)
-        left = self._writer.settings.max_tokens - (len(fork.steps) if fork else 0)
-        most = min(request.max_tokens, left, _DETOUR_TOKENS if is_detour else left)
-        stop = self._lookout.stop_rule(request, at_any_statement=is_detour)
-        return replace(request, max_tokens=max(most, 1), stop=stop)
+    def _request(self, fork: Trace | None, detour_length: int = 0) -> Request:
+        """With a length, which counts the fork's steps too, it ends with its first statement."""
+        request, most = self._writer.request(fork), self._writer.most_tokens
+        left = min(most, detour_length or most) - (len(fork.steps) if fork else 0)
+        stop = self._lookout.stop_rule(request, at_any_statement=bool(detour_length))
+        return replace(request, max_tokens=max(left, 1), stop=stop)
 
     def _can_end(self, trace: Trace) -> bool:
         """Whether there is more to come, and the code so far would parse without it."""
-        cut = make_draft(self._writer.task, replace(trace, stop="length"))
+        cut = make_draft(self._writer.task, replace(trace, stop="lost"))
         return not (self._lookout.is_over(trace) or cut.error or cut.is_empty)

@@ -1,13 +1,12 @@
 """Asks the analyser about code that is still being written."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from falter.evidence.watching.imports import import_for, import_lines, takes_imports
-from falter.evidence.watching.unfinished import finished_part, may_be_bound_later
+from falter.evidence.watching.unfinished import finished_part, goes_in_circles, may_be_bound_later
 from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter_anchors.facts import Flaw
@@ -30,16 +29,15 @@ class Lookout:
 
     def __init__(self, writer: Writer) -> None:
         self._writer, self._task, self._facts = writer, writer.task, writer.job.facts
-        self._passing = frozenset[str]()
+        self._passing = set[str]()
         self._look = cache(self._ask)
 
-    def letting_pass(self, flaws: Iterable[Flaw]) -> Self:
-        other = copy(self)
-        other._passing = self._passing | set(map(full_name, flaws))
-        return other
+    def let_pass(self, flaws: Iterable[Flaw]) -> None:
+        """Ignores these from now on. Call it only between runs."""
+        self._passing.update(map(full_name, flaws))
 
     def stop_rule(self, request: Request, at_any_statement: bool) -> Callable[[bytes], bool]:
-        """The request's own rule, which also stops after a statement with a flaw."""
+        """The request's own rule, which also stops at a flaw, and when the text goes in circles."""
         skip = self._writer.block_start
 
         @cache
@@ -53,14 +51,19 @@ class Lookout:
         seen = max(seen, len(self._task.kept + self._task.lead))
 
         def stop(written: bytes) -> bool:
+            if request.stop(written) or goes_in_circles(written[skip:]):
+                return True
             end = written.rfind(b"\n", skip + seen)
-            return request.stop(written) or (end > 0 and stops_after(written[skip:end]))
+            return end > 0 and stops_after(written[skip:end])
 
         return stop
 
     def is_over(self, trace: Trace) -> bool:
         """Whether the model has ended the code, or has no tokens left for it."""
         return self._has_ended(trace) or len(trace.steps) >= self._writer.most_tokens
+
+    def is_circling(self, trace: Trace) -> bool:
+        return not self._has_ended(trace) and goes_in_circles(raw_text(self._task, trace))
 
     def flaws_of(self, trace: Trace) -> list[Flaw]:
         """Those of the finished statements, in order. Spans lie in the trace's draft."""

@@ -81,7 +81,7 @@ def is_way_out(task: Task, lookout: Lookout, detour: Detour) -> bool:
     draft = make_draft(task, detour.trace, tidy=False)
     if detour.promise < LEAST_PROMISE or detour.step >= len(draft.tokens):
         return False
-    if lookout.is_over(detour.trace) and not draft.is_whole:
+    if detour.trace.stop == "length" or (lookout.is_over(detour.trace) and not draft.is_whole):
         return False
     turn = draft.visible(draft.tokens[detour.step].span).start - draft.span.start
     heads = heads_around(task, draft.text, turn)

@@ -1,6 +1,8 @@
 """Python that is still being written: how to make it parse, and what later lines may change."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from falter_anchors.facts import Flaw
@@ -14,6 +16,9 @@ from falter_anchors.syntax.tree import Syntax
 _FIRST_WORD = re.compile(rb"\s*(?:async\s+)?(\w*)")
 # An import that is tried is no flaw until its real handler is known.
 _HANDLER = b"except ImportError: pass"
+
+_STUTTER = re.compile(rb"(.{8,100}?)\1{7}\Z")
+_ECHOES = 4
 
 
 class Head(NamedTuple):
@@ -52,6 +57,17 @@ def finished_part(task: Task, lines: bytes) -> bytes | None:
         if task.language.first_doubt(task.kept + whole, False) is None:
             return whole
     return None
+
+
+def goes_in_circles(text: bytes) -> bool:
+    """Whether its last line stutters, or two lines keep coming back with others between them."""
+    *whole, last = text.split(b"\n")
+    if (stutter := _STUTTER.search(last[-800:])) and re.search(rb"[A-Za-z]{3}", stutter[1]):
+        return True
+    lines = [each for each in whole if each.strip()]
+    # Lines that only close a bracket, or hold one word, recur in sound code too.
+    pairs = Counter(each for each in pairwise(lines) if all(len(e.split()) > 1 for e in each))
+    return max(pairs.values(), default=0) >= _ECHOES
 
 
 def may_be_bound_later(task: Task, text: bytes, flaw: Flaw) -> bool:
