@@ -90,6 +90,16 @@ def test_the_run_stops_at_the_head_of_a_block_even_within_try():
     assert model.tokens < alone.tokens + 5
 
 
+def test_a_late_turn_is_preferred_to_a_likelier_new_start():
+    late = 'n = {"owner": self.owner, "kind": "cart"}'
+    answers = {
+        lines(late.replace('"cart"', "Kind.CART")): 60,
+        lines(late): 15,
+        lines("return 0"): 25,
+    }
+    assert code(written(answers)) == [late]
+
+
 def test_a_name_is_followed_through_its_tokens():
     names = {"prices": 80, "_costs": 15, "_prices": 5}
     draft = written({lines(f"return sum(self.{name})"): each for name, each in names.items()})
@@ -98,7 +108,12 @@ def test_a_name_is_followed_through_its_tokens():
 
 @pytest.mark.parametrize(
     ("other", "weight"),
-    [("return self.owner", 0.2), ("pass", 30), ("raise NotImplementedError", 30)],
+    [
+        ("return self.owner", 0.2),
+        ("pass", 30),
+        ("return None", 30),
+        ("raise NotImplementedError", 30),
+    ],
 )
 def test_a_failure_is_not_hidden_by_an_unlikely_name_or_by_giving_up(other, weight):
     draft = written({lines("return self.discount"): 70, lines(other): weight})

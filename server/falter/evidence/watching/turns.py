@@ -20,9 +20,10 @@ from falter_anchors.trace.draft import Draft, Token, make_draft
 # Code that the model hardly believes in would only hide a failure that the user could have seen.
 LEAST_PROMISE = 0.01
 _NAMESAKE_BONUS = 10  # for `_items` in place of `items`
+_EACH_TOKEN_BACK = 0.9  # a late turn keeps more of what the model meant
 _ALIKE = 0.75
 _LETTERS = re.compile(rb"[\w\x80-\xff]*")
-_GIVES_UP = re.compile(rb"pass\b|\.\.\.|raise NotImplemented")
+_GIVES_UP = re.compile(rb"pass\b|\.\.\.|raise NotImplemented|return( None)?[ \t]*([\r\n]|\Z)")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Detour:
     trace: Trace
     step: int = -1  # where it turned off
     chance: float = 1.0
+    anchor: int = 0  # where its statement starts in the draft's text
     # If it turned within a name that does not exist: that name, and what it kept of it.
     invented: str = ""
     stem: bytes = b""
@@ -55,37 +57,33 @@ def detours_around(writer: Writer, lookout: Lookout, base: Detour, flaw: Flaw) -
     """The turns from the start of the flaw's statement, or from the last turn, to the flaw."""
     draft = make_draft(writer.task, base.trace, tidy=False)
     head = heads_around(draft.task, draft.text, flaw.span.start - draft.span.start)[-1]
-    first = max(draft.step_at(draft.span.start + head.start + len(head.indent)), base.step + 1)
+    anchor, flawed = head.start + len(head.indent), draft.step_at(flaw.span.start)
+    first = max(draft.step_at(draft.span.start + anchor), base.step + 1)
     is_named = flaw.span.of(draft.source) == flaw.name.encode() and not flaw.is_left_out
     names = lookout.names_at(base.trace, flaw.span.start) if is_named else ()
-    found, path = [], base.chance
+    found = []
     for step in range(first, min(draft.step_at(flaw.span.end) + 1, len(draft.tokens))):
-        token = draft.tokens[step]
+        token, weight = draft.tokens[step], base.chance * _EACH_TOKEN_BACK ** max(flawed - step, 0)
         if is_named and token.span.end > flaw.span.start:
             others = list(_toward_names(draft, token, flaw, names))
         else:
             others = [(each, None, False) for each in rivals(draft, token, is_opening=True)]
         for choice, stem, has_namesake in others:
-            detour = Detour(base.trace, step, path * choice.probability, has_namesake=has_namesake)
+            detour = Detour(base.trace, step, weight * choice.probability, anchor)
             if stem is not None:
-                detour = replace(detour, invented=flaw.name, stem=stem)
+                detour = replace(detour, invented=flaw.name, stem=stem, has_namesake=has_namesake)
             if detour.promise >= LEAST_PROMISE:
                 found.append(replace(detour, trace=_turned(base.trace, step, choice)))
-        # By its root, since a late turn keeps more of what the model meant.
-        path *= math.sqrt(token.step.chosen.probability)
     return [each for each in found if writer.can_branch(each.trace)]
 
 
 def is_way_out(task: Task, lookout: Lookout, detour: Detour) -> bool:
     """Whether a detour without a flaw is code that the model means, and no mere evasion."""
     draft = make_draft(task, detour.trace, tidy=False)
-    if detour.promise < LEAST_PROMISE or detour.step >= len(draft.tokens):
-        return False
     if detour.trace.stop == "length" or (lookout.is_over(detour.trace) and not draft.is_whole):
         return False
-    turn = draft.visible(draft.tokens[detour.step].span).start - draft.span.start
-    heads = heads_around(task, draft.text, turn)
-    return bool(heads) and not _GIVES_UP.match(draft.text[heads[-1].start :].lstrip())
+    statement = draft.text[detour.anchor :].lstrip()
+    return detour.promise >= LEAST_PROMISE and bool(statement) and not _GIVES_UP.match(statement)
 
 
 def _toward_names(
