@@ -11,7 +11,6 @@ import pytest
 
 from falter.calibration.data import load_problems
 from falter.models.backend import Monitor
-from falter.models.local.load import load_engine
 from falter.settings import Settings
 from falter.studies.fidelity import measure_fidelity
 from falter.studies.latency import measure_latency
@@ -51,17 +50,10 @@ class Coarse:
         return (np.round(each) for each in self._engine.read(*arguments))
 
 
-@pytest.mark.model
-def test_the_gate_passes_int8_and_fails_a_coarse_path():
-    # On this text, the 135M model's top token is the same slightly less often than the gate asks.
-    settings = Settings(model="HuggingFaceTB/SmolLM2-360M-Instruct", device="cpu")
-    fast, exact = (
-        load_engine(settings.model_copy(update={"exact": each}), Monitor())
-        for each in (False, True)
-    )
+def test_the_gate_passes_int8_and_fails_a_coarse_path(engine, exact_engine):
     code = Path(json.decoder.__file__).read_text()
-    assert measure_fidelity(fast, exact, code, 1024, Monitor()).passes
-    assert not measure_fidelity(Coarse(fast), exact, code, 256, Monitor()).passes
+    assert measure_fidelity(engine, exact_engine, code, 1024, Monitor()).passes
+    assert not measure_fidelity(Coarse(engine), exact_engine, code, 256, Monitor()).passes
 
 
 def test_the_race_gives_every_engine_a_row(problems):

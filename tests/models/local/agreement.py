@@ -8,7 +8,10 @@ from falter.models.local.runner import Feed
 # Every size of tile, and then enough tokens that the cache has to grow.
 THOROUGH = (1, 2, 3, 4, 5, 6, 7, 13, 29, *[400] * 6)
 QUICK = (1, 7, 13, 200)
-TOLERANCES = {16: 0.003, 8: 0.07}  # by the bits of an activation
+
+
+def tolerance(product):
+    return 0.07 if product.has_short_sums else {16: 0.003, 8: 0.04}[product.bits]
 
 
 @torch.inference_mode()

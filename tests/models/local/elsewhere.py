@@ -15,11 +15,11 @@ import numpy as np
 import torch
 
 from falter.models.backend import Monitor
-from falter.models.local.int8 import processor
-from falter.models.local.int8.store import load_packed
+from falter.models.files import fingerprint
+from falter.models.local.int8 import processor, store
 from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
-from tests.models.local.agreement import TOLERANCES, disagreement
+from tests.models.local.agreement import disagreement, tolerance
 from tests.random_models import byte_fallback, save_model
 
 # Wide heads, a sliding window, norms of queries and keys, and both activations.
@@ -37,17 +37,21 @@ class _Guest:
         self._process.stdin.flush()
         return pickle.load(self._process.stdout)
 
-    def load(self, path, threads=2):
-        with patch.object(processor, "instruction_set", lambda: self.chosen):
-            load_packed(path.name, path, Monitor())
+    def load(self, path, threads=2, is_coarse=False):
+        listed = {fingerprint(path)} if is_coarse else set()
+        with (
+            patch.object(processor, "instruction_set", lambda: self.chosen),
+            patch.object(store, "PASS_WHEN_COARSE", listed),
+        ):
+            self.product = store.load_packed(path.name, path, Monitor()).product
         if not self._is_compiled:
             subprocess.run([sys.executable, _SCRIPT, self.chosen.name, path], check=True)
             self._is_compiled = True
-        self.description = self._ask(str(path), threads, None)
+        self.description = self._ask((str(path), threads, listed), None)
         return self
 
     def forward(self, feeds):
-        return self._ask(None, None, feeds)
+        return self._ask(None, feeds)
 
 
 @contextmanager
@@ -62,15 +66,17 @@ def kernels(name, emulator=()):
 def check(guest, folder, tokenizer):
     for threads, (family, changes) in enumerate(_MODELS.items(), 1):
         path = save_model(folder / family, family, tokenizer, **changes)
-        error = disagreement(guest.load(path, threads), read_model(path, torch.float32), _LENGTHS)
-        print(f"{family} ({guest.description}): relative error {error:.4f}", flush=True)
-        assert error < TOLERANCES[guest.chosen.bits]
+        for is_coarse in (False, True) if guest.chosen.coarse else (False,):
+            guest.load(path, threads, is_coarse)
+            error = disagreement(guest, read_model(path, torch.float32), _LENGTHS)
+            print(f"{family} ({guest.description}): relative error {error:.4f}", flush=True)
+            assert error < tolerance(guest.product)
 
-        tokens = np.arange(3, 28)
-        guest.forward([Feed(0, tokens[:2], 0)])
-        together = guest.forward([Feed(0, tokens, len(tokens))])
-        alone = [guest.forward([Feed(0, tokens[: n + 1], 1)])[0] for n in range(len(tokens))]
-        np.testing.assert_array_equal(together, alone)
+            tokens = np.arange(3, 28)
+            guest.forward([Feed(0, tokens[:2], 0)])
+            together = guest.forward([Feed(0, tokens, len(tokens))])
+            alone = [guest.forward([Feed(0, tokens[: n + 1], 1)])[0] for n in range(len(tokens))]
+            np.testing.assert_array_equal(together, alone)
 
 
 if __name__ == "__main__":

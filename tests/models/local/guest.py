@@ -6,7 +6,6 @@ import sys
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 from llvmlite import binding, ir
@@ -18,7 +17,7 @@ _GUARD = 256  # floats after each buffer
 
 
 def imitate(chosen):
-    """An instruction set, on any processor: only its one instruction is spelled out."""
+    """An instruction set, on any processor: only its products' instructions are spelled out."""
     from numba.core import config
 
     processor.configure_compiler()
@@ -28,23 +27,25 @@ def imitate(chosen):
     config.reload_config()
     from falter.models.local.int8 import lanes, vectors
 
+    products = {f"llvm.{each.intrinsic}": each for each in (chosen.fine, chosen.coarse) if each}
+
     def call(builder, name, result, *arguments):
-        if name != f"llvm.{chosen.product}":
+        if (product := products.get(name)) is None:
             return vectors.call(builder, name, result, *arguments)
-        # Unsigned times signed bytes: vpdpbusd adds four to its sums, and vpmaddubsw adds two.
-        group = result.element.width // 8
+        # vpdpbusd adds four products to its sums, and vpmaddubsw and vpmaddwd add up two.
+        *sums, first, second = arguments
+        group = result.element.width // product.bits
         count = result.count * group
-        first, second = (
-            builder.bitcast(each, ir.VectorType(ir.IntType(8), count)) for each in arguments[-2:]
-        )
+        narrow = ir.VectorType(ir.IntType(product.bits), count)
         wide = ir.VectorType(result.element, count)
-        products = builder.mul(builder.zext(first, wide), builder.sext(second, wide))
-        terms = [
-            vectors.pick(builder, products, products, range(n, count, group)) for n in range(group)
-        ]
-        if chosen.has_short_sums:
+        first = (builder.zext if product.offset else builder.sext)(
+            builder.bitcast(first, narrow), wide
+        )
+        each = builder.mul(first, builder.sext(builder.bitcast(second, narrow), wide))
+        terms = [vectors.pick(builder, each, each, range(n, count, group)) for n in range(group)]
+        if product.has_short_sums:
             return vectors.call(builder, f"llvm.sadd.sat.v{result.count}i16", result, *terms)
-        return reduce(builder.add, terms, arguments[0])
+        return reduce(builder.add, terms + sums)
 
     lanes.call = call
 
@@ -65,13 +66,13 @@ def compile_for_arm(chosen, model):
         forward.compile(tuple(map(typeof, arguments)))
         os._exit(0)  # before anything can call Arm code
 
-    runner.forward = Mock(signatures=[], side_effect=only_compile)
+    runner.forward = only_compile
     runner.Int8Runner(load_packed("", model, Monitor()), 1, Monitor())
 
 
 def serve():
+    from falter.models.local.int8 import store
     from falter.models.local.int8.runner import Int8Runner
-    from falter.models.local.int8.store import load_packed
 
     class Guarded(Int8Runner):
         """Buffers start as NaN, and have more of it after them, which must stay."""
@@ -82,9 +83,10 @@ def serve():
 
     runner = None
     while sys.stdin.buffer.peek(1):
-        folder, threads, feeds = pickle.load(sys.stdin.buffer)
+        model, feeds = pickle.load(sys.stdin.buffer)
         if feeds is None:
-            runner = Guarded(load_packed("", Path(folder), Monitor()), threads, Monitor())
+            folder, threads, store.PASS_WHEN_COARSE = model
+            runner = Guarded(store.load_packed("", Path(folder), Monitor()), threads, Monitor())
         reply = runner.description if feeds is None else runner.forward(feeds)
         assert all(np.isnan(each[-_GUARD:]).all() for each in getattr(runner, "padded", ()))
         pickle.dump(reply, sys.stdout.buffer)

@@ -18,7 +18,7 @@ from falter.models.local.runner import Feed
 from falter.settings import Settings
 from tests.jobs import job_on
 from tests.models.local import elsewhere
-from tests.models.local.agreement import TOLERANCES, disagreement
+from tests.models.local.agreement import disagreement, tolerance
 from tests.random_models import byte_fallback, byte_level, save_model
 from tests.scripted import task_of
 
@@ -63,7 +63,7 @@ def test_each_architecture_gives_its_own_log_probabilities(
         truth = model(whole).logits[0, -len(ids) :].log_softmax(-1)[range(len(ids)), ids]
         found = [step.chosen.logprob for step in trace.steps]
         assert len(found) > 3
-        assert found == pytest.approx(truth.tolist(), abs=0.15 if runner == "int8" else 1e-3)
+        assert found == pytest.approx(truth.tolist(), abs=0.08 if runner == "int8" else 1e-3)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -96,7 +96,7 @@ def test_the_avx2_kernels_give_the_same_numbers(tmp_path, tokenizer):
         [sys.executable, "-c", script, folder, tmp_path / "out.npy"], env=forced, check=True
     )
     error = np.linalg.norm(np.load(tmp_path / "out.npy") - own) / np.linalg.norm(own)
-    assert error < TOLERANCES[8]
+    assert error < tolerance(runner.product)
 
 
 def test_the_widest_kernels_are_right_on_any_processor(tmp_path, tokenizer):

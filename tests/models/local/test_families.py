@@ -16,12 +16,12 @@ from falter.models.local.pretrained import read_model
 from falter.models.local.runner import Feed
 from falter.settings import Settings
 from tests.models.local import elsewhere
-from tests.models.local.agreement import QUICK, THOROUGH, TOLERANCES, disagreement
+from tests.models.local.agreement import QUICK, THOROUGH, disagreement, tolerance
 from tests.random_models import ARCHITECTURES, byte_fallback, round_weights, save_model
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 TEXT_MODELS = sorted(FAMILIES.keys() - {"gemma3"})
-TOLERANCE = TOLERANCES[target().bits]
+TOLERANCE = tolerance(target().fine)
 SCALINGS = {
     "linear": {"factor": 4.0},
     "llama3": {
@@ -66,16 +66,26 @@ def rope(kind, **settings):
 
 
 @pytest.mark.parametrize("family", TEXT_MODELS)
-def test_each_family_gives_transformers_logits(tmp_path, tokenizer, precise, family):
+def test_each_family_gives_transformers_logits(tmp_path, tokenizer, precise, allow_coarse, family):
     folder = save_model(tmp_path, family, tokenizer)
     runner, model = int8_runner(folder), read_model(folder, torch.float32)
-    assert disagreement(runner, model, THOROUGH if family == "qwen2" else QUICK) < TOLERANCE
-    assert disagreement(precise.load(folder), model, QUICK) < TOLERANCES[16]
+    lengths = THOROUGH if family == "qwen2" else QUICK
+    assert disagreement(runner, model, lengths) < TOLERANCE
+    assert disagreement(precise.load(folder), model, QUICK) < tolerance(precise.product)
+    allow_coarse(folder)
+    coarse = int8_runner(folder)
+    assert disagreement(coarse, model, lengths) < tolerance(coarse.product)
 
 
+@pytest.mark.parametrize("is_coarse", [False, True])
 @pytest.mark.parametrize("family", ["qwen3", "gemma3_text", "mistral"])
-def test_a_rows_numbers_do_not_depend_on_the_rows_beside_it(tmp_path, tokenizer, family):
-    runner, tokens = int8_runner(save_model(tmp_path, family, tokenizer)), np.arange(3, 48)
+def test_a_rows_numbers_do_not_depend_on_the_rows_beside_it(
+    tmp_path, tokenizer, allow_coarse, family, is_coarse
+):
+    folder = save_model(tmp_path, family, tokenizer)
+    if is_coarse:
+        allow_coarse(folder)
+    runner, tokens = int8_runner(folder), np.arange(3, 48)
     together = runner.forward([Feed(1, tokens[::-1], 2), Feed(0, tokens, len(tokens))])[2:]
     runner.forget()
     alone = [runner.forward([Feed(0, tokens[: n + 1], 1)])[0] for n in range(len(tokens))]
@@ -87,7 +97,9 @@ def test_each_scaling_of_rope_is_applied(tmp_path, tokenizer, precise, kind):
     folder = save_model(tmp_path / "scaled", "llama", tokenizer, **rope(kind, **SCALINGS[kind]))
     unscaled = save_model(tmp_path / "plain", "llama", tokenizer)
     runner = precise.load(folder)
-    assert disagreement(runner, read_model(folder, torch.float32), QUICK) < TOLERANCES[16]
+    assert disagreement(runner, read_model(folder, torch.float32), QUICK) < tolerance(
+        runner.product
+    )
     assert disagreement(runner, read_model(unscaled, torch.float32), QUICK) > 0.3
 
 

@@ -1,4 +1,4 @@
-"""Sums of 16 bits must not overflow, whatever the weights and activations."""
+"""No sum may overflow, whatever the weights and activations."""
 
 import numpy as np
 import pytest
@@ -6,11 +6,15 @@ import torch
 from scipy.linalg import hadamard
 
 from falter.models.local.int8 import BLOCK
-from falter.models.local.int8.processor import configure_compiler
+from falter.models.local.int8.processor import configure_compiler, target
 
 configure_compiler()
 
-from falter.models.local.int8 import lanes, matmul, packing, program  # noqa: E402
+from falter.models.local.int8 import matmul, packing, program  # noqa: E402
+
+pytestmark = pytest.mark.parametrize(
+    "product", [each for each in (target().fine, target().coarse) if each]
+)
 
 
 def worst_cases():
@@ -23,10 +27,10 @@ def worst_cases():
 
 
 @pytest.mark.parametrize("size", [1e-6, 1, 1e6])
-def test_rows_that_line_up_with_the_weights_give_their_true_products(size):
+def test_rows_that_line_up_with_the_weights_give_their_true_products(product, size):
     matrix = (worst_cases() @ hadamard(BLOCK) / BLOCK).astype(np.float32)
     inputs = matrix * np.float32(size)
-    blocks, scales = packing.quantise(torch.tensor(matrix))
+    blocks, scales = packing.quantise(torch.tensor(matrix), product)
     phases = np.array([program.Phase(0, block=0, depth=1, bias=0)], program.PHASE)
     weights = program.Weights(
         phases,
@@ -35,9 +39,9 @@ def test_rows_that_line_up_with_the_weights_give_their_true_products(size):
         np.zeros(BLOCK, np.float32),
     )
     x = matmul.Quantised(
-        np.zeros(BLOCK * matmul.STEPS, np.int32),
+        np.zeros(BLOCK * BLOCK, f"int{product.bits}"),
         np.zeros(BLOCK, np.float32),
-        np.zeros(BLOCK * lanes.SPANS, np.int32),
+        np.zeros(BLOCK * product.spans, np.int32),
     )
     for row in range(BLOCK):
         matmul.quantise(inputs.ravel(), row * BLOCK, x, row)
@@ -49,13 +53,14 @@ def test_rows_that_line_up_with_the_weights_give_their_true_products(size):
 
 
 @pytest.mark.parametrize("size", [1e-7, 1e-5, 1e-3, 1, 1e4])
-def test_weights_keep_their_bounds_however_coarse_their_float16_scale(size):
+def test_weights_keep_their_bounds_however_coarse_their_float16_scale(product, size):
     mixed = worst_cases() * size * np.linspace(1, 2, BLOCK)[:, None]
-    blocks, scales = packing.quantise(torch.tensor(mixed @ hadamard(BLOCK) / BLOCK).float())
+    matrix = torch.tensor(mixed @ hadamard(BLOCK) / BLOCK).float()
+    blocks, scales = packing.quantise(matrix, product)
     stored = blocks.numpy()[0, 0].swapaxes(0, 1).reshape(BLOCK, BLOCK)
-    whole = (stored.view(np.uint8) - np.uint8(lanes.OFFSET)).view(np.int8).astype(int)
+    whole = (stored.view(np.uint8) - np.uint8(product.offset)).view(np.int8).astype(int)
 
     assert np.abs(whole - mixed / scales.numpy().reshape(BLOCK, 1)).max() < 0.501
     assert np.abs(whole).max() <= 127
-    if lanes.GROUP == 4:  # only 8-bit activations go into sums of 16 bits
+    if product.has_short_sums:
         assert (whole.reshape(BLOCK, 2, 8, 2, 2) ** 2).sum(axis=(2, 4)).max() < 2**15

@@ -1,19 +1,22 @@
 """Integer products for numba. A lane of 32 bits holds a group of small integers, or their sum.
 
-This is the only code that differs between instruction sets.
+This is the only code that differs between instruction sets. The type of the array of `activations`
+chooses the product, so numba compiles the kernels once for each that a process uses.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from falter.models.local.int8 import BLOCK, LONGEST
-from falter.models.local.int8.processor import target
+from falter.models.local.int8 import BLOCK, LONGEST, SHORT_SUM
+from falter.models.local.int8.processor import Product, target
 from falter.models.local.int8.vectors import (
     LANES,
     WIDTH,
+    Kernel,
     address,
     call,
     pick,
@@ -24,31 +27,31 @@ from falter.models.local.int8.vectors import (
 )
 
 _TARGET = target()
-GROUP = _TARGET.group
-OFFSET = _TARGET.offset
-SPANS = 2 if _TARGET.has_short_sums else 1  # parts of a block, each with running sums of its own
+_PRODUCTS = {each.bits: each for each in (_TARGET.fine, _TARGET.coarse) if each}
 
 _WHOLE, _SHORT, _BYTE = ir.IntType(32), ir.IntType(16), ir.IntType(8)
-_SMALL = ir.IntType(_TARGET.bits)
 _REAL = ir.FloatType()
 _LANES = ir.VectorType(_WHOLE, WIDTH)
-_SHORT_SUM = (16, 8, 4, 1)  # the strides between the inputs of one sum of 16 bits
 
 
-@primitive
-def load_lanes(typing: Any, weights: Any, index: Any) -> Any:
-    """The index counts lanes."""
+def _product(activations: Any) -> Product:
+    return _PRODUCTS[activations.dtype.bitwidth]
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, at = arguments
-        stored = ir.VectorType(_BYTE, WIDTH * GROUP)
-        pointer = address(context, builder, weights, values, builder.mul(at, at.type(GROUP)))
-        small = read(builder, pointer, stored)
-        if _SMALL != _BYTE:
-            small = builder.sext(small, ir.VectorType(_SMALL, stored.count))
-        return builder.bitcast(small, _LANES)
 
-    return LANES(weights, types.intp), generate
+def _constant(name: str) -> Kernel:
+    """Gives a kernel this property of its product."""
+
+    @primitive
+    def get(typing: Any, activations: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return context.get_constant(types.intp, getattr(_product(activations), name))
+
+        return types.intp(activations), generate
+
+    return get
+
+
+group, offset, spans = map(_constant, ("group", "offset", "spans"))
 
 
 @primitive
@@ -60,26 +63,36 @@ def splat_lane(typing: Any, value: Any) -> Any:
 
 
 @primitive
-def dot(typing: Any, weights: Any, inputs: Any, sums: Any) -> Any:
-    """In each lane, the running sums plus the products of the two groups."""
+def dot(typing: Any, weights: Any, at: Any, activations: Any, index: Any, sums: Any) -> Any:
+    """The running sums, plus each lane of weights times one of activations. Indexes count lanes."""
+    product = _product(activations)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _by_register(builder, _dot, arguments)
+        def load(kind: Any, array: Any, lane: Any, stored: Any) -> Any:
+            first = builder.mul(lane, lane.type(product.group))
+            return read(builder, address(context, builder, kind, array, first), stored)
 
-    return LANES(LANES, LANES, LANES), generate
+        inputs = repeat(builder, load(activations, *arguments[2:4], _WHOLE), WIDTH)
+        small = load(weights, *arguments[:2], ir.VectorType(_BYTE, WIDTH * product.group))
+        if product.bits == 16:
+            small = builder.sext(small, ir.VectorType(_SHORT, small.type.count))
+        vectors = [builder.bitcast(small, _LANES), inputs, arguments[4]]
+        return _by_register(builder, partial(_dot, product), vectors)
+
+    return LANES(weights, types.intp, activations, types.intp, LANES), generate
 
 
 @primitive
-def add_sums(typing: Any, totals: Any, sums: Any) -> Any:
+def add_sums(typing: Any, activations: Any, totals: Any, sums: Any) -> Any:
     """In each lane, a total of 32 bits plus the running sums."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        totals, sums = arguments
-        if _TARGET.has_short_sums:
+        _, totals, sums = arguments
+        if _product(activations).has_short_sums:
             sums = _by_register(builder, _widen, [sums])
         return builder.add(totals, sums)
 
-    return LANES(LANES, LANES), generate
+    return LANES(activations, LANES, LANES), generate
 
 
 def _by_register(builder: Any, operation: Callable[..., Any], vectors: Sequence[Any]) -> Any:
@@ -94,18 +107,19 @@ def _by_register(builder: Any, operation: Callable[..., Any], vectors: Sequence[
     return parts[0]
 
 
-def _dot(builder: Any, weights: Any, inputs: Any, sums: Any) -> Any:
-    lanes, name = sums.type.count, f"llvm.{_TARGET.product}"
+def _dot(product: Product, builder: Any, weights: Any, inputs: Any, sums: Any) -> Any:
+    count, name = sums.type.count * product.group, f"llvm.{product.intrinsic}"
     if "vpdpbusd" in name:  # as lanes, the only form that LLVM takes before version 22
         return call(builder, name, sums.type, sums, weights, inputs)
-    small = [builder.bitcast(v, ir.VectorType(_SMALL, lanes * GROUP)) for v in (weights, inputs)]
-    if _TARGET.has_short_sums:  # they may wrap on the way, since only their end must fit
-        shorts = ir.VectorType(_SHORT, 2 * lanes)
-        added = builder.add(builder.bitcast(sums, shorts), call(builder, name, shorts, *small))
+    narrow = ir.VectorType(ir.IntType(product.bits), count)
+    small = [builder.bitcast(each, narrow) for each in (weights, inputs)]
+    if "pmadd" in name:  # short sums may wrap on the way, since only their end must fit
+        pairs = ir.VectorType(ir.IntType(2 * product.bits), count // 2)
+        added = builder.add(builder.bitcast(sums, pairs), call(builder, name, pairs, *small))
         return builder.bitcast(added, sums.type)
-    if _TARGET.product:
+    if product.intrinsic:
         return call(builder, name, sums.type, sums, *small)
-    wide = (builder.sext(each, ir.VectorType(_WHOLE, lanes * GROUP)) for each in small)
+    wide = (builder.sext(each, ir.VectorType(_WHOLE, count)) for each in small)
     return builder.add(sums, _fold(builder, builder.add, builder.mul(*wide), 1))
 
 
@@ -126,15 +140,18 @@ def _fold(builder: Any, combine: Callable[..., Any], vector: Any, *strides: int)
 
 
 @primitive
-def round_block(typing: Any, source: Any, at: Any, lanes: Any, starts: Any, index: Any) -> Any:
+def round_block(
+    typing: Any, source: Any, at: Any, activations: Any, starts: Any, index: Any
+) -> Any:
     """Mixes 64 floats, and stores them as block `index` of small integers. Returns their scale.
 
     `starts` gets what each span's sums start from, which undoes the weights' offset.
     """
+    product = _product(activations)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def put(kind: Any, array: Any, lanes_a_block: int, value: Any) -> None:
-            to = builder.mul(arguments[4], arguments[4].type(lanes_a_block))
+        def put(kind: Any, array: Any, items_a_block: int, value: Any) -> None:
+            to = builder.mul(arguments[4], arguments[4].type(items_a_block))
             write(builder, address(context, builder, kind, array, to), value)
 
         floats, name = ir.VectorType(_REAL, BLOCK), f"v{BLOCK}f32"
@@ -143,26 +160,26 @@ def round_block(typing: Any, source: Any, at: Any, lanes: Any, starts: Any, inde
             signs = floats([-1.0 if n & stride else 1.0 for n in range(BLOCK)])
             partners = pick(builder, x, x, (n ^ stride for n in range(BLOCK)))
             x = call(builder, f"llvm.fma.{name}", floats, x, signs, partners)
-        scale = _scale(builder, x)
+        scale = _scale(product, builder, x)
         inverse = builder.fdiv(_REAL(1.0), scale)
         scaled = builder.fmul(x, repeat(builder, inverse, BLOCK))
         nearest = call(builder, f"llvm.rint.{name}", floats, scaled)
         rounded = builder.fptosi(nearest, ir.VectorType(_WHOLE, BLOCK))
-        small = builder.trunc(rounded, ir.VectorType(_SMALL, BLOCK))
-        put(lanes, arguments[2], BLOCK // GROUP, small)
-        if OFFSET:
-            strides = _SHORT_SUM if _TARGET.has_short_sums else (32, 16, 8, 4, 2, 1)
+        small = builder.trunc(rounded, ir.VectorType(ir.IntType(product.bits), BLOCK))
+        put(activations, arguments[2], BLOCK, small)
+        if product.offset:
+            strides = SHORT_SUM if product.has_short_sums else (32, 16, 8, 4, 2, 1)
             sums = _fold(builder, builder.add, rounded, *strides)
-            undone = builder.mul(sums, sums.type([-OFFSET] * sums.type.count))
-            if _TARGET.has_short_sums:
+            undone = builder.mul(sums, sums.type([-product.offset] * sums.type.count))
+            if product.has_short_sums:
                 undone = builder.trunc(undone, ir.VectorType(_SHORT, sums.type.count))
-            put(starts, arguments[3], SPANS, undone)
+            put(starts, arguments[3], product.spans, undone)
         return scale
 
-    return types.float32(source, types.intp, lanes, starts, types.intp), generate
+    return types.float32(source, types.intp, activations, starts, types.intp), generate
 
 
-def _scale(builder: Any, x: Any) -> Any:
+def _scale(product: Product, builder: Any, x: Any) -> Any:
     """The finest at which no integer, product or sum of this block can overflow."""
 
     def largest(vector: Any) -> Any:
@@ -173,13 +190,13 @@ def _scale(builder: Any, x: Any) -> Any:
         found = call(builder, f"llvm.vector.reduce.smax.v{count}i32", _WHOLE, bits)
         return builder.bitcast(found, _REAL)
 
-    levels = _REAL(2 ** (_TARGET.bits - 1) - 1)
+    levels = _REAL(2 ** (product.bits - 1) - 1)
     # Below the first of these, the squares would underflow.
     bounds = [_REAL(1e-18), builder.fdiv(largest(x), levels)]
-    if _SMALL == _BYTE:
+    if product.has_short_sums:
         # vpmaddubsw saturates the sum of two neighbours' products, and a weight may be 255.
         bounds.append(builder.fdiv(largest(_fold(builder, builder.fadd, x, 1)), levels))
-        squares = largest(_fold(builder, builder.fadd, builder.fmul(x, x), *_SHORT_SUM))
+        squares = largest(_fold(builder, builder.fadd, builder.fmul(x, x), *SHORT_SUM))
         bounds.append(builder.fdiv(call(builder, "llvm.sqrt.f32", _REAL, squares), _REAL(LONGEST)))
     together = ir.VectorType(_REAL, len(bounds))(None)
     for index, bound in enumerate(bounds):

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.lanes import (
-    GROUP,
-    OFFSET,
-    SPANS,
     add_sums,
     dot,
-    load_lanes,
+    group,
+    offset,
     round_block,
+    spans,
     splat_lane,
 )
 from falter.models.local.int8.program import Weights
@@ -35,10 +34,6 @@ from falter.models.local.int8.vectors import (
 )
 from falter.models.local.runner import Floats
 
-Lanes = NDArray[np.int32]
-STEPS = BLOCK // GROUP  # lanes in one block of one row
-_SPAN = STEPS // SPANS
-_AREA = STEPS * BLOCK  # lanes in one block of weights
 _SUMS = 6  # vectors of running sums that fit the registers
 _AHEAD = 2 * BLOCK * BLOCK  # bytes of weights to fetch in advance
 _LINE = 64  # bytes
@@ -47,35 +42,35 @@ _LINE = 64  # bytes
 class Quantised(NamedTuple):
     """Activations, by [block, row]."""
 
-    lanes: Lanes
+    values: NDArray[np.int8 | np.int16]
     scales: Floats
-    starts: Lanes  # what the sums of each span start from
+    starts: NDArray[np.int32]  # what the sums of each span start from
 
 
 @kernel
 def quantise(source: Floats, at: int, x: Quantised, index: int) -> None:
-    scale = round_block(source, at, x.lanes, x.starts, index)
+    scale = round_block(source, at, x.values, x.starts, index)
     x.scales[index] = scale / BLOCK  # mixing both sides has multiplied their product by that
 
 
 def _tile(rows: int) -> Kernel:
     """A kernel for this many rows. With few rows, the spare sums take more columns."""
     columns = max(n for n in (1, 2, 4) if n * rows <= _SUMS and n * WIDTH <= BLOCK)
-    sums, stride = rows * columns, columns * WIDTH * GROUP
+    sums = rows * columns
     # Narrow registers with one or two rows read so evenly that the processor fetches better alone.
     fetches = rows > 2 or columns == 1
 
     @inlined
     def start(n: int, x: Quantised, row: int, span: int) -> Any:
-        at = (row + n // columns) * SPANS + span
-        return splat_lane(item(x.starts, at) if OFFSET and n < sums else 0)
+        at = (row + n // columns) * spans(x.values) + span
+        return splat_lane(item(x.starts, at) if offset(x.values) and n < sums else 0)
 
     @inlined
     def term(n: int, values: Any, at: int, x: Quantised, x_at: int, running: Any) -> Any:
         if n >= sums:
             return running
-        inputs = splat_lane(item(x.lanes, x_at + n // columns * STEPS))
-        return dot(load_lanes(values, at + n % columns * WIDTH), inputs, running)
+        lane = x_at + n // columns * (BLOCK // group(x.values))
+        return dot(values, at + n % columns * WIDTH, x.values, lane, running)
 
     @inlined
     def add(
@@ -94,19 +89,23 @@ def _tile(rows: int) -> Kernel:
         a, b, c = start(0, x, row, span), start(1, x, row, span), start(2, x, row, span)
         d, e, f = start(3, x, row, span), start(4, x, row, span), start(5, x, row, span)
         values, ahead = weights.blocks, (block * BLOCK + column) * BLOCK + _AHEAD
-        for k in range(span * _SPAN, (span + 1) * _SPAN):
+        steps, stride = BLOCK // group(x.values), columns * WIDTH * group(x.values)
+        length = steps // spans(x.values)
+        for k in range(span * length, (span + 1) * length):
             if fetches:
                 for byte in range(0, stride, _LINE):
                     prefetch(values, ahead + k * stride + byte)
-            line, x_at = block * _AREA + k * BLOCK + column, row * STEPS + k
+            line, x_at = (block * steps + k) * BLOCK + column, row * steps + k
             a = term(0, values, line, x, x_at, a)
             b = term(1, values, line, x, x_at, b)
             c = term(2, values, line, x, x_at, c)
             d = term(3, values, line, x, x_at, d)
             e = term(4, values, line, x, x_at, e)
             f = term(5, values, line, x, x_at, f)
-        a, b, c = add_sums(totals[0], a), add_sums(totals[1], b), add_sums(totals[2], c)
-        return a, b, c, add_sums(totals[3], d), add_sums(totals[4], e), add_sums(totals[5], f)
+        a, b = add_sums(x.values, totals[0], a), add_sums(x.values, totals[1], b)
+        c, d = add_sums(x.values, totals[2], c), add_sums(x.values, totals[3], d)
+        e, f = add_sums(x.values, totals[4], e), add_sums(x.values, totals[5], f)
+        return a, b, c, d, e, f
 
     @inlined
     def tile(weights: Weights, block: int, x: Quantised, row: int, out: Floats, at: int) -> None:
@@ -115,7 +114,7 @@ def _tile(rows: int) -> Kernel:
             totals = run_span(
                 weights, block, column, x, row, 0, (zero, zero, zero, zero, zero, zero)
             )
-            if SPANS > 1:
+            if spans(x.values) > 1:
                 totals = run_span(weights, block, column, x, row, 1, totals)
             scales, scale, to = weights.scales, block * BLOCK + column, at + column
             add(0, scales, scale, x, row, out, to, totals[0])

@@ -21,8 +21,8 @@ from falter.models.local.families import (
     rope_settings,
     steady_window,
 )
-from falter.models.local.int8 import BLOCK, LONGEST
-from falter.models.local.int8.processor import target
+from falter.models.local.int8 import BLOCK, LONGEST, SHORT_SUM
+from falter.models.local.int8.processor import Product
 from falter.models.local.int8.program import ABSENT, PHASE, Facts, Kind, ModelShape, Phase, Rotation
 
 _ROWS_AT_ONCE = 8 * BLOCK
@@ -42,7 +42,7 @@ def can_pack(path: Path) -> bool:
     )
 
 
-def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
+def pack(name: str, path: Path, folder: Path, product: Product, monitor: Monitor) -> Facts:
     """Writes the packed arrays to `folder`, holding only a few rows of one tensor at a time."""
     whole = pretrained.read_config(path)
     family, config = family_of(whole), whole.get_text_config()
@@ -60,7 +60,7 @@ def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
 
     np.save(folder / "program.npy", np.array(program, PHASE))
     np.save(folder / "floats.npy", torch.cat(packer.floats).numpy())
-    packer.write_matrices(folder, report)
+    packer.write_matrices(folder, product, report)
     with (folder / "embeddings.npy").open("wb") as file:
         _write_header(file, np.float16, tensors.shape(_EMBEDDINGS))
         for rows in tensors.pieces(_EMBEDDINGS):
@@ -88,20 +88,21 @@ def pack(name: str, path: Path, folder: Path, monitor: Monitor) -> Facts:
     )
 
 
-def quantise(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def quantise(matrix: torch.Tensor, product: Product) -> tuple[torch.Tensor, torch.Tensor]:
     """Blocks [output block, input block, lane, output, input of the lane], and their scales."""
     groups = _whole_blocks(matrix).view(-1, BLOCK, matrix.shape[1] // BLOCK, BLOCK) @ _MIX
     least = groups.abs().amax(dim=3) / 127
-    if target().bits == 8:
-        squares = groups.square().unflatten(3, (2, -1, 2, 2)).sum(dim=(4, 6))
+    if product.has_short_sums:
+        by_bit = groups.square().unflatten(3, [2] * (BLOCK.bit_length() - 1))
+        squares = by_bit.sum(dim=[-stride.bit_length() for stride in SHORT_SUM])
         least = least.maximum(squares.amax(dim=(3, 4)).sqrt() / LONGEST)
     # The bounds hold only if a scale is never rounded down.
     nearest = least.clamp_(min=1e-7).half()
     above = nearest.nextafter(torch.tensor(torch.inf).half())
     scales = torch.where(nearest < least * (1 - 1e-5), above, nearest)[..., None]
     rounded = groups.div_(scales.float()).round_().to(torch.int8)
-    rounded.view(torch.uint8).add_(target().offset)
-    lanes = rounded.unflatten(3, (-1, target().group)).permute(0, 2, 3, 1, 4)
+    rounded.view(torch.uint8).add_(product.offset)
+    lanes = rounded.unflatten(3, (-1, product.group)).permute(0, 2, 3, 1, 4)
     return lanes.contiguous(), scales.permute(0, 2, 3, 1).contiguous()
 
 
@@ -206,7 +207,9 @@ class _Packer:
         self._blocks += depth * panels
         return Phase(kind, block=first, depth=depth, panels=panels, bias=self._place(biases))
 
-    def write_matrices(self, folder: Path, report: Callable[[float], None]) -> None:
+    def write_matrices(
+        self, folder: Path, product: Product, report: Callable[[float], None]
+    ) -> None:
         size = self._blocks * BLOCK * BLOCK
         with (folder / "blocks.npy").open("wb") as file, (folder / "scales.npy").open("wb") as side:
             _write_header(file, np.int8, (size,))
@@ -214,7 +217,7 @@ class _Packer:
             for module, factor in self._matrices:
                 for rows in self._tensors.pieces(module):
                     report(min(file.tell() / size, 1))
-                    blocks, scales = quantise(rows.mul_(factor))
+                    blocks, scales = quantise(rows.mul_(factor), product)
                     file.write(blocks.numpy().data)
                     side.write(scales.numpy().data)
 

@@ -13,15 +13,11 @@ from falter.models.cache import cache_folder
 
 
 @dataclass(frozen=True)
-class InstructionSet:
-    name: str
-    features: tuple[str, ...]  # as LLVM spells them
-    register: int  # lanes of 32 bits
-    bits: int  # of an activation
-    product: str = ""  # the intrinsic that multiplies small integers and adds them within a lane
+class Product:
+    """A way to multiply weights by activations."""
 
-    def __str__(self) -> str:
-        return self.name
+    bits: int  # that an activation takes up
+    intrinsic: str = ""  # multiplies small integers, and adds them within a lane
 
     @property
     def group(self) -> int:
@@ -30,25 +26,54 @@ class InstructionSet:
 
     @property
     def offset(self) -> int:
-        """What is added to each weight, since x86 wants one side of a product unsigned."""
-        return 128 if self.product.startswith("x86") else 0
+        """What is added to each weight, since x86 wants one of two bytes unsigned."""
+        return 128 if self.bits == 8 and self.intrinsic.startswith("x86") else 0
 
     @property
     def has_short_sums(self) -> bool:
         """Whether a lane holds two sums of 16 bits, and not one of 32."""
-        return "pmadd" in self.product
+        return self.bits == 8 and "pmadd" in self.intrinsic
+
+    @property
+    def spans(self) -> int:
+        """Parts of a block, each with running sums of its own."""
+        return 2 if self.has_short_sums else 1
+
+
+@dataclass(frozen=True)
+class InstructionSet:
+    name: str
+    features: tuple[str, ...]  # as LLVM spells them
+    register: int  # lanes of 32 bits
+    fine: Product
+    coarse: Product | None = None  # faster. The kernels tell the two apart by their bits.
+
+    def __str__(self) -> str:
+        return self.name
 
 
 _X86 = ("avx2", "fma", "f16c")
 _WIDE = (*_X86, "avx512f", "avx512bw")
-# The best first. Without an instruction for 8 bits, 16 are as fast and more exact.
+# The best first.
 INSTRUCTION_SETS = (
-    InstructionSet("AVX-512 VNNI", (*_WIDE, "avx512vnni"), 16, 8, "x86.avx512.vpdpbusd.512"),
-    InstructionSet("AVX-512", _WIDE, 16, 8, "x86.avx512.pmaddubs.w.512"),
-    InstructionSet("AVX-VNNI", (*_X86, "avxvnni"), 8, 8, "x86.avx512.vpdpbusd.256"),
-    InstructionSet("AVX2", _X86, 8, 8, "x86.avx2.pmadd.ub.sw"),
-    InstructionSet("NEON dot product", ("neon", "dotprod"), 4, 8, "aarch64.neon.sdot.v4i32.v16i8"),
-    InstructionSet("NEON", ("neon",), 4, 16),
+    InstructionSet(
+        "AVX-512 VNNI", (*_WIDE, "avx512vnni"), 16, Product(8, "x86.avx512.vpdpbusd.512")
+    ),
+    InstructionSet(
+        "AVX-512",
+        _WIDE,
+        16,
+        Product(16, "x86.avx512.pmaddw.d.512"),
+        Product(8, "x86.avx512.pmaddubs.w.512"),
+    ),
+    InstructionSet("AVX-VNNI", (*_X86, "avxvnni"), 8, Product(8, "x86.avx512.vpdpbusd.256")),
+    InstructionSet(
+        "AVX2", _X86, 8, Product(16, "x86.avx2.pmadd.wd"), Product(8, "x86.avx2.pmadd.ub.sw")
+    ),
+    InstructionSet(
+        "NEON dot product", ("neon", "dotprod"), 4, Product(8, "aarch64.neon.sdot.v4i32.v16i8")
+    ),
+    InstructionSet("NEON", ("neon",), 4, Product(16)),
 )
 
 

@@ -58,7 +58,7 @@ class Weights(NamedTuple):
     """Flat arrays, in the order in which a forward pass reads them."""
 
     program: NDArray[np.void]  # of PHASE
-    blocks: NDArray[np.int8]  # each raised by the instruction set's offset
+    blocks: NDArray[np.int8]  # each raised by the product's offset
     scales: NDArray[np.uint16]  # float16
     floats: Floats  # biases, and the gains of norms
 

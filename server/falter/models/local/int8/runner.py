@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from falter.models.backend import Monitor
 from falter.models.local.int8 import BLOCK
 from falter.models.local.int8.attention import QUERIES, Cache
 from falter.models.local.int8.forward import Work, forward
-from falter.models.local.int8.lanes import SPANS
-from falter.models.local.int8.matmul import STEPS, Quantised
+from falter.models.local.int8.matmul import Quantised
 from falter.models.local.int8.processor import kernel_folder, target
 from falter.models.local.int8.program import Kind
 from falter.models.local.int8.sharing import new_counters
@@ -20,6 +20,7 @@ from falter.models.local.runner import Feed, Floats, Integers
 from falter.models.local.slots import Batch, SlotRunner
 
 _ALIGNMENT = 16  # floats in a cache line
+_compiled: set[int] = set()  # the bits of the products whose kernels this process has
 
 
 class Int8Runner(SlotRunner):
@@ -30,6 +31,7 @@ class Int8Runner(SlotRunner):
     def __init__(self, packed: Packed, threads: int, monitor: Monitor) -> None:
         super().__init__()
         self._packed, self._shape = packed, packed.facts.shape
+        self.product = packed.product
         rotations = packed.facts.rotations
         self._frequencies = np.array([[each.frequencies] for each in rotations], np.float32)
         self._rotation_scales = np.array([[[each.scale]] for each in rotations], np.float32)
@@ -48,12 +50,14 @@ class Int8Runner(SlotRunner):
 
     @property
     def description(self) -> str:
-        return f"int8, {target()}, {self._threads} threads"
+        rounding = "coarse" if self.product.has_short_sums else "fine"
+        return f"int8, {rounding} rounding, {target()}, {self._threads} threads"
 
     def _compile(self, monitor: Monitor) -> None:
-        if forward.signatures:  # type: ignore[attr-defined]
+        if (bits := self.product.bits) in _compiled:
             return
-        if not any(kernel_folder().rglob("*.nbc")):
+        marker = kernel_folder() / f"{bits}-bit"  # numba's files do not say which product they hold
+        if not marker.exists():
             monitor.status("loading", "Compiling kernels for this processor (once)")
         nothing = Batch(*(np.zeros(1, np.int64) for _ in Batch._fields))
         try:
@@ -61,6 +65,9 @@ class Int8Runner(SlotRunner):
         except Exception:  # a damaged cache of kernels can raise anything
             shutil.rmtree(kernel_folder(), ignore_errors=True)
             self._run(nothing, self._prepare(nothing), 0, 0)
+        _compiled.add(bits)
+        with suppress(OSError):
+            marker.touch()
 
     def tap(self, feeds: Sequence[Feed], layers: Sequence[int]) -> tuple[Floats, Floats]:
         if list(layers) != sorted(set(layers) & set(range(self.blocks))):
@@ -151,11 +158,12 @@ class Int8Runner(SlotRunner):
         blocks.append(shape.vocabulary * len(batch.wanted))
         blocks.append(threads * max(shape.hidden, 2 * rows, attending))
         sizes = [n * BLOCK for n in blocks]
-        sizes += [n * rows * each for n in (shape.hidden, inner) for each in (STEPS, 1, SPANS)]
+        fields = (BLOCK // self.product.group, 1, self.product.spans)
+        sizes += [n * rows * each for n in (shape.hidden, inner) for each in fields]
         stream, update, heads, logits, scratch, *parts = self._buffers(sizes)
         normal, inside = (
-            Quantised(lanes.view(np.int32), scales, starts.view(np.int32))
-            for lanes, scales, starts in (parts[:3], parts[3:])
+            Quantised(values.view(f"int{self.product.bits}"), scales, starts.view(np.int32))
+            for values, scales, starts in (parts[:3], parts[3:])
         )
 
         entering = self.embed(batch.tokens) if residual is None else residual

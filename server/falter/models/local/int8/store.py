@@ -15,11 +15,13 @@ from pydantic import TypeAdapter
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.cache import cache_folder
-from falter.models.files import weight_files
-from falter.models.local.int8.processor import target
+from falter.models.files import fingerprint, weight_files
+from falter.models.local.int8.processor import Product, target
 from falter.models.local.int8.program import Facts, Weights
 
 FORMAT_VERSION = 3
+# The fingerprints of the weights that have passed the fidelity gate with the coarse rounding.
+PASS_WHEN_COARSE = {"f1ab2f33a6d6fd1a5161d2d6a3dc8501"}  # SmolLM3-3B
 _FACTS, _CHECKSUMS = "facts.json", "checksums.json"
 
 
@@ -28,6 +30,13 @@ class Packed:
     facts: Facts
     weights: Weights
     embeddings: NDArray[np.float16]
+    product: Product
+
+
+def product_for(path: Path) -> Product:
+    """The fine rounding, unless these weights are known to stand a coarse one that is faster."""
+    coarse = target().coarse
+    return coarse if coarse and fingerprint(path) in PASS_WHEN_COARSE else target().fine
 
 
 def packed_folder(path: Path) -> Path:
@@ -35,7 +44,9 @@ def packed_folder(path: Path) -> Path:
     files = weight_files(path) + (sorted(path.glob("*.j*")) if path.is_dir() else [])
     stamps = [(str(each.resolve()), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     key = xxhash.xxh3_64_hexdigest(json.dumps(stamps).encode())
-    layout = f"{target().bits}-{target().offset}"
+    product = product_for(path)
+    # A last 0 says that the weights keep no bound on their length.
+    layout = f"{product.bits}-{product.offset}{'' if product.has_short_sums else '-0'}"
     return cache_folder() / "weights" / f"v{FORMAT_VERSION}-{layout}-{key}"
 
 
@@ -63,7 +74,8 @@ def load_packed(name: str, path: Path, monitor: Monitor) -> Packed | None:
         return np.asarray(np.load(folder / f"{file}.npy", mmap_mode="r"))
 
     facts = TypeAdapter(Facts).validate_json((folder / _FACTS).read_bytes())
-    return Packed(facts, Weights(*map(mapped, Weights._fields)), mapped("embeddings"))
+    weights = Weights(*map(mapped, Weights._fields))
+    return Packed(facts, weights, mapped("embeddings"), product_for(path))
 
 
 def _rebuild(name: str, path: Path, folder: Path, monitor: Monitor) -> None:
@@ -83,7 +95,7 @@ def _rebuild(name: str, path: Path, folder: Path, monitor: Monitor) -> None:
         # Files are unlinked, never overwritten: another process may have them mapped.
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        facts = pack(name, path, folder, monitor)
+        facts = pack(name, path, folder, product_for(path), monitor)
         (folder / _FACTS).write_bytes(TypeAdapter(Facts).dump_json(facts))
         (folder / _CHECKSUMS).write_text(json.dumps(_checksums(folder, monitor)))
     finally:
