@@ -157,7 +157,7 @@ def make_prompter(
     outlined = replace(prompter, context=context, is_in_project=len(task.source) > SHORT_FILE_BYTES)
     if not recipe.kinds or most <= needed:
         return outlined
-    lookup = Lookup(job, task)
+    lookup = Lookup(job, task, context)
 
     def showing(excerpts: list[Excerpt]) -> Prompter:
         context, shown = lookup.context(excerpts), _kinds(excerpts)

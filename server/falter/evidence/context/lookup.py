@@ -13,7 +13,7 @@ from falter.evidence.context.usage import Usage
 from falter.evidence.job import Job
 from falter.git import GitError
 from falter_anchors.positions import readable
-from falter_anchors.syntax.context import SHORT_FILE_BYTES, Context, choose_context
+from falter_anchors.syntax.context import SHORT_FILE_BYTES, Context
 from falter_anchors.syntax.task import Task
 
 L = dict(least=0.0003)
@@ -22,14 +22,15 @@ _STEPS = 6
 
 
 class Lookup:
-    def __init__(self, job: Job, task: Task) -> None:
+    def __init__(self, job: Job, task: Task, outlined: Context) -> None:
+        """`outlined` is the context that the file alone gives."""
         self._task, self._comment = task, readable(task.language.comment)
         scene = Scene(job.syntax, task, _files(job, task))
         relevance = Relevance(scene)
         declarations, usage = Declarations(scene, relevance), Usage(scene, relevance)
         found = [*declarations.excerpts(), *usage.calls(), *usage.tests()]
         self._heads = declarations.heads_around()
-        self._whole = choose_context(job.syntax, task, lambda context: True)
+        self._outlined = outlined
         # A short file is shown as it stands, and only other files add to that.
         self.is_short = len(task.source) <= SHORT_FILE_BYTES
         if self.is_short:
@@ -75,7 +76,7 @@ class Lookup:
             return lay_out_section(passages, name, self._comment)
 
         context = replace(
-            self._whole, calls=section("calls").rstrip("\n"), tests=section("tests").rstrip("\n")
+            self._outlined, calls=section("calls").rstrip("\n"), tests=section("tests").rstrip("\n")
         )
         outline = section("outline")
         if self.is_short:
