@@ -29,7 +29,8 @@ def stems_in(text: str) -> frozenset[str]:
 
 
 def on_one_line(code: str) -> str:
-    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(code.split()))
+    closed = re.sub(r"(?<=[(\[{])\n\s*|,?\n\s*(?=[)\]}])", "", code.strip())
+    return re.sub(r"\n\s*", " ", closed)
 
 
 def shortened(text: str, lines: int) -> str:
@@ -148,8 +149,7 @@ class Symbol:
             if self.syntax.language.has_braces or re.search(r"#|\"{3}|'{3}|\\\n", text):
                 return shortened(text, _VALUE_LINES)
             # A table takes far fewer tokens on one line.
-            line = re.sub(r"(?<=[(\[{])\n\s*|,?\n\s*(?=[)\]}])", "", text.strip())
-            line = re.sub(r"\n\s*", " ", line)
+            line = on_one_line(text)
             line = line if len(line) <= _VALUE_CHARACTERS else f"{line[:_VALUE_CHARACTERS]} ..."
             return text[: len(text) - len(text.lstrip())] + line
         span = self.definition.docstring

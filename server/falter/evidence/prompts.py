@@ -18,6 +18,7 @@ from falter_anchors.syntax.task import Task
 
 REASONING_TOKENS = 200
 _FEWEST_NEW_TOKENS = 32
+_FREE_SHARE = 0.28  # of `context_tokens`
 _MORE_TOKENS = 450
 _PLAN = "Plan:\n1."
 
@@ -163,7 +164,10 @@ def make_prompter(
         context, shown = lookup.context(excerpts), _kinds(excerpts)
         return replace(prompter, context=context, shown=shown, is_in_project=True)
 
-    budget = min(needed + int(recipe.share * settings.context_tokens), most)
+    # Time is tokens, so the room follows the outline's length, and on average is about as long.
+    outline, extra = size(outlined) - needed, _FREE_SHARE * settings.context_tokens
+    room = outline + extra * 2 / 3 if lookup.is_short else outline / 2 + extra
+    budget = min(needed + int(room), most)
     chosen = lookup.best(recipe.kinds, budget - needed, lambda each: size(showing(each)) <= budget)
     first = showing(chosen) if chosen else outlined
     if not (recipe.more and chosen):

@@ -10,8 +10,13 @@ from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.symbols import Symbol, code_in, on_one_line
 
-# Each value is in units of one name that the body uses, and that the model could not guess.
-W = dict(body=8.0, decay=0.8, helper=1.0, value=1.0, imports=0.7, floor=0.05, setup=1.0, shape=0.5)
+# Values are in units of one name that the body is sure to use.
+_ALL_PHRASES = 24  # a function that holds all of the body's phrases
+_NEXT_ALIKE = 0.75  # each further similar function adds less, down to a limit
+_WHOLE_FUNCTION, _WHOLE_VALUE = 1.6, 2  # times the value of its head
+_IMPORTED_NAME, _ANY_IMPORT = 0.7, 0.05
+_CONSTRUCTOR, _FIELD, _EARLIER_STATEMENT = 2.4, 0.2, 1
+_TYPES = {"inherited": 0.5, "given": 1, "held": 0.25}
 _LONGEST_BODY = 1800  # characters
 _MOST_FIELDS = 24
 
@@ -20,7 +25,6 @@ class Declarations:
     def __init__(self, scene: Scene, relevance: Relevance) -> None:
         self._scene, self._relevance = scene, relevance
         self._syntax, self._task = scene.syntax, scene.task
-        self._found = {each.symbol: each for each in scene.found}
         self._uses = {
             e.symbol: relevance.use(e.symbol.name, e) for e in scene.found if e.tie != "none"
         }
@@ -69,14 +73,14 @@ class Declarations:
                     kind: Kind = "types" if symbol.parents else "helpers"
                     yield Excerpt(kind, use, self._in_outline(found, symbol.head), symbol)
                 if symbol in likeness and not definition.is_stub:
-                    alike = likeness[symbol] * W["decay"] ** min(places[symbol], 6)
+                    alike = likeness[symbol] * _NEXT_ALIKE ** min(places[symbol], 6)
                     yield from self._body(
-                        found, W["body"] * alike + (1 + W["helper"]) * use, is_around
+                        found, _ALL_PHRASES * alike + _WHOLE_FUNCTION * use, is_around
                     )
 
     def _imports(self) -> Iterator[Excerpt]:
         for start, text, names in self._scene.import_lines:
-            value = W["imports"] * sum(map(self._relevance.use, names)) + W["floor"]
+            value = _IMPORTED_NAME * sum(map(self._relevance.use, names)) + _ANY_IMPORT
             yield Excerpt(None, value, (Passage("code", "", (0, -1, start), text),))
 
     def _enclosing_functions(self) -> Iterator[Excerpt]:
@@ -89,7 +93,7 @@ class Declarations:
                     and parent.head.end < self._syntax.lines.around(span.start).start
                 ):
                     passage = self._setting_up(depth, span.start, code_in(self._syntax, span))
-                    yield Excerpt(None, W["setup"], (passage,))
+                    yield Excerpt(None, _EARLIER_STATEMENT, (passage,))
 
     def _enclosing_class(self, found: Found) -> Iterator[Excerpt]:
         symbol, depth = found.symbol, len(found.symbol.parents) + 1
@@ -109,7 +113,7 @@ class Declarations:
                 opening = f"{code_in(self._syntax, each.definition.head)}\n"
                 if fields and not self._syntax.language.has_braces:
                     passage = self._setting_up(depth, each.span.start, f"\n{opening}{fields}")
-                    yield Excerpt(None, 4 * W["setup"], (passage,), each)
+                    yield Excerpt(None, _CONSTRUCTOR, (passage,), each)
 
     def _own_fields(self, constructor: Symbol) -> str:
         """The first statement that sets each field."""
@@ -138,7 +142,7 @@ class Declarations:
                 passages.append(passages[0]._replace(order=(each.span.start,), text=each.head))
                 if found.tie in ("inherited", "given", "held") and (text := self._own_fields(each)):
                     passages.append(passages[0]._replace(order=(each.span.start, 1), text=text))
-        value += W["shape"] * {"inherited": 1, "given": 2, "held": 0.5}.get(found.tie, 0)
+        value += _TYPES.get(found.tie, 0)
         return Excerpt("types", value, tuple(passages))
 
     def _class_line(self, found: Found, symbol: Symbol) -> Passage:
@@ -158,10 +162,10 @@ class Declarations:
         symbol = found.symbol
         kind: Kind | None = "types" if found.tie in ("given", "held") else "constants"
         if symbol.parents:
-            kind, use = None, use + 0.3 * W["setup"]
+            kind, use = None, use + _FIELD
         elif found.tie == "given":
-            use += W["shape"]
-        for text, value in ((symbol.head, use), (symbol.whole, use * (1 + W["value"]))):
+            use += _TYPES["given"]
+        for text, value in ((symbol.head, use), (symbol.whole, use * _WHOLE_VALUE)):
             if found.path or (text != symbol.whole and not symbol.parents):
                 yield Excerpt(kind, value, self._in_outline(found, text), symbol)
             else:
@@ -178,7 +182,7 @@ class Declarations:
         passage = self._in_code(symbol.span, symbol.parents, f"\n{symbol.whole}")
         if is_around and symbol.definition and symbol.definition.is_constructor:
             passage = self._setting_up(len(symbol.parents), symbol.span.start, passage.text)
-            value += 4 * W["setup"]
+            value += _CONSTRUCTOR
         openings = [
             self._opening(each) for each in symbol.parents if each not in self._task.parents
         ]

@@ -16,7 +16,7 @@ from falter_anchors.positions import readable
 from falter_anchors.syntax.context import SHORT_FILE_BYTES, Context
 from falter_anchors.syntax.task import Task
 
-L = dict(least=0.0003)
+_LEAST_WORTH = 0.0005  # of a character; below it, the room is left empty
 _CHARACTERS_A_TOKEN = 6  # at most, in code
 _STEPS = 6
 
@@ -42,7 +42,7 @@ class Lookup:
                 or each.passages[-1].file
                 or (each.kind == "calls" and each.subject not in own)
             ]
-        worthy = (each for each in found if each.value >= L["least"] * each.size)
+        worthy = (each for each in found if each.value >= _LEAST_WORTH * each.size)
         self._ranked = sorted(worthy, key=lambda each: -each.value / each.size)
 
     def best(

@@ -10,7 +10,6 @@ KINDS: frozenset[Kind] = frozenset(get_args(Kind))
 @dataclass(frozen=True)
 class Recipe:
     kinds: frozenset[Kind] = KINDS  # with none, the prompt has the outline of the file
-    share: float = 0.7  # of `context_tokens`
     # Further pieces, which stand right before the task, so that the rest is not read again.
     more: frozenset[Kind] = frozenset()
 

@@ -9,43 +9,40 @@ from falter.evidence.context.scene import Found, Scene
 from falter_anchors.positions import readable
 from falter_anchors.syntax.symbols import NAME, Symbol, names_in, stems_in
 
+# Logistic regressions, which `falter study context --weights` fits on the corpus's fit tasks.
 _USE = {
-    "base": -3.5,
-    "in_text": 0.9,
-    "in_signature": 0.2,
-    "stems": 0.4,
-    "title": 1.7,
-    "unused": 4.8,
-    "mentions": 0.2,
-    "alike_use": 1.7,
-    "in_tests": 1.4,
-    "private": 0.8,
-    "special": -1.2,
-    "inherited": 0.0,
-    "function": -0.7,
-    "near": 0.0,
-    "calls_it": -0.8,
-    "alike": 0.7,
-    "named": -0.0,
-    "member": -0.9,
-    "import": -0.3,
-    "given": 1.2,
-    "held": 0.8,
-    "in module": -0.9,
+    "base": -4.0,
+    "in_text": 0.7,
+    "stems": 0.9,
+    "title": 1.1,
+    "unused": 4.2,
+    "mentions": 0.3,
+    "alike_use": 2.9,
+    "in_tests": 1.2,
+    "special": -2.1,
+    "named": 0.1,
+    "function": -0.3,
+    "near": 0.6,
+    "calls_it": -0.5,
+    "member": -0.4,
+    "import": -0.4,
+    "inherited": -0.0,
+    "given": 0.8,
+    "held": 0.4,
+    "in module": -0.5,
 }
 _LIKENESS = {
-    "base": -10.1,
-    "stems": 3.1,
-    "title": -1.2,
-    "signature": 3.4,
-    "body_stems": 1.3,
+    "base": -8.6,
+    "stems": 2.7,
+    "title": -0.6,
+    "signature": 3.3,
     "near": 0.4,
-    "own_file": -0.2,
-    "sibling": 1.7,
-    "calls_it": 0.2,
-    "size": 0.7,
+    "own_file": 0.9,
+    "sibling": 0.8,
+    "calls_it": -0.2,
+    "size": 0.5,
 }
-_FINER_FUNCTIONS = 8
+_MOST_ALIKE = 8
 
 
 def _chance(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
@@ -94,7 +91,6 @@ class Relevance:
             "stems": self._mass(symbol.stems & scene.stems) / math.sqrt(both or 1),
             "title": len(title & self._title) / (len(title | self._title) or 1),
             "signature": len(own & other) / len(own | other),
-            "body_stems": self.share(scene.stems, stems_in(symbol.body)),
             "near": self._nearness(found),
             "own_file": found.path is None,
             "sibling": found.path is None and bool(scene.owner) and symbol.owner == scene.owner,
@@ -112,7 +108,7 @@ class Relevance:
 
     @cached_property
     def _used_by_alike(self) -> dict[str, float]:
-        best = sorted(self.likeness.items(), key=lambda each: -each[1])[:_FINER_FUNCTIONS]
+        best = sorted(self.likeness.items(), key=lambda each: -each[1])[:_MOST_ALIKE]
         total, shares = sum(value**2 for _, value in best), dict[str, float]()
         for symbol, value in best:
             for name in symbol.uses:
@@ -134,14 +130,12 @@ class Relevance:
         features: dict[str, float] = {
             "base": 1,
             "in_text": name in scene.names,
-            "in_signature": name in names_in(scene.signature),
             "stems": self.share(stems, scene.stems),
             "title": self.share(stems, self._title),
             "unused": is_unused and is_private and not name.endswith("__"),
             "mentions": math.log(1 + others),
             "alike_use": self._used_by_alike.get(name, 0),
             "in_tests": name in self._in_tests,
-            "private": name.startswith("_") and not name.endswith("__"),
             "special": name.endswith("__"),
         }
         if found is None:
@@ -152,7 +146,6 @@ class Relevance:
             "function": symbol.is_function,
             "near": self._nearness(found),
             "calls_it": symbol.is_function and scene.name in symbol.uses,
-            "alike": self.likeness.get(symbol, 0),
         }
 
     def use(self, name: str, found: Found | None = None) -> float:

@@ -11,7 +11,8 @@ from falter.evidence.context.scene import Scene
 from falter_anchors.positions import Span
 from falter_anchors.syntax.symbols import CHECK, Symbol, code_in, names_in, shortened, stems_in
 
-U = dict(test=3.0, decay=0.7, indirect=0.25, call=0.4)
+# In the units of `declarations.py`. A test is worth more than its words, since it settles details.
+_TEST, _NEXT_TEST, _INDIRECT_TEST, _CALL = 8, 0.65, 0.25, 0.6
 _MOST_TESTS = 12
 _MOST_CALLS = 3
 _SHORT_TEST = 360  # characters; a longer one is cut to what leads to the call, and follows from it
@@ -45,7 +46,7 @@ class Usage:
             if rows[first].strip() not in seen:
                 seen.add(rows[first].strip())
                 passage = Passage("calls", "", (len(seen),), shortened(f"{text}\n", 6))
-                yield Excerpt("calls", U["call"] / len(seen) ** 2, (passage,), each.symbol)
+                yield Excerpt("calls", _CALL / len(seen) ** 2, (passage,), each.symbol)
 
     def tests(self) -> Iterator[Excerpt]:
         """Each next test is the one that adds the most to those before it, for its length."""
@@ -72,9 +73,7 @@ class Usage:
 
         for number in range(min(_MOST_TESTS, len(left))):
             best = max(left, key=lambda each: value(each) / size(each))
-            yield Excerpt(
-                "tests", U["test"] * U["decay"] ** number * value(best), best, left[best][1]
-            )
+            yield Excerpt("tests", _TEST * _NEXT_TEST**number * value(best), best, left[best][1])
             seen |= left.pop(best)[2]
             shown.update(best)
 
@@ -89,7 +88,7 @@ class Usage:
             worth = (0.5 + 0.4 * named + 0.2 * about) * (1 if is_sure else 0.6)
             return worth * (0.3 + 0.7 * max(named, about) if scene.is_implicit else 1)
         if not scene.callers.isdisjoint(test.uses):
-            return U["indirect"] * (named + about)
+            return _INDIRECT_TEST * (named + about)
         return 0
 
     def _passages(self, path: Path | None, test: Symbol, number: int) -> tuple[Passage, ...]:
