@@ -59,6 +59,12 @@ def test_a_long_test_is_cut_to_what_bears_on_the_call(shop):
     assert "\n    ".join(["def test_long():", *lines]) in shop.seen(*TOTAL)
 
 
+def test_a_test_of_another_class_is_not_taken_for_one_of_the_method(shop):
+    other = "class Quote:\n    def gross_total(self):\n        return 0\n"
+    test = "def test_quote():\n    assert Quote.gross_total(Cart()) == 77\n"
+    assert "77" not in shop.write({"shop/quote.py": other, "tests/test_q.py": test}).seen(*TOTAL)
+
+
 def test_an_import_of_the_standard_library_does_not_lead_to_a_namesake(shop):
     assert "gross_total_of_json" not in shop.seen(*TOTAL)
 

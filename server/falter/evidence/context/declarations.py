@@ -1,5 +1,6 @@
 """Excerpts of what the task's file and its imports define."""
 
+import re
 from collections.abc import Iterator
 
 from falter.evidence.context.excerpts import Excerpt, Passage
@@ -13,7 +14,7 @@ from falter_anchors.syntax.symbols import Symbol, code_in, on_one_line
 # Values are in units of one name that the body is sure to use.
 _ALL_PHRASES = 24  # a function that holds all of the body's phrases
 _NEXT_ALIKE = 0.75  # each further similar function adds less, down to a limit
-_WHOLE_FUNCTION, _WHOLE_VALUE = 1.6, 2  # times the value of its head
+_HEAD, _WHOLE_FUNCTION, _WHOLE_VALUE = 1.6, 2.2, 2  # times the chance that it is used
 _IMPORTED_NAME, _ANY_IMPORT = 0.7, 0.05
 _CONSTRUCTOR, _FIELD, _EARLIER_STATEMENT = 2.4, 0.2, 1
 _TYPES = {"inherited": 0.5, "given": 1, "held": 0.25}
@@ -57,7 +58,8 @@ class Declarations:
         places = {each: n for n, each in enumerate(sorted(likeness, key=lambda e: -likeness[e]))}
         for found in self._scene.found:
             symbol, definition = found.symbol, found.symbol.definition
-            use = self._uses.get(symbol, 0)
+            # A name of one letter is a type variable, or only seems to be mentioned.
+            use = self._uses.get(symbol, 0) * (len(symbol.name) > 1)
             is_around = (
                 not found.path and symbol.parents == self._task.parents[: len(symbol.parents)]
             )
@@ -71,7 +73,7 @@ class Declarations:
             else:
                 if found.tie != "none":
                     kind: Kind = "types" if symbol.parents else "helpers"
-                    yield Excerpt(kind, use, self._in_outline(found, symbol.head), symbol)
+                    yield Excerpt(kind, _HEAD * use, self._in_outline(found, symbol.head), symbol)
                 if symbol in likeness and not definition.is_stub:
                     alike = likeness[symbol] * _NEXT_ALIKE ** min(places[symbol], 6)
                     yield from self._body(
@@ -163,10 +165,11 @@ class Declarations:
         kind: Kind | None = "types" if found.tie in ("given", "held") else "constants"
         if symbol.parents:
             kind, use = None, use + _FIELD
-        elif found.tie == "given":
+        elif found.tie == "given" and use:
             use += _TYPES["given"]
         for text, value in ((symbol.head, use), (symbol.whole, use * _WHOLE_VALUE)):
-            if found.path or (text != symbol.whole and not symbol.parents):
+            # A model that sees `...` in its own code tends to write it.
+            if found.path or re.search(r"(?m)\.\.\.$", text):
                 yield Excerpt(kind, value, self._in_outline(found, text), symbol)
             else:
                 passage = self._setting_up(len(symbol.parents), symbol.span.start, text)

@@ -95,7 +95,7 @@ class Scene:
     @cached_property
     def import_lines(self) -> list[tuple[int, str, list[str]]]:
         """Where each of the file's imports starts, its text, and the names that it brings."""
-        syntax, found = self.syntax, []
+        syntax, found = self.syntax, dict[str, tuple[int, str, list[str]]]()
         spans = [each.span for each in self.own.symbols if each.definition]
         for node in syntax.roles("structure")["import"]:
             if not any(each.holds(node.start_byte) for each in spans):
@@ -103,8 +103,8 @@ class Scene:
                 if not (syntax.language.has_braces or "#" in text or "\\" in text):
                     text = on_one_line(text)
                 names = sorted(names_in(text.rpartition("import ")[2]) - {"as"})
-                found.append((node.start_byte, text, names))
-        return found
+                found.setdefault(text, (node.start_byte, text, names))
+        return list(found.values())
 
     def is_task(self, symbol: Symbol) -> bool:
         return (

@@ -12,7 +12,7 @@ from falter_anchors.positions import Span
 from falter_anchors.syntax.symbols import CHECK, Symbol, code_in, names_in, shortened, stems_in
 
 # In the units of `declarations.py`. A test is worth more than its words, since it settles details.
-_TEST, _NEXT_TEST, _INDIRECT_TEST, _CALL = 8, 0.65, 0.25, 0.6
+_TEST, _NEXT_TEST, _INDIRECT_TEST, _CALL = 8, 0.6, 0.25, 0.6
 _MOST_TESTS = 12
 _MOST_CALLS = 3
 _SHORT_TEST = 360  # characters; a longer one is cut to what leads to the call, and follows from it
@@ -30,6 +30,8 @@ class Usage:
         # A method is reached through an object, so a variable of its name is no call.
         is_method = scene.owner and not scene.is_implicit and not scene.syntax.language.has_braces
         self._call = re.compile(rf"\.{name}\b" if is_method else rf"\b{name}\b")
+
+        self._namesakes = {e.symbol.owner for e in scene.found if e.symbol.name == scene.name}
 
     def calls(self) -> Iterator[Excerpt]:
         scene = self._scene
@@ -84,11 +86,16 @@ class Usage:
         named = share(stems_in(scene.name), title)
         about = share(stems_in(test.name) - {"test"}, scene.stems)
         if self._call.search(test.body):
-            is_sure = not scene.owner or scene.owner.encode() in test.syntax.source
-            worth = (0.5 + 0.4 * named + 0.2 * about) * (1 if is_sure else 0.6)
+            worth = 0.5 + 0.4 * named + 0.2 * about
+            # Another class may have a method of this name.
+            classes = set(re.findall(rf"\b([A-Z]\w*)\.{re.escape(scene.name)}\b", test.body))
+            if scene.owner and classes and scene.owner not in classes:
+                return 0 if classes <= self._namesakes else worth / 2
+            if scene.owner and scene.owner not in test.uses and not stems_in(scene.owner) <= title:
+                worth *= 0.8 if scene.owner.encode() in test.syntax.source else 0.5
             return worth * (0.3 + 0.7 * max(named, about) if scene.is_implicit else 1)
         if not scene.callers.isdisjoint(test.uses):
-            return _INDIRECT_TEST * (named + about)
+            return _INDIRECT_TEST * (0.1 + named + about)
         return 0
 
     def _passages(self, path: Path | None, test: Symbol, number: int) -> tuple[Passage, ...]:
