@@ -8,6 +8,7 @@ from tests.facts.shop import SHOP, flaws_in
 
 OTHERS = """\
 import dataclasses
+from typing import TypedDict, Unpack
 
 class Shape:
     def draw(self) -> None: ...
@@ -16,17 +17,23 @@ class Circle(Shape):
     radius = 1
     def draw(self, colour: str = "") -> None: ...
 
-class Saving:
-    pass
-
 class Bag:
     def __init__(self, **values: int) -> None:
         for name, value in values.items():
             setattr(self, name, value)
 
-def register(kind):
-    kind.label = "x"
-    return kind
+def supplied[F](function: F) -> F: ...
+
+@supplied
+def query(session: int) -> None: ...
+
+class Options(TypedDict):
+    depth: int
+
+def walk(**options: Unpack[Options]) -> None: ...
+
+class BaseRecord:
+    pass
 
 class Tagged:
     pass
@@ -43,7 +50,7 @@ HEAD = """\
 import asyncio, contextlib, os, pathlib, sys
 import not_installed
 from collections.abc import Mapping
-from shop import filled
+from shop import filled, others
 from shop.cart import Cart, load
 from shop.others import Bag, Point, Shape, Tagged
 
@@ -126,6 +133,10 @@ def test_what_cannot_work_is_a_flaw(file, code, marked, owner):
         "Bag().size",
         "Tagged().mark",
         "filled.a",
+        "others.query()",
+        "others.walk()",
+        "others.BaseRecord().id",
+        "now = max\nnow()",
         "from shop import fast",
         "from shop._version import number",
         "if hasattr(cart, 'extra'): cart.extra",

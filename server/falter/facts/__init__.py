@@ -67,13 +67,15 @@ class Facts:
         return self._ask(source, ask)
 
     def _confirmed(self, analyser: "Analyser", syntax: Syntax, span: Span) -> list[Flaw]:
-        from falter.facts.certainty import Certainty
+        from falter.facts.certainty import confirm
+        from falter.facts.certainty.surroundings import Surroundings
 
         if self._suspects is None or self._suspects[0] != syntax.source:
             found = analyser.diagnostics(self._path, syntax.source)
             self._suspects = syntax.source, [*filter(None, (as_suspect(e, syntax) for e in found))]
         within = (each for each in self._suspects[1] if span.covers(each.flaw.span))
-        return [*filter(None, map(Certainty(analyser, self._path, syntax).confirm, within))]
+        near = Surroundings(analyser, self._path, syntax)
+        return [*filter(None, (confirm(each, near) for each in within))]
 
     def _ask(
         self, source: bytes, ask: Callable[["Analyser"], list[_Answer]]

@@ -40,7 +40,6 @@ class Suspect:
 
     flaw: Flaw
     holder: Literal["object", "module", "package", ""] = ""  # what lacks the name
-    type: str = ""  # of the object, as ty spells it
 
 
 def as_suspect(found: Diagnostic, syntax: Syntax) -> Suspect | None:
@@ -53,7 +52,7 @@ def as_suspect(found: Diagnostic, syntax: Syntax) -> Suspect | None:
         if code == "missing-module-member":
             return Suspect(Flaw("import", _opening(span, m[3]), m[3], m[2]), "module")
         flaw = Flaw("attribute", _ending(span, m[3]), m[3], m[2])
-        return Suspect(flaw, "module") if m[1] == "Module" else Suspect(flaw, "object", m[2])
+        return Suspect(flaw, "module" if m[1] == "Module" else "object")
     if code == "import-not-found" and (m := _MODULE.match(headline)):
         package = m[1][:-1] if m[1].strip(".") else m[1]
         return Suspect(Flaw("import", _ending(span, m[2]), m[2], package), "package")

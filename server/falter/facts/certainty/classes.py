@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 ASSIGNMENT = r"(?: *: *\S| *=[^=]|(?:, *[\w.]+)+ = )"  # what follows its target
+PARAMETERS = r"\((?:[^()]|\([^()]*\))*\)"
+_LONGEST_DECORATORS = 600  # characters
 _HEAD = re.compile(r"class[ \t]+(\w+)(?:\[[^\n]*?\])?[ \t]*(?:\(((?:[^()]|\([^()]*\))*)\))?[ \t]*:")
 _ANY_MEMBER = re.compile(
     r"setattr(__)?\((self|cls|\w+,\s*[a-z_]\w*,)|__dict__(\.update|\.setdefault|\[| *=[^=])"
@@ -19,7 +21,8 @@ _ANY_MEMBER = re.compile(
 )
 _PLAIN_DECORATOR = re.compile(
     r"@(\w+\.)?(dataclass|define|frozen|s|final|total_ordering|runtime_checkable|unique"
-    r"|disjoint_base|type_check_only|deprecated)\b"
+    r"|disjoint_base|type_check_only|deprecated|staticmethod|classmethod|abstractmethod|overload"
+    r"|override|cache|lru_cache|(async)?contextmanager)\b"
 )
 
 
@@ -27,9 +30,15 @@ _PLAIN_DECORATOR = re.compile(
 class ClassText:
     name: str
     bases: tuple[str, ...]  # as written, such as `abc.ABC`
-    text: str
-    is_decorated: bool  # by something that may add members
     file: str  # its whole text
+    start: int  # of its first line
+
+    @cached_property
+    def text(self) -> str:
+        depth = self.file.index("class", self.start) - self.start
+        after = re.compile(rf"\n[ \t]{{0,{depth}}}(class |def |async def |@)")
+        end = after.search(self.file, self.start)
+        return self.file[self.start : end.start() if end else None]
 
     @cached_property
     def base_names(self) -> set[str]:
@@ -38,12 +47,12 @@ class ClassText:
         renamed = (each for each in names if f" as {each}" in self.file)
         return names.union(*(re.findall(rf"(\w+) as {each}\b", self.file) for each in renamed))
 
-    @property
+    @cached_property
     def is_dynamic(self) -> bool:
-        return self.is_decorated or bool(_ANY_MEMBER.search(self.text))
+        return is_decorated(self.file, self.start) or bool(_ANY_MEMBER.search(self.text))
 
     def has(self, name: str) -> bool:
-        body = re.search(r":[^\n]*\n+([ \t]+)", self.text)
+        body = re.search(r":[^\n]*\n\s*?^([ \t]+)\S", self.text, re.MULTILINE)
         return binds(self.text, name, body[1] if body else "")
 
     def package_of(self, base: str) -> str:
@@ -61,18 +70,18 @@ def classes_in(file: str) -> tuple[ClassText, ...]:
     found = []
     for head in _HEAD.finditer(file):
         start = file.rfind("\n", 0, head.start()) + 1
-        if (indent := file[start : head.start()]).strip():
-            continue
-        after = re.compile(rf"\n[ \t]{{0,{len(indent)}}}(class |def |async def |@)")
-        end = after.search(file, head.end())
-        listed = re.sub(r"\[.*?\]+|\(.*?\)|#[^\n]*", "", head[2] or "").split(",")
-        bases = tuple(e.strip() for e in listed if re.fullmatch(r"\s*[\w.]+\s*", e))
-        above = file[max(start - 400, 0) : start].rpartition("\n\n")[2]
-        decorators = re.findall(rf"^{indent}(@.*)", above, re.MULTILINE)
-        is_decorated = not all(map(_PLAIN_DECORATOR.match, decorators))
-        text = file[head.start() : end.start() if end else None]
-        found.append(ClassText(head[1], bases, text, is_decorated, file))
+        if not file[start : head.start()].strip():
+            listed = re.sub(r"\[.*?\]+|\(.*?\)|#[^\n]*", "", head[2] or "").split(",")
+            bases = tuple(e.strip() for e in listed if re.fullmatch(r"\s*[\w.]+\s*", e))
+            found.append(ClassText(head[1], bases, file, start))
     return tuple(found)
+
+
+def is_decorated(file: str, start: int) -> bool:
+    """Whether the definition on the line at `start` has a decorator that may change its shape."""
+    before = "\n" + file[max(start - _LONGEST_DECORATORS, 0) : start]
+    above = re.split(r"\n[ \t]*(?:\n|(?:async +)?def |class )", before)[-1]
+    return not all(map(_PLAIN_DECORATOR.match, re.findall(r"(?m)^[ \t]*(@.*)", above)))
 
 
 def binds(text: str, name: str, indent: str = "") -> bool:
