@@ -15,6 +15,8 @@ from falter.text import without_command_links
 
 YES, NO = "Run it here", "Not now"
 _FORMAT_VERSION = 2  # a yes in version 1 covered only code that the model wrote
+# The lists in the file. A yes from before Falter ran tests is only in the first.
+_FOR_CODE, _FOR_TESTS = "folders", "with_tests"
 
 
 class Consent:
@@ -22,28 +24,30 @@ class Consent:
         self._server = server
         self._answers: dict[Path | None, asyncio.Task[bool]] = {}
 
-    async def is_given(self, folder: Path | None) -> bool:
+    async def ask(self, folder: Path | None, for_tests: bool) -> None:
         """Asks, if need be. A no lasts until a restart, as does a yes for code in no folder."""
-        if self.was_given(folder):
-            return True
+        if self.was_given(folder, for_tests):
+            return
         if folder not in self._answers:
             self._answers[folder] = asyncio.create_task(self._ask(folder))
-        return await asyncio.shield(self._answers[folder])  # other commands may await it too
+        await asyncio.shield(self._answers[folder])  # other commands may await it too
 
-    def was_given(self, folder: Path | None) -> bool:
+    def was_given(self, folder: Path | None, for_tests: bool = False) -> bool:
         """Answers without asking, for work in the background."""
         asked = self._answers.get(folder)
         if asked and asked.done() and not asked.cancelled() and asked.result():
             return True
-        return folder is not None and str(folder) in _allowed()
+        lists = (_FOR_CODE, _FOR_TESTS) if for_tests else (_FOR_CODE,)
+        return folder is not None and all(str(folder) in _allowed(each) for each in lists)
 
     async def _ask(self, folder: Path | None) -> bool:
-        where = f", with the modules that it imports from {folder}" if folder else ""
+        tests = f", and the tests in {folder}" if folder else ""
+        files = " The tests get a copy of the code and data files that git does not ignore."
         question = types.ShowMessageRequestParams(
             types.MessageType.Warning,
             without_command_links(
-                f"May Falter run the code that it writes or checks{where}? It runs in a sandbox, "
-                "without the network or your other files."
+                f"May Falter run the code that it writes or checks{tests}? It uses a sandbox "
+                f"without the network or your other files.{files if folder else ''}"
             ),
             [types.MessageActionItem(YES), types.MessageActionItem(NO)],
         )
@@ -61,16 +65,17 @@ def _path() -> Path:
     return data_folder() / "consent.json"
 
 
-def _allowed() -> list[str]:
+def _allowed(purpose: str) -> list[str]:
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_path().read_bytes())
         if stored["version"] == _FORMAT_VERSION:
-            return [each for each in stored["folders"] if isinstance(each, str)]
+            return [each for each in stored[purpose] if isinstance(each, str)]
     return []
 
 
 def _remember(folder: Path) -> None:
-    stored = {"version": _FORMAT_VERSION, "folders": [*_allowed(), str(folder)]}
+    lists = {each: sorted({*_allowed(each), str(folder)}) for each in (_FOR_CODE, _FOR_TESTS)}
+    stored = {"version": _FORMAT_VERSION, **lists}
     with suppress(OSError):  # then the question is asked again next time
         _path().parent.mkdir(parents=True, exist_ok=True)
         write_atomically(_path().resolve(), json.dumps(stored, indent=1).encode() + b"\n")

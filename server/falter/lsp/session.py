@@ -78,8 +78,12 @@ class Session:
         may_ask = may_ask and document is not None and document.language.can_run
         roots = [path for each in self.server.workspace.folders if (path := path_of(each))]
         root = next((each for each in roots if folder and folder.is_relative_to(each)), folder)
-        if await self._consent.is_given(root) if may_ask else self._consent.was_given(root):
+        if may_ask:
+            await self._consent.ask(root, settings.tests)
+        if self._consent.was_given(root, for_tests=True):
             return settings
+        if self._consent.was_given(root):
+            return settings.model_copy(update={"tests": False})
         return settings.model_copy(update={"evidence": "agreement"})
 
     def _folder_of(self, uri: str) -> Path | None:
