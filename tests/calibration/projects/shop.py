@@ -92,7 +92,7 @@ FILES = {
     "build/lib/shop/prices.py": PRICES,
     "tests/test_prices.py": TESTS,
     "tests/test_broken.py": "import a_missing_package\n",
-    "pytest.ini": "[pytest]\naddopts = --a-missing-option -p no:asyncio\n",
+    "pytest.ini": "[pytest]\naddopts = --a-missing-option\n",
     ".gitignore": ".env\n",
     ".env": "PASSWORD=secret\n",
 }

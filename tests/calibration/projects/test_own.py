@@ -1,10 +1,10 @@
 import ast
+import shutil
 import socket
-import sys
+from pathlib import Path
 
 import pytest
 
-from falter import targets
 from falter.calibration.projects import Verdicts, judge, reference_text, tasks_in, workspace
 from falter.errors import FalterError
 from tests.calibration.projects.shop import FILES, PRICES, TESTS, read, write
@@ -63,7 +63,7 @@ def test_a_workspace_has_a_stub_and_neither_the_answer_nor_the_hidden_tests(task
             files = read(place.folder)
             syntax, blank = place.task()
         assert syntax.source == files[task.path]
-        assert [each.name for each in targets.find_todos(syntax)] == [blank.name]
+        assert blank.function.is_stub and task.name.endswith(blank.name)
         assert blank.filled(reference_text(task)) == PRICES.encode()
         assert not any(reference_text(task).splitlines()[-1] in each for each in files.values())
         assert not any(name.endswith((".pyc", ".env")) for name in files)
@@ -92,18 +92,32 @@ def test_the_users_project_is_only_read(shop, tasks):
     assert read(shop) == {name: text.encode() for name, text in FILES.items()}
 
 
-def test_files_as_people_save_them_give_the_same_task(tmp_path):
+def test_files_as_people_save_them_give_the_same_task(tmp_path, python):
     prices = "# coding: cp932\n# 値段\n" + PRICES
     files = {
         "src/shop/prices.py": prices.replace("\n", "\r\n").encode("cp932"),
         "tests/test_prices.py": TESTS.replace("    ", "\t").encode("utf-8-sig"),
     }
-    (task,) = tasks_in(write(tmp_path / "shop", FILES | files), sys.executable, 1)
+    (task,) = tasks_in(write(tmp_path / "shop", FILES | files), python, 1)
     with workspace(task) as place:
         text = place.path.read_bytes().decode()
         ast.parse((place.folder / "tests/test_prices.py").read_bytes())
     assert "値段" in text
     assert text.count("\n") == text.count("\r\n")
+
+
+def test_the_projects_own_environment_is_found_and_its_editable_install_sees_the_copy(
+    tmp_path, python
+):
+    files = {name.replace("src/", "deep/down/"): text for name, text in FILES.items()}
+    shop = write(tmp_path / "shop", files)
+    shutil.copytree(Path(python).parents[1], shop / "venv", symlinks=True)
+    (next(shop.glob("venv/lib/*/site-packages")) / "shop.pth").write_text(f"{shop}/deep/down")
+    (task,) = tasks_in(shop, "", 1)
+    assert task.path == "deep/down/shop/prices.py"
+    with workspace(task) as place:
+        assert place.interpreter == str(shop / "venv/bin/python")
+        assert not (place.folder / "venv").exists()
 
 
 @pytest.mark.parametrize(
@@ -115,6 +129,6 @@ def test_files_as_people_save_them_give_the_same_task(tmp_path):
         ({}, "not a project's folder"),
     ],
 )
-def test_a_project_without_tasks_is_told_why(tmp_path, files, message):
+def test_a_project_without_tasks_is_told_why(tmp_path, python, files, message):
     with pytest.raises(FalterError, match=message):
-        tasks_in(write(tmp_path / "shop", files), sys.executable, 5)
+        tasks_in(write(tmp_path / "shop", files), python, 5)
