@@ -78,10 +78,22 @@ class Version:
 
 @dataclass(frozen=True)
 class Trial:
-    examples: tuple[Call, ...]
+    examples: tuple[Call, ...]  # the docstring's, and then the project's tests
     inputs: tuple[Input, ...]
     own: Behaviour
     crash: Witness | None = None
+    # The draft was chosen for passing the examples, which therefore do not vouch for it.
+    was_chosen: bool = False
+
+    @property
+    def docstring_examples(self) -> list[tuple[Call, Outcome]]:
+        return [e for e in zip(self.examples, self.own.examples, strict=True) if not e[0].test]
+
+    @property
+    def tests(self) -> list[tuple[Call, Outcome]]:
+        """The project's tests that passed or failed."""
+        pairs = zip(self.examples, self.own.examples, strict=True)
+        return [(call, got) for call, got in pairs if call.test and got.meets is not None]
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.findings.finding import Fix, Sentence
+from falter_anchors.findings.near_miss import near_miss, show_swap
 from falter_anchors.findings.rule import RuleContext
-from falter_anchors.positions import Span
+from falter_anchors.positions import Edit, Span
 from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.draft import Draft
@@ -38,6 +39,24 @@ def find_cause(context: RuleContext, outcome: Outcome) -> Cause:
     why = f": {line.reasons[0]}" if line.reasons else ""
     note = (f"This line is the likeliest cause{why}.",)
     return _on(draft, line, *[note] * (len(own) > 1))
+
+
+def find_repair(context: RuleContext, what: str) -> Cause | None:
+    """The place where another version departs that passes `what`: the examples or the tests."""
+    draft, evidence = context.draft, context.evidence
+    for swap in evidence.reading.swaps if evidence.reading else ():
+        if swap.repairs and (line := context.risk.of_row(swap.row)):
+            shown = show_swap(draft, swap)
+            note = (f"The {what} pass with ", *shown.contrast, ".")
+            return Cause(shown.span, line.risk, line.line.anchor, (note,), (shown.fix,))
+    for doubt, branch in evidence.branches.items():
+        passes = branch.behaviour and branch.behaviour.passed and not branch.behaviour.failed
+        miss = near_miss(draft, doubt, branch.draft) if passes else None
+        if miss and (line := context.risk.of_row(draft.syntax.lines.line_of(miss.span.start))):
+            note = (*miss.sentence, f" That version passes the {what}.")
+            fix = Fix(("Take the version with ", miss.other), Edit(draft.span, branch.draft.text))
+            return Cause(miss.span, line.risk, line.line.anchor, (note,), (fix,))
+    return None
 
 
 def _on(draft: Draft, line: LineRisk, *notes: Sentence) -> Cause:

@@ -89,9 +89,9 @@ def result(outcome: Outcome) -> Sentence:
     return (verb, quote(outcome.text))
 
 
-def quote(source: bytes | str) -> Quoted:
+def quote(source: bytes | str, longest: int = _LONGEST_QUOTE) -> Quoted:
     """One short line of printable text."""
     whole = source if isinstance(source, str) else readable(source)
     lines = [line.strip() for line in whole.split("\n")]
     text = "".join(each if each.isprintable() else "\ufffd" for each in " ".join(lines).strip())
-    return Quoted(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…")
+    return Quoted(text if len(text) <= longest else text[: longest - 1] + "…")

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
+from falter_anchors.facts import Flaw
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Trace
 from falter_anchors.trace.doubt import rival_share, rivals
 from falter_anchors.trace.draft import Draft
 
 _BLAME_WEIGHT = 2
-_OFF_THE_PATH = 0.1  # for a line that no failing example reaches
+_OFF_THE_PATH = 0.1  # for a line that no failing example reaches, or that follows a crash
 _OTHER_NAMES = 2
 _LEAST_COST = 10  # tokens
 
@@ -21,7 +22,7 @@ class Turn:
     step: int
     choice: Choice
     promise: float
-    avoids_name: bool = False  # one that is defined nowhere
+    avoids_name: bool = False  # one that does not exist
 
 
 def anchor_before(draft: Draft, risk: Risk) -> Trace | None:
@@ -32,14 +33,18 @@ def anchor_before(draft: Draft, risk: Risk) -> Trace | None:
     return Trace(draft.trace.steps[:start], "length", draft.trace.overlap) if start else None
 
 
-def turns_from(draft: Draft, risk: Risk, failures: Sequence[Outcome]) -> list[Turn]:
+def turns_from(
+    draft: Draft, risk: Risk, failures: Sequence[Outcome], flaws: Sequence[Flaw] = ()
+) -> list[Turn]:
     """The untaken turns. Promise grows with chance and the line's blame, and falls with cost.
 
     On MBPP, a late or unlikely turn mends a function nearly as often as an early or likely one.
     So the tokens left to write count in full, and the chance only by its root.
     """
     reached = {row for each in failures for row in each.visited}
-    name_step = draft.step_at(draft.undefined[0].start_byte) if draft.undefined else None
+    raising = [e.line for e in failures if e.kind == "raised" and not e.is_deliberate and e.line]
+    names = [*(e.start_byte for e in draft.undefined), *(e.span.start for e in flaws)]
+    name_step = draft.step_at(min(names)) if names else None
     turns: list[Turn] = []
     path = 1.0
     for step, token in enumerate(draft.tokens):
@@ -54,7 +59,7 @@ def turns_from(draft: Draft, risk: Risk, failures: Sequence[Outcome]) -> list[Tu
         row = draft.syntax.lines.line_of(draft.visible(token.span).start)
         line = risk.of_row(row)
         weight = 1 + _BLAME_WEIGHT * (line.blame if line else 0)
-        if line and reached and row not in reached:
+        if line and ((reached and row not in reached) or row > min(raising, default=row)):
             weight *= _OFF_THE_PATH
         total = sum(each.probability for each in (token.step.chosen, *others))
         weight /= len(draft.tokens) - step + _LEAST_COST

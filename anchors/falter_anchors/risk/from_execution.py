@@ -1,4 +1,4 @@
-"""The execution tier's features: examples, crashes, and whether other versions behave alike."""
+"""The execution tier's features: examples, tests, crashes, and whether other versions behave alike."""
 
 import math
 from collections import Counter
@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from falter_anchors.behaviour import Outcome
+from falter_anchors.calls.coverage import Coverage, coverage_of
 from falter_anchors.evidence import Behaviour, Evidence, Trial, Version, crashes, differ, fails
 from falter_anchors.risk.features import Feature, Values, at_tier, values_of
 from falter_anchors.risk.from_agreement import has_line
@@ -33,6 +34,14 @@ class _Tried(NamedTuple):
     ordinary: list[Outcome]  # its own, on the ordinary inputs
     others: list[Behaviour]
     credible: list[Behaviour]
+    was_chosen: bool
+    tests: list[Outcome]  # of the project's tests that passed or failed
+    coverage: Coverage
+
+    @property
+    def vouching(self) -> int:
+        """How many examples and tests speak for it."""
+        return 0 if self.was_chosen else self.own.passed
 
 
 class _TriedLine(NamedTuple):
@@ -41,6 +50,20 @@ class _TriedLine(NamedTuple):
     good: list[Outcome]
     better: list[Version]  # the credible ones that pass where it fails, or that differ from it
     turns: list[int]  # the steps at which those branched off
+    coverage: Coverage
+
+
+def tested_coverage(draft: Draft, trial: Trial) -> Coverage:
+    """What the passing tests leave untried. Nothing is measured where no test gave a verdict."""
+    if not (trial.tests and draft.function):
+        return Coverage()
+    passes = [outcome for _, outcome in trial.tests if outcome.meets]
+    return coverage_of(draft.source, draft.function.head.start, passes)
+
+
+def _few_tests(tried: _Tried) -> float:
+    is_vouched_for = not tried.was_chosen and all(each.meets for each in tried.tests)
+    return 1 / (1 + len(tried.tests)) if is_vouched_for else 1
 
 
 def _differing(tried: _Tried) -> float:
@@ -69,9 +92,19 @@ def _ochiai(tried: _TriedLine) -> float:
 
 
 _OF_FUNCTION: dict[str, Feature[_Tried]] = {
-    "failed_example": Feature("an example fails", lambda f: bool(f.own.failed)),
+    "failed_example": Feature("an example or a test fails", lambda f: bool(f.own.failed)),
     "few_examples": Feature(
-        "few examples vouch for it", lambda f: 1 if f.own.failed else 1 / (1 + f.own.passed)
+        "few examples vouch for it", lambda f: 1 if f.own.failed else 1 / (1 + f.vouching)
+    ),
+    "failed_test": Feature("a test fails", lambda f: not all(each.meets for each in f.tests)),
+    "no_tests": Feature("no test of the project judged it", lambda f: not f.tests),
+    "few_tests": Feature("few tests vouch for it", _few_tests),
+    "untested_lines": Feature(
+        "no passing test runs some of its lines",
+        lambda f: math.sqrt(len(f.coverage.not_run) / max(f.coverage.statements, 1)),
+    ),
+    "untested_branches": Feature(
+        "the tests take a condition only one way", lambda f: math.log1p(len(f.coverage.one_sided))
     ),
     "stopped": Feature(
         "it had to be stopped",
@@ -89,7 +122,7 @@ _OF_FUNCTION: dict[str, Feature[_Tried]] = {
     ),
     "others_differ": Feature("other versions give other results", _differing),
     "unchecked_others_differ": Feature(
-        "other versions give other results", lambda f: 0 if f.own.passed else _differing(f)
+        "other versions give other results", lambda f: 0 if f.vouching else _differing(f)
     ),
     "outvoted": Feature(
         "other versions agree on another result",
@@ -101,6 +134,9 @@ _OF_LINE: dict[str, Feature[_TriedLine]] = {
         "this line raises", lambda e: e.line.row in {o.line for o in e.bad if crashes(o)}
     ),
     "in_failures": Feature("this line runs in the calls that go wrong", _ochiai),
+    "untested": Feature(
+        "no passing test runs this line", lambda e: e.line.row in e.coverage.not_run
+    ),
     "better_lacks": Feature(
         "versions that do better lack this line",
         lambda e: bool(e.better) and not any(has_line(each.draft, e.line) for each in e.better),
@@ -123,9 +159,14 @@ def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Value
     better = [e for e, seen in run if _is_credible(seen) and (own.failed or own.differences(seen))]
     turns = [doubt.step for doubt, version in evidence.branches.items() if version in better]
     bad, good = _bad_and_good(trial, credible)
-    lines = [values_of(OF_LINE, _TriedLine(e, bad, good, better, turns)) for e in code_lines(draft)]
+    coverage, tests = tested_coverage(draft, trial), [outcome for _, outcome in trial.tests]
+    lines = [
+        values_of(OF_LINE, _TriedLine(each, bad, good, better, turns, coverage))
+        for each in code_lines(draft)
+    ]
     ordinary = [own.inputs[index] for index in ordinary_inputs(trial)]
-    return values_of(OF_FUNCTION, _Tried(own, ordinary, [e for _, e in run], credible)), lines
+    tried = _Tried(own, ordinary, [e for _, e in run], credible, trial.was_chosen, tests, coverage)
+    return values_of(OF_FUNCTION, tried), lines
 
 
 def _outvoted(own: Behaviour, others: list[Behaviour]) -> list[int]:

@@ -1,4 +1,4 @@
-"""The failures that can be seen in a version: its syntax, its names and its examples."""
+"""The failures that can be seen in a version: its syntax, its names, its examples and its tests."""
 
 import ast
 import re
@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from falter.evidence.runner import VersionRunner
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.literals import parse_expression
-from falter_anchors.evidence import fails
+from falter_anchors.calls.project_tests import special_cases
+from falter_anchors.evidence import Evidence, fails
 from falter_anchors.findings.ignoring import is_ignored
+from falter_anchors.findings.registry import find_at
 from falter_anchors.findings.rule import RuleContext
-from falter_anchors.findings.rules import undefined_name
+from falter_anchors.positions import readable
 from falter_anchors.trace.draft import Draft, given_draft
 from falter_anchors.trace.mutations import Mutation
 
@@ -38,12 +40,42 @@ def failed_examples(runner: VersionRunner, draft: Draft) -> frozenset[int]:
 
 
 def shows_no_failure(runner: VersionRunner, draft: Draft) -> bool:
-    return is_sound(draft) and not failed_examples(runner, draft) and not is_tailored(runner, draft)
+    is_failing = not is_sound(runner, draft) or failed_examples(runner, draft)
+    return not (is_failing or is_tailored(runner, draft))
+
+
+def distance(runner: VersionRunner, draft: Draft) -> tuple[int, ...]:
+    """Orders whole versions, the nearest to passing first.
+
+    A wrong value is nearer than a crash, and a test that fails at a later line has got further.
+    """
+    failures = [outcome for _, outcome in failed_calls(runner, draft)]
+    return (
+        is_tailored(runner, draft),
+        len(failed_examples(runner, draft)),
+        not is_sound(runner, draft),
+        -sum(each.assertion.line for each in failures if each.assertion),
+        sum(each.kind != "value" for each in failures),
+    )
 
 
 def is_tailored(runner: VersionRunner, draft: Draft) -> bool:
-    """Whether the draft tests for an example's very argument, and so may pass by cheating."""
-    task, examples = draft.task, runner.calls.examples
+    """Whether the draft, unlike the original, may pass by knowing the very values that it gets."""
+    tests = [each.test for each in runner.calls.examples if each.test]
+
+    def cases(version: Draft) -> set[str]:
+        if not (tests and version.function):
+            return set()
+        known = readable(version.task.filled(b""))
+        return special_cases(version.source, version.function.head.start, tests, known)
+
+    return bool((own := cases(draft)) and own - cases(runner.original)) or _knows_examples(
+        runner, draft
+    )
+
+
+def _knows_examples(runner: VersionRunner, draft: Draft) -> bool:
+    task, examples = draft.task, [each for each in runner.calls.examples if not each.test]
     words = _bare(task.source[task.start : task.span.start])
     shown = _bare("".join(f"{each.code} {each.expected}" for each in examples).encode())
     literals = {
@@ -74,9 +106,16 @@ def find_edit(
     """The first edit that passes every example, of those on a line that each failing one runs."""
     if len(runner.calls.examples) < _FEWEST_EXAMPLES:
         return None
-    paths = [outcome.visited for _, outcome in failed_calls(runner, draft)]
+    failures = failed_calls(runner, draft)
+    paths = [outcome.visited for _, outcome in failures]
     reached = [each for each in edits if all(each.row in path for path in paths if path)][:most]
-    return next((e for e in reached if passes_all(runner, given_draft(draft.task, e.text))), None)
+    screen = [call for call, _ in failures if call.test][:1]  # one test is quicker than all
+
+    def passes(other: Draft) -> bool:
+        outcomes = (runner.outcome(other, call) for call in screen)
+        return all(each and each.meets for each in outcomes) and passes_all(runner, other)
+
+    return next((each for each in reached if passes(given_draft(draft.task, each.text))), None)
 
 
 def _is_bad(outcome: Outcome) -> bool:
@@ -87,7 +126,9 @@ def _bare(code: bytes) -> bytes:
     return b"".join(code.replace(b'"', b"'").split())
 
 
-def is_sound(draft: Draft) -> bool:
-    """Whether the draft is whole, and each of its names is defined or silenced."""
-    undefined = undefined_name.find(RuleContext(draft))
-    return draft.is_whole and all(is_ignored(each, draft.syntax) for each in undefined)
+def is_sound(runner: VersionRunner, draft: Draft) -> bool:
+    """Whether the draft is whole, and all that it uses exists or is silenced."""
+    if not draft.is_whole:
+        return False
+    facts = find_at("fact", RuleContext(draft, Evidence(flaws=runner.flaws(draft))))
+    return all(is_ignored(each, draft.syntax) for each in facts)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from falter.facts import Facts
 from falter.models.backend import Backend, Monitor
 from falter.sandbox.box import Sandbox
+from falter.sandbox.suite import Suite
 from falter.settings import Settings
 from falter_anchors.syntax.tree import Syntax
 
@@ -25,6 +26,7 @@ class Job:
         self.backend, self.settings, self.monitor = backend, settings, monitor
         self.syntax, self.path = syntax, path
         self.sandbox = Sandbox(path, settings.interpreter)  # it starts only when code is run
+        self.suite = Suite(path, settings.interpreter)
         self.facts = Facts(path, syntax.language, settings.interpreter)
 
     @property
@@ -48,3 +50,4 @@ class Job:
 
     def __exit__(self, *unused: object) -> None:
         self.sandbox.close()
+        self.suite.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from falter.errors import as_users_error
 from falter.evidence.alternatives import (
@@ -10,10 +11,12 @@ from falter.evidence.alternatives import (
     quoted_doubts,
     versions_of,
 )
+from falter.evidence.near_passes import with_near_pass
 from falter.evidence.reader import finish_surprising_lines, try_swaps, with_tested_swaps
 from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_opinions
+from falter.evidence.testing import what_it_passes, without_others_failures
 from falter.evidence.writer import Writer
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
@@ -33,6 +36,7 @@ class Ladder:
         subject = subject_of(writer.backend, activity)
         self._chosen = choose_profile(subject, writer.settings)
         self._is_fitted = self._chosen.is_fitted_for(subject)
+        self.runner = cache(partial(VersionRunner.of, self._job))  # for each draft
 
     def climb(self, draft: Draft, compared: Evidence | None = None) -> Iterator[Result]:
         """Yields a result after each tier. `compared` is the agreement tier, if that has run."""
@@ -61,10 +65,15 @@ class Ladder:
         if self._is_reading:
             swaps += finish_surprising_lines(self._writer, draft)
             compared = Evidence(reading=ReadingEvidence(swaps, is_compared=True))
-        evidence = compared or self.compare(draft)
-        yield evidence, not job.may_run
+        is_tested = job.may_run and not self._is_reading and self._is_tested(draft)
+        evidence = compared or (Evidence() if is_tested else self.compare(draft))
+        if not is_tested:
+            yield evidence, not job.may_run
         if job.may_run:
             evidence = self._with_runs(draft, evidence)
+            if is_tested and compared is None and evidence.trial and evidence.trial.own.failed:
+                yield evidence, False
+                evidence = with_near_pass(self._writer, self.runner(draft), evidence)
             if job.settings.second_opinion != "none" and not self._is_reading:
                 yield evidence, False
                 evidence = with_opinions(job, draft, evidence)
@@ -104,10 +113,15 @@ class Ladder:
         count = len(plan.samples)
         return Evidence(versions_of(draft, others[:count], others[count:]))
 
+    def _is_tested(self, draft: Draft) -> bool:
+        """Whether the project's tests give a verdict, to which samples would add little."""
+        self._job.monitor.status("writing", f"Running {draft.task.name}")
+        return self.runner(draft).is_tested
+
     def _with_runs(self, draft: Draft, evidence: Evidence) -> Evidence:
         self._job.monitor.status("writing", f"Running {draft.task.name}")
-        runner = VersionRunner.of(self._job, draft)
-        return with_tested_swaps(runner, runner.try_out(evidence))
+        runner = self.runner(draft)
+        return without_others_failures(draft, with_tested_swaps(runner, runner.try_out(evidence)))
 
     def against_peers(self, draft: Draft, others: Sequence[Draft]) -> Result:
         """Weighs a draft with the other versions of its search in place of samples.
@@ -117,7 +131,9 @@ class Ladder:
         peers = (Version(each) for each in others if each.tokens and each is not draft)
         evidence = Evidence(() if self._job.settings.evidence == "trace" else tuple(peers))
         if self._job.may_run:
-            evidence = self._with_runs(draft, evidence)
+            evidence = self._with_runs(draft, Evidence() if self._is_tested(draft) else evidence)
+        if evidence.trial:
+            evidence = replace(evidence, trial=replace(evidence.trial, was_chosen=True))
         return replace(self.result(draft, evidence), calibrated=False)
 
     def risk(self, draft: Draft, evidence: Evidence | None = None) -> Risk:
@@ -134,6 +150,8 @@ class Ladder:
         span = draft.visible(draft.span)
         if function:
             span = Span(min(function.head.start, span.start), max(function.code_end, span.end))
+        trial = evidence.trial
+        is_vouched_for = trial and trial.tests and not (trial.own.failed or self._is_reading)
         return Result(
             name=function.name if function else writer.task.name,
             span=span._replace(end=min(span.end, len(draft.source))),
@@ -142,6 +160,7 @@ class Ladder:
             assessment=assess(draft, evidence, risk, writer.reasoning),
             calibrated=self._is_fitted and writer.is_as_fitted,
             plan=writer.plan,
+            grounds=tuple(what_it_passes(draft, trial) if trial and is_vouched_for else ()),
             prompt="" if self._is_reading else writer.prompt.as_text(),
         )
 

@@ -7,10 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from falter.evidence.job import Job
+from falter.evidence.resolving import with_facts
+from falter.evidence.testing import ReachingTests
 from falter.git import GitError
 from falter.sandbox.box import Loading, Sandbox
 from falter.sandbox.ignored import Ignored
 from falter.sandbox.replies import KEPT_OUT, without_result
+from falter.sandbox.suite import Suite
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.callee import function_offsets
 from falter_anchors.calls.examples import find_examples
@@ -27,27 +30,39 @@ from falter_anchors.evidence import (
     differ,
     fails,
 )
+from falter_anchors.facts import Flaw
 from falter_anchors.positions import Span
 from falter_anchors.risk.from_execution import ordinary_inputs
 from falter_anchors.trace.draft import Draft
 
 _SHRINKING_ROUNDS = 6
+_MOST_SEEDS = 12
 _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _STAR_IMPORT = re.compile(rb"(?m)^(if 0: )?from \S+ import \*")  # `if 0` stands for a `%run`
 
 
 @dataclass(frozen=True)
 class Calls:
-    examples: tuple[Call, ...]
+    examples: tuple[Call, ...]  # the docstring's, and then the project's tests
     inputs: tuple[Input, ...]
+    seeds: tuple[Call, ...] = ()  # the calls that inputs start from
 
     @classmethod
-    def of(cls, source: bytes, offset: int, seed: int, path: Path | None = None) -> "Calls":
+    def of(
+        cls,
+        source: bytes,
+        offset: int,
+        seed: int,
+        path: Path | None = None,
+        recorded: Sequence[Call] = (),
+    ) -> "Calls":
+        """The docstring's examples, and inputs like those and like the `recorded` calls."""
         # A hint can bring a value from another file into a call, and so into a finding.
         neighbours = Neighbours(path, Ignored(path.resolve()).read) if path else None
         examples = find_examples(source, offset, neighbours)
-        inputs = make_inputs(source, offset, examples, seed=seed, neighbours=neighbours)
-        return cls(tuple(examples), tuple(inputs))
+        seeds = (*examples, *recorded)
+        inputs = make_inputs(source, offset, seeds, seed=seed, neighbours=neighbours)
+        return cls(tuple(examples), tuple(inputs), seeds)
 
 
 def _why_not_run(draft: Draft) -> str:
@@ -71,16 +86,25 @@ class VersionRunner:
         seed: int = 0,
         path: Path | None = None,
         checkpoint: Callable[[], None] = lambda: None,
+        suite: Suite | None = None,
+        flaws: Callable[[Draft], tuple[Flaw, ...]] = lambda draft: (),
     ) -> None:
         self.original, self._sandbox, self._checkpoint = original, sandbox, checkpoint
-        self._seed, self._path = seed, path
+        self._seed, self._path, self.flaws = seed, path, flaws
         self._offset = original.function.head.start if original.function else 0
         self._seen: dict[tuple[bytes, bool], Behaviour | CouldNotRun] = {}
+        can_test = sandbox and not _why_not_run(original)
+        self._tests = ReachingTests(suite, original, checkpoint) if suite and can_test else None
 
     @classmethod
     def of(cls, job: Job, original: Draft) -> "VersionRunner":
         sandbox = job.sandbox if job.may_run else None
-        return cls(original, sandbox, job.settings.seed, job.path, job.monitor.checkpoint)
+        seed, checkpoint = job.settings.seed, job.monitor.checkpoint
+
+        def flaws(draft: Draft) -> tuple[Flaw, ...]:
+            return with_facts(job, draft, Evidence()).flaws
+
+        return cls(original, sandbox, seed, job.path, checkpoint, job.suite, flaws)
 
     @cached_property
     def _calls(self) -> Calls | CouldNotRun:
@@ -88,12 +112,37 @@ class VersionRunner:
             return CouldNotRun("")
         if reason := _why_not_run(self.original):
             return CouldNotRun(reason)
+        tests, recorded = self._tests.calls if self._tests else (), self._recorded()
         try:
-            return Calls.of(self.original.source, self._offset, self._seed, self._path)
+            own = Calls.of(self.original.source, self._offset, self._seed, self._path, recorded)
         except GitError as error:
-            return CouldNotRun(str(error).rstrip("."))
+            reason = str(error).rstrip(".")
         except Exception as error:  # odd code must not cost the user what has been written
-            return CouldNotRun(f"making its inputs failed ({type(error).__name__})")
+            reason = f"making its inputs failed ({type(error).__name__})"
+        else:
+            return replace(own, examples=own.examples + tests)
+        return Calls(tests, ()) if tests else CouldNotRun(reason)
+
+    def _recorded(self) -> list[Call]:
+        """The tests' calls that give a result. The others may be meant to be refused."""
+        calls = self._tests.arguments() if self._tests and self.original.is_whole else []
+        seen = self._run(self.original, calls) if calls else []
+        if isinstance(seen, CouldNotRun):
+            return []
+        return [c for c, got in zip(calls, seen, strict=True) if got.kind == "value"][:_MOST_SEEDS]
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether any of the project's tests can judge a version."""
+        is_open = not self.original.is_whole and self._tests and self._tests.calls
+        return bool(is_open) or self.is_tested
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether one of the project's tests passes or fails with the original."""
+        if not (self._tests and self.original.is_whole):
+            return False
+        return any(e.meets is not None for e in self._tests.run(self.original, self._tests.calls))
 
     @property
     def calls(self) -> Calls:
@@ -119,8 +168,16 @@ class VersionRunner:
     def try_out(self, evidence: Evidence) -> Evidence:
         """Adds how the original and each version behave, with the smallest calls that show it."""
         evidence = with_behaviour(self.original, evidence, self.calls, self.run)
+        if self._tests and self.original.is_whole:
+            why = self._tests.why_unused(self.original)
+            evidence = replace(evidence, not_tested="" if why == evidence.not_run else why)
         if evidence.trial is None:
             return evidence
+        # Once tests have run, only the docstring's examples are missed.
+        examples = [outcome for _, outcome in evidence.trial.docstring_examples]
+        if evidence.trial.tests and examples and not any(each.is_evidence for each in examples):
+            evidence = replace(evidence, not_run=f"{examples[0].text} (for its examples)")
+        assert evidence.trial
         own, crash = self.original, evidence.trial.crash
         crash = self.smallest(crash, own, None) if crash and self._is_real(own, crash) else None
         versions = tuple(
@@ -133,6 +190,18 @@ class VersionRunner:
         """Runs a version on the given calls."""
         if not draft.is_whole:
             return CouldNotRun("it is unfinished, or does not parse")
+        tests = [each for each in calls.examples if each.test]
+        examples = tuple(each for each in calls.examples if not each.test)
+        tested = self._tests.run(draft, tests) if self._tests else []
+        called = self._call(draft, Calls(examples, calls.inputs))
+        if isinstance(called, CouldNotRun):
+            if all(each.meets is None for each in tested):
+                return called
+            blocked = (without_result("blocked", called.reason),)
+            called = Behaviour(blocked * len(examples), blocked * len(calls.inputs))
+        return replace(called, examples=(*called.examples, *tested))
+
+    def _call(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
         if not calls.examples and not calls.inputs:
             if not function_offsets(draft.source):
                 return CouldNotRun("another part of its file does not parse")
@@ -202,7 +271,7 @@ class VersionRunner:
 
     @cached_property
     def _is_valid(self) -> Callable[[Call], bool]:
-        return domain_test(self.original.source, self._offset, self.calls.examples)
+        return domain_test(self.original.source, self._offset, self.calls.seeds)
 
     def smallest(self, witness: Witness, draft: Draft, other: Draft | None) -> Witness:
         """Shrinks the witness's call, as far as it still shows the same."""

@@ -47,7 +47,7 @@ class Writer:
         self.job, self.task, self.reasoning = job, prompter.task, reasoning
         self.backend, self.settings, self.monitor = job.backend, job.settings, job.monitor
         self.plan = prompter.plan_from(reasoning.text[reasoning.overlap :]) if reasoning else ""
-        self.prompt = prompter.code(self.plan)
+        self.prompter, self.prompt = prompter, prompter.code(self.plan)
         # Profiles are fitted on whole bodies of Python, written directly.
         is_whole_body = self.task.extent == "body" and not self.task.kept
         is_direct = not (prompter.reasons or prompter.hint)

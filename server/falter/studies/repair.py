@@ -30,12 +30,13 @@ from falter.evidence.queue import Rounds
 from falter.evidence.runner import VersionRunner
 from falter.verbs.repair.editing import acceptance_test, with_free_repairs
 from falter.verbs.repair.healing import best_version, known_versions
-from falter.verbs.repair.search import Interventions, RepairMethod, RepairVersion, Search, resample
+from falter.verbs.repair.proposing import Interventions
+from falter.verbs.repair.search import RepairMethod, RepairVersion, Search, resample
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import make_draft
 
 Arm = Literal["plain", "heal"]
-_VERSION = 1  # raise it with any change in what a search would try
+_VERSION = 2  # raise it with any change in what a search would try
 _AT_ONCE = 6  # problems; more would push each other's prompts out of the cache
 _FREE = ("import", "edit")
 _WAYS = {

@@ -10,8 +10,9 @@ from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer, writer_for
 from falter.result import Result, skipped
 from falter.verbs.repair.editing import acceptance_test, with_free_repairs, with_trace
+from falter.verbs.repair.proposing import Interventions
 from falter.verbs.repair.ranking import behaving_differently, grounds_of, rank
-from falter.verbs.repair.search import Interventions, RepairVersion, Search, run_search
+from falter.verbs.repair.search import RepairVersion, Search, run_search
 from falter_anchors.findings.finding import quote
 from falter_anchors.positions import Span
 from falter_anchors.syntax.task import Task
@@ -25,7 +26,7 @@ NO_CANDIDATE = (
 )
 NONE_BETTER = (
     "No other version was seen to mend a failure of this code, so nothing was changed. "
-    "Choose one yourself, give a hint, or add an example that the code fails and have it run."
+    "Choose one yourself, give a hint, or add a test or an example that the code fails and have it run."
 )
 _SHOWN = 3
 
@@ -76,7 +77,7 @@ def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
     for each in shown[:_SHOWN]:
         is_better = each.is_better_than(original)
         yield replace(
-            ladder.against_peers(with_trace(writer, each), [e.draft for e in tried[1:]]),
+            ladder.against_peers(with_trace(writer, each.version), [e.draft for e in tried[1:]]),
             summary=_summary(present, each.draft),
             grounds=grounds_of(each, original, runner),
             is_better=is_better,

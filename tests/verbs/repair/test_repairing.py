@@ -12,7 +12,8 @@ from falter.models.backend import Monitor
 from falter.operations import generate_file, regenerate_file
 from falter.report.convert import report_results
 from falter.report.terminal import print_report
-from falter.verbs.repair.search import Interventions, RepairVersion
+from falter.verbs.repair.proposing import Interventions
+from falter.verbs.repair.search import RepairVersion
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.trace.draft import make_draft
 from tests.jobs import job_on

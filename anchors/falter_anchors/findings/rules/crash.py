@@ -12,7 +12,7 @@ RULE = Rule(
     stage="fact",
     order=50,
     voided_by="function",
-    gives_way_to=("failed-example",),
+    gives_way_to=("failed-example", "failed-test"),
 )
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from falter_anchors.findings.cause import Cause, find_cause
+from falter_anchors.evidence import fails
+from falter_anchors.findings.cause import find_cause, find_repair
 from falter_anchors.findings.finding import Finding, quote, result
-from falter_anchors.findings.near_miss import near_miss, show_swap
 from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule("failed-example", "error", stage="fact", order=40, voided_by="function")
@@ -12,15 +12,16 @@ RULE = Rule("failed-example", "error", stage="fact", order=40, voided_by="functi
 
 def find(context: RuleContext) -> Iterator[Finding]:
     trial = context.evidence.trial
-    if not (context.draft.is_whole and trial and trial.own.failed):
+    examples = trial.docstring_examples if trial and context.draft.is_whole else []
+    failed = [each for each in examples if fails(each[1])]
+    if not failed:
         return
-    index = min(trial.own.failed, key=lambda each: len(trial.examples[each].code))
-    call, outcome = trial.examples[index], trial.own.examples[index]
-    cause = _repairing_swap(context) or _better_branch(context) or find_cause(context, outcome)
+    call, outcome = min(failed, key=lambda each: len(each[0].code))
+    cause = find_repair(context, "examples") or find_cause(context, outcome)
     notes = list(cause.notes)
-    failed, count = len(trial.own.failed), len(trial.examples)
-    if count > 1:
-        notes.append((f"{failed} of {count} examples fail{'s' if failed == 1 else ''}.",))
+    if len(examples) > 1:
+        verb = "fails" if len(failed) == 1 else "fail"
+        notes.append((f"{len(failed)} of {len(examples)} examples {verb}.",))
     promise = (call.expected or "").strip().split("\n")
     promised = promise[-1] if promise[0].startswith("Traceback") else "\n".join(promise)
     says = ("says ", quote(promised)) if promised else ("shows no result",)
@@ -35,24 +36,3 @@ def find(context: RuleContext) -> Iterator[Finding]:
         evidence=tuple(notes),
         fixes=cause.fixes,
     )
-
-
-def _repairing_swap(context: RuleContext) -> Cause | None:
-    for swap in context.evidence.reading.swaps if context.evidence.reading else ():
-        if swap.repairs and (line := context.risk.of_row(swap.row)):
-            shown = show_swap(context.draft, swap)
-            note = ("The examples pass with ", *shown.contrast, ".")
-            return Cause(shown.span, line.risk, line.line.anchor, (note,), (shown.fix,))
-    return None
-
-
-def _better_branch(context: RuleContext) -> Cause | None:
-    for doubt, branch in context.evidence.branches.items():
-        passes = branch.behaviour and branch.behaviour.passed and not branch.behaviour.failed
-        miss = near_miss(context.draft, doubt, branch.draft) if passes else None
-        if miss and (
-            line := context.risk.of_row(context.draft.syntax.lines.line_of(miss.span.start))
-        ):
-            note = (*miss.sentence, " That version passes the examples.")
-            return Cause(miss.span, line.risk, line.line.anchor, (note,))
-    return None

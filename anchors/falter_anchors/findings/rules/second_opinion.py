@@ -13,7 +13,7 @@ RULE = Rule(
     stage="note",
     order=10,
     voided_by="function",
-    gives_way_to=("failed-example", "crash"),
+    gives_way_to=("failed-example", "failed-test", "crash"),
 )
 
 

@@ -1,46 +1,70 @@
-"""Repairs that take no tokens: a missing import, or one small edit that the examples confirm."""
+"""Repairs that take no tokens: an import, a near name, what a test expects, or one small edit."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 
-from falter.evidence.failures import failed_calls, find_edit, shows_no_failure
+from falter.evidence.failures import (
+    distance,
+    failed_calls,
+    find_edit,
+    is_tailored,
+    shows_no_failure,
+)
 from falter.evidence.runner import VersionRunner
+from falter.evidence.watching.imports import import_for, import_lines, takes_imports
 from falter.evidence.writer import Writer
-from falter.verbs.repair.ranking import RankedVersion
-from falter.verbs.repair.search import RepairVersion
-from falter_anchors.positions import readable
+from falter.verbs.repair.expecting import expected_edits
+from falter.verbs.repair.search import RepairMethod, RepairVersion
+from falter_anchors.positions import Edit, apply_edits, encode, readable
+from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft, given_draft, make_draft
 from falter_anchors.trace.mutations import mutations_of
 
 _MOST_DRAFTS, _EDITS_OF_EACH = 3, 50
-_MODULES = (
-    *("bisect", "cmath", "collections", "copy", "datetime", "decimal", "fractions", "functools"),
-    *("hashlib", "heapq", "itertools", "json", "math", "operator", "os", "pathlib", "random"),
-    *("re", "statistics", "string", "sys", "textwrap", "time", "typing"),
-)
-_USE = re.compile(rb"(\w+)\.(\w+)")
+_MOST_STEPS, _TRIES_A_STEP = 3, 6
 
 
 def with_imports(draft: Draft) -> Draft | None:
-    """Adds the imports, if every undefined name is a common module with that member."""
+    """Adds the imports, if every undefined name comes from a known place."""
     task = draft.task
     if not (task.language.can_run and draft.is_whole and draft.text.startswith(task.newline)):
         return None
-    uses = [_USE.match(draft.source, e.start_byte) for e in draft.names.undefined(draft.span)]
-    names = [use[1].decode() if use and _exists(use[1], use[2]) else "" for use in uses]
-    # Deeper in, or above a docstring, an import would change what the rest means.
-    if not names or not all(names) or task.lead != b"\n" + task.indent:
+    imports = {import_for(draft.source, span_of(each)) or b"" for each in draft.undefined}
+    if not imports or not all(imports) or not takes_imports(task):
         return None
-    lines = (task.newline + task.indent + b"import " + each.encode() for each in sorted(set(names)))
-    mended = given_draft(task, b"".join(lines) + draft.text)
-    return mended if mended.is_whole else None
+    other = given_draft(task, import_lines(task, sorted(imports)) + draft.text)
+    return other if other.is_whole else None
 
 
-def _exists(module: bytes, member: bytes) -> bool:
-    return module.decode() in _MODULES and hasattr(import_module(module.decode()), member.decode())
+def mended(writer: Writer, runner: VersionRunner, version: RepairVersion) -> RepairVersion | None:
+    """The version after each free repair that brings it nearer to passing, if there is one."""
+    if not (writer.backend.capabilities.scores_text and version.draft.is_whole):
+        return None  # the result could not be given a risk
+    found = replace(version, tokens=0, unedited=version.draft)
+    if imported := with_imports(version.draft):
+        found = replace(found, method="import", draft=imported)
+    # A guess needs a run to confirm it.
+    for _ in range(_MOST_STEPS if failed_calls(runner, found.draft) else 0):
+        now = distance(runner, found.draft)
+        guesses = [*_guesses(runner, found.draft)][:_TRIES_A_STEP]
+        honest = (each for each in guesses if each[1].is_whole and not is_tailored(runner, each[1]))
+        if (step := next((e for e in honest if distance(runner, e[1]) < now), None)) is None:
+            break
+        found = replace(found, method=step[0], draft=step[1])
+    return None if found.draft is version.draft else found
+
+
+def _guesses(runner: VersionRunner, draft: Draft) -> Iterator[tuple[RepairMethod, Draft]]:
+    def edited(edits: Sequence[Edit]) -> Draft:
+        own = (Edit(each.span.shifted(-draft.span.start), each.text) for each in edits)
+        return given_draft(draft.task, apply_edits(draft.text, own))
+
+    flaws = runner.flaws(draft)
+    if renamings := [Edit(e.span, encode(e.replacement)) for e in flaws if e.replacement]:
+        yield "renamed", edited(renamings)
+    failures = (outcome for _, outcome in failed_calls(runner, draft))
+    for edit in dict.fromkeys(e for each in failures for e in expected_edits(draft, each)):
+        yield "expected", edited([edit])
 
 
 def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | None:
@@ -54,22 +78,22 @@ def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | No
 
 
 def acceptance_test(writer: Writer, runner: VersionRunner) -> Callable[[Draft], bool]:
-    """A test of whether a draft shows no failure, once it has the imports that it lacks."""
-    if not writer.backend.capabilities.scores_text:
-        return partial(shows_no_failure, runner)
-    return lambda draft: shows_no_failure(runner, with_imports(draft) or draft)
+    """A test of whether a draft shows no failure, as it is or once it is mended."""
+
+    def accepts(draft: Draft) -> bool:
+        version = RepairVersion("sample", draft)
+        return shows_no_failure(runner, (mended(writer, runner, version) or version).draft)
+
+    return accepts
 
 
 def with_free_repairs(
     writer: Writer, tried: Sequence[RepairVersion], runner: VersionRunner
 ) -> list[RepairVersion]:
-    """Adds versions with missing imports and, if all still fail, one with a small edit."""
-    found = list(tried)
+    """Adds the mended versions and, if all still fail, one with a small edit."""
     if not writer.backend.capabilities.scores_text:
-        return found  # the result could not be given a risk
-    for each in tried:
-        if mended := with_imports(each.draft):
-            found.append(RepairVersion("import", mended, unedited=each.draft))
+        return list(tried)
+    found = [*tried, *filter(None, (mended(writer, runner, each) for each in tried))]
     drafts = [each.draft for each in found]
     all_fail = not any(shows_no_failure(runner, each) for each in drafts)
     if all_fail and (edited := repair_by_edit(runner, drafts)):
@@ -77,11 +101,11 @@ def with_free_repairs(
     return found
 
 
-def with_trace(writer: Writer, candidate: RankedVersion) -> Draft:
-    """The candidate's draft. If Falter edited it, the model reads it, to give it a trace."""
-    draft, task = candidate.draft, writer.task
+def with_trace(writer: Writer, version: RepairVersion) -> Draft:
+    """The version's draft. If Falter edited it, the model reads it, to give it a trace."""
+    draft, task, prompt = version.draft, writer.task, (version.writer or writer).prompt
     if draft.tokens:
         return draft
     text = readable(draft.text).removeprefix(readable(task.lead)) + "\n"
-    read = make_draft(task, writer.backend.score(writer.prompt, text, writer.monitor))
+    read = make_draft(task, writer.backend.score(prompt, text, writer.monitor))
     return replace(read, text=draft.text)

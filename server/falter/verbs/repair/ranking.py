@@ -1,14 +1,15 @@
-"""Ranks versions by their examples, then agreement in behaviour, then risk, and says why."""
+"""Ranks versions by their examples and tests, then agreement in behaviour, then risk, and says why."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from falter.evidence.failures import failed_examples, is_sound, is_tailored
 from falter.evidence.runner import VersionRunner
+from falter.evidence.testing import what_it_passes
 from falter.text import counted
 from falter.verbs.repair.search import RepairMethod, RepairVersion
 from falter_anchors.calls.shrinking import size
-from falter_anchors.evidence import Behaviour
+from falter_anchors.evidence import Behaviour, Trial
 from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import fingerprint
@@ -17,10 +18,14 @@ from falter_anchors.trace.draft import Draft
 _METHODS: dict[RepairMethod, str] = {
     "sample": "It is another sample.",
     "branch": "It takes a turn that the model had weighed.",
-    "name": "It avoids the undefined name.",
+    "name": "It avoids the name that does not exist.",
     "told": "The model was told of the failing example.",
+    "tests": "The model was shown the tests.",
+    "feedback": "The model was shown the tests, and how another version had failed.",
     "import": "Falter added the missing import.",
-    "edit": "Falter found it by trying small edits on the examples, so read it with care.",
+    "renamed": "Falter mended a use that could not work, such as a misspelled name.",
+    "expected": "Falter copied what a test expects into the code, so read it with care.",
+    "edit": "Falter found it by trying small edits, so read it with care.",
 }
 
 
@@ -79,7 +84,7 @@ def rank(
         RankedVersion(
             each,
             own,
-            is_sound(each.draft),
+            is_sound(runner, each.draft),
             failed_examples(runner, each.draft),
             sum(bool(own and e and own.is_like(e)) for n, e in enumerate(seen) if n != index),
             _risk(each.unedited or each.draft, risk_of),
@@ -117,15 +122,17 @@ def grounds_of(
     """Sentences on how a candidate came about, and on the evidence for and against it."""
     found = [_METHODS[candidate.version.method]]
     if not candidate.is_sound:
-        found.append("It uses a name that is defined nowhere.")
+        found.append("It uses something that does not exist.")
     if original and not original.draft.is_whole:
         found.append("The present code does not parse, so nothing could be compared with it.")
     elif original and candidate.is_sound and not original.is_sound:
-        found.append("The present code uses a name that is defined nowhere, and this does not.")
-    own, count = candidate.behaviour, len(runner.calls.examples)
-    if own and count:
-        before = f" (now: {original.behaviour.passed})" if original and original.behaviour else ""
-        found.append(f"It passes {own.passed} of {counted(count, 'example')}{before}.")
+        found.append("The present code uses something that does not exist, and this does not.")
+    if own := candidate.behaviour:
+        trial = Trial(runner.calls.examples, (), own)
+        present = (
+            replace(trial, own=original.behaviour) if original and original.behaviour else None
+        )
+        found += what_it_passes(candidate.draft, trial, present)
     if candidate.alike:
         behave = "behaves" if candidate.alike == 1 else "behave"
         found.append(f"{counted(candidate.alike, 'other version')} {behave} the same.")

@@ -34,7 +34,8 @@ def _witness(runner: VersionRunner, own: Behaviour, other: Behaviour) -> Witness
         (n not in ordinary, Witness(runner.calls.inputs[n].call, own.inputs[n], other.inputs[n]))
         for n in own.differences(other)
     ]
-    shown = map(Witness, runner.calls.examples, own.examples, other.examples)
+    examples = map(Witness, runner.calls.examples, own.examples, other.examples)
+    shown = (each for each in examples if not each.call.test)  # a test is no call to ask about
     found = made_up + [(False, e) for e in shown if e.other and differ(e.own, e.other)]
 
     def rank(pair: tuple[bool, Witness]) -> tuple[bool, bool, tuple[int, ...]]:
