@@ -9,10 +9,10 @@ import sys
 import textwrap
 import warnings
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import httpx
 
@@ -28,6 +28,7 @@ from falter_anchors.syntax.tree import Syntax
 
 # MBPP is for fitting, and for choosing between designs. HumanEval is for final figures only.
 SetName = Literal["humaneval", "humanevalplus", "mbpp", "mbppplus", "bigcodebench-stdlib"]
+_Item = TypeVar("_Item")
 _LONGEST_EXAMPLE = 160
 _RAW = "https://raw.githubusercontent.com"
 _PLUS = "https://github.com/evalplus/{}_release/releases/download/{}/{}-OriginFmt.jsonl.gz"
@@ -75,7 +76,7 @@ def load_problems(name: SetName, folder: Path | None, count: int | None = None) 
     if name == "humanevalplus":
         quick = {each.id: each.tests for each in load_problems("humaneval", folder)}
         problems = [replace(each, quick_tests=quick.get(each.id, "")) for each in problems]
-    return _subset(problems, count)
+    return subset(problems, count)
 
 
 def load_mhpp(file: Path, count: int | None = None) -> list[Problem]:
@@ -92,13 +93,15 @@ def load_mhpp(file: Path, count: int | None = None) -> list[Problem]:
         ) from error
     if not problems:
         raise FalterError(f"No problem in {file} has a `test` or an example. Give MHPP.jsonl.")
-    return _subset(problems, count)
+    return subset(problems, count)
 
 
-def _subset(problems: list[Problem], count: int | None) -> list[Problem]:
+def subset(items: Sequence[_Item], count: int | None) -> list[_Item]:
+    """A fixed random subset, which is part of every larger one. Without a count, all in order."""
+    chosen = list(items)
     if count is not None:
-        random.Random(0).shuffle(problems)
-    return problems[:count]
+        random.Random(0).shuffle(chosen)
+    return chosen[:count]
 
 
 def read_rows(name: str, folder: Path | None) -> list[dict[str, Any]]:

@@ -58,7 +58,7 @@ def describe(profile: Profile) -> str:
     header = ["Evidence", "Sensitivity", "Warns from", "Precision"]
     header += ["Wrong ones warned of", "Correct ones"]
     words = (
-        "On first answers, with risks from five-fold cross-validation by problem. The thresholds "
+        "On first answers, with risks from five-fold cross-validation. The thresholds "
         "were chosen on these same risks, so expect a little less on other code."
     )
     return f"{words}\n\n{table(header, rows)}"

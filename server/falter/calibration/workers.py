@@ -23,7 +23,7 @@ _STEADY_AFTER = 3  # items; before that, an estimate would mostly measure loadin
 class Workers:
     def __init__(self, settings: Settings, monitor: Monitor, ray_address: str = "") -> None:
         self.settings, self.monitor = settings, monitor
-        self._worker = Worker(settings, BackendHolder(), monitor)
+        self.local = Worker(settings, BackendHolder(), monitor)
         self._subject: Subject | None = None
         self._cluster = Cluster(ray_address, settings) if ray_address else None
 
@@ -31,7 +31,7 @@ class Workers:
     def subject(self) -> Subject:
         if self._subject is None:
             cluster = self._cluster
-            self._subject = cluster.subject() if cluster else subject_of(self._worker.backend)
+            self._subject = cluster.subject() if cluster else subject_of(self.local.backend)
         return self._subject
 
     def store(self, codec: Codec[Record], *names: str) -> ItemStore[Record]:
@@ -58,7 +58,7 @@ class Workers:
         done, start = len(items) - len(todo), time.monotonic()
         self.monitor.status("loading", f"{doing}: {done} of {len(items)}")
         packing = partial(_packed, work, store.codec.pack)
-        results = self._cluster.run(packing, todo) if self._cluster else packing(self._worker, todo)
+        results = self._cluster.run(packing, todo) if self._cluster else packing(self.local, todo)
         with closing(results):  # type: ignore[type-var]
             for count, (name, data) in enumerate(results, 1):
                 store.put(name, data)
@@ -79,7 +79,7 @@ class Workers:
         return [store[each.id] for each in items]
 
     def close(self) -> None:
-        self._worker.holder.close()
+        self.local.holder.close()
         if self._cluster:
             self._cluster.close()
 

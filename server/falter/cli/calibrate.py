@@ -16,6 +16,8 @@ from falter.profiles.file import write_profile
 from falter.text import printable
 from falter_anchors.risk.profile import Profile
 
+_FIT_TASKS = 150
+
 
 @with_settings
 def calibrate(
@@ -34,6 +36,20 @@ def calibrate(
     reading: Annotated[
         bool, typer.Option("--reading", help="Fit the profile of `falter check` instead.")
     ] = False,
+    project: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="Fit the profile for projects on this one's tested functions. Runs its tests.",
+        ),
+    ] = None,
+    corpus: Annotated[
+        bool, typer.Option("--corpus", help="Fit the profile for projects on Falter's corpus.")
+    ] = False,
+    tasks: Annotated[
+        int, typer.Option(min=1, help="The most functions of a project or the corpus to write.")
+    ] = _FIT_TASKS,
     digit_probes: Annotated[
         bool,
         typer.Option(
@@ -44,15 +60,22 @@ def calibrate(
     ray: Ray = "",
 ) -> None:
     """Fit the risk profile for a model. Runs its solutions to MBPP, in a sandbox."""
+    fits = {"--digit-probes": digit_probes, "--project": project, "--corpus": corpus}
+    named = [
+        flag for flag, value in (*fits.items(), ("--pool", pool), ("--reading", reading)) if value
+    ]
+    if len(named) > 1 and named[0] in fits:
+        raise FalterError(f"{named[0]} is a fit of its own. Leave out {' and '.join(named[1:])}.")
     if digit_probes:
-        if pool or reading:
-            raise FalterError("--digit-probes is a fit of its own. Leave out --pool and --reading.")
         return _fit_digit_probes(flags, data, problems, output, ray)
     if pool and output is None:
         raise FalterError("A pooled profile is for no one model. Name its file with --output.")
     counts = dict(_model_and_count(each, problems) for each in pool or ())
-    fit = _for_reading if reading else _for_generating
-    profile, body = fit(flags, data, problems, counts, ray)
+    if project or corpus:
+        profile, body = _for_projects(flags, data, problems, project, tasks, ray)
+    else:
+        fit = _for_reading if reading else _for_generating
+        profile, body = fit(flags, data, problems, counts, ray)
     path = output or own_path(profile.subject)
     write_profile(profile, path)
     publish("Calibration", f"For {profile.subject.model}, on {profile.fitted_on}.", body)
@@ -75,6 +98,31 @@ def _for_generating(
             rows[name] = generating.fit_rows(workers, load_problems("mbppplus", data, own))[1]
     profile = generating.fit_generic(rows)
     return profile, generating.describe(profile)
+
+
+def _for_projects(
+    flags: dict[str, Any],
+    data: Path | None,
+    problems: int,
+    folder: Path | None,
+    count: int,
+    ray: str,
+) -> tuple[Profile, str]:
+    from falter.calibration.data import load_problems
+    from falter.calibration.projects import tasks_in
+    from falter.calibration.projects.answers import FirstAnswers, some_tasks
+    from falter.calibration.projects.fitting import calibrate_on_tasks
+
+    if folder and ray:
+        raise FalterError("Your project lies on this machine alone. Leave out --ray.")
+    beside = load_problems("mbppplus", data, problems)
+    with open_workers(flags, ray) as workers:
+        if folder:
+            tasks = tasks_in(folder, workers.settings.interpreter, count, workers.monitor)
+            answers = FirstAnswers(workers, state=tasks[0].origin.key)
+        else:
+            tasks, answers = some_tasks("fit", count), FirstAnswers(workers)
+        return calibrate_on_tasks(answers, tasks, beside)
 
 
 def _for_reading(

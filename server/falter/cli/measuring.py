@@ -34,6 +34,7 @@ _PLACEHOLDERS = {
     "--earlier": "CHECKOUT",
     "--file": "FILE",
     "--llama-server": "PROGRAM",
+    "--project": "PATH",
     "--ray": "ADDRESS",
 }
 

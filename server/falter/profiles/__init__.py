@@ -56,14 +56,16 @@ def own_path(subject: Subject) -> Path:
 
 def choose_profile(subject: Subject, settings: Settings) -> ChosenProfile:
     """The named profile, else the user's own, else a shipped one, else the generic one."""
-    path = GENERIC if subject.activity == "generating" else GENERIC.with_stem("generic-reading")
-    generic = next(each for each in _shipped() if each.path == path)
+    generic = next(
+        each
+        for each in _shipped()
+        if each.is_generic and each.profile.subject.activity == subject.activity
+    )
     if settings.profile == "generic":
         return generic
     chosen = _read(Path(settings.profile).expanduser()) if settings.profile else None
-    if chosen and chosen.profile.subject.activity != subject.activity:
-        # Reading measures all that generating does, but not the other way round.
-        chosen = chosen if chosen.is_generic and subject.activity == "reading" else None
+    if chosen and not _serves(chosen, subject.activity):
+        chosen = None
     if chosen is None and not os.path.exists(own_path(subject)):  # noqa: PTH110 - never raises
         found = (each for each in _shipped() if each.is_fitted_for(subject))
         return next(found, generic)
@@ -74,6 +76,13 @@ def choose_profile(subject: Subject, settings: Settings) -> ChosenProfile:
             f"for {_describe(subject)}. Leave it out, or run `falter calibrate` for this model."
         )
     return chosen
+
+
+def _serves(chosen: ChosenProfile, activity: Activity) -> bool:
+    """Whether a named profile applies. Reading measures all that writing does, and more."""
+    if activity == "reading":
+        return chosen.profile.subject.activity == activity or chosen.is_generic
+    return chosen.profile.subject.activity != "reading"
 
 
 def _read(path: Path) -> ChosenProfile:

@@ -120,6 +120,11 @@ def _nearest_repair(
     # One word changed is nearer than any line written anew.
     if edit := _passing_edit(sandbox, problem, draft):
         return NearestRepair(source="edit", rows=[edit.row], size=1)
+    return small_repair(draft, right)
+
+
+def small_repair(draft: Draft, right: list[tuple[Source, Draft]]) -> NearestRepair | None:
+    """The change to the nearest of the passing versions, if that is a small one."""
     limit = min(MOST_CHANGED, max(len(code_lines(draft)) // 2, 1))
     repairs = (compare(draft, other, source) for source, other in right)
     return min((r for r in repairs if 0 < r.size <= limit), key=lambda r: r.size, default=None)

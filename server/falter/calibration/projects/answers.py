@@ -11,6 +11,9 @@ from typing import Any, Literal
 from falter.calibration.cluster import Worker
 from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import subset
+from falter.calibration.projects.listing import load_tasks
+from falter.calibration.projects.releases import Split
 from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.projects.workspaces import workspace
 from falter.calibration.rounds import in_rounds
@@ -47,6 +50,12 @@ class Answered:
         return make_draft(self.task.blanked()[1], self.trace)
 
 
+def some_tasks(split: Split, count: int | None) -> list[ProjectTask]:
+    """A fixed random subset, with a file's tasks together, since their prompts start alike."""
+    listed = load_tasks(split)
+    return sorted(subset(listed, count), key=listed.index)
+
+
 @contextmanager
 def job_in(
     worker: Worker, task: ProjectTask, root: Path | None = None, **settings: Any
@@ -77,12 +86,14 @@ def _write(worker: Worker, task: ProjectTask, arm: Arm) -> Rounds[dict[str, Trac
 class FirstAnswers:
     """One arm's answers. They are written once and kept, and so is what is learned of them."""
 
-    def __init__(self, workers: Workers, arm: Arm = "default") -> None:
-        self.workers, self.arm = workers, arm
+    def __init__(self, workers: Workers, arm: Arm = "default", state: str = "") -> None:
+        """`state` tells the states of a user's project apart, whose tasks keep their names."""
+        self.workers, self.arm, self._state = workers, arm, state
         self._traces = self._store("traces", TRACES)
 
     def _store(self, stage: str, codec: Codec[Record]) -> ItemStore[Record]:
-        return self.workers.store(codec, "projects", f"{self.arm}-{VERSIONS[self.arm]}", stage)
+        arm = f"{self.arm}-{VERSIONS[self.arm]}"
+        return self.workers.store(codec, "projects", self._state, arm, stage)
 
     def write(self, tasks: Sequence[ProjectTask]) -> None:
         work = in_rounds(partial(_write, arm=self.arm), at_once=MOST_WARM)

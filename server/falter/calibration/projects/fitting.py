@@ -1,0 +1,82 @@
+"""Makes a model's profile for code in a project, with its solutions to MBPP beside it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from falter.calibration.corpus.behaviours import View
+from falter.calibration.corpus.cases import Case
+from falter.calibration.corpus.labels import Label, small_repair
+from falter.calibration.corpus.solving import GREEDY
+from falter.calibration.data import Problem
+from falter.calibration.fitting.regression import FOLDS
+from falter.calibration.fitting.rows import CaseRow, row_of
+from falter.calibration.fitting.tiers import fit_profile
+from falter.calibration.generating import describe, fit_rows, require_direct
+from falter.calibration.projects.answers import FirstAnswers
+from falter.calibration.projects.observing import ProjectCase, project_cases
+from falter.calibration.projects.tasks import ProjectTask, reference_text
+from falter.calibration.statistics import share_of
+from falter.calibration.tables import table
+from falter.text import counted
+from falter_anchors.evidence import Behaviour, Evidence
+from falter_anchors.risk.estimate import FUNCTION
+from falter_anchors.risk.profile import Profile
+from falter_anchors.trace.draft import given_draft
+
+# No samples are written for the tasks, so what these would say of such code is not known.
+_SAMPLED = {
+    *(name for name, feature in FUNCTION.items() if feature.tier == "agreement"),
+    *("edge_crashes", "others_fail", "others_differ", "unchecked_others_differ", "outvoted"),
+}
+
+
+def calibrate_on_tasks(
+    answers: FirstAnswers, tasks: Sequence[ProjectTask], problems: Sequence[Problem]
+) -> tuple[Profile, str]:
+    """Fits the profile, and describes what it gave on tasks that were held out of the fit."""
+    workers = answers.workers
+    require_direct(workers.settings)
+    cases = project_cases(answers, tasks)
+    beside = [replace(row, is_beside=True) for row in fit_rows(workers, problems)[1]]
+    workers.monitor.status("loading", "Fitting")
+    projects = counted(len({each.project for each in tasks}), "project")
+    profile = fit_profile(
+        [*project_rows(cases), *beside],
+        replace(workers.subject, activity="project"),
+        f"{len(tasks)} functions of {projects}, beside {len(problems)} problems of MBPP+",
+        _SAMPLED,
+    )
+    rows = {
+        "Left out: the answer is cut off, empty or does not parse": share_of(
+            not each.draft.is_whole for each in cases
+        ),
+        "Answers that pass all their tests": share_of(each.verdicts.passes for each in cases),
+    }
+    summary = table([f"{len(tasks)} functions", "Result (95% interval)"], rows.items())
+    return profile, f"{summary}\n\n{describe(profile)}"
+
+
+def project_rows(cases: Sequence[ProjectCase]) -> list[CaseRow]:
+    """The whole answers. Where there are enough projects, each is held out whole."""
+    is_many = len({each.task.project for each in cases}) >= 2 * FOLDS
+    rows = []
+    for case in (each for each in cases if each.draft.is_whole):
+        task, draft, passes = case.task, case.draft, case.verdicts.passes
+        reference = given_draft(draft.task, reference_text(task))
+        repair = None if passes else small_repair(draft, [("reference", reference)])
+        label, group = Label(passes=passes, repair=repair), task.project if is_many else task.id
+        views: dict[View, Evidence] = {"shown": case.execution}
+        views["withheld"] = without_tests(case.execution)
+        rows.append(row_of(Case(group, GREEDY, draft, label, case.facts, views)))
+    return rows
+
+
+def without_tests(evidence: Evidence) -> Evidence:
+    """What running would have shown with the docstring's examples and the made-up inputs alone."""
+    if (trial := evidence.trial) is None:
+        return evidence
+    pairs = trial.docstring_examples
+    own = Behaviour(tuple(outcome for _, outcome in pairs), trial.own.inputs)
+    if not any(each.is_evidence for each in (*own.examples, *own.inputs)):
+        return replace(evidence, trial=None)
+    return replace(evidence, trial=replace(trial, examples=tuple(c for c, _ in pairs), own=own))

@@ -1,0 +1,1 @@
+"""Writing, warning and healing in real projects, judged by their own tests."""

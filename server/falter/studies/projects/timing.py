@@ -1,0 +1,56 @@
+"""The wait for the first findings, against that with the file's outline alone."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from falter.calibration.cluster import Worker
+from falter.calibration.projects import ProjectTask
+from falter.calibration.projects.answers import Arm, job_in, writer_of
+from falter.calibration.statistics import mean, ratio
+from falter.calibration.workers import Workers
+from falter.errors import FalterError
+from falter.evidence.ladder import Ladder
+from falter.evidence.watching import write_watched
+from falter.evidence.writer import NothingWritten
+from falter.models.local.engine import Engine
+from falter_anchors.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class TimedRow:
+    outline: float  # seconds
+    default: float
+
+
+def _seconds(worker: Worker, task: ProjectTask, arm: Arm) -> float:
+    if not isinstance(engine := worker.backend, Engine):
+        raise FalterError("The time is measured on the local engine. Leave it out of --parts.")
+    engine.forget()
+    with job_in(worker, task) as job, suppress(NothingWritten):
+        start = time.perf_counter()
+        writer = writer_of(job, task, arm)
+        draft, ladder = write_watched(writer), Ladder(writer)
+        # The baseline does not wait for the analyser.
+        _ = ladder.result(draft, Evidence()) if arm == "outline" else next(ladder.climb(draft))
+    return time.perf_counter() - start
+
+
+def timed(workers: Workers, tasks: Sequence[ProjectTask]) -> list[TimedRow]:
+    """Times each task alone, with nothing read before it. The arms take turns to go first."""
+    rows = []
+    for number, task in enumerate(tasks):
+        workers.monitor.status("loading", f"Timing: {number} of {len(tasks)}")
+        arms: tuple[Arm, ...] = ("outline", "default")[:: -1 if number % 2 else 1]
+        rows.append(TimedRow(**{arm: round(_seconds(workers.local, task, arm), 2) for arm in arms}))
+    return rows
+
+
+def describe(rows: Sequence[TimedRow]) -> str:
+    before, after = [each.outline for each in rows], [each.default for each in rows]
+    return (
+        f"## Time\n\nThe first findings take {mean(after, '.1f')} s, with the model loaded and "
+        f"nothing read ahead. With the outline they take {mean(before, '.1f')} s, so the ratio is "
+        f"{ratio(after, before)}."
+    )
