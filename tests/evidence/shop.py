@@ -30,7 +30,8 @@ def receipt(cart: Cart) -> str:
     return label(cart).upper()
 '''
 RIGHT = {
-    "fee": 'if days < 0:\n        raise ValueError("days are negative")\n    return 0 if days <= 7 else 500',
+    "fee": 'if days < 0:\n        raise ValueError("days are negative")\n'
+    "    return 0 if days <= 7 else 500",
     "label": 'return f"total: {sum(cart._prices)}"',
 }
 TESTS = """\

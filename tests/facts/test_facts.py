@@ -213,6 +213,7 @@ def test_few_stay_warm_and_none_leaves_a_folder(own_pool, tmp_path, monkeypatch)
         write({f"{name}/x.py": ""})
         assert flaws_in(LOOSE, f"{name}/x.py")
     processes = [each.pipe.process for each in own_pool.warm.values()]
-    assert len(processes) == len(os.listdir(tempfile.tempdir)) == pool.MOST_WARM
+    assert len(processes) == len([*Path(tempfile.tempdir).iterdir()]) == pool.MOST_WARM
     own_pool.close()
-    assert None not in [each.poll() for each in processes] and not os.listdir(tempfile.tempdir)
+    assert None not in [each.poll() for each in processes]
+    assert not any(Path(tempfile.tempdir).iterdir())

@@ -187,7 +187,8 @@ def current_features(gathered):
 def current_risks(gathered, path):
     """By the profile at `path`, with and without its probes."""
     profile, found = read_profile(path), defaultdict(list)
-    for draft, evidence in gathered[profile.subject.activity]:
+    is_reading = profile.subject.activity == "reading"
+    for draft, evidence in gathered["reading" if is_reading else "generating"]:
         cases = {evidence.tier: (draft, evidence)}
         if profile.probes:
             cases[f"{evidence.tier} with probes"] = _with_states(draft, evidence, profile.probes)

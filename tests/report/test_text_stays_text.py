@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -25,10 +26,11 @@ def test_a_hover_makes_no_markup_of_code(text):
     words = ("a ", quote(text.encode()), " b")
     related = (Related(Span(0, 1), words),)
     finding = Finding("c", "warning", Span(0, 1), 0.5, "T", words, related=related)
+    about = replace(assessed(draft("return 1")), not_run=text, not_tested=text)
     for page in (
         markdown.hover(finding, 0.5, False, True, True, [1]),
         markdown.notes("", [], True, [text, f"It gives `{text}`."]),
-        markdown.notes(text, gaps(text, text), True),
+        markdown.notes(text, gaps(about), True),
     ):
         html = MarkdownIt().render(page)
         assert "<a " not in html and "<img" not in html

@@ -1,4 +1,4 @@
-"""The execution tier's features: examples, tests, crashes, and whether other versions behave alike."""
+"""The execution tier's features: examples, tests, crashes, and how other versions behave."""
 
 import math
 from collections import Counter

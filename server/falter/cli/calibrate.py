@@ -13,7 +13,7 @@ from falter.cli.running import err
 from falter.errors import FalterError
 from falter.profiles import own_path
 from falter.profiles.file import write_profile
-from falter.text import printable
+from falter.text import counted, printable
 from falter_anchors.risk.profile import Profile
 
 _FIT_TASKS = 150
@@ -61,9 +61,8 @@ def calibrate(
 ) -> None:
     """Fit the risk profile for a model. Runs its solutions to MBPP, in a sandbox."""
     fits = {"--digit-probes": digit_probes, "--project": project, "--corpus": corpus}
-    named = [
-        flag for flag, value in (*fits.items(), ("--pool", pool), ("--reading", reading)) if value
-    ]
+    others = {"--pool": pool and not corpus, "--reading": reading}
+    named = [flag for flag, value in (fits | others).items() if value]
     if len(named) > 1 and named[0] in fits:
         raise FalterError(f"{named[0]} is a fit of its own. Leave out {' and '.join(named[1:])}.")
     if digit_probes:
@@ -72,7 +71,7 @@ def calibrate(
         raise FalterError("A pooled profile is for no one model. Name its file with --output.")
     counts = dict(_model_and_count(each, problems) for each in pool or ())
     if project or corpus:
-        profile, body = _for_projects(flags, data, problems, project, tasks, ray)
+        profile, body = _for_projects(flags, data, problems, counts, ray, project, tasks)
     else:
         fit = _for_reading if reading else _for_generating
         profile, body = fit(flags, data, problems, counts, ray)
@@ -104,25 +103,37 @@ def _for_projects(
     flags: dict[str, Any],
     data: Path | None,
     problems: int,
+    pool: dict[str, int],
+    ray: str,
     folder: Path | None,
     count: int,
-    ray: str,
 ) -> tuple[Profile, str]:
     from falter.calibration.data import load_problems
+    from falter.calibration.generating import GENERIC_SUBJECT, describe
     from falter.calibration.projects import tasks_in
     from falter.calibration.projects.answers import FirstAnswers, some_tasks
-    from falter.calibration.projects.fitting import calibrate_on_tasks
+    from falter.calibration.projects.fitting import fit_for_projects, rows_for_projects
 
     if folder and ray:
         raise FalterError("Your project lies on this machine alone. Leave out --ray.")
-    beside = load_problems("mbppplus", data, problems)
-    with open_workers(flags, ray) as workers:
-        if folder:
-            tasks = tasks_in(folder, workers.settings.interpreter, count, workers.monitor)
-            answers = FirstAnswers(workers, state=tasks[0].origin.key)
-        else:
-            tasks, answers = some_tasks("fit", count), FirstAnswers(workers)
-        return calibrate_on_tasks(answers, tasks, beside)
+    rows, summaries = [], []
+    for name, own in pool.items() or [(None, problems)]:
+        beside = load_problems("mbppplus", data, own)
+        with open_workers(flags | ({"model": name} if name else {}), ray) as workers:
+            if folder:
+                tasks = tasks_in(folder, workers.settings.interpreter, count, workers.monitor)
+            else:
+                tasks = some_tasks("fit", count)
+            answers = FirstAnswers(workers, state=tasks[0].origin.key if folder else "")
+            found, summary = rows_for_projects(answers, tasks, beside)
+            subject = GENERIC_SUBJECT if pool else workers.subject
+        rows += found
+        summaries.append(summary)
+    projects = counted(len({each.project for each in tasks}), "project")
+    fitted_on = f"{len(tasks)} functions of {projects}"
+    fitted_on += f", as written by {', '.join(pool)}" if pool else ""
+    profile = fit_for_projects(rows, subject, f"{fitted_on}, with MBPP+ beside them")
+    return profile, "\n\n".join([*summaries, describe(profile)])
 
 
 def _for_reading(

@@ -33,6 +33,8 @@ from falter_anchors.trace.draft import Draft
 class Ladder:
     def __init__(self, writer: Writer, activity: Activity = "generating") -> None:
         self._writer, self._job, self._is_reading = writer, writer.job, activity == "reading"
+        if activity == "generating" and writer.prompter.is_in_project:
+            activity = "project"
         subject = subject_of(writer.backend, activity)
         self._chosen = choose_profile(subject, writer.settings)
         self._is_fitted = self._chosen.is_fitted_for(subject)

@@ -44,7 +44,8 @@ class ReachingTests:
 
         found = []
         for call in () if isinstance(self._found, CouldNotRun) else self._found:
-            assert (test := call.test)
+            test = call.test
+            assert test
             texts = (text for rows, text in definitions(test.path).items() if test.line in rows)
             found.append(replace(call, test=replace(test, source=next(texts, ""))))
         return tuple(found)

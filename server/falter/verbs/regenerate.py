@@ -26,7 +26,7 @@ NO_CANDIDATE = (
 )
 NONE_BETTER = (
     "No other version was seen to mend a failure of this code, so nothing was changed. "
-    "Choose one yourself, give a hint, or add a test or an example that the code fails and have it run."
+    "Choose one yourself, give a hint, or have Falter run a test or an example that it fails."
 )
 _SHOWN = 3
 

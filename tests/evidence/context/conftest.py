@@ -88,7 +88,8 @@ def shop(folder):
             "shop/base.py": "class Basket:\n    def total_weight(self):\n        return 0\n",
             "shop/money.py": "def round_cents(amount):\n    return int(amount + 0.5)\n",
             "shop/json.py": "def gross_total_of_json():\n    pass\n",
-            "shop/cart.py": f"{imports}from .money import round_cents\n\nTAX = 1.19\n\n{filler}{cart}",
+            "shop/cart.py": f"{imports}from .money import round_cents\n\nTAX = 1.19\n\n"
+            f"{filler}{cart}",
             "tests/conftest.py": "@pytest.fixture\ndef pen():\n    return Item(cents=250)\n",
             "tests/test_cart.py": '''
                 from shop.cart import Cart

@@ -73,7 +73,8 @@ def test_one_version_cannot_spoil_the_next(shop):
         import os
         def test_total():
             assert total([2, 3]) == 5
-            assert open("data/a.txt").read() == "a" and sorted(os.listdir("data")) == ["a.txt", "b.txt"]
+            assert open("data/a.txt").read() == "a"
+            assert sorted(os.listdir("data")) == ["a.txt", "b.txt"]
             assert not os.path.exists(os.path.expanduser("~/left"))
     """)
     careless = """import os, pathlib

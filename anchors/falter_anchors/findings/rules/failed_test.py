@@ -1,13 +1,13 @@
 """failed-test: one of the project's own tests fails with this code."""
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from falter_anchors.behaviour import Assertion, Outcome
 from falter_anchors.evidence import fails
 from falter_anchors.findings.cause import find_cause, find_repair
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
 from falter_anchors.findings.rule import Rule, RuleContext
+from falter_anchors.positions import shared_start
 
 # It comes before the warnings of names, which would otherwise hide an Error on their line.
 RULE = Rule("failed-test", "error", stage="fact", order=25, voided_by="function")
@@ -57,7 +57,7 @@ def how_it_fails(outcome: Outcome) -> Sentence:
 def _values(assertion: Assertion) -> Sentence:
     """Both values. Long ones start shortly before they differ."""
     values = [assertion.actual, assertion.expected]
-    same = len(commonprefix(values)) - _LEAD_IN
+    same = shared_start(*values) - _LEAD_IN
     if same > 0 and any(quote(each).text.endswith("…") for each in values):
         values = ["…" + each[same:] for each in values]
     return ("it got ", quote(values[0]), ", and expected ", quote(values[1]))

@@ -11,16 +11,15 @@ from falter.calibration.data import Problem
 from falter.calibration.fitting.regression import FOLDS
 from falter.calibration.fitting.rows import CaseRow, row_of
 from falter.calibration.fitting.tiers import fit_profile
-from falter.calibration.generating import describe, fit_rows, require_direct
+from falter.calibration.generating import fit_rows, require_direct
 from falter.calibration.projects.answers import FirstAnswers
 from falter.calibration.projects.observing import ProjectCase, project_cases
 from falter.calibration.projects.tasks import ProjectTask, reference_text
 from falter.calibration.statistics import share_of
 from falter.calibration.tables import table
-from falter.text import counted
 from falter_anchors.evidence import Behaviour, Evidence
 from falter_anchors.risk.estimate import FUNCTION
-from falter_anchors.risk.profile import Profile
+from falter_anchors.risk.profile import Profile, Subject
 from falter_anchors.trace.draft import given_draft
 
 # No samples are written for the tasks, so what these would say of such code is not known.
@@ -30,30 +29,25 @@ _SAMPLED = {
 }
 
 
-def calibrate_on_tasks(
+def rows_for_projects(
     answers: FirstAnswers, tasks: Sequence[ProjectTask], problems: Sequence[Problem]
-) -> tuple[Profile, str]:
-    """Fits the profile, and describes what it gave on tasks that were held out of the fit."""
-    workers = answers.workers
-    require_direct(workers.settings)
+) -> tuple[list[CaseRow], str]:
+    """The rows of the tasks and of the problems beside them, and a summary of the tasks."""
+    require_direct(answers.workers.settings)
     cases = project_cases(answers, tasks)
-    beside = [replace(row, is_beside=True) for row in fit_rows(workers, problems)[1]]
-    workers.monitor.status("loading", "Fitting")
-    projects = counted(len({each.project for each in tasks}), "project")
-    profile = fit_profile(
-        [*project_rows(cases), *beside],
-        replace(workers.subject, activity="project"),
-        f"{len(tasks)} functions of {projects}, beside {len(problems)} problems of MBPP+",
-        _SAMPLED,
-    )
-    rows = {
+    beside = [replace(row, is_beside=True) for row in fit_rows(answers.workers, problems)[1]]
+    figures = {
         "Left out: the answer is cut off, empty or does not parse": share_of(
             not each.draft.is_whole for each in cases
         ),
         "Answers that pass all their tests": share_of(each.verdicts.passes for each in cases),
     }
-    summary = table([f"{len(tasks)} functions", "Result (95% interval)"], rows.items())
-    return profile, f"{summary}\n\n{describe(profile)}"
+    summary = table([f"{len(tasks)} functions", "Result (95% interval)"], figures.items())
+    return [*project_rows(cases), *beside], summary
+
+
+def fit_for_projects(rows: Sequence[CaseRow], subject: Subject, fitted_on: str) -> Profile:
+    return fit_profile(rows, replace(subject, activity="project"), fitted_on, _SAMPLED)
 
 
 def project_rows(cases: Sequence[ProjectCase]) -> list[CaseRow]:

@@ -113,8 +113,8 @@ def describe(rows: Sequence[Mapping[str, Showing]]) -> str:
     ]
     parts = [
         "## What the prompt shows of the true body",
-        "Words are the names, numbers and words of strings that are neither Python's own nor in the "
-        f"signature or docstring. A phrase is {PHRASE_TOKENS} tokens of Python in a row.",
+        "Words are the names, numbers and words of strings that are neither Python's own nor in "
+        f"the signature or docstring. A phrase is {PHRASE_TOKENS} tokens of Python in a row.",
         table(header, map(figures, _COMPARED)),
     ]
     if scored := len(gains("default", "outline")):

@@ -3,11 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.calls.literals import parse_expression
-from falter_anchors.positions import Edit, Span
+from falter_anchors.positions import Edit, Span, shared_start
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft
 
@@ -64,8 +63,8 @@ def _written(text: str) -> bytes:
 def _differences(actual: str, expected: str) -> Iterator[tuple[bytes, bytes]]:
     """The one stretch in which two values differ: alone, and with a word on either side."""
     old, new = _WORDS.findall(actual), _WORDS.findall(expected)
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = shared_start(old, new)
+    end = shared_start(old[start:][::-1], new[start:][::-1])
     for first, last in ((start, end), (max(start - 1, 0), end), (start, max(end - 1, 0))):
         own, wanted = ("".join(each[first : len(each) - last]).encode() for each in (old, new))
         if own and own != wanted:

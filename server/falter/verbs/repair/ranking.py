@@ -1,4 +1,4 @@
-"""Ranks versions by their examples and tests, then agreement in behaviour, then risk, and says why."""
+"""Ranks versions by examples and tests, then agreement in behaviour, then risk, and says why."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
