@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from falter.cache import cache_folder
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.project.project import Project
 from falter.settings import Settings
 

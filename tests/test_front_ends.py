@@ -11,7 +11,7 @@ from lsprotocol import types
 from mcp import Client, StdioServerParameters
 
 from falter import Falter, Settings
-from falter.models.cache import cache_folder
+from falter.cache import cache_folder
 from falter.report.schema import Report
 from tests.lsp.editor import start_editor
 from tests.projects import project, write  # noqa: F401

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from falter.cache import cache_folder
 from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.settings import Settings
 from tests.servers import MODEL
 

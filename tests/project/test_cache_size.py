@@ -5,8 +5,8 @@ import subprocess
 import sys
 import time
 
+from falter.cache import cache_folder, claim, trim_folders
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder, claim, trim_folders
 from falter.models.local.load import _trim_cache, load_engine
 from falter.project import cache
 from falter.project.cache import DiskCache
@@ -49,7 +49,7 @@ def test_a_claimed_folder_stays_until_its_process_ends(tmp_path):
     parent = tmp_path / "weights"
     folders(parent, own=0, theirs=0)
     claim(parent / "own")
-    code = "import sys, pathlib, falter.models.cache as c; c.claim(pathlib.Path(sys.argv[1]))"
+    code = "import sys, pathlib, falter.cache as c; c.claim(pathlib.Path(sys.argv[1]))"
     command = [sys.executable, "-c", code + "; print(flush=True); input()", parent / "theirs"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()

@@ -3,9 +3,9 @@
 from copy import deepcopy
 from types import SimpleNamespace
 
+from falter.cache import cache_folder
 from falter.calibration import ray_reader
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.operations import check_paths
 from falter.report.convert import report_checked
 from falter.settings import Settings

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from falter.cache import cache_folder
 from falter.errors import Cancelled, FalterError
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.operations import check_paths
 from falter.project import outline, result_cache
 from falter.project.baseline import Baseline

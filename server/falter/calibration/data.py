@@ -18,8 +18,8 @@ import httpx
 
 from falter import targets
 from falter.atomic import write_atomically
+from falter.cache import cache_folder
 from falter.errors import FalterError
-from falter.models.cache import cache_folder
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.literals import is_literal, parse_expression
 from falter_anchors.syntax.recovery import parse

@@ -7,10 +7,10 @@ from functools import partial
 
 import xxhash
 
+from falter.cache import cache_folder
 from falter.calibration.cluster import BatchWork, Cluster, Item, Worker
 from falter.calibration.store import Codec, ItemStore, Record
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.models.connect import BackendHolder
 from falter.profiles import key_of, subject_of
 from falter.settings import Settings

@@ -98,7 +98,7 @@ def _risk(subjects: list[Subject], settings: Settings) -> HealthCheck:
 
 
 def _local(settings: Settings) -> Iterator[HealthCheck]:
-    from falter.models.cache import cache_folder
+    from falter.cache import cache_folder
     from falter.models.local.int8.processor import instruction_set
 
     require_local_packages()

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from falter.atomic import write_atomically
-from falter.models.cache import data_folder
+from falter.cache import data_folder
 from falter.text import without_command_links
 
 YES, NO = "Run it here", "Not now"

@@ -11,13 +11,13 @@ from urllib.parse import unquote, urlsplit
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from falter.cache import cache_folder
 from falter.errors import FalterError
 from falter.inspection import Inspection
 from falter.lsp.document import Document
 from falter.lsp.marks import PlacedResult, new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
-from falter.models.cache import cache_folder
 from falter.result import Result, map_spans
 from falter_anchors.positions import Lines, Span
 

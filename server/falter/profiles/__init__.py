@@ -8,9 +8,9 @@ from pathlib import Path
 
 import xxhash
 
+from falter.cache import data_folder
 from falter.errors import FalterError
 from falter.models.backend import Backend, Style
-from falter.models.cache import data_folder
 from falter.profiles.file import read_profile
 from falter.settings import Settings
 from falter_anchors.risk.profile import Activity, Profile, Subject

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 import falter_anchors
 from falter.atomic import write_atomically
-from falter.models.cache import RESULTS_LIMIT, cache_folder, trim
+from falter.cache import RESULTS_LIMIT, cache_folder, trim
 from falter.project.keys import digest
 from falter_anchors.syntax.languages import LANGUAGES
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from falter.cache import data_folder
 from falter.errors import FalterError
-from falter.models.cache import data_folder
 from falter.models.files import DEFAULT_MODEL, fingerprint
 from falter.models.local.load import obtain
 from falter.project.cache import Cache, falter_digest

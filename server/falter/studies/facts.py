@@ -40,7 +40,7 @@ class _Tally:
 
 
 def measure_facts(folders: Sequence[Path], files: int, interpreter: str = "") -> list[str]:
-    rows, accused, total = [], [], _Tally()
+    rows, accused, total = [], list[str](), _Tally()
     for folder in folders:
         paths = sorted(Path(each) for each in stamps_under(folder.resolve()))
         fitting = [e for e in paths if e.suffix == ".py" and e.stat().st_size <= LARGEST]

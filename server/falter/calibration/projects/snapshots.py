@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from falter.models.cache import cache_folder
+from falter.cache import cache_folder
 
 # What a build leaves may hold a second copy of the code. And a snapshot has nothing to ignore.
 LEFT_OUT = re.compile(r"^build/|\.egg-info/|\.pyc$|(^|/)\.gitignore$")

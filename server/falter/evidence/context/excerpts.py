@@ -51,7 +51,7 @@ def choose(ranked: Iterable[Excerpt], characters: int) -> list[Excerpt]:
 def lay_out_section(passages: Sequence[Passage], section: Section, comment: str) -> str:
     """The passages in their order, under their files' names. The task's own file comes last."""
     own = sorted({e for e in passages if e.section == section}, key=lambda e: (not e.file, e))
-    blocks = []
+    blocks: list[str] = []
     for file, group in groupby(own, key=lambda each: each.file):
         name = file or ("This file" if blocks else "")
         title = f"{comment} {name}\n" if name and section != "tests" else ""

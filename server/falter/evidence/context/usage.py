@@ -1,5 +1,6 @@
 """Excerpts of the tests and other code that call the function. They are found by its name."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -68,7 +69,7 @@ class Usage:
 
         def value(passages: tuple[Passage, ...]) -> float:
             worth, _, tokens = left[passages]
-            return worth * (len(tokens - seen) / (len(tokens) or 1)) ** 0.5
+            return worth * math.sqrt(len(tokens - seen) / (len(tokens) or 1))
 
         def size(passages: tuple[Passage, ...]) -> int:
             return 200 + sum(len(each.text) for each in passages if each not in shown)

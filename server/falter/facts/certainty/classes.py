@@ -113,7 +113,7 @@ class Hierarchy:
 def _closure(
     first: list[ClassText], step: Callable[[ClassText], Iterable[ClassText]]
 ) -> list[ClassText]:
-    found, pending = {}, list(first)
+    found, pending = dict[ClassText, None](), list(first)
     while pending:
         if (each := pending.pop()) not in found:
             found[each] = None

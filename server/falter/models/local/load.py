@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
+from falter.cache import KERNELS_LIMIT, WEIGHTS_LIMIT, cache_folder, claim, trim_folders
 from falter.errors import Cancelled, FalterError, is_out_of_memory, too_little_memory
 from falter.models.backend import Monitor
-from falter.models.cache import KERNELS_LIMIT, WEIGHTS_LIMIT, cache_folder, claim, trim_folders
 from falter.models.files import DEFAULT_MODEL, DRAFT_MODELS, fingerprint, locate
 from falter.models.local.devices import Placement, place
 from falter.models.local.engine import Engine

@@ -17,7 +17,7 @@ import xxhash
 from pydantic import TypeAdapter
 
 from falter.atomic import write_atomically
-from falter.models.cache import cache_folder, trim
+from falter.cache import cache_folder, trim
 from falter.sandbox import replies
 from falter.sandbox.suite import messages
 from falter.sandbox.suite.config import CONFIG_FILES

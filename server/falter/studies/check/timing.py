@@ -14,11 +14,11 @@ from pathlib import Path
 
 import psutil
 
+from falter.cache import cache_folder
 from falter.calibration.statistics import ratio
 from falter.calibration.tables import table
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
-from falter.models.cache import cache_folder
 from falter.models.local.load import load_engine
 from falter.settings import Settings
 

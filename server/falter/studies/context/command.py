@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from falter.cache import cache_folder
 from falter.calibration.projects import load_tasks, workspace
 from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.statistics import mean, ratio
@@ -21,7 +22,6 @@ from falter.evidence.context.scene import Scene
 from falter.evidence.job import Job
 from falter.evidence.prompts import make_prompter
 from falter.models.backend import Backend, Monitor, Prompt
-from falter.models.cache import cache_folder
 from falter.models.connect import open_backend
 from falter.project.keys import digest
 from falter.studies.context.weights import PHRASE_TOKENS, fit, likeness_rows, phrases_in, use_rows

@@ -42,7 +42,7 @@ def timed(workers: Workers, tasks: Sequence[ProjectTask]) -> list[TimedRow]:
     rows = []
     for number, task in enumerate(tasks):
         workers.monitor.status("loading", f"Timing: {number} of {len(tasks)}")
-        arms: tuple[Arm, ...] = ("outline", "default")[:: -1 if number % 2 else 1]
+        arms: list[Arm] = ["default", "outline"] if number % 2 else ["outline", "default"]
         rows.append(TimedRow(**{arm: round(_seconds(workers.local, task, arm), 2) for arm in arms}))
     return rows
 

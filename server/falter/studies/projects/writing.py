@@ -66,7 +66,7 @@ def describe(
     old, new = ([each.passes for each in arm] for arm in (before, after))
     gains = [100 * (b - a) for a, b in zip(old, new, strict=True)]
     won, lost, chance = mcnemar(new, old)
-    read = ratio(*([each.prompt_tokens for each in arm] for arm in (after, before)))
+    read = ratio([e.prompt_tokens for e in after], [e.prompt_tokens for e in before])
     words = (
         f"The default gains {mean(gains, '+.1f')} points, or "
         f"{ProblemBootstrap(projects, new).mean(gains):+.1f} when whole projects are resampled. "

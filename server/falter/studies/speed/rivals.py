@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from falter.atomic import replacing
+from falter.cache import cache_folder
 from falter.errors import FalterError
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.models.local.int8.store import packed_folder
 from falter.studies.speed.contenders import Lap, LlamaContender, ProcessProxy, TransformersContender
 from falter.studies.speed.llama_server import llama_server

@@ -12,9 +12,9 @@ from safetensors.numpy import save
 from scipy.special import softmax
 
 from falter.atomic import write_atomically
+from falter.cache import data_folder
 from falter.errors import FalterError
 from falter.models.backend import Backend
-from falter.models.cache import data_folder
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import DIGITS
 

@@ -10,7 +10,7 @@ from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter.verbs.repair.briefing import Briefing
 from falter.verbs.repair.editing import mended
-from falter.verbs.repair.search import RepairRequest, RepairVersion, resample
+from falter.verbs.repair.search import RepairMethod, RepairRequest, RepairVersion, resample
 from falter_anchors.findings.finding import plain, quote, result
 from falter_anchors.positions import readable
 from falter_anchors.risk.branching import Turn, anchor_before, turns_from
@@ -85,7 +85,7 @@ class Interventions:
             fork, writer = turn.trace.branch(turn.step, turn.choice), own or self._writer
             if not any(text.startswith(fork.text) for text in taken) and writer.can_branch(fork):
                 taken.append(fork.text)
-                method = "name" if turn.avoids_name else "branch"
+                method: RepairMethod = "name" if turn.avoids_name else "branch"
                 yield RepairRequest(method, writer.request(fork), own)
 
     def _turns_from(self, draft: Draft) -> list[Turn]:

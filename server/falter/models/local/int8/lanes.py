@@ -72,8 +72,9 @@ def dot(typing: Any, weights: Any, at: Any, activations: Any, index: Any, sums: 
             first = builder.mul(lane, lane.type(product.group))
             return read(builder, address(context, builder, kind, array, first), stored)
 
-        inputs = repeat(builder, load(activations, *arguments[2:4], _WHOLE), WIDTH)
-        small = load(weights, *arguments[:2], ir.VectorType(_BYTE, WIDTH * product.group))
+        inputs = repeat(builder, load(activations, arguments[2], arguments[3], _WHOLE), WIDTH)
+        stored = ir.VectorType(_BYTE, WIDTH * product.group)
+        small = load(weights, arguments[0], arguments[1], stored)
         if product.bits == 16:
             small = builder.sext(small, ir.VectorType(_SHORT, small.type.count))
         vectors = [builder.bitcast(small, _LANES), inputs, arguments[4]]

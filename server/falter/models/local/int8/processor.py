@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from falter.models.cache import cache_folder
+from falter.cache import cache_folder
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from falter.cache import cache_folder
 from falter.errors import FalterError
 from falter.models.backend import Monitor
-from falter.models.cache import cache_folder
 from falter.models.files import fingerprint, weight_files
 from falter.models.local.int8.processor import Product, target
 from falter.models.local.int8.program import Facts, Weights

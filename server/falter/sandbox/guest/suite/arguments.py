@@ -76,7 +76,8 @@ class _Writer:
         if type(value) is dict:
             parts = list(map("{}: {}".format, parts, self._each(value.values(), depth + 1)))
         inner = ", ".join(sorted(parts) if isinstance(value, (set, frozenset)) else parts)
-        forms = {list: "[%s]", tuple: "(%s,)" if len(parts) == 1 else "(%s)", dict: "{%s}"}
+        forms: dict[type, str] = {list: "[%s]", dict: "{%s}"}
+        forms[tuple] = "(%s,)" if len(parts) == 1 else "(%s)"
         forms.update({set: "{%s}" if parts else "set(%s)", frozenset: "frozenset([%s])"})
         return self._bounded(forms[type(value)] % inner)
 
