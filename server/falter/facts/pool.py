@@ -10,7 +10,7 @@ from falter.facts.analyser import SECONDS, Analyser
 from falter.facts.connection import AnalyserFailed
 from falter.facts.workspace import Workspace
 
-MOST_WARM = 5
+MOST_WARM = 12  # as many as a study writes side by side; an editor seldom needs two
 _MOST_FAILURES = 3  # in a row, after which a workspace is left alone for a while
 _PAUSE = 300.0  # seconds
 
