@@ -1,8 +1,11 @@
 """The project's tests as evidence, with real pytest in the real sandbox."""
 
+import pytest
+
 from falter import targets
 from falter.evidence.runner import VersionRunner
 from falter.result import final
+from falter.sandbox.suite import Suite
 from falter.verbs.check import check
 from falter.verbs.generate import generate
 from falter_anchors.findings.finding import plain
@@ -11,8 +14,8 @@ from falter_anchors.trace.draft import given_draft
 from tests.evidence.shop import RIGHT, TESTS, Scripted, job_in, shop, task_in
 
 
-def generated(path, name, backend):
-    with job_in(path, backend) as job:
+def generated(path, name, backend, **settings):
+    with job_in(path, backend, **settings) as job:
         return final(generate(job, task_in(job, name)))
 
 
@@ -57,6 +60,13 @@ def test_tests_count_where_the_function_cannot_be_called_alone(tmp_path):
 def test_without_tests_the_other_evidence_is_left_and_one_line_says_so(tmp_path):
     about = generated(shop(tmp_path, "", fee="..."), "fee", Scripted(RIGHT["fee"])).assessment
     assert about.tier == "execution" and about.not_tested and not about.not_run
+
+
+@pytest.mark.parametrize("off", [{"tests": False}, {"evidence": "agreement"}])
+def test_no_test_runs_unless_both_settings_allow_it(tmp_path, monkeypatch, off):
+    monkeypatch.delattr(Suite, "_with_version")
+    about = generated(shop(tmp_path, fee="..."), "fee", Scripted("return 1"), **off).assessment
+    assert "failed-test" not in [each.code for each in about.findings] and not about.not_tested
 
 
 def test_inputs_start_from_the_calls_that_tests_make_and_that_are_not_refused(tmp_path):

@@ -104,7 +104,8 @@ class VersionRunner:
         def flaws(draft: Draft) -> tuple[Flaw, ...]:
             return with_facts(job, draft, Evidence()).flaws
 
-        return cls(original, sandbox, seed, job.path, checkpoint, job.suite, flaws)
+        suite = job.suite if job.settings.tests else None
+        return cls(original, sandbox, seed, job.path, checkpoint, suite, flaws)
 
     @cached_property
     def _calls(self) -> Calls | CouldNotRun:
