@@ -26,7 +26,7 @@ PLACES = {
     ],
     "slow": [
         *("calibration/test_ray.py", "cli/test_stopping.py", "cli/test_without_engine.py"),
-        *("mcp", "sandbox", "studies"),
+        *("mcp", "sandbox", "studies", "evidence/test_testing.py", "verbs/repair/test_healing.py"),
     ],
 }
 

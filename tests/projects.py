@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import venv
+from importlib.metadata import distribution
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -72,3 +74,14 @@ def notebook(*cells, language="python"):
     ]
     metadata = {"kernelspec": {"language": language}}
     return json.dumps({"cells": saved, "metadata": metadata, "nbformat": 4}, indent=1)
+
+
+def make_environment(folder, packages=()):
+    """A project's own environment, without the many plugins in Falter's."""
+    venv.create(folder, symlinks=True)
+    (target,) = folder.glob("lib/*/site-packages")
+    for name in packages:
+        found = distribution(name)
+        for top in {each.parts[0] for each in found.files} - {"..", "__pycache__"}:
+            subprocess.run(["cp", "-a", found.locate_file(top), target], check=True)
+    return str(folder)

@@ -1,13 +1,11 @@
 """A small project with tests, and a model that writes by script."""
 
-import sys
-
 from falter import targets
 from falter.evidence.job import Job
 from falter.models.backend import Backend, Capabilities, Monitor
 from falter.settings import Settings
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.trace import Trace
+from falter_anchors.trace import Step, Trace
 from tests.scripted import WARY, trace
 
 CODE = '''\
@@ -67,7 +65,7 @@ def shop(folder, tests=TESTS, **bodies):
 
 
 def job_in(path, backend, **settings):
-    chosen = {"evidence": "execution", "interpreter": sys.executable, "profile": str(WARY)}
+    chosen = {"evidence": "execution", "profile": str(WARY)}
     syntax = parse(path.read_bytes())
     return Job(backend, Settings(**chosen | settings), Monitor(), syntax, path)
 
@@ -92,9 +90,17 @@ class Scripted(Backend):
         while numbered := supply():
             number, request = numbered
             self.requests.append(request)
-            text = [e for cue, e in self._answers.items() if cue in request.prompt.text][-1]
             given = request.fork.steps if request.fork else ()
-            yield number, Trace((*given, *trace(text + "\n").steps[len(given) :]), "end")
+            yield number, Trace((*given, *self._steps(request.prompt)[len(given) :]), "end")
+
+    def _steps(self, prompt):
+        text = [e for cue, e in self._answers.items() if cue in prompt.text][-1]
+        return trace(text + "\n").steps
 
     def score(self, prompt, text, monitor):
-        return trace(text)
+        steps = list(trace(text).steps)
+        for number, (read, own) in enumerate(zip(steps, self._steps(prompt), strict=False)):
+            if read.chosen.text != own.chosen.text:
+                steps[number] = Step(read.chosen._replace(logprob=-9), own.top)
+                break
+        return Trace(tuple(steps), "end")

@@ -13,6 +13,8 @@ from falter_anchors.positions import apply_edits
 from falter_anchors.trace.draft import given_draft
 from tests.evidence.shop import RIGHT, TESTS, Scripted, job_in, shop, task_in
 
+pytestmark = pytest.mark.usefixtures("active_environment")
+
 
 def generated(path, name, backend, **settings):
     with job_in(path, backend, **settings) as job:

@@ -1,5 +1,6 @@
 """Where to rewind a draft to, and which of its untaken turns promise most."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,12 @@ from falter_anchors.facts import Flaw
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Trace
 from falter_anchors.trace.doubt import rival_share, rivals
-from falter_anchors.trace.draft import Draft
+from falter_anchors.trace.draft import Draft, Token
 
 _BLAME_WEIGHT = 2
 _OFF_THE_PATH = 0.1  # for a line that no failing example reaches, or that follows a crash
+_AT_THE_CRASH = 4
+_LEAST_CHANCE = 0.2  # of another name, where the one that was written is known to fail
 _OTHER_NAMES = 2
 _LEAST_COST = 10  # tokens
 
@@ -70,3 +73,48 @@ def turns_from(
         # Code that the model only read was not its choice, and is no less of a start for that.
         path *= max(1 - rival_share(token, others), 0.1)
     return turns
+
+
+def statement_turns(
+    draft: Draft, failures: Sequence[Outcome], flaws: Sequence[Flaw] = ()
+) -> list[Turn]:
+    """The turns after which only their own statement is written again, so all cost alike."""
+    lines, turns = draft.syntax.lines, list[Turn]()
+    reached = {row for each in failures for row in each.visited}
+    crashes = [each for each in failures if each.kind == "raised" and each.line is not None]
+    named = {word for each in crashes for word in re.findall(rb"'(\w+)'", each.text.encode())}
+    crashed, faulty = {each.line for each in crashes}, {draft.step_at(e.span.start) for e in flaws}
+    for step, token in enumerate(draft.tokens):
+        node, others = draft.node_of(token), _worth_trying(draft, token)
+        statement = draft.parts.nearest(node, "statement") or node
+        rows = {lines.line_of(each.start_byte) for each in (statement, node)}
+        weight = 1.0 if not reached or rows & reached else _OFF_THE_PATH
+        if rows & crashed:
+            weight *= _AT_THE_CRASH
+            if draft.syntax.text(node) in named and token.span.start <= node.start_byte:
+                faulty.add(step)
+        chances = {each: each.probability for each in others}
+        if step in faulty:
+            own = token.step.chosen.text.strip()
+            instead = [each for each in token.step.top if each.text.strip() != own][:_OTHER_NAMES]
+            chances |= {each: max(each.probability, _LEAST_CHANCE) for each in instead}
+        turns += [Turn(draft.trace, step, e, weight * p**0.5) for e, p in chances.items()]
+    return turns
+
+
+def first_departure(draft: Draft) -> Trace | None:
+    """Of code that was read: the run up to where the model's first choice means something else."""
+    for step, token in enumerate(draft.tokens):
+        if (first := token.step.top[0]) in _worth_trying(draft, token):
+            return draft.trace.branch(step, first)
+    return None
+
+
+def _worth_trying(draft: Draft, token: Token) -> list[Choice]:
+    """The rivals, but for a comma more or less at the end of a line."""
+    own = token.step.chosen.text
+
+    def is_comma(other: bytes) -> bool:
+        return b"\n" in own and own.replace(b",", b"").split() == other.replace(b",", b"").split()
+
+    return [each for each in rivals(draft, token, is_opening=True) if not is_comma(each.text)]

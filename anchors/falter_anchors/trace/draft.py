@@ -123,6 +123,14 @@ class Draft:
         return self.ending == "complete" and not (self.error or self.is_empty)
 
     @property
+    def is_first_choice(self) -> bool:
+        """Whether it is the greedy version, apart from steps that repeat the prompt's end."""
+        if self.trace.taken_back:  # the greedy one was written, and had a flaw
+            return True
+        steps = self.trace.steps[bool(self.trace.overlap) :]
+        return all(step.chosen.text == step.top[0].text for step in steps[: len(self.tokens) - 2])
+
+    @property
     def _has_code(self) -> bool:
         leaves = self.syntax.leaves(self.span)
         return any(not self.parts.nearest(leaf, "comment") for leaf in leaves)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from falter.evidence.runner import VersionRunner
 from falter_anchors.behaviour import Call, Outcome
@@ -44,19 +45,41 @@ def shows_no_failure(runner: VersionRunner, draft: Draft) -> bool:
     return not (is_failing or is_tailored(runner, draft))
 
 
-def distance(runner: VersionRunner, draft: Draft) -> tuple[int, ...]:
-    """Orders whole versions, the nearest to passing first.
-
-    A wrong value is nearer than a crash, and a test that fails at a later line has got further.
-    """
-    failures = [outcome for _, outcome in failed_calls(runner, draft)]
+def distance(runner: VersionRunner, draft: Draft) -> tuple[float, ...]:
+    """Orders whole versions, the nearest to passing first."""
+    gaps = [_gap(draft, *each) for each in failed_calls(runner, draft)]
     return (
         is_tailored(runner, draft),
         len(failed_examples(runner, draft)),
         not is_sound(runner, draft),
-        -sum(each.assertion.line for each in failures if each.assertion),
-        sum(each.kind != "value" for each in failures),
+        *map(sum, zip(*gaps, strict=True)),
     )
+
+
+def _gap(draft: Draft, call: Call, failure: Outcome) -> tuple[float, ...]:
+    """How far a call was from passing.
+
+    A test that fails at a later line has got further. Then a wrong value is nearer than a crash, a
+    late crash nearer than an early one, and a value the nearer the more it is like the right one.
+    """
+    assertion, last = failure.assertion, draft.syntax.lines.line_of(draft.span.end)
+    is_crash = failure.kind != "value"
+    unlike = 1.0
+    if assertion and assertion.actual and assertion.expected:
+        unlike -= SequenceMatcher(None, assertion.actual, assertion.expected, False).ratio()
+    lines_left = last - failure.line if is_crash and failure.line is not None else 0
+    lines_done = assertion.line - call.test.line if assertion and call.test else 0
+    return -lines_done, is_crash, lines_left, unlike
+
+
+def comes_nearer(runner: VersionRunner, old: Draft, new: Draft) -> bool:
+    """Whether `new` does better where `old` first failed. One call is quicker than all."""
+    if not (failures := failed_calls(runner, old)):
+        return distance(runner, new) < distance(runner, old)
+    call, before = failures[0]
+    if (now := runner.outcome(new, call)) is None or now.meets is None:
+        return False
+    return now.meets or _gap(new, call, now) < _gap(old, call, before)
 
 
 def is_tailored(runner: VersionRunner, draft: Draft) -> bool:

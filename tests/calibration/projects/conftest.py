@@ -1,9 +1,5 @@
 """A tiny project, and the tasks that are drawn from it."""
 
-import shutil
-import venv
-from pathlib import Path
-
 import pytest
 
 from falter.calibration.projects import tasks_in
@@ -19,15 +15,8 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def python(tmp_path_factory):
-    """An environment with pytest alone. The plugins in ours would slow every run."""
-    folder = tmp_path_factory.mktemp("environment")
-    venv.create(folder, symlinks=True)
-    ours, packages = Path(pytest.__file__).parents[1], next(folder.glob("lib/*/site-packages"))
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
-        shutil.copytree(ours / name, packages / name)
-    shutil.copy(ours / "py.py", packages)
-    return str(folder / "bin/python")
+def python(with_pytest):
+    return f"{with_pytest}/bin/python"
 
 
 @pytest.fixture(scope="module")

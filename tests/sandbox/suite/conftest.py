@@ -1,31 +1,7 @@
-import os
-import subprocess
-import venv
-from importlib.metadata import distribution
-
 import pytest
 
+from tests.projects import make_environment
 from tests.sandbox.suite.shop import Shop
-
-_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
-
-
-def make_environment(folder, packages=()):
-    """A project's own environment, without the many plugins in Falter's."""
-    venv.create(folder, symlinks=True)
-    (target,) = folder.glob("lib/*/site-packages")
-    for name in packages:
-        found = distribution(name)
-        for top in {each.parts[0] for each in found.files} - {"..", "__pycache__"}:
-            subprocess.run(["cp", "-a", found.locate_file(top), target], check=True)
-    return str(folder)
-
-
-@pytest.fixture(scope="session")
-def with_pytest(tmp_path_factory):
-    # FALTER_TEST_PYTEST names an environment with pytest, to try the guest on another Python.
-    named = os.environ.get("FALTER_TEST_PYTEST")
-    return named or make_environment(tmp_path_factory.mktemp("with-pytest"), _PYTEST)
 
 
 @pytest.fixture

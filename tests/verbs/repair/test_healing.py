@@ -2,11 +2,13 @@
 
 import pytest
 
+from falter import targets
 from falter.result import final
 from falter.verbs.generate import generate
 from falter.verbs.regenerate import regenerate
 from tests.evidence.shop import RIGHT, TESTS, Scripted, job_in, shop, task_in
 
+pytestmark = pytest.mark.usefixtures("active_environment")
 SEES_TESTS, SEES_FAILURE = "assert fee(7) == 0", "expected 0, but got 500"
 NEARLY = RIGHT["fee"].replace("<= 7", "< 3")
 
@@ -25,14 +27,15 @@ def test_the_model_sees_the_tests_and_then_how_its_nearest_version_fails(tmp_pat
     assert "It passes the 3 tests that reach it, which run all of it." in result.grounds
     first, *later = (each.prompt for each in backend.requests)
     shared = first.text.partition("def fee")[0]
-    assert all(e.instruction == first.instruction and e.text.startswith(shared) for e in later[:4])
+    assert all(e.instruction == first.instruction and e.text.startswith(shared) for e in later[:2])
 
 
-def test_a_right_answer_costs_nothing_more_and_looks_safer_than_a_healed_one(tmp_path):
+def test_a_right_answer_costs_nothing_more_and_only_a_healed_one_is_called_chosen(tmp_path):
     _, first = healed(tmp_path, backend := Scripted(RIGHT["fee"]))
     assert len(backend.requests) == 1
     _, later = healed(tmp_path, Scripted("return days", {SEES_TESTS: RIGHT["fee"]}))
-    assert later.edit == first.edit and later.assessment.risk > first.assessment.risk
+    assert later.edit == first.edit and "chosen for passing" in later.grounds[-1]
+    assert "chosen" not in "".join(first.grounds)
 
 
 def test_a_version_that_knows_the_tests_values_is_refused(tmp_path):
@@ -67,6 +70,8 @@ def test_what_a_test_or_the_analyser_spells_out_is_mended_without_tokens(tmp_pat
 
 def test_regenerating_uses_the_tests_too(tmp_path):
     with job_in(shop(tmp_path, fee=NEARLY), Scripted(NEARLY, {SEES_TESTS: RIGHT["fee"]})) as job:
-        result = final(regenerate(job, task_in(job, "fee")))
+        result = final(
+            regenerate(job, targets.require_rest(job.syntax, job.syntax.source.index(b"def fee")))
+        )
     assert result.is_better and result.edit.text.decode().strip() == RIGHT["fee"]
     assert "It passes the 3 tests that reach it (now: 2), which run all of it." in result.grounds

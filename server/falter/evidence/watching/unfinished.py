@@ -29,23 +29,38 @@ class Head(NamedTuple):
     word: bytes
 
 
-def heads_around(task: Task, text: bytes, offset: int) -> list[Head]:
-    """The statement at `offset` of the text, after those that hold it."""
-    nesting, heads, start = find_nesting(Syntax(text, task.language)), list[Head](), 0
+def heads_in(task: Task, text: bytes) -> list[Head]:
+    nesting, heads, start = find_nesting(Syntax(text, task.language)), [], 0
     for line in text.splitlines(keepends=True):
         code = line.strip()
-        if start <= offset and code and not code.startswith(b"#") and not nesting.continues(start):
-            heads = [each for each in heads if width(each.indent) < width(line)]
+        if code and not code.startswith(b"#") and not nesting.continues(start):
             word = match[1] if (match := _FIRST_WORD.match(line)) else b""
             heads.append(Head(start, line[: len(line) - len(line.lstrip())], word))
         start += len(line)
     return heads
 
 
+def heads_around(task: Task, text: bytes, offset: int) -> list[Head]:
+    """The statement at `offset` of the text, after those that hold it."""
+    found: list[Head] = []
+    for head in (each for each in heads_in(task, text) if each.start <= offset):
+        found = [*(each for each in found if width(each.indent) < width(head.indent)), head]
+    return found
+
+
+def _code_in(task: Task, lines: bytes) -> bytes:
+    raw = extract_code(task, clean(lines)).text
+    return raw[: code_length(task, raw.split(b"\n"))]
+
+
+def laid_out(task: Task, lines: bytes) -> bytes:
+    """Whole lines of the model's, as they would stand in the file."""
+    return lay_out(task, _code_in(task, lines)).text
+
+
 def finished_part(task: Task, lines: bytes) -> bytes | None:
     """Whole lines of the model's, laid out and made to parse. None unless they end a statement."""
-    raw = extract_code(task, clean(lines)).text
-    raw = raw[: code_length(task, raw.split(b"\n"))]
+    raw = _code_in(task, lines)
     text = lay_out(task, raw).text
     heads = heads_around(task, text, len(text))
     if not heads or raw.rpartition(b"\n")[2].lstrip().startswith(b"#"):

@@ -15,7 +15,7 @@ from falter_anchors.positions import readable
 from falter_anchors.trace.draft import Draft
 
 # In characters. Reading four tokens takes as long as writing one.
-_ALL_TESTS, _ONE_TEST, _ATTEMPT, _VALUE = 1100, 700, 900, 200
+_ALL_TESTS, _ONE_TEST, _ATTEMPT, _VALUE = 1100, 700, 400, 200  # a long attempt is only copied
 _MOST_TESTS = 4
 _MOST_NAMES = 20
 _FEWEST_NEW_TOKENS = 64
@@ -28,6 +28,7 @@ class Briefing:
     def __init__(self, writer: Writer, runner: VersionRunner) -> None:
         self._writer, self._runner = writer, runner
         self._views: dict[str, Writer | None] = {}
+        self._notes: dict[str, Writer | None] = {}
 
     def views(self) -> Iterator[Writer]:
         """Writers that see the tests, each with another context."""
@@ -39,23 +40,32 @@ class Briefing:
             if view := self._views[name]:
                 yield view
 
+    def warning(self, draft: Draft) -> Writer | None:
+        """A writer that sees the tests and how this attempt failed, but cannot copy the attempt."""
+        return self._told(draft, "An earlier version was wrong.")
+
     def feedback(self, draft: Draft) -> Writer | None:
         """A writer that sees the tests, this attempt, and what is wrong with it."""
+        body = textwrap.dedent(readable(draft.text).replace("\r", "")).strip("\n")
+        if len(body) > _ATTEMPT:
+            return self.warning(draft)
+        return self._told(
+            draft, f"This body was tried, and is wrong:\n{textwrap.indent(body, '    ')}"
+        )
+
+    def _told(self, draft: Draft, attempt: str) -> Writer | None:
         prompter = self._writer.prompter
         tests = self._tests(prompter)
         seen = prompter.context.tests + tests
         faults = [self._describe(draft, each) for each in self._runner.flaws(draft)[:2]]
         if failures := failed_calls(self._runner, draft):
             call, outcome = min(failures, key=lambda e: (not _is_in(e[0], seen), len(_text(e[0]))))
-            faults += [] if _is_in(call, seen) else [_excerpt(call, outcome)]
+            tests += "" if _is_in(call, seen) else f"\n{_excerpt(call, outcome)}"
             faults.append(_failure(call, outcome))
-        if not faults:
-            return None
-        body = textwrap.dedent(readable(draft.text).replace("\r", "")).strip("\n")
-        attempt = f"This body was tried, and is wrong:\n{textwrap.indent(body, '    ')}"
-        parts = [tests, attempt if len(body) <= _ATTEMPT else "An attempt went wrong.", *faults]
-        note = "\n".join([*filter(None, parts), "The version below corrects that."])
-        return self._with_note(prompter, note)
+        note = "\n".join([tests, attempt, *faults, "The version below corrects that."]).lstrip()
+        if faults and note not in self._notes:
+            self._notes[note] = self._with_note(prompter, note)
+        return self._notes.get(note)
 
     def _tests(self, prompter: Prompter) -> str:
         """The tests that the prompt lacks: first those that fail, name the function, are short."""
@@ -114,7 +124,8 @@ def _excerpt(call: Call, outcome: Outcome | None) -> str:
     if len(part) <= _ONE_TEST:
         return part
     head = next((each for each in lines if "def " in each), "")
-    return "\n".join([head, "    ...", *part[-_ONE_TEST:].split("\n")[1:]])
+    last = [each for each in part[-_ONE_TEST:].split("\n")[1:] if each != head]
+    return "\n".join([head, "    ...", *last])
 
 
 def _failure(call: Call, outcome: Outcome) -> str:

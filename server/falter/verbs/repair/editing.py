@@ -6,6 +6,7 @@ from dataclasses import replace
 from falter.evidence.failures import (
     distance,
     failed_calls,
+    failed_examples,
     find_edit,
     is_tailored,
     shows_no_failure,
@@ -45,13 +46,17 @@ def mended(writer: Writer, runner: VersionRunner, version: RepairVersion) -> Rep
         found = replace(found, method="import", draft=imported)
     # A guess needs a run to confirm it.
     for _ in range(_MOST_STEPS if failed_calls(runner, found.draft) else 0):
-        now = distance(runner, found.draft)
         guesses = [*_guesses(runner, found.draft)][:_TRIES_A_STEP]
         honest = (each for each in guesses if each[1].is_whole and not is_tailored(runner, each[1]))
-        if (step := next((e for e in honest if distance(runner, e[1]) < now), None)) is None:
+        if (step := next((e for e in honest if _is_gain(runner, found.draft, e[1])), None)) is None:
             break
         found = replace(found, method=step[0], draft=step[1])
     return None if found.draft is version.draft else found
+
+
+def _is_gain(runner: VersionRunner, old: Draft, new: Draft) -> bool:
+    breaks_none = failed_examples(runner, new) <= failed_examples(runner, old)
+    return breaks_none and distance(runner, new) < distance(runner, old)
 
 
 def _guesses(runner: VersionRunner, draft: Draft) -> Iterator[tuple[RepairMethod, Draft]]:
@@ -71,7 +76,7 @@ def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | No
     """Looks for one small edit that passes the examples, in the versions that fail fewest."""
     failing = {each.text: each for each in drafts if each.is_whole and failed_calls(runner, each)}
     nearest = sorted(failing.values(), key=lambda each: len(failed_calls(runner, each)))
-    for draft in nearest[:_MOST_DRAFTS]:
+    for draft in nearest[: 1 if runner.has_tests else _MOST_DRAFTS]:  # tests take far longer
         if edit := find_edit(runner, draft, mutations_of(draft), _EDITS_OF_EACH):
             return given_draft(draft.task, edit.text)
     return None
@@ -103,9 +108,13 @@ def with_free_repairs(
 
 def with_trace(writer: Writer, version: RepairVersion) -> Draft:
     """The version's draft. If Falter edited it, the model reads it, to give it a trace."""
-    draft, task, prompt = version.draft, writer.task, (version.writer or writer).prompt
-    if draft.tokens:
-        return draft
-    text = readable(draft.text).removeprefix(readable(task.lead)) + "\n"
-    read = make_draft(task, writer.backend.score(prompt, text, writer.monitor))
-    return replace(read, text=draft.text)
+    draft = version.draft
+    return (
+        draft if draft.tokens else replace(reread(version.writer or writer, draft), text=draft.text)
+    )
+
+
+def reread(writer: Writer, draft: Draft) -> Draft:
+    """The draft as if the model had written it after this writer's prompt."""
+    text = readable(draft.text).removeprefix(readable(writer.task.lead)) + "\n"
+    return make_draft(writer.task, writer.backend.score(writer.prompt, text, writer.monitor))

@@ -47,8 +47,9 @@ def expected_edits(draft: Draft, failure: Outcome) -> Iterator[Edit]:
                     yield Edit(span_of(leaf), text.replace(old, new, 1))
 
 
-def _plain_words(pattern: str) -> str:
-    """The text that a pattern for a message matches, if it leaves no choice."""
+def _plain_words(expected: str) -> str:
+    """The text that the expected pattern for a message matches, if it leaves no choice."""
+    pattern = expected.partition("a match of ")[2]
     if isinstance(node := parse_expression(pattern), ast.Constant) and isinstance(node.value, str):
         pattern = node.value
     words = _WILDCARD.sub(" ", pattern).strip("^$ ")

@@ -35,7 +35,9 @@ def heal(writer: Writer, ladder: Ladder, draft: Draft) -> Iterator[Result]:
     known = known_versions(draft, compared.versions)
     propose = Interventions(writer, runner, ladder.risk)
     search = Search(known, propose, acceptance_test(writer, runner), writer.settings.repair_tokens)
-    tried = run_search(writer, search, f"Healing {writer.task.name}", keeps_going=True)
+    # A server's answers come in no fixed order, and examples alone say too little to hurry.
+    takes_first = runner.has_tests and writer.settings.backend == "local"
+    tried = run_search(writer, search, f"Healing {writer.task.name}", True, takes_first)
     tried = with_free_repairs(writer, tried, runner)
     if best := best_version(tried, runner, ladder.risk):
         grounds = [_why_replaced(runner, best), *grounds_of(best, None, runner)]

@@ -22,6 +22,7 @@ _METHODS: dict[RepairMethod, str] = {
     "told": "The model was told of the failing example.",
     "tests": "The model was shown the tests.",
     "feedback": "The model was shown the tests, and how another version had failed.",
+    "statement": "The model was shown how another version failed, and wrote part of it again.",
     "import": "Falter added the missing import.",
     "renamed": "Falter mended a use that could not work, such as a misspelled name.",
     "expected": "Falter copied what a test expects into the code, so read it with care.",

@@ -7,7 +7,7 @@ from typing import Literal
 
 from falter.errors import as_users_error
 from falter.evidence.alternatives import SAMPLES, TEMPERATURE, token_limit
-from falter.evidence.writer import Writer
+from falter.evidence.writer import Relay, Writer
 from falter.models.backend import Request
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
@@ -21,13 +21,14 @@ RepairMethod = Literal[
     "told",
     "tests",
     "feedback",
+    "statement",
     "import",
     "renamed",
     "expected",
     "edit",
 ]
 
-_ROUND = 4  # rows, which cost little more than one
+_ROUND = 4  # whole bodies, which cost little more than one
 _FEWEST_TOKENS = 20  # less would only be cut off
 _BYTES_A_TOKEN = 3
 _LONGEST_USUAL = 140
@@ -38,6 +39,8 @@ class RepairRequest:
     method: RepairMethod
     request: Request
     writer: Writer | None = None  # that made it, if its prompt shows the tests
+    # Where the answer is only a part: the version to make of it, if any is worth keeping.
+    join: Callable[[Trace], Draft | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Search:
         self.tried = list(known)
         self._propose, self._accepts, self._budget = propose, accepts, budget
         self._asked: list[RepairRequest] = []
-        self._is_done = any(accepts(each.draft) for each in known)
+        self.is_done = any(accepts(each.draft) for each in known)
 
     @property
     def spent(self) -> int:
@@ -74,11 +77,11 @@ class Search:
     def next_round(self) -> list[Request]:
         """The next requests, or none if the search is over. Their limits fit the budget."""
         self._asked, left = [], self._budget - self.spent
-        if self._is_done or left < _FEWEST_TOKENS:
+        if self.is_done or left < _FEWEST_TOKENS:
             return []
         for asked in self._propose(self.tried):
             limit = min(asked.request.max_tokens, self._limit(asked))
-            if len(self._asked) == _ROUND or (self._asked and limit > left):
+            if sum(not e.join for e in self._asked) == _ROUND or (self._asked and limit > left):
                 break
             request = replace(asked.request, max_tokens=min(limit, left))
             self._asked.append(replace(asked, request=request))
@@ -88,22 +91,28 @@ class Search:
     def _limit(self, asked: RepairRequest) -> int:
         """A request's share of tokens. A version far longer than the original is seldom right."""
         original, request = self.tried[0].draft, asked.request
+        if asked.writer:  # such a request has set its own
+            return request.max_tokens
         length = len(original.tokens) or len(original.text) // _BYTES_A_TOKEN
         usual = min(token_limit(length), _LONGEST_USUAL)
         if original.is_whole:
             usual = max(usual, length + _FEWEST_TOKENS)
-        if asked.writer:  # the tests may well ask for more than the original does
-            usual = max(token_limit(length) if original.is_whole else 0, _LONGEST_USUAL)
         return max(usual - len(request.fork.steps if request.fork else ()), 2 * _FEWEST_TOKENS)
 
     def take(self, traces: Sequence[Trace]) -> None:
         """Takes the answers to the last round."""
-        task = self.tried[0].draft.task
-        for asked, trace in zip(self._asked, traces, strict=True):
-            given = len(asked.request.fork.steps) if asked.request.fork else 0
-            draft, tokens = make_draft(task, trace), max(len(trace.steps) - given, 1)
-            self.tried.append(RepairVersion(asked.method, draft, tokens, writer=asked.writer))
-            self._is_done = self._is_done or self._accepts(draft)
+        for number, trace in enumerate(traces):
+            self.take_one(number, trace)
+
+    def take_one(self, number: int, trace: Trace) -> None:
+        task, asked = self.tried[0].draft.task, self._asked[number]
+        given = len(asked.request.fork.steps) if asked.request.fork else 0
+        tokens = max(len(trace.steps) - given, 1)
+        draft = asked.join(trace) if asked.join else make_draft(task, trace)
+        # A part that led nowhere is still on record, so that it is not asked for again.
+        draft = replace(draft, trace=trace) if draft else Draft(task, trace, b"", (), "lost")
+        self.tried.append(RepairVersion(asked.method, draft, tokens, writer=asked.writer))
+        self.is_done = self.is_done or self._accepts(draft)
 
 
 def new_tokens(original: Draft, other: Draft) -> int:
@@ -121,13 +130,32 @@ def resample(
 
 
 def run_search(
-    writer: Writer, search: Search, message: str, keeps_going: bool = False
+    writer: Writer,
+    search: Search,
+    message: str,
+    keeps_going: bool = False,
+    takes_first: bool = False,
 ) -> list[RepairVersion]:
-    """Runs a search to its end. With `keeps_going`, a failing model only ends it early."""
+    """Runs a search to its end. With `keeps_going`, a failing model only ends it early.
+
+    With `takes_first`, it does not wait for the rest of the round that finds a version.
+    """
     try:
         while requests := search.next_round():
-            search.take(writer.run(requests, message))
+            if takes_first:
+                _until_done(writer, search, requests, message)
+            else:
+                search.take(writer.run(requests, message))
     except Exception as error:
         if not keeps_going or as_users_error(error) is None:
             raise
     return search.tried
+
+
+def _until_done(writer: Writer, search: Search, requests: list[Request], message: str) -> None:
+    waiting = enumerate(requests)
+    monitor = Relay(writer.monitor, lambda *_: writer.monitor.status("writing", message))
+    for number, trace in writer.backend.stream(lambda: next(waiting, None), monitor):
+        search.take_one(number, trace)
+        if search.is_done:
+            return

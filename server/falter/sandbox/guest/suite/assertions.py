@@ -24,6 +24,7 @@ _OPERATORS = {
 }
 _OF_ONE = {"True": "True", "False": "False", "IsNone": "None", "IsNotNone": "not None"}
 _NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?([\w.]*)|^(\w+) not raised")
+_EXPECTS_ERROR = re.compile(r"(\braises|assertRaises\w*)\(")
 _WRONG_MESSAGE = (
     re.compile(r"(?i)regex: (?P<wanted>.*)\n +(?:input|actual message): (?P<got>.*)"),
     re.compile(r'^(?P<wanted>".*") does not match (?P<got>".*")$', re.DOTALL),
@@ -125,12 +126,14 @@ def _near_difference(actual: str, expected: str) -> tuple[str, str]:
 
 
 def _statement(file: str, line: int) -> ast.stmt | None:
-    """The innermost statement that holds the line."""
+    """The innermost statement that holds the line, or the `with` that expects it to raise."""
     found, pending = None, list[ast.AST](tree_of(file).body)
     while pending:
         node = pending.pop()
         if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0):
             found, pending = node, list(ast.iter_child_nodes(node))
+            if any(_EXPECTS_ERROR.search(ast.unparse(e)) for e in getattr(node, "items", ())):
+                break
         elif not isinstance(node, (ast.stmt, ast.expr)):
             pending += ast.iter_child_nodes(node)
     return found
