@@ -43,7 +43,7 @@ def make_environment(top):
     return packages
 
 
-def test_it_knows_members_keywords_and_definitions_and_keeps_to_the_span(project):
+def test_it_knows_members_and_keywords_and_keeps_to_the_span(project):
     write(SHOP)
     source = USE.encode() + b"def g(cart: Cart):\n    cart.add(cnt=1, item=f)\n"
     facts = Facts(project / "shop/use.py", PYTHON)
@@ -51,8 +51,6 @@ def test_it_knows_members_keywords_and_definitions_and_keeps_to_the_span(project
     assert [each.name for each in facts.flaws(source, Span(len(USE), len(source)))] == ["cnt"]
     assert facts.names_at(source, source.index(b"totl"))[:2] == ("add", "total")
     assert {"count=", "cart", "len"} <= set(facts.names_at(source, source.index(b"cnt")))
-    assert facts.definitions(source, source.index(b"add(")) == ((project / "shop/cart.py", 4),)
-    assert facts.definitions(source, source.rindex(b"f)")) == ((project / "shop/use.py", 3),)
 
 
 def test_a_file_as_people_save_it_has_the_same_flaws():
@@ -133,6 +131,14 @@ def test_packages_come_from_the_projects_environment_also_once_installed():
     assert flaws_in(USE, "use.py") == TOTL
 
 
+def test_without_an_environment_falters_own_packages_say_nothing(monkeypatch):
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+    older = "from pygls.server import LanguageServer\n"
+    assert flaws_in(older, "use.py") == []
+    assert flaws_in(older, "use.py", sys.executable) == [("LanguageServer", "pygls.server")]
+
+
 def test_a_monorepo_and_a_src_layout(project):
     write({f"libs/shop/src/{name}": text for name, text in SHOP.items() if "/" in name})
     write({".git/HEAD": "", "libs/shop/pyproject.toml": "", "libs/shop/tests/test_it.py": USE})
@@ -160,9 +166,7 @@ def test_the_home_folder_is_not_searched(project, monkeypatch):
 
 def test_other_languages_start_no_analyser(own_pool):
     facts = Facts(None, targets.language_of("a.js"))
-    assert (
-        facts.flaws(LOOSE, WHOLE) == facts.names_at(LOOSE, 3) == facts.definitions(LOOSE, 3) == ()
-    )
+    assert facts.flaws(LOOSE, WHOLE) == facts.names_at(LOOSE, 3) == ()
     assert not own_pool.warm and not facts.problem
 
 

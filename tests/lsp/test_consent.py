@@ -19,12 +19,13 @@ async def test_an_older_yes_is_asked_about_again(tmp_path, monkeypatch, answer):
         return SimpleNamespace(title=answer)
 
     consent = Consent(SimpleNamespace(window_show_message_request_async=reply))
-    await consent.ask(tmp_path, for_tests=False)
-    assert questions == [] and not consent.was_given(tmp_path, for_tests=True)
+    await consent.ask(tmp_path, None)
+    assert questions == [] and not consent.was_given(tmp_path, tmp_path)
     for _ in range(2):
-        await consent.ask(tmp_path, for_tests=True)
+        await consent.ask(tmp_path, tmp_path)
     (question,) = questions
     assert "the tests in" in question and "data files" in question
     restarted = Consent(server=None)
     assert restarted.was_given(tmp_path)
-    assert restarted.was_given(tmp_path, for_tests=True) == (answer == YES)
+    assert restarted.was_given(tmp_path, tmp_path) == (answer == YES)
+    assert not restarted.was_given(tmp_path, tmp_path.parent)

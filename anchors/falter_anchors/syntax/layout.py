@@ -78,7 +78,7 @@ def lay_out(task: Task, text: bytes) -> Layout:
             shift = (old, indent)
         if end < kept:
             continue
-        if start < kept or start == 0:
+        if start <= kept:
             start, old, indent, code = kept, b"", b"", text[kept:end]
         else:
             result += task.newline

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from falter.calibration.cluster import Cluster, Worker
 from falter.errors import FalterError
+from falter.evidence.job import Job
+from falter.facts import Facts, GivenFacts
 from falter.project.cache import from_json, to_json
 from falter.project.check import read_each
 from falter.project.planning import FilePlan
@@ -13,12 +16,16 @@ from falter.project.result_cache import Identity, identify
 from falter.result import Result, final
 from falter.settings import Settings
 from falter.verbs.check import check
+from falter_anchors.facts import Flaw
+from falter_anchors.positions import Span
+from falter_anchors.syntax.definitions import Definition
 
 
 @dataclass(frozen=True)
 class _PlannedFunction:
     plan: FilePlan
     number: int
+    flaws: tuple[Flaw, ...] = ()  # of its file, found where the project is
 
     @property
     def id(self) -> str:
@@ -34,13 +41,26 @@ def _identify(worker: Worker, settings: Settings) -> Identity:
     return identify(Project(own, worker.monitor, worker.holder), own)
 
 
+def _planned(plan: FilePlan, numbers: Sequence[int]) -> list[_PlannedFunction]:
+    file = plan.file
+    facts = Facts(file.path, file.language, plan.settings.interpreter)
+    flaws = facts.flaws(file.syntax.source, Span(0, len(file.syntax.source))) if numbers else ()
+    return [_PlannedFunction(plan, number, flaws) for number in numbers]
+
+
+def _check(flaws: tuple[Flaw, ...], job: Job, function: Definition) -> Iterator[Result]:
+    if not isinstance(job.facts, GivenFacts):
+        job.facts = GivenFacts(job.syntax, flaws)
+    return check(job, function)
+
+
 def _read(worker: Worker, functions: Sequence[_PlannedFunction]) -> Iterator[tuple[str, bytes]]:
     for each in functions:
         project = Project(_on_worker(worker, each.plan.settings), worker.monitor, worker.holder)
-        file = each.plan.file
+        file, verb = each.plan.file, partial(_check, each.flaws)
         yield (
             each.id,
-            to_json(final(read_each(project, file, [file.functions[each.number]], check))),
+            to_json(final(read_each(project, file, [file.functions[each.number]], verb))),
         )
 
 
@@ -64,7 +84,7 @@ class RayReader:
     def start(
         self, plans: Iterable[FilePlan], keep: Callable[[FilePlan, int, Result], None]
     ) -> None:
-        functions = [_PlannedFunction(plan, number) for plan in plans for number in plan.numbers]
+        functions = [each for plan in plans for each in _planned(plan, plan.numbers)]
         self._awaited, self._keep = {each.id: each for each in functions}, keep
         self._arrivals = self._cluster.run(_read, functions)
 
@@ -72,7 +92,7 @@ class RayReader:
         wanted, arrivals = _PlannedFunction(plan, number), self._arrivals
         if wanted.id not in self._awaited and wanted.id not in self._arrived:
             self._awaited[wanted.id] = wanted  # its kept result has turned out to be damaged
-            arrivals = self._cluster.run(_read, [wanted])
+            arrivals = self._cluster.run(_read, _planned(plan, [number]))
         while wanted.id in self._awaited:
             name, data = next(arrivals)
             function, self._arrived[name] = self._awaited.pop(name), from_json(data, Result)

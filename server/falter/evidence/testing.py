@@ -74,7 +74,7 @@ class ReachingTests:
         outcomes = self.run(draft, self.calls)
         if any(each.meets is not None for each in outcomes):
             return f"{left_out} (the others did run)" if (left_out := self._suite.left_out) else ""
-        return outcomes[0].text if outcomes else "none was found that reaches this function"
+        return outcomes[0].text if outcomes else "no saved test reaches this function"
 
 
 def without_others_failures(draft: Draft, evidence: Evidence) -> Evidence:

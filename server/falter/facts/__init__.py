@@ -57,15 +57,6 @@ class Facts:
         keywords = [each for each in names if each.endswith("=")]
         return tuple(dict.fromkeys([*keywords, *sorted(map(readable, bound)), *names]))
 
-    def definitions(self, source: bytes, offset: int) -> tuple[tuple[Path, int], ...]:
-        """The file and row of each definition of the name at `offset`."""
-
-        def ask(analyser: "Analyser") -> list[tuple[Path, int]]:
-            own, found = analyser.name_of(self._path), analyser.places(self._path, source, offset)
-            return [(self._path or own if file == own else file, row) for file, row in found]
-
-        return self._ask(source, ask)
-
     def _confirmed(self, analyser: "Analyser", syntax: Syntax, span: Span) -> list[Flaw]:
         from falter.facts.certainty import confirm
         from falter.facts.certainty.surroundings import Surroundings
@@ -100,4 +91,22 @@ class Facts:
             self.problem = (
                 f"the analyser, ty, cannot start ({error.strerror or 'not found'}). {_REMEDY}"
             )
+        return ()
+
+
+class GivenFacts(Facts):
+    """For a machine that lacks the project: the flaws of one text, as found beside it."""
+
+    def __init__(self, syntax: Syntax, found: tuple[Flaw, ...]) -> None:
+        super().__init__(None, syntax.language)
+        self._source, self._found = syntax.source, found
+
+    def flaws(self, source: bytes, span: Span) -> tuple[Flaw, ...]:
+        if source != self._source:
+            return super().flaws(source, span)
+        return tuple(each for each in self._found if span.covers(each.span))
+
+    def _ask(
+        self, source: bytes, ask: Callable[["Analyser"], list[_Answer]]
+    ) -> tuple[_Answer, ...]:
         return ()

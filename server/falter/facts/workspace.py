@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from falter.errors import FalterError
 from falter.git import repository_of
 from falter.sandbox.ignored import is_too_wide
-from falter.sandbox.interpreters import Interpreter, find_interpreter
+from falter.sandbox.interpreters import Interpreter, project_interpreter
 from falter.sandbox.sources import import_base, project_of
 
 _NEWEST = (3, 14)
@@ -34,11 +33,12 @@ class Workspace:
 
 def workspace_of(path: Path | None, source: str, interpreter_choice: str) -> Workspace:
     """`path` has its links resolved."""
-    try:
-        interpreter = find_interpreter(path, interpreter_choice)
-        packages, version = _packages_of(interpreter), _version_of(interpreter)
-    except FalterError:  # less is known without packages, but nothing false
-        packages, version = (), _NEWEST
+    # Less is known without packages, but nothing false. Falter's own may be of other versions.
+    packages: tuple[Path, ...] = ()
+    version: tuple[int, ...] = _NEWEST
+    with suppress(FalterError):
+        if interpreter := project_interpreter(path, interpreter_choice):
+            packages, version = _packages_of(interpreter), _version_of(interpreter)
     if path is None or not os.access(path.parent, os.X_OK):
         return Workspace(None, (), packages, version)
     project = project_of(path)
@@ -66,9 +66,6 @@ def _packages_of(interpreter: Interpreter) -> tuple[Path, ...]:
 
 
 def _version_of(interpreter: Interpreter) -> tuple[int, ...]:
-    """Falter's own Python says nothing of the project's, which may use what is newer."""
-    if interpreter.is_falters_own:
-        return max(_NEWEST, sys.version_info[:2])
     names = [interpreter.executable.name, *(each.parent.name for each in interpreter.packages)]
     found = re.search(r"python3\.(\d+)", " ".join(names))
     return (3, int(found[1])) if found else _NEWEST

@@ -17,37 +17,42 @@ YES, NO = "Run it here", "Not now"
 _FORMAT_VERSION = 2  # a yes in version 1 covered only code that the model wrote
 # The lists in the file. A yes from before Falter ran tests is only in the first.
 _FOR_CODE, _FOR_TESTS = "folders", "with_tests"
+_FILES = " The tests get a copy of the code and data files that git does not ignore."
 
 
 class Consent:
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
-        self._answers: dict[Path | None, asyncio.Task[bool]] = {}
+        self._answers: dict[tuple[Path | None, Path | None], asyncio.Task[bool]] = {}
 
-    async def ask(self, folder: Path | None, for_tests: bool) -> None:
-        """Asks, if need be. A no lasts until a restart, as does a yes for code in no folder."""
-        if self.was_given(folder, for_tests):
+    async def ask(self, folder: Path | None, tests: Path | None) -> None:
+        """Asks, if need be. A no lasts until a restart, as does a yes for code in no folder.
+
+        `tests` is the folder whose tests would run, which may lie above `folder`.
+        """
+        if self.was_given(folder, tests):
             return
-        if folder not in self._answers:
-            self._answers[folder] = asyncio.create_task(self._ask(folder))
-        await asyncio.shield(self._answers[folder])  # other commands may await it too
+        if (key := (folder, tests)) not in self._answers:
+            self._answers[key] = asyncio.create_task(self._ask(folder, tests))
+        await asyncio.shield(self._answers[key])  # other commands may await it too
 
-    def was_given(self, folder: Path | None, for_tests: bool = False) -> bool:
+    def was_given(self, folder: Path | None, tests: Path | None = None) -> bool:
         """Answers without asking, for work in the background."""
-        asked = self._answers.get(folder)
-        if asked and asked.done() and not asked.cancelled() and asked.result():
-            return True
-        lists = (_FOR_CODE, _FOR_TESTS) if for_tests else (_FOR_CODE,)
-        return folder is not None and all(str(folder) in _allowed(each) for each in lists)
+        for key, asked in self._answers.items():
+            is_about = key[0] == folder and tests in (None, key[1])
+            if is_about and asked.done() and not asked.cancelled() and asked.result():
+                return True
+        may_test = tests is None or str(tests) in _allowed(_FOR_TESTS)
+        return folder is not None and str(folder) in _allowed(_FOR_CODE) and may_test
 
-    async def _ask(self, folder: Path | None) -> bool:
-        tests = f", and the tests in {folder}" if folder else ""
-        files = " The tests get a copy of the code and data files that git does not ignore."
+    async def _ask(self, folder: Path | None, tests: Path | None) -> bool:
+        more = f", with the modules that it imports from {folder}" if folder else ""
+        more, files = (f", and the tests in {tests}", _FILES) if tests else (more, "")
         question = types.ShowMessageRequestParams(
             types.MessageType.Warning,
             without_command_links(
-                f"May Falter run the code that it writes or checks{tests}? It uses a sandbox "
-                f"without the network or your other files.{files if folder else ''}"
+                f"May Falter run the code that it writes or checks{more}? It uses a sandbox "
+                f"without the network or your other files.{files}"
             ),
             [types.MessageActionItem(YES), types.MessageActionItem(NO)],
         )
@@ -57,7 +62,7 @@ class Consent:
             return False
         is_yes = answer is not None and answer.title == YES
         if folder and is_yes:
-            _remember(folder)
+            _remember(folder, tests)
         return is_yes
 
 
@@ -73,8 +78,9 @@ def _allowed(purpose: str) -> list[str]:
     return []
 
 
-def _remember(folder: Path) -> None:
-    lists = {each: sorted({*_allowed(each), str(folder)}) for each in (_FOR_CODE, _FOR_TESTS)}
+def _remember(folder: Path, tests: Path | None) -> None:
+    added = {_FOR_CODE: [str(folder)], _FOR_TESTS: [str(tests)] if tests else []}
+    lists = {name: sorted({*_allowed(name), *each}) for name, each in added.items()}
     stored = {"version": _FORMAT_VERSION, **lists}
     with suppress(OSError):  # then the question is asked again next time
         _path().parent.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ from falter.lsp.supervisor import Supervisor
 from falter.lsp.transport import Json, Transport
 from falter.lsp.verbs import State
 from falter.lsp.views import Display
+from falter.sandbox.suite import Suite
 from falter.settings import Settings, resolve_settings
 from falter.text import without_command_links
 
@@ -78,9 +79,11 @@ class Session:
         may_ask = may_ask and document is not None and document.language.can_run
         roots = [path for each in self.server.workspace.folders if (path := path_of(each))]
         root = next((each for each in roots if folder and folder.is_relative_to(each)), folder)
+        path = path_of(document.home if document else uri)
+        tests = _tests_folder(path, root) if settings.tests else None
         if may_ask:
-            await self._consent.ask(root, settings.tests)
-        if self._consent.was_given(root, for_tests=True):
+            await self._consent.ask(root, tests)
+        if self._consent.was_given(root, tests):
             return settings
         if self._consent.was_given(root):
             return settings.model_copy(update={"tests": False})
@@ -171,3 +174,9 @@ def _section(options: object) -> dict[str, Any]:
         return {name: each for name, each in options.items() if not isinstance(each, dict)}
     own = options["falter"] if isinstance(options, dict) else None
     return dict(own) if isinstance(own, dict) else {}
+
+
+def _tests_folder(path: Path | None, root: Path | None) -> Path | None:
+    """The workspace's folder, unless the project whose tests would run starts above that."""
+    project = Suite(path).root
+    return project if project and root and not project.is_relative_to(root.resolve()) else root

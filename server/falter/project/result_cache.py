@@ -66,7 +66,7 @@ class ResultCache:
         self._records.put(anywhere if all(map(own.covers, spans)) and not is_broken else here, kept)
 
     def put_remote(self, plan: FilePlan, number: int, result: Result) -> None:
-        """Another machine may lack the project's files, and so have missed a flaw."""
+        """Another machine may lack the project's files, and so a flaw's fix."""
         if not self._flaws.of(plan, number):
             self.put(plan, number, result)
 

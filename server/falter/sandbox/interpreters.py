@@ -44,6 +44,11 @@ class Interpreter:
 
 
 def find_interpreter(path: Path | None, choice: str) -> Interpreter:
+    return project_interpreter(path, choice) or _inspect(Path(sys.executable))
+
+
+def project_interpreter(path: Path | None, choice: str) -> Interpreter | None:
+    """The one that was chosen, lies above the file, or is active."""
     if choice:
         named = Path(shutil.which(choice) or choice).expanduser().absolute()
         return _inspect(named / "bin/python" if named.is_dir() else named)
@@ -53,7 +58,7 @@ def find_interpreter(path: Path | None, choice: str) -> Interpreter:
         for place in places:
             if os.path.lexists(place / "bin/python"):
                 return _inspect(place / "bin/python")
-    return _inspect(Path(sys.executable))
+    return None
 
 
 def _inspect(python: Path) -> Interpreter:

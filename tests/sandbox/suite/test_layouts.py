@@ -100,3 +100,14 @@ def test_a_folder_that_is_no_project_gives_only_its_modules(tmp_path, with_pytes
     with Suite(tmp_path / "loose/cart.py", with_pytest) as suite:
         (outcome,) = suite.run(source, 0, suite.reaching(source, 0))
     assert outcome.meets
+
+
+def test_in_a_monorepo_the_tests_start_where_their_settings_are(tmp_path, with_pytest):
+    shop = Shop(tmp_path / "shop", with_pytest)
+    shop.empty()
+    Shop(tmp_path, with_pytest).use_git()
+    fixture = "import pytest\n@pytest.fixture\ndef prices(): return [2, 3]\n"
+    write(tmp_path, {"pytest.ini": "[pytest]\ntestpaths = shop\n", "conftest.py": fixture})
+    shop.tests("def test_total(prices): assert total(prices) == 5")
+    with shop.suite:
+        assert shop.run(RIGHT)["total"].meets

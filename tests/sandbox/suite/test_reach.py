@@ -110,3 +110,30 @@ class Cart:
     assert codes == ["total([1.5, float('inf')])", "total({'a': (None,)})", "total([Decimal('2')])"]
     (call,) = shop.suite.arguments(*shop.version("pass", "add"))
     assert call.code == "Cart(prices=[1]).add(2, times=3)"
+
+
+def test_a_file_that_was_cut_off_goes_on_at_the_next_request(shop, monkeypatch):
+    monkeypatch.setattr(reach, "LEARNING_SECONDS", 0.25)
+    monkeypatch.setattr(reach, "_SLOWDOWN", 10_000)
+    slow = "".join(f"def test_{n}(): time.sleep(0.3)\n" for n in range(2))
+    shop.tests(f"import time\n{slow}{PLAIN}")
+    found = []
+    for _ in range(3):
+        with Suite(shop.path, shop.interpreter) as suite:
+            found.append(suite.reaching(*shop.version(STUB)))
+    assert "Ask again" in found[0].reason and [e.test.name for e in found[2]] == ["test_total"]
+
+
+def test_a_test_that_learning_had_to_stop_comes_last_and_gets_its_time(shop, monkeypatch):
+    monkeypatch.setattr(reach, "TEST_SECONDS", 1.1)
+    shop.tests("""
+        import time
+        def test_big():
+            total([])
+            start = time.process_time()
+            while time.process_time() - start < 1.7: sum(range(10_000))
+        def test_small(): total([])
+    """)
+    tests = shop.reaching(RIGHT)
+    assert [each.test.name for each in tests] == ["test_small", "test_big"]
+    assert [each.meets for each in shop.suite.run(*shop.version(RIGHT), tests)] == [True, True]

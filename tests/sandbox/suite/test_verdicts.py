@@ -52,16 +52,20 @@ def test_a_red_test_names_the_other_function_that_raised(shop):
     assert (outcome.meets, outcome.line, outcome.raised_in) == (False, None, "broken")
 
 
-def test_a_failure_for_another_reason_is_no_evidence(shop):
+def test_a_failure_for_another_reason_is_no_evidence(shop, monkeypatch):
+    monkeypatch.setenv("SHOP_MODE", "test")
     shop.use_git()
     shop.write({".gitignore": "local/\n", "local/prices.csv": "1"})
     shop.tests("""
-        import os, socket, subprocess
+        import os, pathlib, socket, subprocess
         tries = []
         def test_stub(): assert tax(total([1])) == 0.2
         def test_package(): total([]); import absent_package
         def test_ignored(): total([]); open("local/prices.csv")
         def test_variable(): total([]); os.environ["SHOP_KEY"]
+        def test_optional(): total([]); assert os.getenv("SHOP_MODE")
+        def test_exists(): total([]); assert pathlib.Path("local/prices.csv").exists()
+        def test_git(): total([]); subprocess.run(["git", "status"], check=True)
         def test_program(): total([]); subprocess.run(["absent-program"])
         def test_database(): total([]); socket.create_connection(("127.0.0.1", 5432))
         def test_flaky(): total([]); tries.append(1); assert len(tries) > 1
@@ -74,11 +78,23 @@ def test_a_failure_for_another_reason_is_no_evidence(shop):
         "package": "it needs `absent_package`, which is not installed",
         "ignored": "it needs local/prices.csv, which git ignores",
         "variable": "it needs the environment variable 'SHOP_KEY'",
+        "optional": "it needs the environment variable 'SHOP_MODE'",
+        "exists": "it needs local/prices.csv, which git ignores",
+        "git": "it needs .git, which is private",
         "program": "it needs the program `absent-program`, which is not in the sandbox",
         "database": "it needs a server, such as a database, which the sandbox cannot reach",
         "flaky": "it is flaky: it failed, and then passed",
         "skips": "it is skipped",
     }
+
+
+def test_a_test_that_relies_on_an_earlier_one_gets_it(shop):
+    shop.tests("""
+        prices = []
+        def test_add(): prices.append(5)
+        def test_sum(): assert total(prices) == 5
+    """)
+    assert shop.run(RIGHT)["sum"].meets and shop.run(WRONG)["sum"].assertion.actual == "1"
 
 
 def test_a_test_that_no_longer_gets_to_the_function_is_no_evidence(shop):

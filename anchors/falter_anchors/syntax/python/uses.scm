@@ -29,4 +29,4 @@
 ((with_statement (with_clause (with_item) @_item) body: (_) @probes)
   (#match? @_item "raises|assertRaises|\\bpatch\\b"))
 ([(if_statement condition: (_) @_test) (conditional_expression . (_) . (_) @_test)] @probes
-  (#match? @_test "(?i)version|\\bpy(thon)?_?[23]|_v\\d|\\bhasattr\\("))
+  (#match? @_test "(?i)version|\\bpy(thon)?_?[23]|_v\\d|\\b(hasattr|vars|dir)\\(|__dict__"))

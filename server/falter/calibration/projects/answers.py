@@ -62,7 +62,9 @@ def job_in(
 ) -> Iterator[Job]:
     """A job on the task's file, in a project that lacks the hidden tests."""
     with workspace(task, root) as place:
-        chosen = worker.settings.model_copy(update=settings | {"interpreter": place.interpreter})
+        # What is kept is not told apart by these two.
+        fixed = {"watch": True, "tests": True, "interpreter": place.interpreter}
+        chosen = worker.settings.model_copy(update=settings | fixed)
         with Job(worker.backend, chosen, Monitor(), place.task()[0], place.path) as job:
             yield job
 

@@ -7,6 +7,7 @@ from falter.calibration.cluster import Worker
 from falter.calibration.projects.answers import Answered, FirstAnswers, job_in, writer_of
 from falter.calibration.projects.judging import Verdicts, judge
 from falter.calibration.projects.tasks import ProjectTask
+from falter.errors import FalterError
 from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter_anchors.evidence import Evidence, Trial
@@ -41,8 +42,10 @@ class ProjectCase:
 def _look_up(worker: Worker, item: Answered) -> _LookedUp:
     with job_in(worker, item.task) as job:
         prompt = writer_of(job, item.task, item.arm).prompt
-        flaws = with_facts(job, item.draft(), Evidence()).flaws
-    return _LookedUp(worker.backend.count_tokens(prompt), flaws)
+        found = with_facts(job, item.draft(), Evidence())
+    if found.not_resolved:
+        raise FalterError(f"Cannot look up the names of {item.id}: {found.not_resolved}.")
+    return _LookedUp(worker.backend.count_tokens(prompt), found.flaws)
 
 
 def _run(worker: Worker, item: Answered) -> _Ran:

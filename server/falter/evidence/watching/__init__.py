@@ -31,12 +31,17 @@ def write_watched(writer: Writer) -> Draft:
 def unless_empty(writer: Writer, draft: Draft) -> Draft:
     """The draft, or if it has no code, a watched one from other first words."""
     draft = retry_if_empty(writer, draft, lambda fork: _write(writer, fork))
-    if draft.ending == "lost" and draft.error:
+    if is_stuck(draft):
         raise NothingWritten(
             f"The model kept repeating itself in the first statement of {writer.task.name}, so "
             "nothing was changed. Say more in the docstring or comment, or choose a larger model."
         )
     return draft
+
+
+def is_stuck(draft: Draft) -> bool:
+    """Whether the model was lost before it had finished a statement."""
+    return draft.ending == "lost" and draft.error is not None
 
 
 def _write(writer: Writer, fork: Trace | None) -> Draft:

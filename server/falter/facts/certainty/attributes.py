@@ -15,6 +15,7 @@ from falter_anchors.syntax.tree import Syntax, span_of
 _CLOSED = {"str", "bytes", "int", "float", "bool", "list", "set", "frozenset", "dict", "tuple"}
 # These stand for classes that have more, and so do those of some modules, or with some names.
 _OPEN = {"object", "type", "Exception", "BaseException", "ModuleType", "FunctionType", "property"}
+_OPEN |= {"LogRecord"}
 _OPEN_HOMES = ("typing", "typing_extensions", "_collections_abc", "abc", "types", "_typeshed")
 _FOR_HEIRS = re.compile(r"Base(?![a-z])|Abstract")
 

@@ -56,7 +56,7 @@ class Surroundings:
     def is_set_from_outside(self, name: str, owners: list[str]) -> bool:
         """Whether this file, or one that names an owner, gives some object such an attribute."""
         assigned = rf"(?m)^[ \t]*[\w.\[\]()]*(?<!\bself)\.{name}{ASSIGNMENT}"
-        named = rf"((set|has)attr|__setattr__|patch\.object)\([^\n]*[\"']{name}[\"']"
+        named = rf"((set|has|get)attr|__setattr__|patch\.object)\([^\n]*[\"']{name}[\"']"
         own, *others = self.texts
         near = (own, *(e for e in others if name in e and any(each in e for each in owners)))
         return bool(_OF_A_MOCK.match(name)) or any(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 # In pytest's own order, each with the tables or the section that hold the settings.
@@ -49,8 +49,7 @@ class PytestConfig:
 
 
 def read_config(read: Callable[[str], bytes]) -> PytestConfig:
-    tables = (_table(name, read(name), key) for name, keys in CONFIG_FILES.items() for key in keys)
-    settings = next(filter(None, tables), {})
+    settings = _settings(read)
     options = list(_options(_words(settings.get("addopts"))))
     scripts = _table("pyproject.toml", read("pyproject.toml"), "project.scripts")
     return PytestConfig(
@@ -61,6 +60,18 @@ def read_config(read: Callable[[str], bytes]) -> PytestConfig:
         not_searched=_words(settings.get("norecursedirs")) or _NOT_SEARCHED,
         scripts={name: str(each) for name, each in scripts.items() if "/" not in name},
     )
+
+
+def has_settings(folder: Path) -> bool:
+    with suppress(OSError):
+        files = {name: folder / name for name in CONFIG_FILES if (folder / name).is_file()}
+        return bool(_settings(lambda name: files[name].read_bytes() if name in files else b""))
+    return False
+
+
+def _settings(read: Callable[[str], bytes]) -> dict[str, Any]:
+    tables = (_table(name, read(name), key) for name, keys in CONFIG_FILES.items() for key in keys)
+    return next(filter(None, tables), {})
 
 
 def _table(name: str, content: bytes, key: str) -> dict[str, Any]:

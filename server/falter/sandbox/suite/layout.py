@@ -11,7 +11,7 @@ from falter.git import repository_of
 from falter.sandbox.ignored import is_too_wide
 from falter.sandbox.interpreters import Interpreter
 from falter.sandbox.sources import import_base, project_of
-from falter.sandbox.suite.config import PytestConfig, read_config
+from falter.sandbox.suite.config import PytestConfig, has_settings, read_config
 from falter.sandbox.suite.files import Listing, ProjectCopy, list_files
 
 _TEST_FOLDERS = ("tests", "test")
@@ -34,7 +34,7 @@ class Layout:
 
 
 def root_of(path: Path) -> Path | None:
-    """The innermost project around the file that has tests, within its repository. Without any
+    """The innermost project around the file that has tests, or settings for them. Without any
     project, the folder that the file is imported from, if tests lie there."""
     nearest = project_of(path)
     if nearest is None:
@@ -42,6 +42,12 @@ def root_of(path: Path) -> Path | None:
         is_tested = any(_is_about_tests(each.name) for each in _loose_parts(base, path))
         return base if is_tested and not is_too_wide(base) else None
     top = repository_of(nearest) or nearest
+    # pytest starts where its settings are, and so do the fixtures that every test gets.
+    around = (
+        e for e in (nearest, *nearest.parents) if e.is_relative_to(top) and not is_too_wide(e)
+    )
+    if configured := next(filter(has_settings, around), None):
+        return configured
     project: Path | None = nearest
     while project and project.is_relative_to(top):
         if _has_tests(project):

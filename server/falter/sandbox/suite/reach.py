@@ -8,7 +8,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -77,12 +77,15 @@ class ReachMap:
     def learn(self, version: Version, checkpoint: Callable[[], None]) -> None:
         """Runs the test files that are new or out of date, likeliest first, while time lasts."""
         files = version.layout.test_files
-        self._records = {each: self._records[each] for each in files if each in self._records}
         stamps = self._stamps(version)
-        stale = [each for each in files if not self._holds(each, stamps[each], version)]
+        holding = {each for each in files if self._holds(each, stamps[each], version)}
+        self._records = {each: self._records[each] for each in files if each in holding}
+        stale = [each for each in files if each not in holding or self._records[each].left]
         chances = {each: _likelihood(each, version) for each in stale}
         # Once a suite has proved too slow, only the files that name the function are waited for.
         pending = [each for each in stale if chances[each][0] or not self._has_run_out]
+        # A file that was cut off goes on once for each request.
+        pending = [each for each in pending if not (self._has_run_out and each in holding)]
         pending.sort(key=chances.__getitem__, reverse=True)
         deadline, self._spent = time.monotonic() + LEARNING_SECONDS * _SLOWDOWN, 0.0
 
@@ -120,6 +123,14 @@ class ReachMap:
         record = self._records.get(test.partition("::")[0])
         return record.tests[test].seconds if record and test in record.tests else 0.0
 
+    def up_to(self, tests: Collection[str]) -> list[str]:
+        """These tests, after all that come before them in their files."""
+        found = []
+        for record in self._records.values():
+            names = list(record.tests)
+            found += names[: max((n + 1 for n, e in enumerate(names) if e in tests), default=0)]
+        return found
+
     def problems(self, version: Version) -> list[str]:
         """Why test files that may well be about the function could not be imported."""
         broken = {file: each.problem for file, each in self._records.items() if each.problem}
@@ -155,6 +166,8 @@ class ReachMap:
     def _learn(self, stamps: dict[str, str], version: Version, check: Callable[[], None]) -> None:
         asked = {"files": list(stamps), "tests": None, "seconds": TEST_SECONDS}
         asked |= {"is_learning": True, "repeats": False, "spelling": None}
+        begun = {each: self._records[each] for each in stamps if each in self._records}
+        asked["done"] = [name for each in begun.values() for name in each.tests]
         learned: dict[str, FileReach] = {}
         listed: dict[str, int] = {}
         try:
@@ -164,7 +177,8 @@ class ReachMap:
                     tests = messages.tests_of(message, file)
                     listed |= tests
                     problem = replies.text_of(message.get("problem"))
-                    record = learned[file] = FileReach(stamps[file], problem, left=len(tests))
+                    record = learned[file] = begun.get(file) or FileReach(stamps[file], problem)
+                    record.left = len(tests.keys() - record.tests.keys())
                     record.at_import = list(_depths(message, record, version))
                 elif isinstance(name, str) and name in listed:
                     self._spent += messages.seconds_of(message)
@@ -194,9 +208,7 @@ class ReachMap:
 def _add(
     record: FileReach, name: str, line: int, message: messages.Message, version: Version
 ) -> None:
-    # A test that the function kept from ending says nothing of how long it needs.
-    seconds = 0.0 if message.get("kind") == "stopped" else messages.seconds_of(message)
-    test = Reach(line, seconds, _depths(message, record, version))
+    test = Reach(line, messages.seconds_of(message), _depths(message, record, version))
     record.left -= 1
     record.is_slow |= test.seconds > _SLOW_SECONDS or message.get("is_cut") is True
     if message.get("is_excused") is not True:

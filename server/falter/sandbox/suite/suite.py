@@ -42,6 +42,7 @@ class Suite:
         self._choice = interpreter
         self._lock = threading.RLock()
         self._workers: Workers | None = None
+        self._independent: set[str] = set()  # tests that fail alike with and without earlier ones
         # After `reaching`: one line on the tests that could not be looked at, with the remedy.
         self.left_out = ""
 
@@ -138,6 +139,23 @@ class Suite:
         return calls
 
     def _run(self, names: list[str], checkpoint: _Checkpoint, version: Version) -> list[Outcome]:
+        """A test may rely on earlier ones, so its first failure is confirmed after those."""
+        found = dict(zip(names, self._run_only(names, checkpoint, version), strict=True))
+        failed = [n for n, e in found.items() if e.meets is False and e.kind != "stopped"]
+        doubted = [each for each in failed if each not in self._independent]
+        longer = self._reach.up_to(doubted)
+        if set(longer) - set(names) and sum(map(self._reach.seconds, longer)) <= _VERSION_SECONDS:
+            again = dict(zip(longer, self._run_only(longer, checkpoint, version), strict=True))
+            for name in (each for each in doubted if each in again):
+                if again[name].key == found[name].key:
+                    self._independent.add(name)
+                elif again[name].is_evidence:
+                    found[name] = again[name]
+        return [found[each] for each in names]
+
+    def _run_only(
+        self, names: list[str], checkpoint: _Checkpoint, version: Version
+    ) -> list[Outcome]:
         found: dict[str, list[Outcome]] = {}
         untried = replies.without_result("blocked", "it is no longer among the tests")
         try:

@@ -1,6 +1,8 @@
 """One version of a function, in its project as that now stands."""
 
+import os
 import re
+import zlib
 from dataclasses import dataclass, field
 
 from falter.sandbox.suite.files import ProjectCopy
@@ -42,6 +44,8 @@ class Version:
             "paths": layout.paths,
             "test_code": [e for e in (*layout.test_files, *layout.conftests) if e != layout.file],
             "withheld": dict(list(layout.withheld.items())[:_MOST_WITHHELD]),
+            # Not their values, and not even their names.
+            "variables": [zlib.crc32(os.fsencode(each)) for each in os.environ],
             "options": layout.config.options,
             "scripts": layout.config.scripts,
         }

@@ -80,7 +80,7 @@ class Workers:
     ) -> Iterator[Message]:
         """The "listed" and "ended" messages. A test that its worker did not outlive is ended here,
         and a new worker takes the rest. `FalterError` if a worker fails outside any test."""
-        done: list[str] = []
+        done = strings_of(asked.get("done"))
         self._hint("own", [version.layout.module.partition(".")[0]])
         self._hint("packages", ["pytest", "unittest", "falter_guest.suite.with_pytest"])
         while True:

@@ -9,6 +9,7 @@ from falter.calibration.projects.answers import Answered, FirstAnswers, job_in, 
 from falter.calibration.statistics import mean, ratio, share_of
 from falter.calibration.tables import table
 from falter.evidence.ladder import Ladder
+from falter.evidence.watching import is_stuck
 from falter.models.backend import Monitor, Run
 from falter.result import final
 from falter.verbs.repair.healing import heal
@@ -37,9 +38,9 @@ def _heal(worker: Worker, item: Answered) -> HealedRow:
     with job_in(worker, task, evidence="execution") as job:
         job.monitor = count = _TokenCount()
         writer = writer_of(job, task)
-        text = (
-            draft.text if draft.is_empty else final(heal(writer, Ladder(writer), draft)).edit.text
-        )
+        text = draft.text
+        if not (draft.is_empty or is_stuck(draft)):  # for those, `generate` gives up
+            text = final(heal(writer, Ladder(writer), draft)).edit.text
     verdicts = judge(task, draft.text), judge(task, text)
     return HealedRow(*verdicts, text != draft.text, len(item.trace.steps), count.tokens)
 

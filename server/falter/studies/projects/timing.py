@@ -15,7 +15,10 @@ from falter.evidence.ladder import Ladder
 from falter.evidence.watching import write_watched
 from falter.evidence.writer import NothingWritten
 from falter.models.local.engine import Engine
+from falter.profiles import choose_profile, subject_of
+from falter_anchors.assessment import assess
 from falter_anchors.evidence import Evidence
+from falter_anchors.risk.estimate import estimate_risk
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,12 @@ def _seconds(worker: Worker, task: ProjectTask, arm: Arm) -> float:
     with job_in(worker, task) as job, suppress(NothingWritten):
         start = time.perf_counter()
         writer = writer_of(job, task, arm)
-        draft, ladder = write_watched(writer), Ladder(writer)
-        # The baseline does not wait for the analyser.
-        _ = ladder.result(draft, Evidence()) if arm == "outline" else next(ladder.climb(draft))
+        draft = write_watched(writer)
+        if arm == "default":
+            next(Ladder(writer).climb(draft))
+        elif draft.tokens:  # the baseline does not wait for the analyser
+            profile = choose_profile(subject_of(engine), job.settings).profile
+            assess(draft, Evidence(), estimate_risk(draft, Evidence(), profile, "balanced"))
     return time.perf_counter() - start
 
 

@@ -11,7 +11,13 @@ from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter.verbs.repair.briefing import Briefing
 from falter.verbs.repair.editing import mended, reread
-from falter.verbs.repair.search import RepairMethod, RepairRequest, RepairVersion, resample
+from falter.verbs.repair.search import (
+    RepairMethod,
+    RepairRequest,
+    RepairVersion,
+    length_of,
+    resample,
+)
 from falter.verbs.repair.splicing import Splice
 from falter_anchors.risk.branching import first_departure, statement_turns
 from falter_anchors.trace import Trace
@@ -30,7 +36,6 @@ class AgainstTests:
     def __init__(self, writer: Writer, runner: VersionRunner) -> None:
         self._writer, self._runner, self._briefing = writer, runner, Briefing(writer, runner)
         self._reread, self._mended = cache(reread), cache(self._mend)
-        self._can_read = writer.backend.capabilities.scores_text
 
     def __call__(self, tried: Sequence[RepairVersion]) -> Iterator[RepairRequest]:
         if len(tried) > _MOST_TRIES:
@@ -40,11 +45,11 @@ class AgainstTests:
         statements = chain.from_iterable(self._statements(each, tried) for each in nearest)
         asked = list(islice(statements, _TURNS_A_ROUND))
         yield from asked
-        first = tried[0].draft
-        limit = max(token_limit(len(first.tokens) if first.is_whole else 0), _SHORTEST_LIMIT)
+        length = length_of(tried[0].draft) if tried[0].draft.is_whole else _SHORTEST_LIMIT
+        limit = max(token_limit(length), _SHORTEST_LIMIT)
         room = (left - sum(each.request.max_tokens for each in asked)) // limit
         if not asked:  # what is left is then worth a try, unless it is sure to be too little
-            room = max(room, left > len(first.tokens) * first.is_whole)
+            room = max(room, left > length)
         most = _BODIES_A_ROUND if asked else 2 * _BODIES_A_ROUND
         for each in islice(self._bodies(nearest, tried), min(max(room, 0), most)):
             request = replace(each.request, max_tokens=min(each.request.max_tokens, limit))
@@ -64,7 +69,7 @@ class AgainstTests:
     def _statements(self, draft: Draft, tried: Sequence[RepairVersion]) -> Iterator[RepairRequest]:
         """The model reads the version with its failure in mind, and takes other turns in it."""
         told = self._briefing.warning(draft)
-        if not (told and self._can_read and (base := self._reread(told, draft)).is_whole):
+        if not (told and (base := self._reread(told, draft))):
             return
         failures = [outcome for _, outcome in failed_calls(self._runner, draft)]
         turns = statement_turns(base, failures, self._runner.flaws(draft))
@@ -94,6 +99,7 @@ class AgainstTests:
                 yield from self._unless_same("feedback", told, nearest[0])
         for view in self._briefing.views():
             if view.prompt not in asked:
+                asked.add(view.prompt)
                 yield from self._unless_same("tests", view, tried[0].draft)
         sampler = next(self._briefing.views(), self._writer)
         for sample in resample(sampler, tried):
@@ -103,7 +109,7 @@ class AgainstTests:
         self, method: RepairMethod, writer: Writer, known: Draft
     ) -> Iterator[RepairRequest]:
         """Reading is far quicker than writing, so it writes only from where it would differ."""
-        if not (self._can_read and known.is_whole):
+        if (read := self._reread(writer, known)) is None:
             yield RepairRequest(method, writer.request(), writer)
-        elif (fork := first_departure(self._reread(writer, known))) and writer.can_branch(fork):
+        elif (fork := first_departure(read)) and writer.can_branch(fork):
             yield RepairRequest(method, writer.request(fork), writer)

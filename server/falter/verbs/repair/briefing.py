@@ -2,16 +2,19 @@
 
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from falter.evidence.context.files import ProjectFiles
 from falter.evidence.context.recipes import RECIPES
 from falter.evidence.failures import failed_calls
 from falter.evidence.prompts import Prompter, make_prompter
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
+from falter.git import GitError
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.facts import Flaw
-from falter_anchors.positions import readable
+from falter_anchors.positions import encode, readable
 from falter_anchors.trace.draft import Draft
 
 # In characters. Reading four tokens takes as long as writing one.
@@ -92,8 +95,17 @@ class Briefing:
             return f"`{flaw.name}` does not exist."
         names = self._writer.job.facts.names_at(draft.source, flaw.span.start)
         own = [each for each in names if not each.startswith("__")]
-        listed = f" It has: {', '.join(own)}." if 0 < len(own) <= _MOST_NAMES else ""
+        own = self._public(own, draft) if len(own) <= _MOST_NAMES else []
+        listed = f" It has: {', '.join(own)}." if own else ""
         return f"`{flaw.owner}` has no `{flaw.name}`.{listed}"
+
+    def _public(self, names: list[str], draft: Draft) -> list[str]:
+        """Those in files that a prompt may show. The analyser also reads what git ignores."""
+        path, texts = self._writer.job.path, [draft.source]
+        with suppress(GitError):
+            files = ProjectFiles(path, draft.task.language) if path else None
+            texts += map(files.stored, files.paths) if files else ()
+        return [name for name in names if any(encode(name) in each for each in texts)]
 
     def _with_note(self, prompter: Prompter, note: str) -> Writer | None:
         """None if the note leaves no room in the model's window."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from falter.evidence.failures import (
     distance,
@@ -20,6 +21,7 @@ from falter_anchors.positions import Edit, apply_edits, encode, readable
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft, given_draft, make_draft
 from falter_anchors.trace.mutations import mutations_of
+from falter_anchors.trace.reading import read_draft, reading_text
 
 _MOST_DRAFTS, _EDITS_OF_EACH = 3, 50
 _MOST_STEPS, _TRIES_A_STEP = 3, 6
@@ -66,7 +68,9 @@ def _guesses(runner: VersionRunner, draft: Draft) -> Iterator[tuple[RepairMethod
 
     flaws = runner.flaws(draft)
     if renamings := [Edit(e.span, encode(e.replacement)) for e in flaws if e.replacement]:
-        yield "renamed", edited(renamings)
+        # Of two that overlap, the next step can make the other.
+        apart = [b for a, b in pairwise([None, *renamings]) if not (a and a.span.overlaps(b.span))]
+        yield "renamed", edited(apart)
     failures = (outcome for _, outcome in failed_calls(runner, draft))
     for edit in dict.fromkeys(e for each in failures for e in expected_edits(draft, each)):
         yield "expected", edited([edit])
@@ -109,12 +113,22 @@ def with_free_repairs(
 def with_trace(writer: Writer, version: RepairVersion) -> Draft:
     """The version's draft. If Falter edited it, the model reads it, to give it a trace."""
     draft = version.draft
-    return (
-        draft if draft.tokens else replace(reread(version.writer or writer, draft), text=draft.text)
+    if draft.tokens:
+        return draft
+    filled = replace(draft.task, source=draft.source, span=draft.span)
+    trace = writer.backend.score(
+        (version.writer or writer).prompt, reading_text(filled), writer.monitor
     )
+    return replace(read_draft(filled, trace), task=draft.task)
 
 
-def reread(writer: Writer, draft: Draft) -> Draft:
-    """The draft as if the model had written it after this writer's prompt."""
-    text = readable(draft.text).removeprefix(readable(writer.task.lead)) + "\n"
-    return make_draft(writer.task, writer.backend.score(writer.prompt, text, writer.monitor))
+def reread(writer: Writer, draft: Draft) -> Draft | None:
+    """The draft as if the model had written it after this prompt. None if it cannot read it."""
+    backend, text = writer.backend, readable(draft.text).lstrip() + "\n"
+    whole = replace(writer.prompt, text=writer.prompt.text + text)
+    if not (draft.is_whole and backend.capabilities.scores_text):
+        return None
+    if backend.count_tokens(whole) >= backend.capabilities.window:
+        return None
+    read = make_draft(writer.task, backend.score(writer.prompt, text, writer.monitor))
+    return read if read.is_whole else None

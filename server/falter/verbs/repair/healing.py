@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from falter.errors import as_users_error
 from falter.evidence.failures import failed_calls, failed_examples, shows_no_failure
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
@@ -43,12 +44,26 @@ def heal(writer: Writer, ladder: Ladder, draft: Draft) -> Iterator[Result]:
         grounds = [_why_replaced(runner, best), *grounds_of(best, None, runner)]
         if best.shows_no_failure and best.behaviour and best.behaviour.passed:
             grounds.append(_CHOSEN)
-        healed = ladder.against_peers(with_trace(writer, best.version), [e.draft for e in tried])
-        yield replace(healed, grounds=tuple(grounds))
-        return
+        if read := _with_trace_if_possible(writer, best.version):
+            healed = ladder.against_peers(read, [each.draft for each in tried])
+            yield replace(healed, grounds=tuple(grounds))
+            return
     why = f"Not healed: of {counted(len(tried) - 1, 'other version')}, none was free of failures."
+    why = (
+        "Not healed: a better version was found, but the model failed to read it." if best else why
+    )
     for each in ladder.climb(draft, compared if compared.versions or runner.has_tests else None):
         yield replace(each, grounds=(why,)) if each.is_final else each
+
+
+def _with_trace_if_possible(writer: Writer, version: RepairVersion) -> Draft | None:
+    """None if the model fails, which must not cost the user the first answer."""
+    try:
+        return with_trace(writer, version)
+    except Exception as error:
+        if as_users_error(error) is None:
+            raise
+        return None
 
 
 def known_versions(original: Draft, versions: Sequence[Version]) -> list[RepairVersion]:

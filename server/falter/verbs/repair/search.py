@@ -93,7 +93,7 @@ class Search:
         original, request = self.tried[0].draft, asked.request
         if asked.writer:  # such a request has set its own
             return request.max_tokens
-        length = len(original.tokens) or len(original.text) // _BYTES_A_TOKEN
+        length = length_of(original)
         usual = min(token_limit(length), _LONGEST_USUAL)
         if original.is_whole:
             usual = max(usual, length + _FEWEST_TOKENS)
@@ -113,6 +113,11 @@ class Search:
         draft = replace(draft, trace=trace) if draft else Draft(task, trace, b"", (), "lost")
         self.tried.append(RepairVersion(asked.method, draft, tokens, writer=asked.writer))
         self.is_done = self.is_done or self._accepts(draft)
+
+
+def length_of(draft: Draft) -> int:
+    """In tokens. It is an estimate for code that the model has not read."""
+    return len(draft.tokens) or len(draft.text) // _BYTES_A_TOKEN
 
 
 def new_tokens(original: Draft, other: Draft) -> int:

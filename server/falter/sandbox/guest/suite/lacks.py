@@ -7,18 +7,20 @@ import os
 import re
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 from ..attempt import trail_of
 from ..values import show_error
-from .tracing import Tracer
+from .tracing import Tracer, stack_of
 
 NETWORK = "it needs the network"
 SERVER = "it needs a server, such as a database, which the sandbox cannot reach"
 _LOCAL = re.compile(r"|localhost|sandbox|127\.[\d.]+|0\.0\.0\.0|::1?")
 _REFUSALS = (errno.EPERM, errno.EROFS, errno.ENOSPC, errno.ENETUNREACH, errno.EMFILE)
 _NO_SERVER = re.compile(r"connection refused|(could not|can't|failed to) connect", re.IGNORECASE)
+_PLUMBING = re.compile(r"^<frozen|/python3[.\d]*/(os|_collections_abc|genericpath|pathlib)\b")
 _EVENTS = frozenset(
     ("open", "os.listdir", "os.scandir", "sqlite3.connect", "subprocess.Popen", "socket.bind")
 ) | {f"socket.{each}" for each in ("connect", "sendto", "getaddrinfo", "gethostbyname")}
@@ -30,6 +32,36 @@ class Lacks:
         self._withheld: dict[str, str] = request["withheld"]  # why, by path
         self._may_serve = False
         sys.addaudithook(self._on_audit)
+        self._watch_lookups(set(request["variables"]))
+
+    def _watch_lookups(self, users_variables: set[int]) -> None:
+        """Asking for a variable, or whether a file exists, raises no event and often no error."""
+        tracer, get, stat = self._tracer, type(os.environ).__getitem__, os.stat
+
+        def is_asked_by_project() -> bool:
+            files = (each.f_code.co_filename for each in stack_of(sys._getframe(2)))
+            return next(e for e in files if not _PLUMBING.search(e)).startswith(tracer.prefix)
+
+        def get_variable(variables: Any, name: str) -> Any:
+            try:
+                return get(variables, name)
+            except KeyError:
+                if zlib.crc32(os.fsencode(name)) in users_variables and is_asked_by_project():
+                    tracer.seen.lack = tracer.seen.lack or _needs_variable(repr(name))
+                raise
+
+        def stat_file(path: Any, **options: Any) -> os.stat_result:
+            try:
+                return stat(path, **options)
+            except FileNotFoundError:
+                if not tracer.seen.lack and is_asked_by_project():
+                    tracer.seen.lack = self._by_path(os.fsdecode(path))
+                raise
+
+        type(os.environ).__getitem__ = get_variable  # type: ignore[method-assign,assignment]
+        os.stat = stat_file
+        for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            able.add(stat_file)
 
     def _on_audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS and not self._tracer.seen.lack:
@@ -45,6 +77,8 @@ class Lacks:
             self._may_serve, program = True, os.fsdecode(arguments[0])
             if not os.path.exists(program) and not shutil.which(program):
                 return f"it needs the program `{program}`, which is not in the sandbox"
+            if os.path.basename(program) == "git":
+                return self._by_path(os.path.join(os.fsdecode(arguments[2] or "."), ".git"))
         elif event in ("socket.connect", "socket.sendto"):
             if not _LOCAL.fullmatch(arguments[1][0]):
                 return NETWORK
@@ -62,7 +96,7 @@ class Lacks:
         name = part = whole[len(self._tracer.prefix) :]
         while part and part not in self._withheld:
             part = os.path.dirname(part)
-        is_missing = part and not os.path.exists(whole)
+        is_missing = part and not os.access(whole, os.F_OK)
         return f"it needs {name}, which {self._withheld[part]}" if is_missing else ""
 
     def behind(self, error: BaseException) -> str:
@@ -80,7 +114,7 @@ class Lacks:
                 return f"it needs what the sandbox lacks ({text})"
             return path and self._by_path(path)
         if type(error) is KeyError and frames and frames[-1].f_globals is vars(os):
-            return f"it needs the environment variable {error}"
+            return _needs_variable(str(error))
         if isinstance(error, RuntimeError) and "start new thread" in text:
             return "it starts too many threads"
         is_foreign = frames and not frames[-1].f_code.co_filename.startswith(self._tracer.prefix)
@@ -95,6 +129,10 @@ class Lacks:
                 return reason
         # A package that is there, and lacks such a module, was imported wrongly.
         return "" if package in sys.modules else f"it needs `{name}`, which is not installed"
+
+
+def _needs_variable(name: str) -> str:
+    return f"it needs the environment variable {name}"
 
 
 def causes_of(error: BaseException) -> Iterator[BaseException]:
