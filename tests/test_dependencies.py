@@ -46,7 +46,8 @@ FOR_USERS = names(PROJECT["dependencies"]).union(*EXTRAS.values())
 
 def test_users_install_exactly_what_the_source_imports():
     # transformers imports accelerate, but does not require it.
-    assert imported("server", "anchors") | {"accelerate"} == FOR_USERS
+    # pytest is imported only inside a sandbox, from the project's own environment.
+    assert imported("server", "anchors") - {"pytest"} | {"accelerate"} == FOR_USERS
 
 
 def test_what_the_tests_import_is_declared():

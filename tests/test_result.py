@@ -1,5 +1,7 @@
 """A result is plain data: it survives JSON, and moves with its function."""
 
+from dataclasses import replace
+
 import pytest
 from pydantic import ConfigDict, TypeAdapter
 
@@ -23,6 +25,10 @@ def stress_result(above=""):
     return result
 
 
+def without_prompts(result):
+    return replace(result, prompt="", candidates=tuple(map(without_prompts, result.candidates)))
+
+
 def regeneration(above=""):
     source = above + STUB.replace(".", ". f([2, 1]) => 2") + f"    {LAST}\n"
     with job_on(source, when("", LOOP), evidence="execution") as job:
@@ -40,4 +46,5 @@ def test_it_survives_json(make):
 @pytest.mark.parametrize("make", [stress_result, regeneration])
 def test_once_moved_it_is_the_result_of_the_function_in_its_new_place(make):
     result, distance = make(), len(ABOVE.encode())
-    assert map_spans(result, lambda span: span.shifted(distance)) == make(ABOVE) != result
+    moved = map_spans(result, lambda span: span.shifted(distance))
+    assert without_prompts(moved) == without_prompts(make(ABOVE)) != without_prompts(result)

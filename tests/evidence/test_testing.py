@@ -73,7 +73,7 @@ def test_no_test_runs_unless_both_settings_allow_it(tmp_path, monkeypatch, off):
 
 def test_inputs_start_from_the_calls_that_tests_make_and_that_are_not_refused(tmp_path):
     with job_in(shop(tmp_path), Scripted("")) as job:
-        task = task_in(job, "fee")
+        task = targets.require_rest(job.syntax, job.syntax.source.index(b"def fee"))
         calls = VersionRunner.of(job, given_draft(task, task.span.of(task.source))).calls
     assert [e.call.code for e in calls.inputs if e.origin == "example"] == ["fee(7)", "fee(30)"]
 

@@ -1,8 +1,13 @@
 """The prompts that the verbs send, for each style of model, language and length of file."""
 
 from contextlib import suppress
+from functools import partial
+from itertools import filterfalse
+from unittest.mock import patch
 
 from falter import targets
+from falter.evidence.context.recipes import OUTLINE
+from falter.evidence.prompts import make_prompter
 from falter.models.backend import Capabilities
 from falter.result import final
 from falter.verbs.check import check
@@ -137,13 +142,28 @@ def _cases():
             yield f"writing with {next(iter(option))}, {length}", _writing, ("a.py", stub), option
 
 
-def current_prompts():
+def _heard(cases):
     """For each case, the instruction, text and suffix of each prompt, and then any text to read."""
     found = {}
     for style in STYLES:
-        for title, verb, arguments, options in _cases():
+        for title, verb, arguments, options in cases:
             model = _Listener(style)
             with suppress(_Heard):
                 verb(model, *arguments, **options)
             found[f"{style}: {title}"] = model.heard
     return found
+
+
+def _is_in_project(case):
+    return "writing" in case[0] and "long" in case[0]
+
+
+def current_prompts():
+    """A long file gets its outline, which is the baseline of the study of real projects."""
+    with patch("falter.evidence.writer.make_prompter", partial(make_prompter, recipe=OUTLINE)):
+        outlined = _heard([*filter(_is_in_project, _cases())])
+    return _heard([*filterfalse(_is_in_project, _cases())]) | outlined
+
+
+def current_project_prompts():
+    return _heard([*filter(_is_in_project, _cases())])

@@ -13,12 +13,13 @@ from falter.models.local.load import load_engine
 from falter.profiles import PROMPT_VERSION, SHIPPED
 from falter.profiles.file import FORMAT_VERSION
 from falter.settings import Settings
-from tests.golden.prompts import current_prompts
+from tests.golden.prompts import current_project_prompts, current_prompts
 from tests.golden.risks import Replay, current_features, current_risks, gather_evidence
 from tests.servers import MODEL
 
 EXPECTED = Path(__file__).parent / "expected"
 PROMPTS = EXPECTED / f"prompts-{PROMPT_VERSION}.json"
+PROJECT_PROMPTS = EXPECTED / f"project-prompts-{PROMPT_VERSION}.json"
 FEATURES = EXPECTED / f"features-{FORMAT_VERSION}.json"
 
 
@@ -43,6 +44,8 @@ def _write(path, values):
 def main():
     if not PROMPTS.exists():
         _write(PROMPTS, current_prompts())
+    if not PROJECT_PROMPTS.exists():
+        _write(PROJECT_PROMPTS, current_project_prompts())
     is_new = not FEATURES.exists()
     model = Replay(load_engine(Settings(model=MODEL, threads=1), Monitor()) if is_new else None)
     gathered = gather_evidence(model)
@@ -53,7 +56,7 @@ def main():
     for path, profile in wanted.items():
         if not path.exists():
             _write(path, current_risks(gathered, profile))
-    for path in set(EXPECTED.iterdir()) - {PROMPTS, FEATURES, *wanted}:
+    for path in set(EXPECTED.iterdir()) - {PROMPTS, PROJECT_PROMPTS, FEATURES, *wanted}:
         path.unlink()
 
 

@@ -10,13 +10,14 @@ import pytest
 
 from falter.profiles import SHIPPED
 from falter.profiles.file import FORMAT_VERSION, read_profile
-from tests.golden.prompts import current_prompts
-from tests.golden.record import FEATURES, PROMPTS, digest, risks_file
+from tests.golden.prompts import current_project_prompts, current_prompts
+from tests.golden.record import FEATURES, PROJECT_PROMPTS, PROMPTS, digest, risks_file
 from tests.golden.risks import NotRecorded, Replay, current_features, current_risks, gather_evidence
 
 # Add a line for a new version. Never change one: users have profiles that were fitted for it.
 SEALS = {
     "prompts-1.json": "37f000b4f36b",
+    "project-prompts-1.json": "63a070544485",
     "features-1.json": "d73d5f77bc2c",
 }
 RECORD = "run `python -m tests.golden.record`"
@@ -50,8 +51,8 @@ def changed(now, path):
 
 @pytest.mark.parametrize(
     ("path", "advice"),
-    [(PROMPTS, FOR_PROMPTS), (FEATURES, FOR_FEATURES)],
-    ids=["prompts", "features"],
+    [(PROMPTS, FOR_PROMPTS), (PROJECT_PROMPTS, FOR_PROMPTS), (FEATURES, FOR_FEATURES)],
+    ids=["prompts", "project prompts", "features"],
 )
 def test_a_version_is_recorded_only_once(path, advice):
     assert expected(path)
@@ -60,9 +61,12 @@ def test_a_version_is_recorded_only_once(path, advice):
     assert is_intact, f"{path.name} was recorded again without a new version. Restore it. {advice}"
 
 
-def test_the_prompts_are_those_of_their_version():
-    now = current_prompts()
-    for case, prompts in expected(PROMPTS).items():
+@pytest.mark.parametrize(
+    ("path", "current"), [(PROMPTS, current_prompts), (PROJECT_PROMPTS, current_project_prompts)]
+)
+def test_the_prompts_are_those_of_their_version(path, current):
+    now = current()
+    for case, prompts in expected(path).items():
         assert now[case] == prompts, f"A prompt has changed ({case}). {FOR_PROMPTS}"
 
 

@@ -84,21 +84,21 @@ def without_others_failures(draft: Draft, evidence: Evidence) -> Evidence:
         return evidence
     name = draft.function.name
     others = [
-        call
+        call.test
         for call, outcome in trial.tests
         if call.test and not outcome.meets and not points_at(name, call.test, outcome)
     ]
     if not others:
         return evidence
     outcomes = tuple(
-        without_result("blocked", "it may fail elsewhere") if call in others else outcome
+        without_result("blocked", "it may fail elsewhere") if call.test in others else outcome
         for call, outcome in zip(trial.examples, trial.own.examples, strict=True)
     )
     trial = replace(trial, own=replace(trial.own, examples=outcomes))
     if trial.tests:
         return replace(evidence, trial=trial)
     more = f" and {counted(len(others) - 1, 'other')} fail" if others[1:] else " fails"
-    why = f"`{quote(others[0].code).text}`{more}, but nothing points at this function"
+    why = f"`{quote(others[0].name).text}`{more}, but nothing points at this function"
     return replace(evidence, trial=trial, not_tested=why)
 
 

@@ -49,12 +49,16 @@ def test_the_cases_of_one_test_do_not_crowd_out_the_others(shop):
 def test_only_what_has_changed_is_learned_again(shop, learned):
     shop.tests(PLAIN)
     shop.write({"tests/test_other.py": "def test_other(): pass"})
-    assert shop.names() == ["test_total"] and len(learned) == 2
-    learned.clear()
-    with Suite(shop.path, shop.interpreter) as later:
-        assert later.reaching(*shop.version(RIGHT)) == shop.reaching() and learned == []
+
+    def names(body):
+        learned.clear()
+        with Suite(shop.path, shop.interpreter) as suite:
+            return [each.test.name for each in suite.reaching(*shop.version(body))]
+
+    assert names(STUB) == ["test_total"] and len(learned) == 2
+    assert names(RIGHT) == ["test_total"] and learned == []
     shop.tests(PLAIN + "def test_new(): total([])")
-    assert shop.names() == ["test_total", "test_new"] and learned == ["tests/test_cart.py"]
+    assert names(STUB) == ["test_total", "test_new"] and learned == ["tests/test_cart.py"]
 
 
 def test_a_function_behind_a_stub_is_reached_once_that_is_written(shop):

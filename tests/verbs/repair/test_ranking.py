@@ -115,7 +115,7 @@ def test_a_small_edit_is_found_by_the_examples(box):
 def test_only_a_module_of_the_standard_library_is_imported():
     mended = with_imports(draft("return math.sqrt(n)\n"))
     assert mended.text == b"\n    import math\n    return math.sqrt(n)"
-    for use in ("numpy.sqrt(math.e)", "string[::-1]", "datetime.now()"):
+    for use in ("numpy.sqrt(math.e)", "string[::-1]", "token.strip()"):
         assert with_imports(draft(f"return {use}\n")) is None
     assert with_imports(draft("return math.e\n", 'def f(): "Doc."\n')) is None
 

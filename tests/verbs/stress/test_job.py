@@ -134,8 +134,9 @@ def test_reasoning_is_compared_too():
     assert ("appeared", "sort") in [(each.how, each.after) for each in variant.reasoning_shifts]
 
 
-def test_a_long_files_outline_is_the_same_for_every_variant():
+def test_a_long_files_context_is_the_same_for_every_variant():
     source = "".join(f"def g{n}(a):\n    return a\n" for n in range(120)) + STUB
+    source += "def user(xs):\n    return f(xs)\n"  # which gives the name away
     result = stressed(model := when("biggest", LAST), source)
     assert (
         len({each.instruction for each in model.prompts}) == 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from pydantic_core import to_json
+from pydantic import TypeAdapter
 
 from falter.atomic import write_atomically
 from falter.calibration.projects import ProjectTask, Split
@@ -20,6 +20,7 @@ from falter.studies.projects import healing, timing, warnings, writing
 from falter.text import counted
 
 PARTS = ("writing", "warnings", "healing", "time")
+_ROW = TypeAdapter(dict[str, Any])
 
 
 @with_settings
@@ -74,4 +75,4 @@ def write_rows(path: Path, tasks: Sequence[ProjectTask], parts: dict[str, list[A
         {"id": task.id} | {name: each[number] for name, each in parts.items()}
         for number, task in enumerate(tasks)
     )
-    write_atomically(path, b"".join(to_json(each) + b"\n" for each in rows))
+    write_atomically(path, b"".join(_ROW.dump_json(each) + b"\n" for each in rows))

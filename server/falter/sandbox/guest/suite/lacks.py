@@ -107,6 +107,8 @@ class Lacks:
         text, frames = show_error(error), [each.tb_frame for each in trail_of(error.__traceback__)]
         if isinstance(error, ModuleNotFoundError) and error.name:
             return self._by_module(error.name)
+        if isinstance(error, ConnectionRefusedError):
+            return SERVER
         if isinstance(error, OSError) and error.errno:
             path = os.fsdecode(error.filename) if isinstance(error.filename, (str, bytes)) else ""
             is_outside = os.path.isabs(path) and not path.startswith(self._scratch)
