@@ -22,7 +22,11 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("activity", "sizes"),
-    [("generating", ["1.7B", "135M", "360M", "3B"]), ("reading", ["1.7B", "135M", "3B"])],
+    [
+        ("generating", ["1.7B", "135M", "360M", "3B"]),
+        ("reading", ["1.7B", "135M", "3B"]),
+        ("project", ["3B"]),
+    ],
 )
 def test_profiles_and_a_fallback_are_shipped_for_todays_prompt(activity, sizes):
     subjects = [read_profile(each).subject for each in SHIPPED.glob("*.json")]

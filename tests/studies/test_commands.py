@@ -10,7 +10,8 @@ import pytest
 from falter.errors import FalterError
 from falter.studies.instability import MarkedRun, describe_runs, question_runs
 from falter.studies.shared.questions import load_questions
-from tests.calibration.conftest import SMALL, write_set
+from tests.calibration.conftest import SMALL, TASKS, write_set
+from tests.calibration.projects.shop import read, write
 from tests.scripted import trace
 from tests.servers import MODEL, program
 
@@ -19,7 +20,8 @@ from tests.servers import MODEL, program
 def falter(data, study_cache, tmp_path):
     def run(*words):
         env = os.environ | {"FALTER_CACHE": str(study_cache), "FALTER_DATA": str(tmp_path)}
-        flags = ["--model", MODEL, "--max-tokens", str(SMALL.max_tokens), "--data", data]
+        flags = ["--model", MODEL, "--max-tokens", str(SMALL.max_tokens)]
+        flags += [] if {"generate", "projects"} & set(words) else ["--data", data]
         flags += ["--seed", "1"]  # a corpus of its own, which no earlier test has built
         done = subprocess.run(
             [program("falter"), *words, *flags], env=env, capture_output=True, text=True
@@ -44,6 +46,42 @@ def test_calibrate_makes_the_profile_that_reliability_then_measures(falter, tmp_
     assert (
         "| Right answers | 3/6 " in falter("study", "instability", "--set", "humanevalplus").stdout
     )
+
+
+def test_a_profile_from_the_users_project_serves_there_and_changes_no_file(
+    falter, tmp_path, with_pytest
+):
+    code = "".join(
+        f'def {name}(a, b):\n    """{words}"""\n    c = {result}\n    return c\n\n\n'
+        for name, words, result in TASKS
+    )
+    tests = "from sums import *\n" + "".join(
+        f"def test_{a}_{name}(): assert {name}({a}, {b}) == {eval(result, {'a': a, 'b': b})}\n"
+        for name, _, result in TASKS
+        for a, b in ((7, 3), (9, 4))
+    )
+    files = {"pyproject.toml": "", "sums.py": code, "test_sums.py": tests}
+    folder = write(tmp_path / "sums", files)
+    before = read(folder)
+    page = falter("calibrate", "--project", folder, "--interpreter", with_pytest).stdout
+    assert "6 functions of 1 project" in page and read(folder) == before
+
+    (folder / "sums.py").write_text(code.replace("    c = a + b\n    return c\n", "", 1))
+    (stored,) = tmp_path.glob("profiles/*.json")
+    assert json.loads(stored.read_text())["subject"]["activity"] == "project"
+    report = json.loads(falter("generate", f"{folder}/sums.py:1", "--format", "json").stdout)
+    assert report["calibrated"]
+
+
+def test_the_study_of_projects_runs_every_part_on_a_real_package(falter, tmp_path):
+    rows = tmp_path / "rows.jsonl"
+    words = ["study", "projects", "--split", "fit", "--tasks", "1", "--repair-tokens", "40"]
+    page = falter(*words, "--rows", rows).stdout
+    assert re.findall("(?m)^## (.*)", page) == ["Writing", "Warnings", "Healing", "Time"]
+    assert "pass on the true body: 1/1" in page
+    (row,) = map(json.loads, rows.read_text().splitlines())
+    assert row["default"]["passes"] == row["healing"]["first"]["shown"] is False
+    assert 0 < row["healing"]["further_tokens"] <= 40
 
 
 def test_instability_tells_runs_with_a_late_spike_from_steady_ones():

@@ -4,6 +4,7 @@ import ast
 import builtins
 import textwrap
 from collections.abc import Iterable
+from functools import lru_cache
 
 from falter_anchors.behaviour import Outcome, ProjectTest
 from falter_anchors.calls.callee import Function, find_callee, last_name
@@ -82,7 +83,7 @@ def special_cases(source: bytes, offset: int, tests: Iterable[ProjectTest], know
     """
     if (callee := find_callee(source, offset)) is None:
         return set()
-    theirs = {ast.unparse(e) for test in tests for e in _literals(parse(test.source) or ast.Pass())}
+    theirs = {text for test in tests for text in _values_in(test.source)}
 
     def is_theirs(node: ast.expr) -> bool:
         text = ast.unparse(node)
@@ -111,6 +112,11 @@ def special_cases(source: bytes, offset: int, tests: Iterable[ProjectTest], know
         case [ast.Return(ast.expr() as result)] if callee.parameters and is_literal(result):
             found.add(ast.unparse(result))
     return found
+
+
+@lru_cache(maxsize=256)
+def _values_in(test: str) -> frozenset[str]:
+    return frozenset(map(ast.unparse, _literals(parse(test) or ast.Pass())))
 
 
 def _literals(node: ast.AST) -> list[ast.expr]:

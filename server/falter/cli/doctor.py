@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Literal, get_args
@@ -81,20 +82,27 @@ def _analyser(settings: Settings) -> HealthCheck:
 def _risk(subjects: list[Subject], settings: Settings) -> HealthCheck:
     """Says whether risk is calibrated. An unloaded model has a subject for each prompt style."""
     found, errors = [], []
-    for subject in subjects:
+    for subject in (*subjects, *(replace(each, activity="project") for each in subjects)):
         try:
             found.append((choose_profile(subject, settings), subject))
         except FalterError as error:
             errors.append(str(error))
     if errors and not (settings.profile and found):
         return HealthCheck(name="risk", state="problem", detail=errors[0])
-    if own := next((each for each, subject in found if each.is_fitted_for(subject)), None):
-        where = "" if own.path.parent == SHIPPED else f" ({own.path})"
-        return HealthCheck(
-            name="risk", state="ok", detail=f"calibrated on {own.profile.fitted_on}{where}"
+    fitted = {subject.activity: each for each, subject in found if each.is_fitted_for(subject)}
+    if not fitted:
+        detail = (
+            "not calibrated for this model, so risks only rank; `falter calibrate` fits a profile"
         )
-    detail = "not calibrated for this model, so risks only rank; `falter calibrate` fits a profile"
-    return HealthCheck(name="risk", state="note", detail=detail)
+        return HealthCheck(name="risk", state="note", detail=detail)
+    parts = [
+        f"{'in projects, ' * (activity == 'project')}calibrated on {each.profile.fitted_on}"
+        + ("" if each.path.parent == SHIPPED else f" ({each.path})")
+        for activity, each in fitted.items()
+    ]
+    if "project" not in fitted:
+        parts.append("in a project, risks only rank until `falter calibrate --project PATH`")
+    return HealthCheck(name="risk", state="ok", detail="; ".join(parts))
 
 
 def _local(settings: Settings) -> Iterator[HealthCheck]:

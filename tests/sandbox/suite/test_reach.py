@@ -41,9 +41,9 @@ def test_direct_tests_come_first_and_fixtures_and_threads_count(shop):
 
 
 def test_the_cases_of_one_test_do_not_crowd_out_the_others(shop):
-    shop.tests("@pytest.mark.parametrize('n', range(30))\ndef test_many(n): total([n])\n" + PLAIN)
+    shop.tests("@pytest.mark.parametrize('n', range(70))\ndef test_many(n): total([n])\n" + PLAIN)
     names = shop.names()
-    assert len(names) == 20 and names[:2] == ["test_many[0]", "test_total"]
+    assert len(names) == 60 and names[:2] == ["test_many[0]", "test_total"]
 
 
 def test_only_what_has_changed_is_learned_again(shop, learned):

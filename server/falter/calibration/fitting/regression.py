@@ -17,7 +17,8 @@ from falter_anchors.risk.profile import Formula, Term
 FOLDS = 5
 PENALTY = 8.0  # on squared standardised weights
 # A seen failure is rare or decisive, and should not be shrunk like a hint.
-_PROOFS = {"failed_example": 0.02, "undefined_name": 0.02, "flaw": 0.02, "raises": 0.1}
+SEEN_FAILURES = ("failed_example", "failed_test", "undefined_name", "flaw")
+_PROOFS = dict.fromkeys(SEEN_FAILURES, 0.02) | {"raises": 0.1}
 _KINDS = ("own kind", "other kind")  # each may only raise the odds, so it takes two to shift them
 _BIAS_PENALTY = 0.01  # keeps it finite where every case has one label
 

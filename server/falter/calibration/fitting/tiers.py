@@ -8,7 +8,13 @@ import numpy as np
 from falter.calibration.corpus.cases import PLANTED
 from falter.calibration.corpus.solving import BRANCH, GREEDY, SAMPLE
 from falter.calibration.fitting.probing import FittedProbe, fit_probe
-from falter.calibration.fitting.regression import FOLDS, fit_beside, fit_formula, fold_of
+from falter.calibration.fitting.regression import (
+    FOLDS,
+    SEEN_FAILURES,
+    fit_beside,
+    fit_formula,
+    fold_of,
+)
 from falter.calibration.fitting.rows import CaseFeatures, CaseRow
 from falter.calibration.fitting.thresholds import set_thresholds
 from falter.errors import FalterError
@@ -27,9 +33,10 @@ def fit_profile(
 ) -> Profile:
     answers = [row.is_wrong for row in rows if row.kind in (GREEDY, SAMPLE) and not row.is_beside]
     if min(sum(answers), len(answers) - sum(answers)) < _FEWEST:
+        flag = "tasks" if subject.activity == "project" else "problems"
         raise FalterError(
             f"Of {len(answers)} complete answers, {sum(answers)} are wrong. A fit needs both "
-            "right and wrong ones: raise --problems."
+            f"right and wrong ones: raise --{flag}."
         )
     probes = None
     if subject.weights and all(row.states for row in rows):
@@ -139,6 +146,6 @@ def _fit_tier(
         tier,
         np.array([held_out[fold_of(row.problem)].probability(values) for row, values in usual]),
         np.array([row.is_wrong for row, _ in usual], bool),
-        np.array([bool(v["undefined_name"] or v.get("failed_example")) for _, v in usual], bool),
+        np.array([any(map(values.get, SEEN_FAILURES)) for _, values in usual], bool),
     )
     return TierModel(function(seen), line, thresholds)

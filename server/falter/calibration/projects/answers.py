@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from falter.calibration.cluster import Worker
+from falter.calibration.cluster import BatchWork, Worker
 from falter.calibration.corpus.archive import TRACES
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import subset
@@ -18,7 +18,7 @@ from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.projects.workspaces import workspace
 from falter.calibration.rounds import in_rounds
 from falter.calibration.store import Codec, ItemStore, Record, json_codec
-from falter.calibration.workers import Workers
+from falter.calibration.workers import Workers, one_by_one
 from falter.evidence.context.recipes import RECIPES
 from falter.evidence.job import Job
 from falter.evidence.prompts import make_prompter
@@ -92,6 +92,7 @@ class FirstAnswers:
         """`state` tells the states of a user's project apart, whose tasks keep their names."""
         self.workers, self.arm, self._state = workers, arm, state
         self._traces = self._store("traces", TRACES)
+        self.answered = cache(self._answered)  # every stage needs it, and a trace is slow to read
 
     def _store(self, stage: str, codec: Codec[Record]) -> ItemStore[Record]:
         arm = f"{self.arm}-{VERSIONS[self.arm]}"
@@ -101,7 +102,7 @@ class FirstAnswers:
         work = in_rounds(partial(_write, arm=self.arm), at_once=MOST_WARM)
         self.workers.run(f"Writing with the {self.arm} prompt", work, tasks, self._traces)
 
-    def answered(self, task: ProjectTask) -> Answered:
+    def _answered(self, task: ProjectTask) -> Answered:
         return Answered(task, self.arm, self._traces[task.id][GREEDY])
 
     def map(
@@ -113,6 +114,18 @@ class FirstAnswers:
         kind: type[Record],
     ) -> list[Record]:
         """What `function` makes of each task's answer. `stage` names its store."""
+        return self.run(doing, one_by_one(function), tasks, stage, kind)
+
+    def run(
+        self,
+        doing: str,
+        work: BatchWork[Answered, Record],
+        tasks: Sequence[ProjectTask],
+        stage: str,
+        kind: type[Record],
+    ) -> list[Record]:
         self.write(tasks)
-        answers = [self.answered(each) for each in tasks]
-        return self.workers.map(doing, function, answers, self._store(stage, json_codec(kind)))
+        store = self._store(stage, json_codec(kind))
+        lacking = [self.answered(each) for each in tasks if each.id not in store]
+        self.workers.run(doing, work, lacking, store)
+        return [store[each.id] for each in tasks]

@@ -15,7 +15,7 @@ from falter_anchors.facts import Flaw
 from falter_anchors.trace.draft import Draft
 
 # Raise a stage's number with any change in what it would give.
-_FACTS, _RUNS = "facts-1", "runs-1"
+_FACTS, _RUNS = "facts-1", "runs-2"
 
 
 @dataclass(frozen=True)

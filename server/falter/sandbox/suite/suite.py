@@ -21,7 +21,7 @@ from falter.sandbox.suite.version import Version
 from falter.sandbox.suite.workers import Unloadable, Workers, why_unavailable
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome, ProjectTest
 
-MOST_TESTS, MOST_ARGUMENTS = 20, 16
+MOST_TESTS, MOST_ARGUMENTS = 60, 16
 TEST_SECONDS = 1.5  # of CPU time, on top of a multiple of what the test took before
 _PATIENCE = 3
 _VERSION_SECONDS = 5.0  # what a function's tests may have taken together, beyond the first
@@ -175,6 +175,7 @@ class Suite:
     def _arguments(self, checkpoint: _Checkpoint, version: Version) -> list[Call]:
         spelling = version.functions(version.layout.file).spelling(version.function)
         names = [each.code for each in self._reaching(checkpoint, version)] if spelling else []
+        names = names[:MOST_ARGUMENTS]
         made = []
         with closing(self._endings(names, version, checkpoint, spelling)) as endings:
             for _, message in endings:

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from falter.calibration.cluster import Worker
 from falter.calibration.projects import ProjectTask, Verdicts, judge
 from falter.calibration.projects.answers import Answered, FirstAnswers, job_in, writer_of
+from falter.calibration.rounds import in_rounds
 from falter.calibration.statistics import mean, ratio, share_of
 from falter.calibration.tables import table
+from falter.evidence.failures import shows_no_failure
 from falter.evidence.ladder import Ladder
+from falter.evidence.queue import Rounds
 from falter.evidence.watching import is_stuck
-from falter.models.backend import Monitor, Run
-from falter.result import final
-from falter.verbs.repair.healing import heal
+from falter.verbs.repair.editing import with_free_repairs
+from falter.verbs.repair.healing import best_version, start_search
 
 _VERSION = 1  # raise it with any change in how healing searches
+_AT_ONCE = 6  # tasks, each with several rows
 
 
 @dataclass(frozen=True)
@@ -26,28 +31,33 @@ class HealedRow:
     further_tokens: int
 
 
-class _TokenCount(Monitor):
-    tokens = 0
-
-    def step(self, row: int, run: Run) -> None:
-        self.tokens += 1
-
-
-def _heal(worker: Worker, item: Answered) -> HealedRow:
+def _heal(worker: Worker, item: Answered) -> Rounds[HealedRow]:
+    """What `heal` does, in rounds, and without the findings on its result."""
     task, draft = item.task, item.draft()
-    with job_in(worker, task, evidence="execution") as job:
-        job.monitor = count = _TokenCount()
+    text, spent = draft.text, 0
+    with (
+        TemporaryDirectory() as root,
+        job_in(worker, task, Path(root), evidence="execution") as job,
+    ):
         writer = writer_of(job, task)
-        text = draft.text
-        if not (draft.is_empty or is_stuck(draft)):  # for those, `generate` gives up
-            text = final(heal(writer, Ladder(writer), draft)).edit.text
+        ladder = Ladder(writer)
+        runner = ladder.runner(draft)
+        # `generate` gives up on the first two.
+        if not (draft.is_empty or is_stuck(draft) or shows_no_failure(runner, draft)):
+            search = start_search(writer, ladder, draft)[0]
+            while requests := search.next_round():
+                search.take((yield requests))
+            best = best_version(
+                with_free_repairs(writer, search.tried, runner), runner, ladder.risk
+            )
+            text, spent = best.draft.text if best else text, search.spent
     verdicts = judge(task, draft.text), judge(task, text)
-    return HealedRow(*verdicts, text != draft.text, len(item.trace.steps), count.tokens)
+    return HealedRow(*verdicts, text != draft.text, len(item.trace.steps), spent)
 
 
 def healed(answers: FirstAnswers, tasks: Sequence[ProjectTask]) -> list[HealedRow]:
     stage = f"healed-{_VERSION}-{answers.workers.settings.repair_tokens}"
-    return answers.map("Healing", _heal, tasks, stage, HealedRow)
+    return answers.run("Healing", in_rounds(_heal, _AT_ONCE), tasks, stage, HealedRow)
 
 
 def describe(rows: Sequence[HealedRow], budget: int) -> str:

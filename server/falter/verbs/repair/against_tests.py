@@ -27,11 +27,11 @@ _NEAREST = 2  # versions whose statements are written again
 _TURNS_OF_EACH, _TURNS_A_ROUND = 10, 5
 _BODIES_A_ROUND = 2
 _MOST_TRIES = 40  # each runs tests, which for a short function outlasts the writing
-_SHORTEST_LIMIT = 100  # tokens; the tests may well ask for more than a version does
+_SHORTEST_LIMIT = 130  # tokens; the tests may well ask for more than a version does
 
 
 class AgainstTests:
-    """A `Proposer`. Each round has a few single statements, and then whole bodies."""
+    """A `Proposer`. A round has a few single statements, and from the second on whole bodies."""
 
     def __init__(self, writer: Writer, runner: VersionRunner) -> None:
         self._writer, self._runner, self._briefing = writer, runner, Briefing(writer, runner)
@@ -45,6 +45,8 @@ class AgainstTests:
         statements = chain.from_iterable(self._statements(each, tried) for each in nearest)
         asked = list(islice(statements, _TURNS_A_ROUND))
         yield from asked
+        if asked and len(tried) == 1:  # a round lasts as long as its longest answer
+            return
         length = length_of(tried[0].draft) if tried[0].draft.is_whole else _SHORTEST_LIMIT
         limit = max(token_limit(length), _SHORTEST_LIMIT)
         room = (left - sum(each.request.max_tokens for each in asked)) // limit

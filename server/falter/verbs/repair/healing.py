@@ -29,16 +29,8 @@ def heal(writer: Writer, ladder: Ladder, draft: Draft) -> Iterator[Result]:
     if shows_no_failure(runner, draft):
         yield from ladder.climb(draft)
         return
-    # Without tests, the agreement tier's versions are the first candidates, and serve twice.
-    compared = Evidence()
-    if draft.is_whole and writer.settings.evidence != "trace" and not runner.has_tests:
-        compared = ladder.compare(draft)
-    known = known_versions(draft, compared.versions)
-    propose = Interventions(writer, runner, ladder.risk)
-    search = Search(known, propose, acceptance_test(writer, runner), writer.settings.repair_tokens)
-    # A server's answers come in no fixed order, and examples alone say too little to hurry.
-    takes_first = runner.has_tests and writer.settings.backend == "local"
-    tried = run_search(writer, search, f"Healing {writer.task.name}", True, takes_first)
+    search, compared = start_search(writer, ladder, draft)
+    tried = run_search(writer, search, f"Healing {writer.task.name}", keeps_going=True)
     tried = with_free_repairs(writer, tried, runner)
     if best := best_version(tried, runner, ladder.risk):
         grounds = [_why_replaced(runner, best), *grounds_of(best, None, runner)]
@@ -54,6 +46,16 @@ def heal(writer: Writer, ladder: Ladder, draft: Draft) -> Iterator[Result]:
     )
     for each in ladder.climb(draft, compared if compared.versions or runner.has_tests else None):
         yield replace(each, grounds=(why,)) if each.is_final else each
+
+
+def start_search(writer: Writer, ladder: Ladder, draft: Draft) -> tuple[Search, Evidence]:
+    """Without tests, the agreement tier's versions are the first candidates, and serve twice."""
+    runner, compared = ladder.runner(draft), Evidence()
+    if draft.is_whole and writer.settings.evidence != "trace" and not runner.has_tests:
+        compared = ladder.compare(draft)
+    known, accepts = known_versions(draft, compared.versions), acceptance_test(writer, runner)
+    propose = Interventions(writer, runner, ladder.risk)
+    return Search(known, propose, accepts, writer.settings.repair_tokens), compared
 
 
 def _with_trace_if_possible(writer: Writer, version: RepairVersion) -> Draft | None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from falter.errors import as_users_error
 from falter.evidence.alternatives import SAMPLES, TEMPERATURE, token_limit
-from falter.evidence.writer import Relay, Writer
+from falter.evidence.writer import Writer
 from falter.models.backend import Request
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
@@ -68,7 +68,7 @@ class Search:
         self.tried = list(known)
         self._propose, self._accepts, self._budget = propose, accepts, budget
         self._asked: list[RepairRequest] = []
-        self.is_done = any(accepts(each.draft) for each in known)
+        self._is_done = any(accepts(each.draft) for each in known)
 
     @property
     def spent(self) -> int:
@@ -77,7 +77,7 @@ class Search:
     def next_round(self) -> list[Request]:
         """The next requests, or none if the search is over. Their limits fit the budget."""
         self._asked, left = [], self._budget - self.spent
-        if self.is_done or left < _FEWEST_TOKENS:
+        if self._is_done or left < _FEWEST_TOKENS:
             return []
         for asked in self._propose(self.tried):
             limit = min(asked.request.max_tokens, self._limit(asked))
@@ -101,18 +101,15 @@ class Search:
 
     def take(self, traces: Sequence[Trace]) -> None:
         """Takes the answers to the last round."""
-        for number, trace in enumerate(traces):
-            self.take_one(number, trace)
-
-    def take_one(self, number: int, trace: Trace) -> None:
-        task, asked = self.tried[0].draft.task, self._asked[number]
-        given = len(asked.request.fork.steps) if asked.request.fork else 0
-        tokens = max(len(trace.steps) - given, 1)
-        draft = asked.join(trace) if asked.join else make_draft(task, trace)
-        # A part that led nowhere is still on record, so that it is not asked for again.
-        draft = replace(draft, trace=trace) if draft else Draft(task, trace, b"", (), "lost")
-        self.tried.append(RepairVersion(asked.method, draft, tokens, writer=asked.writer))
-        self.is_done = self.is_done or self._accepts(draft)
+        task = self.tried[0].draft.task
+        for asked, trace in zip(self._asked, traces, strict=True):
+            given = len(asked.request.fork.steps) if asked.request.fork else 0
+            tokens = max(len(trace.steps) - given, 1)
+            draft = asked.join(trace) if asked.join else make_draft(task, trace)
+            # A part that led nowhere is still on record, so that it is not asked for again.
+            draft = replace(draft, trace=trace) if draft else Draft(task, trace, b"", (), "lost")
+            self.tried.append(RepairVersion(asked.method, draft, tokens, writer=asked.writer))
+            self._is_done = self._is_done or self._accepts(draft)
 
 
 def length_of(draft: Draft) -> int:
@@ -135,32 +132,13 @@ def resample(
 
 
 def run_search(
-    writer: Writer,
-    search: Search,
-    message: str,
-    keeps_going: bool = False,
-    takes_first: bool = False,
+    writer: Writer, search: Search, message: str, keeps_going: bool = False
 ) -> list[RepairVersion]:
-    """Runs a search to its end. With `keeps_going`, a failing model only ends it early.
-
-    With `takes_first`, it does not wait for the rest of the round that finds a version.
-    """
+    """Runs a search to its end. With `keeps_going`, a failing model only ends it early."""
     try:
         while requests := search.next_round():
-            if takes_first:
-                _until_done(writer, search, requests, message)
-            else:
-                search.take(writer.run(requests, message))
+            search.take(writer.run(requests, message))
     except Exception as error:
         if not keeps_going or as_users_error(error) is None:
             raise
     return search.tried
-
-
-def _until_done(writer: Writer, search: Search, requests: list[Request], message: str) -> None:
-    waiting = enumerate(requests)
-    monitor = Relay(writer.monitor, lambda *_: writer.monitor.status("writing", message))
-    for number, trace in writer.backend.stream(lambda: next(waiting, None), monitor):
-        search.take_one(number, trace)
-        if search.is_done:
-            return
