@@ -35,6 +35,9 @@ def set_thresholds(
     def lowest(name: Sensitivity) -> Threshold:
         most = _FALSE_ALARMS[tier] * _LENIENCE[name]
         allowed = [each for each in options if each.false_alarms <= most] or options[-1:]
-        return max(allowed, key=lambda each: min(each.precision or 0, PRECISION[name]))
+        best = max(allowed, key=lambda each: min(each.precision or 0, PRECISION[name]))
+        # False alarms that come with no further hit are not worth having.
+        alike = (each for each in allowed if each.recall == best.recall)
+        return min(alike, key=lambda each: each.false_alarms)
 
     return {name: lowest(name) for name in PRECISION}

@@ -18,13 +18,14 @@ from falter.calibration.projects.tasks import ProjectTask, reference_text
 from falter.calibration.statistics import share_of
 from falter.calibration.tables import table
 from falter_anchors.evidence import Behaviour, Evidence
-from falter_anchors.risk.estimate import FUNCTION
+from falter_anchors.risk.estimate import FUNCTION, LINE
 from falter_anchors.risk.profile import Profile, Subject
 from falter_anchors.trace.draft import given_draft
 
 # No samples are written for the tasks, so what these would say of such code is not known.
 _SAMPLED = {
-    *(name for name, feature in FUNCTION.items() if feature.tier == "agreement"),
+    *(name for name, feature in (*FUNCTION.items(), *LINE.items()) if feature.tier == "agreement"),
+    *("better_lacks", "branch_differs"),
     *("edge_crashes", "others_fail", "others_differ", "unchecked_others_differ", "outvoted"),
 }
 
@@ -47,7 +48,11 @@ def rows_for_projects(
 
 
 def fit_for_projects(rows: Sequence[CaseRow], subject: Subject, fitted_on: str) -> Profile:
-    return fit_profile(rows, replace(subject, activity="project"), fitted_on, _SAMPLED)
+    """Samples have no weight, so they change neither a risk nor a warning."""
+    profile = fit_profile(rows, replace(subject, activity="project"), fitted_on, _SAMPLED)
+    for tiers in (profile.tiers, *([profile.probes.tiers] if profile.probes else [])):
+        tiers["agreement"] = tiers["trace"]
+    return profile
 
 
 def project_rows(cases: Sequence[ProjectCase]) -> list[CaseRow]:
