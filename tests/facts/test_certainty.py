@@ -151,6 +151,8 @@ def test_what_cannot_work_is_a_flaw(file, code, marked, owner):
         "if not_installed.VERSION > 2: cart.extra",
         "cart.add.assert_called_once()",
         "cart.add(*untyped)",
+        "def g(kind: type[Cart]): return kind()",
+        "def make() -> type[Cart]: ...\nMade = make()\nMade()",
         "cart.add(1, 'wrong types')",
         "text.join(1 for each in text)",
         "text.replace(1, 2)",

@@ -12,6 +12,7 @@ from falter_anchors.positions import readable
 from falter_anchors.syntax.tree import span_of
 
 _ANY_CLASS = re.compile(r"type\(|.*__class__$|super\(")  # callees that depend on the object
+_CLASS_OR_CONSTRUCTOR = re.compile(r"\s*(class |def __(init|new)__\b)")
 _RENAMES_FIELDS = re.compile(r"alias|Settings\b|validator\(|\bField\(")  # as pydantic can
 
 
@@ -28,11 +29,20 @@ def confirm_argument(flaw: Flaw, near: Surroundings) -> Flaw | None:
         return None
     if method in ("", "__init__", "__new__") or near.hierarchy.named(method):
         owner = near.class_at(flaw.span.start) if callee == "cls" else called
-        may_be_heir = callee == "cls" and near.hierarchy.descendants(owner)
+        may_be_heir = callee == "cls" and bool(near.hierarchy.descendants(owner))
+        if method in ("__init__", "__new__") and callee != "cls" and called != method:
+            may_be_heir = not _names_a_class(call.children[0], near)
         is_made = method != "__init__" and _makes_its_constructor(owner, near)
         return None if may_be_heir or is_made else replace(flaw, owner=owner)
     # Under another name it is a variable, which may hold another function.
     return flaw if called == method and not _an_heir_takes(flaw, near) else None
+
+
+def _names_a_class(callee: Node, near: Surroundings) -> bool:
+    """A variable that is declared to hold one class may hold any heir of it."""
+    places = near.analyser.places(near.path, near.syntax.source, callee.end_byte - 1)
+    lines = (near.text_of(file).split("\n")[row:][:1] for file, row in places)
+    return all(_CLASS_OR_CONSTRUCTOR.match("".join(each)) for each in lines)
 
 
 def _is_reshaped(callee: Node, near: Surroundings) -> bool:
