@@ -72,14 +72,14 @@ def _gap(draft: Draft, call: Call, failure: Outcome) -> tuple[float, ...]:
     return -lines_done, is_crash, lines_left, unlike
 
 
-def comes_nearer(runner: VersionRunner, old: Draft, new: Draft) -> bool:
-    """Whether `new` does better where `old` first failed. One call is quicker than all."""
-    if not (failures := failed_calls(runner, old)):
+def comes_nearer(runner: VersionRunner, old: Draft, new: Draft, call: Call | None = None) -> bool:
+    """Whether `new` does better in this failed call, or the first. One is quicker than all."""
+    if not (failures := dict(failed_calls(runner, old))):
         return distance(runner, new) < distance(runner, old)
-    call, before = failures[0]
+    call = call or next(iter(failures))
     if (now := runner.outcome(new, call)) is None or now.meets is None:
         return False
-    return now.meets or _gap(new, call, now) < _gap(old, call, before)
+    return now.meets or _gap(new, call, now) < _gap(old, call, failures[call])
 
 
 def is_tailored(runner: VersionRunner, draft: Draft) -> bool:

@@ -18,7 +18,7 @@ from falter.evidence.watching import is_stuck
 from falter.verbs.repair.editing import with_free_repairs
 from falter.verbs.repair.healing import best_version, start_search
 
-_VERSION = 1  # raise it with any change in how healing searches
+_VERSION = 2  # raise it with any change in how healing searches
 _AT_ONCE = 6  # tasks, each with several rows
 
 

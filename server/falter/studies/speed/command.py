@@ -132,7 +132,9 @@ def command(
         ),
     ] = None,
     parts: Annotated[str, typer.Option(help="Which parts to run.")] = ",".join(PARTS),
-    rivals: Annotated[str, typer.Option(help="Whom to race.")] = "q8_0,q4_k_m,transformers",
+    rivals: Annotated[
+        str, typer.Option(help="Whom to race, or none.")
+    ] = "q8_0,q4_k_m,transformers",
     earlier: Annotated[
         Path | None, typer.Option(help="A checkout of Falter that reads the same prompts.")
     ] = None,
@@ -140,7 +142,7 @@ def command(
     """Falter beside llama.cpp and stock transformers, interleaved in one run."""
     on_path = shutil.which("llama-server")
     builds = llama_server or ([Path(on_path)] if on_path else [])
-    chosen = parts.split(","), rivals.split(",")
+    chosen = parts.split(","), [each for each in rivals.split(",") if each != "none"]
     with measuring_locally(flags) as (settings, monitor):
         everything = load_problems("humaneval", data, 164)
         options = SpeedOptions(settings, everything, problems, builds, *chosen, earlier)

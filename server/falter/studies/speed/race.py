@@ -17,6 +17,7 @@ from falter.settings import Settings
 from falter.studies.speed.contenders import Lap, ProcessProxy, Tops, peak_memory
 from falter.studies.speed.falter_contender import Stub, TimedAnswer
 
+_AGAINST = ["Falter with findings, against the code alone from", "Times faster"]
 _FIDELITY_TOKENS = 96
 _PLAIN_STEPS = 20
 _STREAM_BYTES = 1 << 30
@@ -72,7 +73,7 @@ def describe(
             table(header, rows),
             f"Each engine wrote {tokens} tokens. With its findings, Falter took {mean(finished)} s "
             "a function.",
-            table(["Falter with findings, against the code alone from", "Times faster"], speedups),
+            *([table(_AGAINST, speedups)] if speedups else []),
         ]
     )
 

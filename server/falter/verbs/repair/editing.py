@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from falter.evidence.failures import (
+    comes_nearer,
     distance,
     failed_calls,
     failed_examples,
@@ -17,6 +18,7 @@ from falter.evidence.watching.imports import import_for, import_lines, takes_imp
 from falter.evidence.writer import Writer
 from falter.verbs.repair.expecting import expected_edits
 from falter.verbs.repair.search import RepairMethod, RepairVersion
+from falter_anchors.behaviour import Call
 from falter_anchors.positions import Edit, apply_edits, encode, readable
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft, given_draft, make_draft
@@ -24,6 +26,7 @@ from falter_anchors.trace.mutations import mutations_of
 from falter_anchors.trace.reading import read_draft, reading_text
 
 _MOST_DRAFTS, _EDITS_OF_EACH = 3, 50
+_EDITS_WITH_TESTS = 16  # in one draft, since tests take far longer
 _MOST_STEPS, _TRIES_A_STEP = 3, 6
 
 
@@ -50,18 +53,26 @@ def mended(writer: Writer, runner: VersionRunner, version: RepairVersion) -> Rep
     for _ in range(_MOST_STEPS if failed_calls(runner, found.draft) else 0):
         guesses = [*_guesses(runner, found.draft)][:_TRIES_A_STEP]
         honest = (each for each in guesses if each[1].is_whole and not is_tailored(runner, each[1]))
-        if (step := next((e for e in honest if _is_gain(runner, found.draft, e[1])), None)) is None:
+        if (
+            step := next((e for e in honest if _is_gain(runner, found.draft, *e[1:])), None)
+        ) is None:
             break
         found = replace(found, method=step[0], draft=step[1])
     return None if found.draft is version.draft else found
 
 
-def _is_gain(runner: VersionRunner, old: Draft, new: Draft) -> bool:
+def _is_gain(runner: VersionRunner, old: Draft, new: Draft, call: Call | None) -> bool:
+    if not comes_nearer(runner, old, new, call):
+        return False
     breaks_none = failed_examples(runner, new) <= failed_examples(runner, old)
     return breaks_none and distance(runner, new) < distance(runner, old)
 
 
-def _guesses(runner: VersionRunner, draft: Draft) -> Iterator[tuple[RepairMethod, Draft]]:
+def _guesses(
+    runner: VersionRunner, draft: Draft
+) -> Iterator[tuple[RepairMethod, Draft, Call | None]]:
+    """Each with the failed call that it is meant for."""
+
     def edited(edits: Sequence[Edit]) -> Draft:
         own = (Edit(each.span.shifted(-draft.span.start), each.text) for each in edits)
         return given_draft(draft.task, apply_edits(draft.text, own))
@@ -70,18 +81,20 @@ def _guesses(runner: VersionRunner, draft: Draft) -> Iterator[tuple[RepairMethod
     if renamings := [Edit(e.span, encode(e.replacement)) for e in flaws if e.replacement]:
         # Of two that overlap, the next step can make the other.
         apart = [b for a, b in pairwise([None, *renamings]) if not (a and a.span.overlaps(b.span))]
-        yield "renamed", edited(apart)
-    failures = (outcome for _, outcome in failed_calls(runner, draft))
-    for edit in dict.fromkeys(e for each in failures for e in expected_edits(draft, each)):
-        yield "expected", edited([edit])
+        yield "renamed", edited(apart), None
+    calls: dict[Edit, Call] = {}
+    for call, outcome in failed_calls(runner, draft):
+        calls |= {each: call for each in expected_edits(draft, outcome) if each not in calls}
+    yield from (("expected", edited([edit]), call) for edit, call in calls.items())
 
 
 def repair_by_edit(runner: VersionRunner, drafts: Sequence[Draft]) -> Draft | None:
     """Looks for one small edit that passes the examples, in the versions that fail fewest."""
     failing = {each.text: each for each in drafts if each.is_whole and failed_calls(runner, each)}
     nearest = sorted(failing.values(), key=lambda each: len(failed_calls(runner, each)))
-    for draft in nearest[: 1 if runner.has_tests else _MOST_DRAFTS]:  # tests take far longer
-        if edit := find_edit(runner, draft, mutations_of(draft), _EDITS_OF_EACH):
+    count, edits = (1, _EDITS_WITH_TESTS) if runner.has_tests else (_MOST_DRAFTS, _EDITS_OF_EACH)
+    for draft in nearest[:count]:
+        if edit := find_edit(runner, draft, mutations_of(draft), edits):
             return given_draft(draft.task, edit.text)
     return None
 
