@@ -149,7 +149,9 @@ def test_a_monorepo_and_a_src_layout(project):
     assert Path("/usr") not in workspace_of(project / "app/build/main.py", USE, "").roots
 
 
-@pytest.mark.parametrize("name", ["new.py", "book.ipynb", "script", "dist/venv/a b#é.py"])
+@pytest.mark.parametrize(
+    "name", ["new.py", "book.ipynb", "script", "\udcff.py", "dist/venv/a b#é.py"]
+)
 def test_a_file_need_not_be_saved_or_look_like_a_module(name):
     write(SHOP | {"dist/venv/keep": ""})
     assert flaws_in(USE, name) == TOTL

@@ -75,13 +75,13 @@ def test_a_profile_from_the_users_project_serves_there_and_changes_no_file(
 
 def test_the_study_of_projects_runs_every_part_on_a_real_package(falter, tmp_path):
     rows = tmp_path / "rows.jsonl"
-    words = ["study", "projects", "--split", "fit", "--tasks", "1", "--repair-tokens", "40"]
+    words = ["study", "projects", "--split", "fit", "--tasks", "1", "--repair-tokens", "150"]
     page = falter(*words, "--rows", rows).stdout
     assert re.findall("(?m)^## (.*)", page) == ["Writing", "Warnings", "Healing", "Time"]
     assert "pass on the true body: 1/1" in page
     (row,) = map(json.loads, rows.read_text().splitlines())
     assert row["default"]["passes"] == row["healing"]["first"]["shown"] is False
-    assert 0 < row["healing"]["further_tokens"] <= 40
+    assert 0 < row["healing"]["further_tokens"] <= 150
 
 
 def test_instability_tells_runs_with_a_late_spike_from_steady_ones():

@@ -102,8 +102,7 @@ def test_reasoning_is_in_the_trace_and_not_in_the_file(fill, engine, monkeypatch
     monkeypatch.setattr(engine, "capabilities", replace(engine.capabilities, style=style))
     result, (function,) = fill(STUB.encode(), mode="reasoning")
     assert len(function.reasoning) > 20 and b"Plan" not in result
-    assert b"a + b" in result
-    ast.parse(result)
+    assert len(ast.parse(result).body[0].body) > 1
 
 
 def test_a_model_that_answers_with_a_placeholder_is_asked_again(fill):

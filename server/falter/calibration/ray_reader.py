@@ -1,7 +1,7 @@
 """`falter check --ray`: a cluster's workers read the functions, and need none of the files."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from falter.calibration.cluster import Cluster, Worker
@@ -45,6 +45,7 @@ def _planned(plan: FilePlan, numbers: Sequence[int]) -> list[_PlannedFunction]:
     file = plan.file
     facts = Facts(file.path, file.language, plan.settings.interpreter)
     flaws = facts.flaws(file.syntax.source, Span(0, len(file.syntax.source))) if numbers else ()
+    plan = replace(plan, file=replace(file))  # without its syntax tree, which cannot be sent
     return [_PlannedFunction(plan, number, flaws) for number in numbers]
 
 

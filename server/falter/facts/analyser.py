@@ -106,7 +106,8 @@ class Analyser:
         """The name under which the server knows a file. It checks only `.py` in its folder."""
         if path is None or self.workspace.folder is None:
             return self.home / "untitled.py"
-        return path if path.suffix in (".py", ".pyi") else path.with_name(f"{path.name}.py")
+        name = os.fsencode(path.name).decode(errors="replace")  # it takes only UTF-8
+        return path.with_name(name if path.suffix in (".py", ".pyi") else f"{name}.py")
 
     def _show(self, path: Path | None, source: bytes) -> None:
         """Has the server take `source` for the file's text."""
