@@ -102,7 +102,9 @@ def test_reasoning_is_in_the_trace_and_not_in_the_file(fill, engine, monkeypatch
     monkeypatch.setattr(engine, "capabilities", replace(engine.capabilities, style=style))
     result, (function,) = fill(STUB.encode(), mode="reasoning")
     assert len(function.reasoning) > 20 and b"Plan" not in result
-    assert len(ast.parse(result).body[0].body) > 1
+    assert function.reasoning.splitlines()[1].encode() not in result and function.risk is not None
+    # Without its chat template, this small model's code depends on the processor's rounding.
+    assert style == "base" or b"a + b" in result
 
 
 def test_a_model_that_answers_with_a_placeholder_is_asked_again(fill):
