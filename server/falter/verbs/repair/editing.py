@@ -80,8 +80,8 @@ def _guesses(
     flaws = runner.flaws(draft)
     if renamings := [Edit(e.span, encode(e.replacement)) for e in flaws if e.replacement]:
         # Of two that overlap, the next step can make the other.
-        apart = [b for a, b in pairwise([None, *renamings]) if not (a and a.span.overlaps(b.span))]
-        yield "renamed", edited(apart), None
+        later = [b for a, b in pairwise(renamings) if not a.span.overlaps(b.span)]
+        yield "renamed", edited([renamings[0], *later]), None
     calls: dict[Edit, Call] = {}
     for call, outcome in failed_calls(runner, draft):
         calls |= {each: call for each in expected_edits(draft, outcome) if each not in calls}

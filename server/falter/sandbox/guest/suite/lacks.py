@@ -58,7 +58,7 @@ class Lacks:
                     tracer.seen.lack = self._by_path(os.fsdecode(path))
                 raise
 
-        type(os.environ).__getitem__ = get_variable  # type: ignore[method-assign,assignment]
+        type(os.environ).__getitem__ = get_variable  # type: ignore[method-assign]
         os.stat = stat_file
         for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             able.add(stat_file)
