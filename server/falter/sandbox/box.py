@@ -32,7 +32,7 @@ _MORE_PATIENCE = 4
 _WORKER_CPU_SECONDS = 120
 _MOST_SLOW_STOPS = 3
 _LINE_END = re.compile(rb"\r\n?")
-_SELF_CHECK = """\
+TRIAL_START = """\
 import os, socket
 def is_refused(action):
     try:
@@ -40,6 +40,8 @@ def is_refused(action):
     except OSError:
         return True
 assert is_refused(lambda: open({file!r}).read())
+"""
+_SELF_CHECK = """\
 assert is_refused(lambda: open({file!r}, "w"))
 assert is_refused(lambda: socket.socket().connect({address!r}))
 assert is_refused(lambda: os.fork() or os._exit(0))
@@ -57,7 +59,7 @@ def why_unavailable() -> str | None:
         with ExitStack() as stack:
             file = stack.enter_context(tempfile.NamedTemporaryFile())
             server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            trial = _SELF_CHECK.format(
+            trial = (TRIAL_START + _SELF_CHECK).format(
                 file=file.name,
                 address=server.getsockname(),
                 is_mac=sys.platform == "darwin",
@@ -72,7 +74,7 @@ def why_unavailable() -> str | None:
     return f"Code is not run, as {name} failed its trial: {cause}. {remedy}"
 
 
-def _carry_on() -> None:
+def carry_on() -> None:
     pass
 
 
@@ -108,7 +110,7 @@ class Sandbox:
         source: bytes,
         offset: int,
         calls: Sequence[Call],
-        checkpoint: Callable[[], None] = _carry_on,
+        checkpoint: Callable[[], None] = carry_on,
         loading: Loading = "tolerant",
     ) -> list[Outcome] | CouldNotRun:
         """One outcome for each call. `offset` is in the function's head; `checkpoint` is called
@@ -163,7 +165,7 @@ class Sandbox:
             return self._passes(program, seconds)
 
     def printed(
-        self, programs: Sequence[str], seconds: float, checkpoint: Callable[[], None] = _carry_on
+        self, programs: Sequence[str], seconds: float, checkpoint: Callable[[], None] = carry_on
     ) -> replies.Printed:
         """What the last program prints. Those before it run first, and leave it their names.
         Together they get `seconds` of CPU time."""
@@ -203,10 +205,10 @@ class Sandbox:
         # Silence or a lost server says little of the program: the server ends one that blocks.
         for patience in (usual, usual * _MORE_PATIENCE):
             with suppress(Lost):
-                server, first = self._ask(request, patience, _carry_on)
+                server, first = self._ask(request, patience, carry_on)
                 if isinstance(first, int):
                     return False
-                if first == {"passed": True} and server.receive(patience, _carry_on) == 0:
+                if first == {"passed": True} and server.receive(patience, carry_on) == 0:
                     return True
             self._disconnect()
         return False

@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 from falter.errors import FalterError
 from falter.git import repository_of
 from falter.sandbox import replies
+from falter.sandbox.box import carry_on
 from falter.sandbox.interpreters import find_interpreter
 from falter.sandbox.suite import messages
 from falter.sandbox.suite.files import ProjectCopy
@@ -27,10 +28,6 @@ _PATIENCE = 3
 _VERSION_SECONDS = 5.0  # what a function's tests may have taken together, beyond the first
 _Item = TypeVar("_Item")
 _Checkpoint = Callable[[], None]
-
-
-def _carry_on() -> None:
-    pass
 
 
 class Suite:
@@ -66,14 +63,14 @@ class Suite:
         return root_of(self._path)
 
     def reaching(
-        self, source: bytes, offset: int, checkpoint: _Checkpoint = _carry_on
+        self, source: bytes, offset: int, checkpoint: _Checkpoint = carry_on
     ) -> list[Call] | CouldNotRun:
         """The tests that enter the function, most direct first."""
         self.left_out = ""
         return self._with_version(source, offset, partial(self._reaching, checkpoint))
 
     def run(
-        self, source: bytes, offset: int, tests: Sequence[Call], checkpoint: _Checkpoint = _carry_on
+        self, source: bytes, offset: int, tests: Sequence[Call], checkpoint: _Checkpoint = carry_on
     ) -> list[Outcome] | CouldNotRun:
         """One outcome for each test."""
         if not tests:
@@ -83,7 +80,7 @@ class Suite:
         return outcomes or CouldNotRun("its tests are no longer there")
 
     def arguments(
-        self, source: bytes, offset: int, checkpoint: _Checkpoint = _carry_on
+        self, source: bytes, offset: int, checkpoint: _Checkpoint = carry_on
     ) -> list[Call]:
         """The calls that the tests make, as far as they can be written as source text."""
         calls = self._with_version(source, offset, partial(self._arguments, checkpoint))

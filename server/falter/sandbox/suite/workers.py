@@ -20,13 +20,6 @@ _SILENT_SECONDS = 120  # only backs up the worker's own limits
 _TOO_MANY = 1000  # the server's word for a worker that it ended
 _MOST_MESSAGES = 100_000
 _TRIAL = """\
-import os, socket
-def is_refused(action):
-    try:
-        action()
-    except OSError:
-        return True
-assert is_refused(lambda: open({file!r}).read())
 assert is_refused(lambda: open({sources!r} + "/new", "w"))
 assert is_refused(lambda: socket.socket().connect({address!r}))
 assert is_refused(lambda: socket.socket(socket.AF_UNIX))
@@ -48,7 +41,7 @@ def why_unavailable() -> str | None:
             file = stack.enter_context(tempfile.NamedTemporaryFile())
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             workers = stack.enter_context(closing(Workers(find_interpreter(None, ""), None)))
-            trial = _TRIAL.format(
+            trial = (box.TRIAL_START + _TRIAL).format(
                 file=file.name,
                 sources=str(isolation.TEST_SOURCES),
                 address=listener.getsockname(),
