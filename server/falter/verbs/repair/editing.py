@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from falter.evidence.failures import (
     comes_nearer,
@@ -51,18 +51,17 @@ def mended(writer: Writer, runner: VersionRunner, version: RepairVersion) -> Rep
         found = replace(found, method="import", draft=imported)
     # A guess needs a run to confirm it.
     for _ in range(_MOST_STEPS if failed_calls(runner, found.draft) else 0):
-        guesses = [*_guesses(runner, found.draft)][:_TRIES_A_STEP]
-        honest = (each for each in guesses if each[1].is_whole and not is_tailored(runner, each[1]))
-        if (
-            step := next((e for e in honest if _is_gain(runner, found.draft, *e[1:])), None)
-        ) is None:
+        for method, draft, call in islice(_guesses(runner, found.draft), _TRIES_A_STEP):
+            if _is_gain(runner, found.draft, draft, call):
+                found = replace(found, method=method, draft=draft)
+                break
+        else:
             break
-        found = replace(found, method=step[0], draft=step[1])
     return None if found.draft is version.draft else found
 
 
 def _is_gain(runner: VersionRunner, old: Draft, new: Draft, call: Call | None) -> bool:
-    if not comes_nearer(runner, old, new, call):
+    if not new.is_whole or is_tailored(runner, new) or not comes_nearer(runner, old, new, call):
         return False
     breaks_none = failed_examples(runner, new) <= failed_examples(runner, old)
     return breaks_none and distance(runner, new) < distance(runner, old)
