@@ -9,6 +9,7 @@ from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.ignoring import is_ignored
 from falter_anchors.findings.registry import RULES, collect
 from falter_anchors.findings.rule import RuleContext
+from falter_anchors.findings.withdrawing import Withdrawn
 from falter_anchors.positions import Lines, Span
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace import Choice, Step, Trace
@@ -67,6 +68,8 @@ class Assessment:
     not_run: str = ""
     not_tested: str = ""
     not_resolved: str = ""
+    not_diffed: str = ""
+    withdrawn: tuple[Withdrawn, ...] = ()
     findings: tuple[Finding, ...] = ()
     candidates: tuple[Candidate[Finding], ...] = ()  # all findings that no comment silences
     trace: ScoredTrace = ScoredTrace()
@@ -112,6 +115,7 @@ def assess(
         not_run=evidence.not_run,
         not_tested=evidence.not_tested,
         not_resolved=evidence.not_resolved,
+        not_diffed=evidence.not_diffed,
         findings=tuple(sorted(choose(candidates), key=lambda each: each.span)),
         candidates=tuple(candidates),
         trace=_scored(draft, reasoning, signals, anchors),

@@ -76,6 +76,7 @@ class Outcome:
     assertion: Assertion | None = None  # of a project's test that failed
     # Under a project's test: each step from one line to the next, with -1 for leaving the function.
     arcs: frozenset[tuple[int, int]] = frozenset()
+    layout: str = ""  # a digest of the names of the private fields that `key` holds
     raised_in: str = ""  # under a project's test: the project's other function that raised
 
     @property

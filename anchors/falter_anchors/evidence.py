@@ -5,6 +5,7 @@ from typing import Literal
 
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.inputs import Input
+from falter_anchors.calls.new_tests import NewTest
 from falter_anchors.facts import Flaw
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
@@ -66,6 +67,33 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class Separation:
+    """What came of the search for a call that tells two versions apart."""
+
+    witness: Witness | None = None
+    calls: int = 0  # that both answered
+    left_out: int = 0  # that only the first did
+    visited: frozenset[int] = frozenset()  # the first one's rows that ran
+    takes_other_paths: bool = False  # on some call they ran other rows, and still agreed
+
+
+@dataclass(frozen=True)
+class Change:
+    """A function against its earlier revision."""
+
+    before: Draft
+    separation: Separation
+    also: tuple[str, ...]  # which of its name, signature, docstring and tests changed too
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    witness: Witness
+    swap: Swap | None  # makes the other version of the draft; none if the draft is neither
+    tests: tuple[NewTest | None, ...]  # for each of the witness's outcomes
+
+
+@dataclass(frozen=True)
 class Version:
     """Another sample, or with `doubt`, the branch that took that rival."""
 
@@ -102,6 +130,7 @@ class ReadingEvidence:
 
     swaps: tuple[Swap, ...]
     is_compared: bool = False  # the model has finished the doubtful lines in its own way
+    again: Draft | None = None  # its second reading
 
 
 @dataclass(frozen=True)
@@ -124,11 +153,14 @@ class Evidence:
     not_run: str = ""
     not_tested: str = ""  # with the project's tests
     not_resolved: str = ""  # by the analyser
+    not_diffed: str = ""  # against the earlier revision
     flaws: tuple[Flaw, ...] = ()  # facts, which every tier has
     reading: ReadingEvidence | None = None
     # Branches that end with their line. They word a finding, and are no evidence on the risk.
     near_misses: tuple[Version, ...] = ()
     opinions: tuple[Opinion, ...] = ()  # nor are these
+    change: Change | None = None
+    question: OpenQuestion | None = None
 
     @property
     def tier(self) -> Tier:

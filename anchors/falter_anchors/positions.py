@@ -63,6 +63,13 @@ def apply_edits(source: bytes, edits: Iterable[Edit]) -> bytes:
     return source
 
 
+def joined(source: bytes, edits: Sequence[Edit]) -> Edit:
+    """One edit that does the same as these."""
+    span = Span(min(edits).span.start, max(edits).span.end)
+    inward = (Edit(each.span.shifted(-span.start), each.text) for each in edits)
+    return Edit(span, apply_edits(span.of(source), inward))
+
+
 class Range(NamedTuple):
     """A span as people count it: lines and columns from 1, and the end exclusive."""
 

@@ -4,10 +4,11 @@ Only commands that read stored objects or list names belong here. Those that rea
 the working tree, such as `git diff` and `git status`, run whatever filters the repository names.
 """
 
+import io
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from falter.errors import FalterError
@@ -55,6 +56,21 @@ def require(top: Path, *words: str, stdin: bytes = b"") -> bytes:
             f"git cannot read the repository {top} ({reason}). See what `git status` says there."
         )
     return done.stdout
+
+
+def files_of(top: Path, commit: str) -> dict[str, str]:
+    """The blob of each file, by its path. Links and submodules are left out."""
+    listing = require(top, "ls-tree", "-r", "-z", "--full-tree", commit)
+    entries = (each.partition(b"\t") for each in listing.split(b"\0") if each.startswith(b"100"))
+    return {os.fsdecode(path): facts.split()[2].decode() for facts, _, path in entries}
+
+
+def contents(top: Path, blobs: Sequence[str]) -> Iterator[bytes | None]:
+    """Each blob's content, or None where a partial clone lacks it."""
+    asked = "".join(f"{each}\n" for each in blobs).encode()
+    answers = io.BytesIO(require(top, "cat-file", "--batch", stdin=asked))
+    while header := answers.readline().split():
+        yield answers.read(int(header[2]) + 1)[:-1] if header[1] == b"blob" else None
 
 
 class WorkTree:

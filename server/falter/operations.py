@@ -6,7 +6,7 @@ hands the verb to the project's loop. Verbs are imported late, since a cached ch
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,8 +20,8 @@ from falter.project.places import parse_place
 from falter.project.project import LOST, Project
 from falter.project.results import FileResult
 from falter.project.source_file import SourceFile
-from falter.result import Result, final, skipped
-from falter_anchors.positions import apply_edits
+from falter.result import Result, final, moved, skipped
+from falter_anchors.findings.finding import Finding
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.intent import reasons_to_leave
 from falter_anchors.syntax.task import Task, body_task
@@ -97,20 +97,14 @@ def stress_file(
     return project.run(file, _unless_left(file, functions), verb, is_futile=lambda _: False)
 
 
-def with_answers(stressed: FileResult, answers: Mapping[int, int]) -> bytes:
-    """The user's own text, with a doctest for each function's number and answer's number."""
-    from falter.verbs.stress import require_function
-    from falter.verbs.stress.findings import with_doctests
-
-    syntax, edits, grown = stressed.file.syntax, [], 0
-    for number, each in enumerate(stressed.results):
-        if number in answers and each.stress and each.stress.question:
-            own = require_function(syntax, each.span.start - grown)
-            asked = with_doctests(each.stress.question, syntax, own)
-            if fix := asked.answers[answers[number]].doctest:
-                edits.append(fix.edit)
+def own_questions(stressed: FileResult) -> Iterator[Finding]:
+    """The open questions, placed in the user's own text, where a stub is still a stub."""
+    grown = 0
+    for each in stressed.results:
+        for finding in each.assessment.findings:
+            if finding.code == "open-question" and finding.fixes:
+                yield moved(finding, -grown)
         grown += each.edit.growth
-    return apply_edits(syntax.source, edits)
 
 
 def trace_file(
@@ -214,5 +208,5 @@ def _trace(job: Job, target: Definition | Task, stresses: bool) -> Iterator[Resu
     if isinstance(target, Task) or target.is_stub:
         results = _write(job, target)
     else:
-        results = _read(job, target)
+        results = _read(job.with_settings(test_leads=True), target)
     yield replace(final(results), not_stressed=why_not)

@@ -104,6 +104,7 @@ class Result:
     calibrated: bool = False
     is_final: bool = True  # or else the code is, but more evidence is coming
     skipped: str = ""  # why nothing was assessed
+    is_read: bool = True  # false for a test, which gets only facts and runs
     has_failed: bool = False  # the verb raised an error, which `skipped` explains
     plan: str = ""  # the model's reasoning
     prompt: str = ""  # what the model saw before it wrote the code
@@ -139,3 +140,7 @@ def map_spans(value: _Value, move: Callable[[Span], Span]) -> _Value:
         names = (each.name for each in fields(found) if each.metadata != _ELSEWHERE)
         found = replace(found, **{name: map_spans(getattr(found, name), move) for name in names})
     return cast(_Value, found)
+
+
+def moved(value: _Value, by: int) -> _Value:
+    return map_spans(value, lambda span: span.shifted(by)) if by else value

@@ -45,6 +45,9 @@ class Settings(BaseModel):
         default="", description="The Python that runs the code. Default: the project's own"
     )
     tests: bool = Field(default=True, description="With execution, run the project's tests too.")
+    test_leads: bool = Field(
+        default=False, description="While checking, have the model read test files too."
+    )
     seed: int = Field(default=0, ge=0, lt=2**31, description="For samples and inputs.")
     mode: Mode = Field(
         default="direct", description="With reasoning, the model plans in words first."

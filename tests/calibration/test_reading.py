@@ -1,27 +1,29 @@
 import ast
-import json
+from types import SimpleNamespace
 
 import pytest
 
-from falter.calibration.corpus.archive import pack_traces
+from falter.calibration.reading import real
 from falter.calibration.reading.faults import planted
-from falter.calibration.reading.fitting import fit_reading, rows_of
-from falter.calibration.reading.readings import PrefixReuse, _unpack, read_specimens
-from falter.calibration.reading.sources import Specimen
+from falter.calibration.reading.fitting import describe, fit_reading, rows_of
+from falter.calibration.reading.readings import PrefixReuse, read_specimens
+from falter.calibration.reading.specimens import Specimen, Version
+from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
 from falter.profiles.file import read_profile, write_profile
-from falter.studies.check.figures import Assessor, describe_faults, describe_mature
+from falter.settings import Settings
 from falter.targets import functions_in
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import given_draft
+from tests.projects import commit, git, project  # noqa: F401
 from tests.scripted_reading import ALERT
 
 SOUND = b"""def f(xs, n):
     if xs and n > 0:
         n += abs(xs[n])
         xs.pop()
-    return n
+    return round(n, 2)
 """
 
 
@@ -36,16 +38,17 @@ def test_every_kind_of_fault_is_planted_once_and_parses():
         (b"abs(xs[n])", b"xs[n]"),
         (b"xs[n]", b"xs[n + 1]"),
         (b"        xs.pop()\n", b""),
-        (b"return n", b"return xs"),
+        (b"round(n,", b"round(xs,"),
+        (b"(n, 2)", b"(n)"),
+        (SOUND[SOUND.index(b"    if") : SOUND.index(b"    return")], b""),
     ]:
         assert SOUND.replace(old, new) in faulty
 
 
 def test_a_missing_line_is_blamed_on_both_neighbours():
-    specimen = Specimen("f", ".py", 0, SOUND, ())
-    assert specimen.faulty_rows(SOUND.replace(b"        xs.pop()\n", b"")) == {2, 3}
-    assert specimen.faulty_rows(SOUND.replace(b"> 0", b"< 0")) == {1}
-    assert specimen.faulty_rows(SOUND) == set()
+    sound = Version(SOUND, 0)
+    assert sound.with_fault(SOUND.replace(b"        xs.pop()\n", b"")).faulty_rows == {2, 3}
+    assert sound.with_fault(SOUND.replace(b"> 0", b"< 0")).faulty_rows == {1}
 
 
 def test_a_twin_that_is_read_from_the_parting_has_the_same_trace(engine):
@@ -64,7 +67,8 @@ def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
         text = (
             f'def {name}(a, b):\n    """The {name} of a and b."""\n    c = a {{}} b\n    return c\n'
         )
-        return Specimen(name, ".py", 0, text.format(sign).encode(), (text.format(wrong).encode(),))
+        sound = Version(text.format(sign).encode(), 0)
+        return Specimen(name, (sound, sound.with_fault(text.format(wrong).encode())))
 
     pairs = [
         ("sum", "+", "%"),
@@ -72,16 +76,24 @@ def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
         ("difference", "-", "&"),
         ("ratio", "/", "^"),
     ]
-    reads = read_specimens(workers, "tiny", [specimen(*each) for each in pairs])
-    write_profile(fit_reading(rows_of(reads), ALERT.subject, "four"), tmp_path / "p.json")
-    assessor = Assessor(read_profile(tmp_path / "p.json"), "balanced")
-    page = describe_faults(assessor, reads)
-    assert "| Falter | 4/4 = " in page and "| A random line | 50.0% " in page
-    assert "| 4 | 16 | " in describe_mature(assessor, reads)
+    rows = rows_of("recent code", read_specimens(workers, "tiny", [specimen(*e) for e in pairs]))
+    write_profile(fit_reading(rows, ALERT.subject, "four"), tmp_path / "p.json")
+    page = describe(read_profile(tmp_path / "p.json"), rows)
+    assert "| Faults planted in recent code | 4/4 = 100.0% (51.0% to 100.0%) | 50.0% " in page
 
 
-def test_a_stored_swap_with_a_span_and_a_text_of_its_own_is_read():
-    swap = {"span": [4, 7], "text": "ICU=", "row": 1, "surprise": None}
-    record = {"version": 1, "tiers": {0: [{"reading": {"swaps": [swap]}, "trial": None}]}}
-    stored, _ = _unpack(json.dumps(record).encode() + b"\n" + pack_traces({}))
-    assert stored.tiers[0][0].reading.swaps[0].edit == ((4, 7), b" %")
+def test_a_real_bug_is_read_from_its_clone_among_the_modules_of_its_day(project, monkeypatch):  # noqa: F811
+    buggy = "from limits import MOST\n\n\ndef f(n):\n    n += 1\n    return n < MOST\n"
+    commit({"limits.py": "MOST = 3\n", "a.py": buggy})
+    commit({"limits.py": "MOST = 4\n", "a.py": "\n" + buggy.replace("<", "<=")})
+    row = {"source": project.name, "path": "a.py", "function": "f", "split": "fit"}
+    row |= {"with_test": True, "start_line": 4, "end_line": 6, "bug_lines": [6]}
+    row["commit"], row["buggy_blob"] = git("rev-parse", "HEAD", "HEAD^:a.py").split()
+    monkeypatch.setattr(real, "read_rows", lambda *unused: [row])
+    (specimen,) = real.real_bugs("fit", 5, project.parent)
+    first, fixed = specimen.versions
+    assert (first.faulty_rows, fixed.is_faulty) == ({5}, False) and b"<=" in fixed.source
+    with specimen.job(SimpleNamespace(settings=Settings(), backend=None)) as job:
+        assert "MOST = 3" in job.declared(specimen.function_of(first)[1])
+    with pytest.raises(FalterError, match="no clone of"):
+        real.real_bugs("fit", 5, project / "nowhere")

@@ -6,7 +6,7 @@ import json
 import pytest
 from rich.console import Console
 
-from falter.cli import running, stress
+from falter.cli import asking, running, stress
 from falter.cli.app import app
 from falter.models.connect import BackendHolder
 from tests.verbs.stress.swayed import STUB, when
@@ -25,7 +25,7 @@ def falter(tmp_path, monkeypatch, capsys):
     def run(*words, typed=None, other="return xs[-1]"):
         monkeypatch.setattr(BackendHolder, "get", lambda *_: when("biggest", other))
         out = Console(force_terminal=typed is not None, color_system=None, soft_wrap=True)
-        for module in (running, stress):
+        for module in (asking, running, stress):
             monkeypatch.setattr(module, "out", out)
         monkeypatch.setattr("sys.stdin", io.StringIO() if typed is None else Keyboard(typed))
         app(["stress", "a.py", "--variants", "2", *words], standalone_mode=False)
@@ -48,7 +48,8 @@ def test_it_shows_each_rewording_and_what_was_skipped(falter):
 )
 def test_an_answer_is_saved_only_with_write(falter, flags, typed, is_saved):
     (out, err), text = falter("--evidence", "execution", *flags, typed=typed)
-    assert "What should `f([" in out and "Add which as a doctest?" in out
+    assert "[open-question]" in out and "in another. Which is right?" in out
+    assert ("Your answer" in out, "add --write" in err) == (bool(flags), not flags)
     assert (">>> f([" in text, "Wrote a.py" in err, text != STUB) == (is_saved,) * 3
     assert "best" not in text
 

@@ -21,6 +21,7 @@ class Editor(pytest_lsp.LanguageClient):
     def __init__(self):
         super().__init__()
         self.texts, self.versions, self.edits, self.extras = {}, {}, [], []
+        self.other_edits = {}
         self.read_only = False
         self.questions, self.answer = [], None
         self.notebooks = {}  # by cell
@@ -168,6 +169,9 @@ def _listen(editor):
 
     @editor.feature(types.WORKSPACE_APPLY_EDIT)
     def apply(params):
+        if params.edit.changes:  # of a file that is not open
+            editor.other_edits.update(params.edit.changes)
+            return types.ApplyWorkspaceEditResult(applied=True)
         (change,) = params.edit.document_changes
         uri = change.text_document.uri
         if editor.read_only or change.text_document.version != editor.versions[uri]:

@@ -34,15 +34,34 @@ async def test_a_finding_links_to_its_word_and_says_why_it_flipped(editor, uri):
 
 async def test_the_answer_to_its_question_becomes_a_doctest(editor, tmp_path):
     editor.configure(evidence="execution")
-    editor.answer = (YES, "1. It gives")
+    editor.answer = (YES,)
     editor.open(uri := (tmp_path / "a.py").as_uri(), HALF)
     await editor.command("stress", uri, TOP)
-    await editor.until(lambda: editor.edits)
-    call = editor.questions[-1].split("`")[1]
+    (asked,) = (each for each in await editor.settled(uri) if each.code == "open-question")
+    actions = await editor.actions(uri, asked.range)
+    await editor.choose(next(each for title, each in actions.items() if "add a doctest" in title))
+    call = asked.message.split("`")[1]
     names = {}
     exec(editor.texts[uri], names)
     assert f">>> {call}\n    {eval(call, names)}\n" in editor.texts[uri]
     assert await editor.settled(uri) == []  # they were about the old docstring
+
+
+async def test_in_a_project_with_tests_the_answer_goes_among_them(editor, tmp_path, with_pytest):
+    tests = "from a import f\n\n\ndef test_f():\n    f(4)\n"
+    for name, text in {"pyproject.toml": "", "a.py": HALF, "test_a.py": tests}.items():
+        (tmp_path / name).write_text(text)
+    editor.configure(evidence="execution", interpreter=with_pytest)
+    editor.answer = (YES,)
+    editor.open(uri := (tmp_path / "a.py").as_uri(), HALF)
+    await editor.command("stress", uri, TOP)
+    (asked,) = (each for each in await editor.settled(uri) if each.code == "open-question")
+    actions = await editor.actions(uri, asked.range)
+    await editor.choose(next(each for title, each in actions.items() if "add a test" in title))
+    (edit,) = editor.other_edits[(tmp_path / "test_a.py").as_uri()]
+    assert edit.range.start == types.Position(4, 8) and editor.texts[uri] == HALF
+    assert f"    assert {asked.message.split('`')[1]} == " in edit.new_text
+    assert asked not in await editor.settled(uri)
 
 
 async def test_stress_says_what_it_cannot_do_and_can_be_cancelled(editor, uri):

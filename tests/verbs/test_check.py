@@ -46,7 +46,7 @@ def test_the_fault_is_found_and_its_fix_restores_the_code(checked, newline):
     good, bad = checked(sound), checked(faulty)
     assert good.assessment.findings == () and good.assessment.risk < bad.assessment.risk
     assert bad.edit.apply(faulty.encode()) == faulty.encode()
-    assert (bad.assessment.tier, bad.calibrated) == ("trace", True)
+    assert (bad.assessment.tier, bad.calibrated) == ("trace", False)
     (finding,) = bad.assessment.findings
     assert finding.code == "unexpected-code" and fixed(faulty, finding.fixes[0]) == sound
 

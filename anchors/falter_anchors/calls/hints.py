@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 
 from falter_anchors.calls import classes
 from falter_anchors.calls.callee import Function, Parameter, last_name
 from falter_anchors.calls.guesses import guess, suit_name
-from falter_anchors.calls.literals import Expression, parse_expression, read
+from falter_anchors.calls.literals import Expression, parse_expression, read, write
 from falter_anchors.calls.scopes import ModuleScope
 from falter_anchors.calls.shapes import (
     BOOL,
@@ -22,6 +23,7 @@ from falter_anchors.calls.shapes import (
     mapping,
     one_of,
 )
+from falter_anchors.calls.values import draw
 
 _DEEPEST = 6
 _ANY = replace(ITEM, is_guess=True)
@@ -189,7 +191,7 @@ class Hints:
                 return one_of("lambda *args: args[0] if args else 1", is_guess=True)
         is_numeric = first.kind in ("int", "float")
         if not takes:
-            bodies = {"str": ["'a'"], "list": ["[]"], "dict": ["{}"]}.get(result.kind, ["1"])
+            bodies = _some_of(result)
         elif result == BOOL:
             one = ["x > 2", "x % 2 == 0"] if is_numeric else ["len(str(x)) > 2"]
             bodies = [*(one if len(takes) == 1 else ["x == y", "x != y"]), "True"]
@@ -197,6 +199,8 @@ class Hints:
             bodies = ["None"]
         elif result.kind == "str":
             bodies = ["str(x)", "str(x).upper()"]
+        elif result.kind not in ("int", "float") and not result.is_guess and result != first:
+            bodies = _some_of(result)
         elif is_numeric:
             bodies = ["x + 1", "x * 2", "-x"] if len(takes) == 1 else ["x + y", "x - y", "x * y"]
         else:
@@ -213,6 +217,8 @@ class Hints:
         if any(mark.endswith(("Enum", "Flag")) for mark in marks):
             members = classes.enum_members(node)
             return one_of(*(f"{name}.{each}" for each in members)) if members else None
+        if "Protocol" in map(last_name, node.bases):
+            return self._stand_in_for(node, depth + 1)
         hints, parameters, method = self._constructor(node)
         # Deep down, leaving out what is optional ends recursion and keeps the call short.
         optional = [each for each in parameters if not each.is_required][: 8 * (depth < 2)]
@@ -222,6 +228,34 @@ class Hints:
         if "TypedDict" in marks:
             return Shape("fields", parts, pool=tuple(each.name for each in parameters))
         return Shape("object", parts, maker=name, parameters=parameters)
+
+    def _stand_in_for(self, protocol: ast.ClassDef, depth: int) -> Shape:
+        """An object with a value for each of a protocol's fields, and a lambda for each method."""
+        parts: dict[str, Shape] = {}
+        for each in (e for c in classes.lineage(protocol, self._scope.classes) for e in c.body):
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name):
+                parts.setdefault(each.target.id, self.shape(each.annotation, depth) or _ANY)
+            elif isinstance(each, Function):
+                parts.setdefault(each.name, self._member(each, depth))
+        if "__call__" in parts:
+            return parts["__call__"]
+        fields = tuple(Parameter(name, "keyword") for name in parts)
+        maker = self._scope.spell("types", "SimpleNamespace")
+        # Python looks a special method up on the class, so such a stand-in may not do.
+        is_guess = any(name.startswith("__") for name in parts)
+        return Shape(
+            "object", (*parts.values(),), maker=maker, parameters=fields, is_guess=is_guess
+        )
+
+    def _member(self, method: Function, depth: int) -> Shape:
+        result = self.shape(method.returns, depth) or _ANY
+        if "property" in map(last_name, method.decorator_list):
+            return result
+        bodies = _some_of(result)
+        if isinstance(method, ast.AsyncFunctionDef):
+            bodies = [f"{self._scope.spell('asyncio', 'sleep')}(0, {each})" for each in bodies]
+        lambdas = (f"lambda *args, **kwargs: {each}" for each in bodies)
+        return one_of(*lambdas, is_guess=result.has_guess)
 
     def _constructor(
         self, node: ast.ClassDef, hops: int = 0
@@ -234,6 +268,10 @@ class Hints:
                     case (scope, ast.ClassDef() as parent) if scope is not self._scope:
                         return Hints(scope, [parent])._constructor(parent, hops + 1)
         return self, parameters, method
+
+
+def _some_of(shape: Shape) -> list[str]:
+    return [*dict.fromkeys(write(draw(shape, Random(seed), 1)) for seed in range(4))]
 
 
 def _of_default(parameter: Parameter) -> Shape | None:

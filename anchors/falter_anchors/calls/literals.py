@@ -1,9 +1,11 @@
 """Values to and from the text that writes them."""
 
 import ast
+import builtins
 import math
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -104,3 +106,12 @@ def is_number(value: Any) -> bool:
 
 def names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def unbound_names(steps: Sequence[str]) -> list[str]:
+    """The names that these statements take from the module in which they run."""
+    nodes = [node for each in steps for node in ast.walk(parse(each) or ast.Pass())]
+    bound = {e.id for e in nodes if isinstance(e, ast.Name) and isinstance(e.ctx, ast.Store)}
+    bound |= {e.arg for e in nodes if isinstance(e, ast.arg)}
+    bound |= {(e.asname or e.name).partition(".")[0] for e in nodes if isinstance(e, ast.alias)}
+    return sorted({e.id for e in nodes if isinstance(e, ast.Name)} - bound - {*dir(builtins)})

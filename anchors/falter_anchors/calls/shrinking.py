@@ -23,19 +23,19 @@ _SIZED = (str, bytes, list, tuple, set, dict)
 
 def size(call: Call) -> tuple[int, ...]:
     """A key that orders calls: by setup, items and characters, magnitude, and length as text."""
-    weights = [_weigh(read(node)) for node in _literals(parse_expression(call.code))]
+    weights = [_weigh(read(node)) for node in literals_in(parse_expression(call.code))]
     return (len(call.setup), sum(w[0] for w in weights), sum(w[1] for w in weights), len(call.code))
 
 
 def smaller(call: Call) -> list[Call]:
     """Strictly smaller calls with arguments of the same types, boldest first."""
     code = call.code.strip()
-    nodes = _literals(parse_expression(code))
+    nodes = literals_in(parse_expression(code))
     values = [read(node) for node in nodes]
     alone = [_changes(values, index) for index in range(len(values))]
     limit, found = size(call), {}
     for changed in islice(_in_turn([_together(values), *alone]), 20 * _MOST):
-        candidate = Call(_rewrite(code, nodes, changed), call.setup)
+        candidate = Call(with_literals(code, nodes, changed), call.setup)
         if (weight := size(candidate))[:3] < limit[:3]:
             found[candidate] = weight
         if len(found) == _MOST:
@@ -43,20 +43,20 @@ def smaller(call: Call) -> list[Call]:
     return sorted(found, key=found.__getitem__)
 
 
-def _literals(node: ast.AST | None) -> list[ast.expr]:
+def literals_in(node: ast.AST | None) -> list[ast.expr]:
     """The outermost literals among the arguments, left to right."""
     match node:
         case None | ast.Lambda() | ast.JoinedStr() | ast.Call(ast.Name("__import__")):
             return []
         case ast.Subscript(inner):
-            return _literals(inner)
+            return literals_in(inner)
         case ast.expr() if is_literal(node):
             return [node]
-    found = [each for child in ast.iter_child_nodes(node) for each in _literals(child)]
+    found = [each for child in ast.iter_child_nodes(node) for each in literals_in(child)]
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))
 
 
-def _rewrite(code: str, nodes: Sequence[ast.expr], values: Sequence[Any]) -> str:
+def with_literals(code: str, nodes: Sequence[ast.expr], values: Sequence[Any]) -> str:
     lines = Lines(code.encode())
 
     def place(node: ast.expr) -> Span:

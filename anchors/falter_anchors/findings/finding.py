@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from falter_anchors.behaviour import Outcome
-from falter_anchors.positions import Edit, Span, readable
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls.new_tests import NewTest
+from falter_anchors.positions import Edit, Span, readable, shared_start
 from falter_anchors.risk.estimate import Risk
 
 Severity = Literal["error", "warning", "information"]
-_LONGEST_QUOTE = 60
+_LONGEST_QUOTE, _LONGEST_CALL = 60, 240
+_LEAD_IN = 15  # characters that are kept before two long values differ
 _SUBJECTS = {
     "signature": "This signature",
     "binding": "This value",
@@ -45,6 +47,7 @@ class Fix:
 
     title: Sentence
     edit: Edit
+    test: NewTest | None = None  # goes into another file
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,26 @@ def result(outcome: Outcome) -> Sentence:
     """What a call did, as the words after its subject."""
     verb = {"value": "gives ", "raised": "raises "}.get(outcome.kind, "has to be stopped: ")
     return (verb, quote(outcome.text))
+
+
+def results(first: Outcome, second: Outcome) -> tuple[Sentence, Sentence]:
+    """What two versions did on one call, worded so that the difference shows."""
+    if first.text == second.text:
+        return ("gives one long value",), ("gives another that starts alike",)
+    texts = quote_apart(first.text, second.text)
+    return (result(first)[0], texts[0]), (result(second)[0], texts[1])
+
+
+def quote_apart(*texts: str) -> list[Quoted]:
+    """Two values. Long ones start shortly before they differ."""
+    same = shared_start(*texts) - _LEAD_IN
+    is_cut = same > 0 and any(quote(each).text.endswith("…") for each in texts)
+    return [quote("…" + each[same:] if is_cut else each) for each in texts]
+
+
+def quote_call(call: Call) -> Quoted:
+    steps = (each for each in call.setup if not each.startswith(("import ", "from ")))
+    return quote("; ".join([*steps, call.code]), _LONGEST_CALL)
 
 
 def quote(source: bytes | str, longest: int = _LONGEST_QUOTE) -> Quoted:

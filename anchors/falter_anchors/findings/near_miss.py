@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from falter_anchors.findings.finding import Fix, Quoted, Sentence, quote
 from falter_anchors.findings.spellings import is_respelling, is_same_statement
-from falter_anchors.positions import Span, shared_start
+from falter_anchors.positions import Edit, Span, shared_start
 from falter_anchors.syntax.tree import lineage, span_of
 from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.doubt import Doubt, fingerprint, parting_point
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
+
+LONGEST_VERSION = 120  # characters
 
 
 @dataclass(frozen=True)
@@ -105,27 +107,41 @@ def _unit(draft: Draft, line: Span, part: Span) -> Span:
 @dataclass(frozen=True)
 class ShownSwap:
     span: Span
-    contrast: Sentence  # the other version, and then this one
-    fix: Fix
+    version: Sentence  # the other one, as it can follow "with"
+    written: Quoted | None  # this one, unless `version` says all
+    deed: Sentence  # starts in lower case
+    edit: Edit
+
+    @property
+    def contrast(self) -> Sentence:
+        return (*self.version, ", not ", self.written) if self.written else self.version
+
+    @property
+    def fix(self) -> Fix:
+        return Fix((str(self.deed[0]).capitalize(), *self.deed[1:]), self.edit)
 
 
 def show_swap(draft: Draft, swap: Swap) -> ShownSwap:
     """Words a swap by the smallest expression that it changes, before and after."""
     lines, source, edit = draft.syntax.lines, draft.source, swap.edit
     old = edit.span.of(source)
+
+    def removal(span: Span, text: Quoted) -> ShownSwap:
+        return ShownSwap(span, ("no ", text, " here"), None, ("remove ", text), edit)
+
     if b"\n" in old + edit.text or b"\r" in old + edit.text:
         span = draft.visible(lines.span(swap.row))
-        if edit.text.strip() or not old.strip():
-            words: Sentence = ("another layout or depth for ", quote(span.of(source)))
-            return ShownSwap(span, words, Fix(("Follow the model here",), edit))
-        return ShownSwap(span, ("no ", quote(old), " here"), Fix(("Remove ", quote(old)), edit))
+        if old.strip() and not edit.text.strip():
+            return removal(span, quote(old))
+        words: Sentence = ("another layout or depth for ", quote(span.of(source)))
+        return ShownSwap(span, words, None, ("follow the model here",), edit)
     whole = lines.around(edit.span.start)
     line = draft.visible(Span(max(whole.start, draft.span.start), min(whole.end, draft.span.end)))
     other = (source[whole.start : edit.span.start] + edit.text)[line.start - whole.start :]
     other += source[edit.span.end : line.end]
     point = line.start + shared_start(line.of(source), other)
     span, new = _difference(draft, line, point, other)
-    before, after = quote(span.of(source)), quote(new)
     if not new.strip():
-        return ShownSwap(span, ("no ", before, " here"), Fix(("Remove ", before), edit))
-    return ShownSwap(span, (after, ", not ", before), Fix(("Change to ", after), edit))
+        return removal(span, quote(span.of(source)))
+    before, after = (quote(each, LONGEST_VERSION) for each in (span.of(source), new))
+    return ShownSwap(span, (after,), before, ("change to ", after), edit)

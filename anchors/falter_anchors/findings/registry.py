@@ -6,16 +6,16 @@ from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 
+from falter_anchors.evidence import ReadingEvidence
 from falter_anchors.findings import rules
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, counted_most
+from falter_anchors.findings.leads import FIRST_BLAME, lead_lines
 from falter_anchors.findings.rule import Rule, RuleContext, Stage
 from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.tree import span_of
-from falter_anchors.trace.swaps import Swap
 
-FIRST_BLAME = 0.3  # below this, no line stands out, and the warning is about the function
 FURTHER_BLAME = 0.6
 
 _MODULES = [import_module(f"{rules.__name__}.{each.name}") for each in iter_modules(rules.__path__)]
@@ -43,18 +43,26 @@ def collect(context: RuleContext) -> list[Candidate[Finding]]:
 
 def _gives_way(finding: Finding, earlier: Finding, context: RuleContext) -> bool:
     rule = RULES[finding.code]
-    # Code that was only read shows one doubt at a time.
-    if rule.stage == "doubt" and (context.evidence.reading or RULES[earlier.code].stage == "fact"):
+    is_fact = RULES[earlier.code].stage == "fact"
+    if rule.stage == "doubt" and context.evidence.reading:
+        # Code that was only read shows one lead at a time, and a mere note hides none.
+        return not is_fact or earlier.severity != "information"
+    if rule.stage == "doubt" and is_fact:
         return True
     repeats = rule.stage != "note" and finding.span.overlaps(earlier.span)
     return repeats or earlier.code in rule.gives_way_to
 
 
 def _doubts(context: RuleContext) -> list[Finding]:
-    if context.draft.error or context.draft.ending != "complete" or not context.risk.warns:
+    if context.draft.error or context.draft.ending != "complete":
         return []
-    if context.evidence.reading:
-        return [*_on_oddest_lines(context, context.evidence.reading.swaps)]
+    if reading := context.evidence.reading:
+        lines = (
+            e for e in lead_lines(context.risk) if not _is_about_missing_name(context, reading, e)
+        )
+        return [*filter(None, (_on_line(context, each) for each in lines))]
+    if not context.risk.warns:
+        return []
     doubts = [*_on_suspect_lines(context)] or [*find_at("doubt", context)]
     return [
         replace(each, evidence=(*each.evidence, *counted_most(context.risk))) for each in doubts
@@ -74,30 +82,13 @@ def _on_suspect_lines(context: RuleContext) -> Iterator[Finding]:
             least = FURTHER_BLAME
 
 
-def _on_oddest_lines(context: RuleContext, swaps: tuple[Swap, ...]) -> Iterator[Finding]:
-    """A doubt on the oddest line, then on the one that would be warned of without it, and so on.
-
-    Someone else's function that is odd all over is only unusual.
-    """
-    risk = context.risk
-    while risk.warns and risk.lines:
-        line = max(risk.lines, key=lambda each: each.blame)
-        if line.blame < FIRST_BLAME:
-            return
-        if not _is_about_missing_name(context, swaps, line):
-            yield from filter(None, [_on_line(context, line)])
-        if risk.without is None:
-            return
-        risk = risk.without(line.line)
-
-
-def _is_about_missing_name(context: RuleContext, swaps: tuple[Swap, ...], line: LineRisk) -> bool:
+def _is_about_missing_name(context: RuleContext, reading: ReadingEvidence, line: LineRisk) -> bool:
     """Whether the line's strongest surprise is a name that is reported not to exist.
 
     A doubt would say the same again, and who silences the one has answered the other.
     """
     draft = context.draft
-    own = (each for each in open_surprises(draft, swaps) if each.row == line.line.row)
+    own = (each for each in open_surprises(draft, reading) if each.row == line.line.row)
     if (strongest := next(own, None)) is None:
         return False
     token, goes_on = draft.tokens[strongest.step].span, re.match(rb"\w", strongest.rival.text)

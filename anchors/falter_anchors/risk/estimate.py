@@ -43,7 +43,7 @@ LINE: dict[str, Feature[Any]] = {
     **from_agreement.OF_LINE,
     **from_execution.OF_LINE,
 }
-_ALSO_READ = ("few_lines", "late", "undefined_name", "flaw", "raises", "in_failures")
+_ALSO_READ = ("length", "few_lines", "late", "undefined_name", "flaw", "raises", "in_failures")
 READ_LINE = from_reading.OF_LINE | {n: LINE[n] for n in (*from_trace.LINE_ANCHORS, *_ALSO_READ)}
 READ_FUNCTION: dict[str, Feature[Any]] = {
     "oddest_line": Feature("one line surprised the model"),
@@ -69,6 +69,7 @@ class Risk:
     reasons: tuple[str, ...] = ()  # the evidence that counted most
     # For code that was read: the risk if one line is known to be right.
     without: Callable[[CodeLine], "Risk"] | None = field(default=None, compare=False, repr=False)
+    as_read: "Risk | None" = field(default=None, compare=False, repr=False)  # before it was run
 
     def of_row(self, row: int) -> LineRisk | None:
         return next((each for each in self.lines if each.line.row == row), None)
@@ -97,7 +98,11 @@ def estimate_risk(
     function, lines = measure_features(draft, evidence)
     tiers = profile.tiers
     if profile.subject.activity == "reading":
-        return weigh_reading(tiers[evidence.tier], sensitivity, code_lines(draft), function, lines)
+        own, as_read = (
+            weigh_reading(tiers[each], sensitivity, code_lines(draft), function, lines)
+            for each in (evidence.tier, "trace")
+        )
+        return replace(own, as_read=as_read)
     if profile.probes and has_states(draft):
         tiers = profile.probes.tiers
         _add_probes(profile.probes, draft, evidence, function, lines)

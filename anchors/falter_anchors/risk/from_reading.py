@@ -1,15 +1,15 @@
 """The features of code that was only read: what kind of token surprised the model, and how much."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from falter_anchors.evidence import Evidence
+from falter_anchors.evidence import Evidence, ReadingEvidence
 from falter_anchors.risk.features import Feature, Values, values_of
 from falter_anchors.risk.from_trace import token_measures
 from falter_anchors.trace.code_lines import code_lines
 from falter_anchors.trace.draft import Draft
-from falter_anchors.trace.surprises import KINDS, Surprise, find_surprises
-from falter_anchors.trace.swaps import Swap
+from falter_anchors.trace.surprises import COPIED, KINDS, WAVERS, Surprise, find_surprises
 
 _MOST_GAIN, _RAREST = 6.0, 15.0  # nats
 # Where the model knows all that it needs to. Names and strings come from outside the function.
@@ -25,10 +25,10 @@ _EXPECTED = {
 }
 
 
-def open_surprises(draft: Draft, swaps: Sequence[Swap]) -> list[Surprise]:
+def open_surprises(draft: Draft, reading: ReadingEvidence) -> list[Surprise]:
     """The surprises that no later evidence has settled, strongest first."""
-    settled = {each.surprise for each in swaps if each.is_idle}
-    return [each for each in find_surprises(draft) if each not in settled]
+    settled = {each.surprise for each in reading.swaps if each.is_idle}
+    return [each for each in find_surprises(draft, reading.again) if each not in settled]
 
 
 class _ReadLine(NamedTuple):
@@ -70,6 +70,21 @@ OF_LINE: dict[str, Feature[_ReadLine]] = {
         lambda e: min(_most(gain for _, gain in e.gains), _MOST_GAIN),
         uses_anchors=True,
     ),
+    "wavers_again": Feature(
+        "asked for a correction, the model would change this line",
+        lambda e: _most(each.again - WAVERS for each in e.surprises),
+        uses_anchors=True,
+    ),
+    "logic_again": Feature(
+        "asked for a correction, the model would change this logic",
+        lambda e: _most(each.again - WAVERS for each in e.surprises if each.kind in _LOGIC),
+        uses_anchors=True,
+    ),
+    "odd_twice": Feature(
+        "in both readings the model expected the same other code",
+        lambda e: _most(math.sqrt(each.strength * (each.again - COPIED)) for each in e.surprises),
+        uses_anchors=True,
+    ),
     "swap_repairs": Feature(
         "a small change here passes the examples", lambda e: e.is_repaired, tier="execution"
     ),
@@ -80,7 +95,7 @@ def feature_values(draft: Draft, evidence: Evidence) -> tuple[Values, list[Value
     """Nothing for the function, and each line's values."""
     assert evidence.reading
     swaps, lines = evidence.reading.swaps, []
-    surprises, surprisal = open_surprises(draft, swaps), token_measures(draft).surprisal
+    surprises, surprisal = open_surprises(draft, evidence.reading), token_measures(draft).surprisal
     for line in code_lines(draft):
         own = [each for each in surprises if each.row == line.row]
         read = (each for each in swaps if each.surprise in own)

@@ -131,6 +131,11 @@ class Draft:
         return all(step.chosen.text == step.top[0].text for step in steps[: len(self.tokens) - 2])
 
     @property
+    def is_taken_as_given(self) -> bool:
+        """Whether its tokens only stand in for a reading, as no model was asked."""
+        return all(len(token.step.top) == 1 for token in self.tokens)
+
+    @property
     def _has_code(self) -> bool:
         leaves = self.syntax.leaves(self.span)
         return any(not self.parts.nearest(leaf, "comment") for leaf in leaves)

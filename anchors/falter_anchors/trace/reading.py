@@ -5,20 +5,30 @@ from itertools import accumulate, pairwise
 
 from falter_anchors.positions import Span, is_inside_character, readable
 from falter_anchors.syntax.context import Context
+from falter_anchors.syntax.symbols import Symbol
 from falter_anchors.syntax.task import Task
 from falter_anchors.syntax.tree import Syntax
-from falter_anchors.trace import Trace
+from falter_anchors.trace import Choice, Step, Trace
 from falter_anchors.trace.draft import Draft, Token
 from falter_anchors.trace.signals import measure
 
 
 def reading_context(syntax: Syntax, task: Task) -> Context:
-    """The function and the heads around it. So no edit elsewhere changes what the model sees."""
+    """The function and the heads around it. The declarations that it uses are added to it."""
     heads = (
         syntax.lines.indent_at(each.head.start) + each.head.of(task.source) + b"\n"
         for each in task.parents
     )
     return Context("", readable(b"".join(heads) + task.source[task.start : task.span.start]), "")
+
+
+def brief_head(syntax: Syntax, task: Task) -> str:
+    """What leads up to the body in a second reading: the signature, and one line of docstring."""
+    assert task.function
+    own = Symbol(syntax, task.function.span, task.parents, task.function)
+    head = syntax.lines.indent_at(task.function.head.start) + task.function.head.of(task.source)
+    lead = readable(task.lead)
+    return readable(head) + (f'{lead}"""{own.summary}"""' if task.function.docstring else "") + lead
 
 
 def _code(task: Task) -> Span:
@@ -33,6 +43,13 @@ def _code(task: Task) -> Span:
 def reading_text(task: Task) -> str:
     """The body to be read. Its last line end shows whether the model expected more."""
     return readable(_code(task).of(task.source)) + "\n"
+
+
+def unread_draft(task: Task) -> Draft:
+    """The code as if a model had been sure of every line, for facts and runs alone."""
+    lines = reading_text(task).encode().splitlines(keepends=True)
+    steps = (Step(choice, (choice,)) for choice in (Choice(each, 0.0) for each in lines))
+    return read_draft(task, Trace(tuple(steps), "end"))
 
 
 def read_draft(task: Task, trace: Trace) -> Draft:

@@ -1,5 +1,6 @@
 """Tokens where the model expected something with another meaning, sorted by what they are."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -13,36 +14,63 @@ from falter_anchors.trace.draft import Draft, Token, once_per_draft
 Kind = Literal["operator", "number", "variable", "name", "string", "statement", "ending"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _MOST_DEPARTURE = 10.0  # nats; beyond that, a token is foreign and not wrong
-_CLOSERS = b")]},:;"
+_CLOSERS, _DOCSTRINGS = b")]},:;", (b'"""', b"'''")
+# In log-odds: a second reading copies the token without a thought, or wavers over it.
+COPIED, WAVERS = -8.0, -2.0
 
 
 @dataclass(frozen=True)
 class Surprise:
     step: int
     rival: Choice
-    departure: float  # from the rival, in nats
+    departure: float  # from the rival, in nats; 0 where only the second reading has that rival
     kind: Kind
     row: int
+    # The rival's log-odds against the token in the second reading, which is asked for a repair.
+    again: float = COPIED
 
     @property
     def strength(self) -> float:
         """High where the model was sure, and of something else."""
         return self.rival.probability * self.departure
 
+    @property
+    def weight(self) -> float:
+        """Orders the surprises, by both readings."""
+        return self.strength + 2 * max(self.again - WAVERS, 0)
+
 
 @once_per_draft
-def find_surprises(draft: Draft) -> tuple[Surprise, ...]:
-    """Finds the surprises, strongest first."""
+def find_surprises(draft: Draft, again: Draft | None = None) -> tuple[Surprise, ...]:
+    """Finds the surprises, the weightiest first. `again` is a second reading of the same tokens."""
     found = []
     for step, token in enumerate(draft.tokens):
-        if token.step.chosen.text == token.step.top[0].text:
-            continue
-        others = rivals(draft, token, is_opening=True) or _other_indents(draft, token)
-        if others and (departure := others[0].logprob - token.step.chosen.logprob) > 0:
-            rival, kind = others[0], _kind(draft, token, others[0])
-            row = draft.syntax.lines.line_of(_place(draft, token, rival))
-            found.append(Surprise(step, rival, min(departure, _MOST_DEPARTURE), kind, row))
-    return tuple(sorted(found, key=lambda each: -each.strength))
+        later = again.tokens[step] if again else None
+        first = _expected(draft, token, 0.0)
+        second = _expected(draft, later, WAVERS) if later else None
+        for rival in {each.text: each for each in (second, first) if each}.values():
+            departure = min(_odds(token, rival), _MOST_DEPARTURE) if rival is first else 0.0
+            kind, row = _kind(draft, token, rival), _place(draft, token, rival)
+            odds = max(min(_odds(later, rival), _MOST_DEPARTURE), COPIED) if later else COPIED
+            found.append(
+                Surprise(step, rival, departure, kind, draft.syntax.lines.line_of(row), odds)
+            )
+    return tuple(sorted(found, key=lambda each: -each.weight))
+
+
+def _odds(token: Token, rival: Choice) -> float:
+    own = next((each.logprob for each in token.step.top if each.text == rival.text), -math.inf)
+    return own - token.step.chosen.logprob
+
+
+def _expected(draft: Draft, token: Token, least: float) -> Choice | None:
+    """The likeliest alternative with another meaning, if its log-odds are above `least`."""
+    others = [each for each in token.step.top[:2] if each.text != token.step.chosen.text]
+    if not others or _odds(token, others[0]) <= least:
+        return None
+    others = rivals(draft, token, is_opening=True) or _other_indents(draft, token)
+    best = next((e for e in others if not e.text.strip().startswith(_DOCSTRINGS)), None)
+    return best if best and _odds(token, best) > least else None
 
 
 def _other_indents(draft: Draft, token: Token) -> list[Choice]:

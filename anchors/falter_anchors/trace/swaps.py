@@ -22,7 +22,10 @@ class Swap:
     surprise: Surprise | None  # none for an edit that only the examples suggest
     gain: float | None = None  # how much likelier it makes the code that follows, in nats
     is_finished: bool = False  # the model wrote the rest of its line
+    is_partial: bool = False  # and that does not fit the lines around it, so it is no fix
     is_idle: bool = False  # it turned out to mean the same, or to be the one that is wrong
+    ruled_out: str = ""  # why, where a run showed that
+    crashes: bool = False  # on a call that the code answers
     repairs: bool = False  # it passes the examples, which the code fails
     adds_flaw: bool = False  # it uses what does not exist
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from falter.calibration.cluster import Cluster, Worker
 from falter.errors import FalterError
+from falter.evidence.context.used import UsedDeclarations, wants_leads
 from falter.evidence.job import Job
 from falter.facts import Facts, GivenFacts
 from falter.project.cache import from_json, to_json
@@ -26,6 +27,7 @@ class _PlannedFunction:
     plan: FilePlan
     number: int
     flaws: tuple[Flaw, ...] = ()  # of its file, found where the project is
+    declared: str | None = None  # likewise; none for a function that the model is not to read
 
     @property
     def id(self) -> str:
@@ -45,20 +47,26 @@ def _planned(plan: FilePlan, numbers: Sequence[int]) -> list[_PlannedFunction]:
     file = plan.file
     facts = Facts(file.path, file.language, plan.settings.interpreter)
     flaws = facts.flaws(file.syntax.source, Span(0, len(file.syntax.source))) if numbers else ()
-    plan = replace(plan, file=replace(file))  # without its syntax tree, which cannot be sent
-    return [_PlannedFunction(plan, number, flaws) for number in numbers]
+    is_read = wants_leads(file.path, plan.settings)
+    declared = UsedDeclarations(file.syntax, file.path).of
+    sent = replace(plan, file=replace(file))  # without its syntax tree, which cannot be sent
+    return [
+        _PlannedFunction(sent, n, flaws, declared(file.functions[n]) if is_read else None)
+        for n in numbers
+    ]
 
 
-def _check(flaws: tuple[Flaw, ...], job: Job, function: Definition) -> Iterator[Result]:
+def _check(planned: _PlannedFunction, job: Job, function: Definition) -> Iterator[Result]:
     if not isinstance(job.facts, GivenFacts):
-        job.facts = GivenFacts(job.syntax, flaws)
-    return check(job, function)
+        job.facts = GivenFacts(job.syntax, planned.flaws)
+    job.declared = lambda function: planned.declared or ""
+    return check(job, function, is_read=planned.declared is not None)
 
 
 def _read(worker: Worker, functions: Sequence[_PlannedFunction]) -> Iterator[tuple[str, bytes]]:
     for each in functions:
         project = Project(_on_worker(worker, each.plan.settings), worker.monitor, worker.holder)
-        file, verb = each.plan.file, partial(_check, each.flaws)
+        file, verb = each.plan.file, partial(_check, each)
         yield (
             each.id,
             to_json(final(read_each(project, file, [file.functions[each.number]], verb))),

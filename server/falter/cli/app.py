@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.text import Text
 
+from falter.cli.asking import questions_in, settle
 from falter.cli.calibrate import calibrate
 from falter.cli.check import check
 from falter.cli.inspect import inspect
@@ -70,6 +71,8 @@ def generate(
     with open_project(flags) as project:
         outcome = generate_file(project, path, line, write, hint)
     deliver(outcome, output, write, show_prompt)
+    if output == "text":
+        settle(questions_in(path, outcome.source, outcome.results), write)
 
 
 @app.command()

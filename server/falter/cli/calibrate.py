@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Count, Data, open_workers, publish
+from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Clones, Count, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err
 from falter.errors import FalterError
@@ -36,6 +36,7 @@ def calibrate(
     reading: Annotated[
         bool, typer.Option("--reading", help="Fit the profile of `falter check` instead.")
     ] = False,
+    clones: Clones = None,
     project: Annotated[
         Path | None,
         typer.Option(
@@ -72,9 +73,10 @@ def calibrate(
     counts = dict(_model_and_count(each, problems) for each in pool or ())
     if project or corpus:
         profile, body = _for_projects(flags, data, problems, counts, ray, project, tasks)
+    elif reading:
+        profile, body = _for_reading(flags, data, problems, counts, ray, clones)
     else:
-        fit = _for_reading if reading else _for_generating
-        profile, body = fit(flags, data, problems, counts, ray)
+        profile, body = _for_generating(flags, data, problems, counts, ray)
     path = output or own_path(profile.subject)
     write_profile(profile, path)
     publish("Calibration", f"For {profile.subject.model}, on {profile.fitted_on}.", body)
@@ -137,20 +139,24 @@ def _for_projects(
 
 
 def _for_reading(
-    flags: dict[str, Any], data: Path | None, count: int, pool: dict[str, int], ray: str
+    flags: dict[str, Any],
+    data: Path | None,
+    count: int,
+    pool: dict[str, int],
+    ray: str,
+    clones: Path | None,
 ) -> tuple[Profile, str]:
     from falter.calibration.generating import GENERIC_SUBJECT
     from falter.calibration.reading.fitting import describe, fit_reading, fit_rows
 
-    rows, subject = [], GENERIC_SUBJECT
-    for name, own in pool.items():
-        with open_workers(flags | {"model": name}, ray) as workers:
-            rows += fit_rows(workers, data, own)
-    fitted_on = f"faults planted in MBPP+ and in libraries, as read by {', '.join(pool)}"
-    if not pool:
-        with open_workers(flags, ray) as workers:
-            rows, subject = fit_rows(workers, data, count), workers.subject
-        fitted_on = f"faults planted in {count} functions of MBPP+ and of libraries"
+    rows = []
+    for name, own in pool.items() or [(None, count)]:
+        with open_workers(flags | ({"model": name} if name else {}), ray) as workers:
+            rows += fit_rows(workers, data, clones, own)
+            subject = GENERIC_SUBJECT if pool else workers.subject
+    functions = counted(len({each.specimen for each in rows}), "function")
+    fitted_on = f"planted faults and real bugs, in {functions} of MBPP+ and of public projects"
+    fitted_on += f", as read by {', '.join(pool)}" if pool else ""
     profile = fit_reading(rows, replace(subject, activity="reading"), fitted_on)
     return profile, describe(profile, rows)
 

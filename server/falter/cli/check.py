@@ -3,13 +3,16 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from rich.text import Text
 
+from falter.cli.asking import Asked, questions_in, settle
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err, open_project, out
 from falter.cli.stopping import INTERRUPTED
@@ -22,6 +25,7 @@ from falter.report.convert import report_check, report_checked, report_functions
 from falter.report.github import annotation, not_checked
 from falter.report.sarif import to_sarif
 from falter.report.schema import FileReport, Report
+from falter.result import Result
 from falter.settings import refuse, resolve_settings
 from falter.text import as_json, counted, log_line
 
@@ -65,6 +69,9 @@ def check(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Accept the findings into the baseline.")
     ] = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="Ask the open questions, and save the answers.")
+    ] = False,
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Neither use earlier results nor keep these.")
     ] = False,
@@ -74,6 +81,7 @@ def check(
 
     Here --evidence defaults to trace.
     """
+    questions: list[Asked] = []
     try:
         given = resolve_settings(None, flags, refuse)
         options = {"baseline": baseline, "updates_baseline": update_baseline}
@@ -87,7 +95,8 @@ def check(
 
                 run.remote = stack.enter_context(closing(RayReader(ray, given)))
             files = stack.enter_context(closing(run.files()))
-            _PRINTERS[output](files, lambda done: report_check(run.summary, done, given))
+            noted = (_noting(each, questions) for each in files)
+            _PRINTERS[output](noted, lambda done: report_check(run.summary, done, given))
     except FalterError as error:
         raise FalterError(log_line(str(error))) from error  # it may hold a file's name
     except KeyboardInterrupt:
@@ -97,6 +106,8 @@ def check(
     (out if output in ("text", "github") else err).print(
         *summary_lines(run.summary, diff), sep="\n"
     )
+    if output == "text":
+        settle(questions, write)
     if update_baseline and (known := project.baseline) is not None:
         err.print(Text(log_line(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))
     if run.summary.failures:
@@ -106,6 +117,16 @@ def check(
         )
     if not update_baseline and fail_on != "never" and run.summary.reaches(fail_on):
         raise typer.Exit(FOUND)
+
+
+def _noting(file: CheckedFile, questions: list[Asked]) -> CheckedFile:
+    def functions() -> Iterator[tuple[str, Result]]:
+        for name, result in file.functions:
+            if not file.cell:
+                questions.extend(questions_in(Path(file.path), file.source, [result]))
+            yield name, result
+
+    return replace(file, functions=functions())
 
 
 def _print_text(files: Iterable[CheckedFile], report: _Reporter) -> None:

@@ -26,10 +26,15 @@ if TYPE_CHECKING:
 Data = Annotated[
     Path | None, typer.Option(help="A folder of data sets. Without it, they are downloaded.")
 ]
+Clones = Annotated[
+    Path | None,
+    typer.Option(help="A folder with real code's repositories, as OWNER/NAME. Default: clone them"),
+]
 Count = Annotated[int, typer.Option(min=1, help="How many problems, as a fixed random subset.")]
 FIT_PROBLEMS = 200
 INTERVALS = "Brackets hold 95% intervals."
 _PLACEHOLDERS = {
+    "--clones": "CLONES",
     "--data": "FOLDER",
     "--earlier": "CHECKOUT",
     "--file": "FILE",

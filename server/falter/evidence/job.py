@@ -1,14 +1,18 @@
 """What every verb works with: a model, settings, a monitor and one file."""
 
+from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
+from falter.evidence.context.used import UsedDeclarations
+from falter.evidence.earlier import Earlier
 from falter.facts import Facts
 from falter.models.backend import Backend, Monitor
 from falter.sandbox.box import Sandbox
 from falter.sandbox.suite import Suite
 from falter.settings import Settings
+from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.tree import Syntax
 
 
@@ -28,6 +32,8 @@ class Job:
         self.sandbox = Sandbox(path, settings.interpreter)  # it starts only when code is run
         self.suite = Suite(path, settings.interpreter)
         self.facts = Facts(path, syntax.language, settings.interpreter)
+        self.declared: Callable[[Definition], str] = UsedDeclarations(syntax, path).of
+        self.earlier: Earlier | None = None
 
     @property
     def may_run(self) -> bool:
@@ -37,7 +43,13 @@ class Job:
     def on(self, syntax: Syntax) -> Self:
         """The same job, on a later text of its file."""
         job = copy(self)
-        job.syntax = syntax
+        job.syntax, job.declared = syntax, UsedDeclarations(syntax, self.path).of
+        return job
+
+    def against(self, earlier: Earlier | None) -> Self:
+        """The same job, on a function that has changed."""
+        job = copy(self)
+        job.earlier = earlier
         return job
 
     def with_settings(self, **changes: Any) -> Self:

@@ -1,4 +1,4 @@
-"""Gathers evidence on written or read code, tier by tier, and weighs it after each."""
+"""Gathers evidence on code, tier by tier, and weighs it after each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,22 +11,23 @@ from falter.evidence.alternatives import (
     quoted_doubts,
     versions_of,
 )
-from falter.evidence.near_passes import with_near_pass
-from falter.evidence.reader import finish_surprising_lines, try_swaps, with_tested_swaps
+from falter.evidence.near_passes import with_near_pass, with_question
 from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_opinions
-from falter.evidence.testing import what_it_passes, without_others_failures
+from falter.evidence.testing import what_it_passes
 from falter.evidence.writer import Writer
 from falter.profiles import choose_profile, subject_of
 from falter.profiles.file import damaged
 from falter.result import Result
 from falter_anchors.assessment import assess
-from falter_anchors.evidence import Evidence, ReadingEvidence, Version
+from falter_anchors.evidence import Evidence, Version
+from falter_anchors.findings.finding import Finding
+from falter_anchors.findings.withdrawing import withdrawn
 from falter_anchors.positions import Edit, Span
 from falter_anchors.risk.estimate import Risk, estimate_risk
 from falter_anchors.risk.profile import Activity, ProbeMisfit
-from falter_anchors.trace.doubt import Doubt
+from falter_anchors.trace.doubt import Doubt, find_doubts
 from falter_anchors.trace.draft import Draft
 
 
@@ -46,8 +47,13 @@ class Ladder:
         if is_written_whole and self._job.settings.evidence == "auto" and compared is None:
             yield from self._with_near_misses(draft)
             return
+        shown: list[Finding] = []
         for evidence, is_last in self.gather(draft, compared):
-            yield replace(self.result(draft, evidence), is_final=is_last)
+            result = self.result(draft, evidence)
+            gone = withdrawn(draft, evidence, shown, result.assessment.candidates)
+            shown += result.assessment.findings
+            assessment = replace(result.assessment, withdrawn=gone)
+            yield replace(result, assessment=assessment, is_final=is_last)
 
     def gather(
         self, draft: Draft, compared: Evidence | None = None
@@ -58,25 +64,24 @@ class Ladder:
 
     def _tiers(self, draft: Draft, compared: Evidence | None) -> Iterator[tuple[Evidence, bool]]:
         job, wanted = self._job, self._job.settings.evidence
-        is_broken = bool(draft.error) if self._is_reading else not draft.is_whole
-        is_last = is_broken or wanted == "trace" or (wanted == "auto" and compared is None)
-        swaps = try_swaps(self._writer, draft) if self._is_reading and not is_broken else ()
-        yield Evidence(reading=ReadingEvidence(swaps) if self._is_reading else None), is_last
+        is_last = not draft.is_whole or wanted == "trace" or (wanted == "auto" and compared is None)
+        yield Evidence(), is_last
         if is_last:
             return
-        if self._is_reading:
-            swaps += finish_surprising_lines(self._writer, draft)
-            compared = Evidence(reading=ReadingEvidence(swaps, is_compared=True))
-        is_tested = job.may_run and not self._is_reading and self._is_tested(draft)
+        is_tested = job.may_run and self._is_tested(draft)
         evidence = compared or (Evidence() if is_tested else self.compare(draft))
         if not is_tested:
             yield evidence, not job.may_run
         if job.may_run:
             evidence = self._with_runs(draft, evidence)
-            if is_tested and compared is None and evidence.trial and evidence.trial.own.failed:
+            own = evidence.trial.own if evidence.trial and compared is None else None
+            if own and own.failed and is_tested:
                 yield evidence, False
                 evidence = with_near_pass(self._writer, self.runner(draft), evidence)
-            if job.settings.second_opinion != "none" and not self._is_reading:
+            elif own and own.passed and not own.failed and find_doubts(draft):
+                yield evidence, False
+                evidence = with_question(self._writer, self.runner(draft), evidence)
+            if job.settings.second_opinion != "none":
                 yield evidence, False
                 evidence = with_opinions(job, draft, evidence)
             yield evidence, True
@@ -122,8 +127,7 @@ class Ladder:
 
     def _with_runs(self, draft: Draft, evidence: Evidence) -> Evidence:
         self._job.monitor.status("writing", f"Running {draft.task.name}")
-        runner = self.runner(draft)
-        return without_others_failures(draft, with_tested_swaps(runner, runner.try_out(evidence)))
+        return self.runner(draft).try_out(evidence)
 
     def against_peers(self, draft: Draft, others: Sequence[Draft]) -> Result:
         """Weighs a draft with the other versions of its search in place of samples.
@@ -153,7 +157,7 @@ class Ladder:
         if function:
             span = Span(min(function.head.start, span.start), max(function.code_end, span.end))
         trial = evidence.trial
-        is_vouched_for = trial and trial.tests and not (trial.own.failed or self._is_reading)
+        is_vouched_for = trial and trial.tests and not trial.own.failed
         return Result(
             name=function.name if function else writer.task.name,
             span=span._replace(end=min(span.end, len(draft.source))),

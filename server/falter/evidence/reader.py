@@ -1,34 +1,31 @@
 """Has a model read a function that it did not write, and try changes of one line in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from falter.errors import NoResult
-from falter.evidence.failures import find_edit, passes_all
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, TaskTooLong
 from falter.evidence.resolving import judged_swap
-from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import LINE_TOKENS, Writer
-from falter.models.backend import Style
-from falter_anchors.evidence import Evidence
+from falter.models.backend import Prompt, Style
 from falter_anchors.findings.near_miss import near_miss
-from falter_anchors.positions import Edit, Span, is_inside_character, shared_start
+from falter_anchors.positions import Edit, Span, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import body_task
+from falter_anchors.trace import Trace
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
-from falter_anchors.trace.mutations import mutations_of
-from falter_anchors.trace.reading import read_draft, reading_context, reading_text
+from falter_anchors.trace.reading import brief_head, read_draft, reading_context, reading_text
 from falter_anchors.trace.surprises import Surprise, find_surprises
 from falter_anchors.trace.swaps import FOLLOWING, Swap, find_swap, gain_of, parses, to_read
 
 _MOST_SWAPS = 4
-_WEAKEST = 0.5  # a surprise's strength
-_REREADING = 0.6  # of the function's own tokens, so that a check costs less than two readings
-_FINISHED_LINES = 2
-_WORTH_FINISHING = 1.5  # a surprise's strength
-_MOST_EDITS = 120
+_WEAKEST = 0.5  # a surprise's weight
+_SWAPS_SHARE = 0.6  # of the function's own tokens, which the swaps may cost
+_LONGEST_LINE = 2 * LINE_TOKENS
+_AGAIN = "Wait, this code has a bug. Here is the corrected version:"
 
 
 class CannotRead(NoResult):
@@ -47,31 +44,65 @@ def reader_for(job: Job, function: Definition) -> Writer:
     task = body_task(job.syntax, function)
     # The text after a gap would give away what is being read.
     style: Style = "chat" if backend.capabilities.style == "chat" else "base"
-    return Writer(job, Prompter(task, reading_context(job.syntax, task), style))
+    bare = reading_context(job.syntax, task)
+    reader = Writer(job, Prompter(task, replace(bare, outline=job.declared(function)), style))
+    return (
+        reader if _spare(reader, reader.prompt) >= 0 else Writer(job, Prompter(task, bare, style))
+    )
+
+
+def _spare(reader: Writer, prompt: Prompt) -> int:
+    """The room that is left once the body has been read after this prompt, and a line written."""
+    whole = replace(prompt, text=prompt.text + reading_text(reader.task))
+    return reader.backend.capabilities.window - reader.backend.count_tokens(whole) - LINE_TOKENS
 
 
 def read_body(reader: Writer) -> Draft:
-    text, window = reading_text(reader.task), reader.backend.capabilities.window
-    needed = reader.backend.count_tokens(replace(reader.prompt, text=reader.prompt.text + text))
-    if needed + LINE_TOKENS > window:
+    if (spare := _spare(reader, reader.prompt)) < 0:
+        room = reader.backend.capabilities.window - LINE_TOKENS
         raise TaskTooLong(
-            f"{reader.task.name} takes {needed} tokens, and {reader.backend.name} has room for "
-            f"{max(window - LINE_TOKENS, 0)}. Split it, or choose a model with a longer "
-            "context."
+            f"{reader.task.name} takes {room - spare} tokens, and {reader.backend.name} has room "
+            f"for {max(room, 0)}. Split it, or choose a model with a longer context."
         )
     reader.monitor.status("writing", f"Reading {reader.task.name}")
-    return read_draft(reader.task, reader.backend.score(reader.prompt, text, reader.monitor))
+    return read_draft(reader.task, _scored(reader, reader.prompt))
 
 
-def try_swaps(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
+def _scored(reader: Writer, prompt: Prompt) -> Trace:
+    return reader.backend.score(prompt, reading_text(reader.task), reader.monitor)
+
+
+def _second_prompt(reader: Writer) -> Prompt:
+    """Goes on from the first reading, and asks for the function once more, with its bug mended."""
+    task = reader.task
+    if reader.prompter.style == "chat":
+        between = f"```\n\n{_AGAIN}\n\n```{task.language.name}\n"
+    else:
+        between = f"\n{readable(task.language.comment)} {_AGAIN}\n"
+    text = reader.prompt.text + reading_text(task) + between + brief_head(reader.job.syntax, task)
+    return replace(reader.prompt, text=text)
+
+
+def read_again(reader: Writer, draft: Draft) -> Draft | None:
+    """Having seen all of the code, the model is no longer surprised by what it only could not know.
+
+    None if there is no room, or if the tokens are not those of the first reading.
+    """
+    if _spare(reader, prompt := _second_prompt(reader)) < 0:
+        return None
+    again = read_draft(reader.task, _scored(reader, prompt))
+    return again if [e.span for e in again.tokens] == [e.span for e in draft.tokens] else None
+
+
+def try_swaps(reader: Writer, draft: Draft, again: Draft | None) -> tuple[Swap, ...]:
     """Puts in what the model expected at each strong surprise, and scores the code after it."""
     frame = reader.backend.count_tokens(replace(reader.prompt, text="\n"))
     own = len(draft.tokens) + reader.backend.count_tokens(reader.prompt) - frame
-    affordable = max(int(_REREADING * own) // (FOLLOWING + 2), 1)
+    affordable = max(int(_SWAPS_SHARE * own) // (FOLLOWING + 2), 1)
     most = min(affordable, _MOST_SWAPS + len(draft.tokens) // 200)
     swaps: list[Swap] = []
-    for surprise in find_surprises(draft):
-        if len(swaps) == most or surprise.strength < _WEAKEST:
+    for surprise in find_surprises(draft, again):
+        if len(swaps) == most or surprise.weight < _WEAKEST:
             break
         if swap := find_swap(draft, surprise):
             swap = judged_swap(reader.job, draft, swap)
@@ -87,17 +118,23 @@ def _gain(reader: Writer, draft: Draft, swap: Swap) -> float:
     return gain_of(draft, swap, reader.backend.score(prompt, parts[1], reader.monitor))
 
 
-def finish_lines(reader: Writer, draft: Draft, surprises: list[Surprise]) -> list[Swap]:
-    """Has the model write each line to its end, from the token that it expected."""
-    forks = {each: draft.trace.branch(each.step, each.rival) for each in surprises}
+def finish_lines(
+    reader: Writer, draft: Draft, again: Draft | None, surprises: Sequence[Surprise]
+) -> list[Swap]:
+    """Has the model write each line to its end, from the token that it expected.
+
+    In its second reading it keeps the rest of the line where it can, so the change is small.
+    """
+    prompt = _second_prompt(reader) if again else reader.prompt
+    forks = {each: (again or draft).trace.branch(each.step, each.rival) for each in surprises}
     forks = {each: fork for each, fork in forks.items() if reader.can_branch(fork)}
-    requests = [reader.to_line_end(fork) for fork in forks.values()]
+    requests = [reader.to_line_end(fork, prompt, _LONGEST_LINE) for fork in forks.values()]
     reader.monitor.status("writing", f"Comparing other versions of {reader.task.name}")
     traces, found = reader.backend.generate(requests, reader.monitor), []
     for surprise, trace in zip(forks, traces, strict=True):
         written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
         if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
-            found.append(judged_swap(reader.job, draft, swap))
+            found.append(swap if swap.is_partial else judged_swap(reader.job, draft, swap))
     return found
 
 
@@ -108,62 +145,11 @@ def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:
     line_end = min(lines.span(surprise.row).end, draft.span.end)
     notes = (e.start_byte for e in draft.parts["comment"] if start <= e.start_byte < line_end)
     span = Span(start, start + len(draft.source[start : next(notes, line_end)].rstrip()))
-    text = clean(written.partition(b"\n")[0]).rstrip()
-    shares_line = draft.source[line_end : lines.span(surprise.row).end].strip()
-    edit = Edit(span, text)
-    if shares_line or not parses(draft, edit):
+    if draft.source[line_end : lines.span(surprise.row).end].strip():  # it shares the line
         return None
+    edit = Edit(span, clean(written.partition(b"\n")[0]).rstrip())
     swap = Swap(edit, surprise.row, surprise, is_finished=True)
+    if not parses(draft, edit):
+        return replace(swap, is_partial=True) if edit.text.strip() else None
     doubt = Doubt(surprise.step, surprise.rival, 1.0)
     return replace(swap, is_idle=near_miss(draft, doubt, swap.applied(draft)) is None)
-
-
-def finish_surprising_lines(reader: Writer, draft: Draft) -> tuple[Swap, ...]:
-    """Has the model finish the most surprising lines in its own way."""
-    strongest = [each for each in _by_line(draft).values() if each.strength >= _WORTH_FINISHING]
-    return tuple(finish_lines(reader, draft, strongest[:_FINISHED_LINES]))
-
-
-def _by_line(draft: Draft) -> dict[int, Surprise]:
-    """The strongest surprise of each line, strongest first."""
-    found: dict[int, Surprise] = {}
-    for each in find_surprises(draft):
-        found.setdefault(each.row, each)
-    return found
-
-
-def with_tested_swaps(runner: VersionRunner, evidence: Evidence) -> Evidence:
-    """Runs each swap. If the function fails an example, looks for an edit that repairs it."""
-    draft, reading = runner.original, evidence.reading
-    if evidence.trial is None or reading is None:
-        return evidence
-    own = evidence.trial.own
-
-    def tested(swap: Swap) -> Swap:
-        other = swap.applied(draft)
-        if own.failed:
-            return replace(swap, repairs=True, is_idle=False) if passes_all(runner, other) else swap
-        theirs = runner.behaviour(other)
-        is_idle = bool(theirs and (theirs.failed or own.is_like(theirs)))
-        return replace(swap, is_idle=swap.is_idle or is_idle)
-
-    swaps = [tested(each) for each in reading.swaps]
-    if own.failed and not any(each.repairs for each in swaps):
-        swaps += _repairing_edit(runner, draft)
-    return replace(evidence, reading=replace(reading, swaps=tuple(swaps)))
-
-
-def _repairing_edit(runner: VersionRunner, draft: Draft) -> list[Swap]:
-    strengths = {row: each.strength for row, each in _by_line(draft).items()}
-    edits = sorted(mutations_of(draft), key=lambda each: -strengths.get(each.row, 0))
-    edit = find_edit(runner, draft, edits, _MOST_EDITS)
-    if edit is None:
-        return []
-    start = shared_start(draft.text, edit.text)
-    while is_inside_character(draft.text, start):
-        start -= 1
-    end = shared_start(draft.text[start:][::-1], edit.text[start:][::-1])
-    while is_inside_character(draft.text, len(draft.text) - end):
-        end -= 1
-    span = Span(draft.span.start + start, draft.span.end - end)
-    return [Swap(Edit(span, edit.text[start : len(edit.text) - end]), edit.row, None, repairs=True)]

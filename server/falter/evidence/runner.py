@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from falter.evidence.job import Job
 from falter.evidence.resolving import with_facts
+from falter.evidence.separating import Run, Search, smallest
 from falter.evidence.testing import ReachingTests
 from falter.git import GitError
 from falter.sandbox.box import Loading, Sandbox
@@ -15,11 +17,12 @@ from falter.sandbox.ignored import Ignored
 from falter.sandbox.replies import KEPT_OUT, without_result
 from falter.sandbox.suite import Suite
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
-from falter_anchors.calls.callee import function_offsets
+from falter_anchors.calls.callee import Callee, function_offsets
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs
+from falter_anchors.calls.nearby import Constants
 from falter_anchors.calls.scopes import Neighbours
-from falter_anchors.calls.shrinking import size, smaller
+from falter_anchors.calls.shrinking import size
 from falter_anchors.evidence import (
     Behaviour,
     Evidence,
@@ -27,7 +30,6 @@ from falter_anchors.evidence import (
     Version,
     Witness,
     crashes,
-    differ,
     fails,
 )
 from falter_anchors.facts import Flaw
@@ -35,7 +37,6 @@ from falter_anchors.positions import Span
 from falter_anchors.risk.from_execution import ordinary_inputs
 from falter_anchors.trace.draft import Draft
 
-_SHRINKING_ROUNDS = 6
 _MOST_SEEDS = 12
 _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _STAR_IMPORT = re.compile(rb"(?m)^(if 0: )?from \S+ import \*")  # `if 0` stands for a `%run`
@@ -57,8 +58,7 @@ class Calls:
         recorded: Sequence[Call] = (),
     ) -> "Calls":
         """The docstring's examples, and inputs like those and like the `recorded` calls."""
-        # A hint can bring a value from another file into a call, and so into a finding.
-        neighbours = Neighbours(path, Ignored(path.resolve()).read) if path else None
+        neighbours = _beside(path)
         examples = find_examples(source, offset, neighbours)
         seeds = (*examples, *recorded)
         inputs = make_inputs(source, offset, seeds, seed=seed, neighbours=neighbours)
@@ -226,13 +226,8 @@ class VersionRunner:
     def _run(
         self, draft: Draft, calls: Sequence[Call], loading: Loading = "slice"
     ) -> list[Outcome] | CouldNotRun:
-        if draft.function is None:
-            return CouldNotRun("it is not in a function")
         assert self._sandbox
-        seen = self._sandbox.run(
-            draft.source, draft.function.head.start, calls, self._checkpoint, loading
-        )
-        return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
+        return _run(self._sandbox, draft, calls, self._checkpoint, loading)
 
     def _confirmed(
         self, draft: Draft, examples: Sequence[Call], seen: Sequence[Outcome]
@@ -275,23 +270,58 @@ class VersionRunner:
         return domain_test(self.original.source, self._offset, self.calls.seeds)
 
     def smallest(self, witness: Witness, draft: Draft, other: Draft | None) -> Witness:
-        """Shrinks the witness's call, as far as it still shows the same."""
-        for _ in range(_SHRINKING_ROUNDS):
-            calls = list(filter(self._is_valid, smaller(witness.call)))
-            # A call that has to be stopped is slow to try again.
-            if not calls or "stopped" in (witness.own.kind, (witness.other or witness.own).kind):
-                break
-            own = self._run(draft, calls)
-            theirs = self._run(other, calls) if other else [None] * len(calls)
-            if isinstance(own, CouldNotRun) or isinstance(theirs, CouldNotRun):
-                break
-            found = [
-                each for each in map(Witness, calls, own, theirs) if _shows_the_same(each, witness)
-            ]
-            if not found:
-                break
-            witness = min(found, key=lambda each: size(each.call))
-        return witness
+        second = partial(self.outcomes, other) if other else None
+        return smallest(witness, partial(self.outcomes, draft), second, self._is_valid)
+
+    def outcomes(self, draft: Draft, calls: Sequence[Call]) -> list[Outcome]:
+        assert self._sandbox
+        return outcomes_of(self._sandbox, draft, self._checkpoint, calls)
+
+    @cached_property
+    def starting_calls(self) -> list[Call]:
+        """Where a search starts. The hints add the arguments and values that no test passes."""
+        calls, source = self.calls, self.original.source
+        known = [*(replace(e, expected=None) for e in calls.seeds), *(e.call for e in calls.inputs)]
+        if calls.seeds:
+            with suppress(Exception):  # as in `_calls`
+                hinted = make_inputs(source, self._offset, (), 16, self._seed, _beside(self._path))
+                known += [each.call for each in hinted if each.origin != "guessed"]
+        return known
+
+    def search(self, second: Run, rows: frozenset[int], versions: Sequence[Callee]) -> Search:
+        """A search for a call on which `second` differs from the original, at about these rows."""
+        first, constants = partial(self.outcomes, self.original), Constants.of(versions)
+        return Search(first, second, constants, rows, self._is_valid, seed=self._seed)
+
+
+def outcomes_of(
+    sandbox: Sandbox, draft: Draft, checkpoint: Callable[[], None], calls: Sequence[Call]
+) -> list[Outcome]:
+    """One outcome for each call. Where the draft cannot be run, each says why."""
+    seen = _run(sandbox, draft, calls, checkpoint) if calls else []
+    if isinstance(seen, CouldNotRun):
+        return [without_result("blocked", seen.reason)] * len(calls)
+    # What is random on one call may only seem steady on another.
+    random = next((each for each in seen if each.kind == "random"), None)
+    return [random] * len(calls) if random else seen
+
+
+def _run(
+    sandbox: Sandbox,
+    draft: Draft,
+    calls: Sequence[Call],
+    checkpoint: Callable[[], None],
+    loading: Loading = "slice",
+) -> list[Outcome] | CouldNotRun:
+    if draft.function is None:
+        return CouldNotRun("it is not in a function")
+    seen = sandbox.run(draft.source, draft.function.head.start, calls, checkpoint, loading)
+    return seen if isinstance(seen, CouldNotRun) else [_excused(draft, each) for each in seen]
+
+
+def _beside(path: Path | None) -> Neighbours | None:
+    # A hint can bring a value from another file into a call, and so into a finding.
+    return Neighbours(path, Ignored(path.resolve()).read) if path else None
 
 
 def _excused(draft: Draft, outcome: Outcome) -> Outcome:
@@ -306,14 +336,6 @@ def _excused(draft: Draft, outcome: Outcome) -> Outcome:
     if is_shown_missing or name in undefined:
         return outcome
     return without_result("blocked", f"it needs `{missing[1]}`, which is defined outside its file")
-
-
-def _shows_the_same(new: Witness, old: Witness) -> bool:
-    if (new.own.kind, new.own.error) != (old.own.kind, old.own.error):
-        return False
-    if new.other is None or old.other is None:
-        return new.own.line == old.own.line
-    return new.other.kind == old.other.kind and differ(new.own, new.other)
 
 
 def with_behaviour(

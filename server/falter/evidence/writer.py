@@ -1,13 +1,12 @@
 """Has a model write the code for one task."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from falter.errors import NoResult
 from falter.evidence.job import Job
 from falter.evidence.prompts import Prompter, make_prompter
-from falter.models.backend import Monitor, Request, Run, Stage
+from falter.models.backend import Monitor, Prompt, Request, Run, Stage
 from falter_anchors.syntax.boundary import StopRule
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import Task
@@ -74,13 +73,14 @@ class Writer:
         rule = StopRule(self.task, self.block_start)
         return Request(self.prompt, most, temperature, self.settings.seed + seed, rule, fork)
 
-    def to_line_end(self, fork: Trace) -> Request:
+    def to_line_end(
+        self, fork: Trace, prompt: Prompt | None = None, most: int = LINE_TOKENS
+    ) -> Request:
         """A request to finish the line on which the fork left its trace."""
+        prompt = prompt or self.prompt
         before = fork.text.removesuffix(fork.steps[-1].chosen.text)
-        start = len(self.prompt.text.encode()) - fork.overlap + len(before)
-        return replace(
-            self.request(fork), max_tokens=LINE_TOKENS, stop=lambda text: b"\n" in text[start:]
-        )
+        start = len(prompt.text.encode()) - fork.overlap + len(before)
+        return Request(prompt, most, 0.0, self.settings.seed, lambda e: b"\n" in e[start:], fork)
 
     def write(
         self, requests: Sequence[Request], message: str, streams: bool = False

@@ -132,7 +132,11 @@ def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Co
     def command(title: str, name: str, **more: object) -> tuple[str, types.Command]:
         return title, _command(title, name, document, offset, **more)
 
-    yield from ((plain(each.title), each.edit) for each in finding.fixes)
+    for each in finding.fixes:
+        title = plain(each.title)
+        # A test goes into another file, which is read only once the user has chosen.
+        with_test = _command(title, "fix", document, offset, id=mark.id, title=title)
+        yield title, with_test if each.test else each.edit
     if finding.code == "unexpected-code":
         yield command("Let the model finish this line", "finishLine")
     if finding.rewording:

@@ -1,7 +1,7 @@
 """The open documents. pygls's own copies split lines at form feeds, so Falter keeps these."""
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from itertools import islice
 from typing import Generic, TypeVar
@@ -157,9 +157,12 @@ class Documents:
     """All that are open, and the notebooks that some of them are cells of."""
 
     def __init__(self, encoding: str) -> None:
-        self._encoding = encoding
+        self.encoding = encoding
         self._open: dict[str, Document] = {}
         self._notebooks: dict[str, list[str]] = {}  # each one's cells, in order
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self._open.values())
 
     def get(self, uri: str) -> Document | None:
         return self._open.get(uri)
@@ -177,7 +180,7 @@ class Documents:
         editor_id = str(getattr(item.language_id, "value", item.language_id))
         language = targets.language_named(editor_id) or targets.language_of(item.uri) or PYTHON
         language = NOTEBOOK if is_cell and language is PYTHON else language
-        document = Document(item.uri, item.version, item.text, self._encoding, language)
+        document = Document(item.uri, item.version, item.text, self.encoding, language)
         self._open[item.uri] = document
         return document
 

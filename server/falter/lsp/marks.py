@@ -10,7 +10,7 @@ from falter.lsp.snapshot import tracker
 from falter.lsp.worker.messages import WorkRequest
 from falter.result import Result
 from falter_anchors.findings.choosing import Candidate
-from falter_anchors.findings.finding import Finding, Fix, Related
+from falter_anchors.findings.finding import Finding, Related
 from falter_anchors.findings.registry import RULES
 from falter_anchors.positions import Edit, Span
 
@@ -199,7 +199,7 @@ def _moved_finding(finding: Finding, move: Callable[[Span], Span | None]) -> Fin
         Related(to, each.words) for each in finding.related if (to := move(each.span))
     )
     fixes = finding.fixes and tuple(
-        Fix(e.title, Edit(to, e.edit.text)) for e in finding.fixes if (to := move(e.edit.span))
+        replace(e, edit=Edit(to, e.edit.text)) for e in finding.fixes if (to := move(e.edit.span))
     )
     if (span, related, fixes) == (finding.span, finding.related, finding.fixes):
         return finding

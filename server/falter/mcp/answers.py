@@ -41,7 +41,7 @@ class FindingAnswer(BaseModel):
 
 class CheckAnswer(BaseModel):
     summary: str
-    calibrated: bool = Field(description="Whether each risk is a probability, or only a rank.")
+    calibrated: bool = Field(description="Always false: a risk is a rank, and no probability.")
     findings: list[FindingAnswer] = Field(description="The gravest and riskiest first.")
     more_findings: int = Field(description="Left out for space. Check fewer files to see them.")
     notes: list[str] = Field(description="What was skipped, and other limits of this answer.")
@@ -110,12 +110,12 @@ def check_answer(
             report = report_function(result, file.lines)
             findings += [found(file.path, name, lines, each, cell) for each in report.findings]
             findings = sorted(findings, key=_urgency)[:MOST_FINDINGS]
-            for words, reason in gaps(report):
+            for words, reason in (*(("", each) for each in report.grounds), *gaps(report)):
                 missing[f"{name}: {words}{reason}"] = None
     skipped: list[SkippedFile] = [*summary.skipped_functions, *summary.skipped]
     return CheckAnswer(
         summary=summary_lines(summary, diff)[-1].plain,
-        calibrated=summary.calibrated,
+        calibrated=False,
         findings=findings,
         more_findings=summary.findings.total() - len(findings),
         notes=few([*warnings, *(f"Skipped {e.path}: {e.reason}" for e in skipped), *missing]),

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from falter import targets
 from falter.errors import FalterError
+from falter.evidence.earlier import Earlier
 from falter.git import repository_of
+from falter.project.lineage import Lineage
 from falter.project.notebook_file import NotebookFile, OtherKernel, is_notebook
 from falter.project.outline import code_digest
 from falter.project.places import Place
@@ -20,8 +22,10 @@ from falter.project.source_file import SourceFile
 from falter.skipping import LARGEST_FILE, reason_to_skip, too_deep
 from falter.targets import functions_in
 from falter_anchors.positions import encode
+from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.recovery import parse
+from falter_anchors.syntax.tree import Syntax
 
 
 class _Past:
@@ -29,6 +33,7 @@ class _Past:
 
     def __init__(self, revision: Revision) -> None:
         self._revision = revision
+        self.lineage = Lineage(revision)
         self._of_deleted: dict[Language | bool, set[str]] = {}
 
     def functions(self, real: Path, file: SourceFile) -> set[str]:
@@ -99,6 +104,15 @@ class Changes:
         """The `code_digest` of each function that the file had."""
         real = Path(os.path.realpath(file.path))
         return self._past(real).functions(real, file)
+
+    def earlier(self, path: Path, syntax: Syntax, function: Definition) -> Earlier | None:
+        real = Path(os.path.realpath(path))
+        lineage = self._past(real).lineage
+        return lineage.earlier(real, syntax, function) if real.suffix == ".py" else None
+
+    def close(self) -> None:
+        for each in self._pasts.values():
+            each.lineage.close()
 
     def _past(self, real: Path) -> _Past:
         root = repository_of(real)

@@ -60,7 +60,7 @@ class ProjectCheck:
     def files(self) -> Generator[CheckedFile, None, None]:
         """Checks one file at a time. Bad input is refused before the model is loaded."""
         with self._project.plan(self._places, self._diff) as plans:
-            self.summary.skipped = plans.skipped
+            self.summary.skipped, self._changes = plans.skipped, plans.changes
             unread = map(self._count, plans)
             if self.remote:
                 self.remote.start(unread, self._kept.put_remote)
@@ -113,7 +113,7 @@ class ProjectCheck:
                 result = map_spans(result, part.inward) if part.cell else result
                 if not result.skipped:
                     read.add(number)
-                    self.summary.uncalibrated += not result.calibrated
+                    self.summary.tests += not result.is_read
                 result = self._without_known(result, file, name, lines)
                 yield self._counted(name, result, file, part, lines)
 
@@ -144,11 +144,16 @@ class ProjectCheck:
             return plan.file.functions[number]
 
         functions = map(kept_or_function, plan.numbers)
-        with closing(read_each(self._project, plan.file, functions, self._verb)) as results:
+        with closing(read_each(self._project, plan.file, functions, self._read)) as results:
             for number, result in zip(plan.numbers, results, strict=True):
                 if number in fresh:
                     self._kept.put(plan, number, result)
                 yield result
+
+    def _read(self, job: Job, function: Definition) -> Iterator[Result]:
+        if self._changes and job.may_run and job.path:
+            job = job.against(self._changes.earlier(job.path, job.syntax, function))
+        return self._verb(job, function)
 
     def _without_known(self, result: Result, file: SourceFile, name: str, lines: Lines) -> Result:
         if self._baseline is None or result.skipped:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import xxhash
 
+from falter.evidence.context.used import UsedDeclarations
 from falter.facts import Facts
 from falter.settings import Settings
 from falter_anchors.positions import Span
@@ -38,7 +39,7 @@ def reading_key(settings: Settings, function: str) -> str:
 
 
 def function_key(syntax: Syntax, function: Definition) -> str:
-    """A digest of all in the file that a result without execution depends on.
+    """A digest of what a result without execution depends on in the function itself.
 
     It stays the same when the function moves to other lines, or to another file.
     """
@@ -49,6 +50,11 @@ def function_key(syntax: Syntax, function: Definition) -> str:
     # Offsets, and comments that silence a finding, depend on the whole lines.
     column = function.start - lines.start
     return digest(syntax.language.name, seen, own, column, lines.of(syntax.source), *undefined)
+
+
+def declared_key(declarations: UsedDeclarations | None, function: Definition) -> str:
+    """A digest of what the model is shown of other code. Without that, it reads nothing."""
+    return digest(declarations.of(function)) if declarations else "not read"
 
 
 def flaw_key(facts: Facts, syntax: Syntax, function: Definition) -> str:

@@ -56,10 +56,10 @@ def outline_of(file: SourceFile, cache: Cache) -> Outline:
 
 def code_digest(syntax: Syntax, function: Definition) -> str:
     text = syntax.source[function.start : function.span.end]
-    return digest(_full_name(function), LINE_END.sub(b"\n", text))
+    return digest(full_name(function), LINE_END.sub(b"\n", text))
 
 
-def _full_name(function: Definition) -> str:
+def full_name(function: Definition) -> str:
     return ".".join(each.name for each in (*function.parents, function))
 
 
@@ -69,7 +69,7 @@ def _outline(file: SourceFile) -> Outline:
     syntax = file.syntax
     functions = tuple(
         OutlinedFunction(
-            _full_name(each),
+            full_name(each),
             whole_span(syntax, each),
             code_digest(syntax, each),
             function_key(syntax, each),

@@ -40,7 +40,8 @@ class FilePlan:
 class Plans:
     """The plans for many files, whose texts and outlines wait in `spool`, and not in memory."""
 
-    def __init__(self, spool: IO[bytes]) -> None:
+    def __init__(self, spool: IO[bytes], changes: Changes | None) -> None:
+        self.changes = changes
         self.skipped: list[SkippedFile] = []
         self._spool = spool
         self._waiting: list[Callable[[], FilePlan]] = []

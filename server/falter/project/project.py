@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from falter.project.places import Place
 from falter.project.planning import FilePlan, Plans, find_files, plan_file
 from falter.project.results import FileResult, UnreadFile
 from falter.project.source_file import SourceFile
-from falter.result import Result, final, map_spans, skipped
+from falter.result import Result, final, moved, skipped
 from falter.settings import Settings
 from falter.skipping import require_within_limits
 from falter_anchors.positions import Span
@@ -90,8 +90,11 @@ class Project:
         """
         changes = None if diff is None else Changes(diff, self.monitor.warned, places)
         self.monitor.status("loading", "Looking for functions")
-        with tempfile.SpooledTemporaryFile(_PLANS_IN_MEMORY) as spool:
-            plans = Plans(spool)
+        with (
+            tempfile.SpooledTemporaryFile(_PLANS_IN_MEMORY) as spool,
+            closing(changes) if changes else nullcontext(),
+        ):
+            plans = Plans(spool, changes)
             files, plans.skipped = find_files(places, self.monitor.warned)
             for each in files:
                 self.monitor.checkpoint()
@@ -130,7 +133,7 @@ class Project:
             for each in functions:
                 self.monitor.checkpoint()
                 if isinstance(each, Result):
-                    yield _moved(each, len(job.syntax.source) - len(file.source) if job else 0)
+                    yield moved(each, len(job.syntax.source) - len(file.source) if job else 0)
                     continue
                 job = job or stack.enter_context(self.job(file, monitor))
                 result = _attempt(job, file, each, verb, explain)
@@ -171,10 +174,6 @@ class Project:
         return FileResult(file, source, results, model)
 
 
-def _moved(result: Result, by: int) -> Result:
-    return map_spans(result, lambda span: span.shifted(by)) if by else result
-
-
 def _attempt(
     job: Job,
     file: SourceFile,
@@ -186,8 +185,8 @@ def _attempt(
     span = Span(target.start, target.span.end) if isinstance(target, Task) else target.code_span
     span = span.shifted(len(job.syntax.source) - len(file.source))
     if job.syntax is not file.syntax:
-        moved = (each for each in find_definitions(job.syntax) if each.code_span == span)
-        if not isinstance(now := next(moved, None), type(target)):
+        found = (each for each in find_definitions(job.syntax) if each.code_span == span)
+        if not isinstance(now := next(found, None), type(target)):
             return skipped(target.name, span, LOST)
         target = now
     try:

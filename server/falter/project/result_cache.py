@@ -11,8 +11,8 @@ from falter.errors import FalterError
 from falter.models.files import DEFAULT_MODEL, fingerprint
 from falter.models.local.load import obtain
 from falter.project.cache import Cache, falter_digest
-from falter.project.flaw_keys import FlawKeys
 from falter.project.keys import digest, reading_key
+from falter.project.outside_keys import OutsideKeys
 from falter.project.planning import FilePlan
 from falter.project.project import Project
 from falter.result import Result, map_spans
@@ -36,7 +36,7 @@ class ResultCache:
 
     def __init__(self, records: Cache, identify: Callable[[Settings], Identity]) -> None:
         self._records, self.identify = records, cache(identify)
-        self._flaws = FlawKeys(records)
+        self._outside = OutsideKeys(records)
 
     def has(self, plan: FilePlan, number: int) -> bool:
         return any(key in self._records for key in self._keys(plan, number))
@@ -67,13 +67,13 @@ class ResultCache:
 
     def put_remote(self, plan: FilePlan, number: int, result: Result) -> None:
         """Another machine may lack the project's files, and so a flaw's fix."""
-        if not self._flaws.of(plan, number):
+        if not self._outside.of(plan, number).flaws:
             self.put(plan, number, result)
 
     def _keys(self, plan: FilePlan, number: int) -> tuple[str, str]:
         """The key of a result that holds anywhere, and of one that holds only in this file."""
         settings = self.identify(plan.settings).settings
-        function = plan.outline.functions[number].key + self._flaws.of(plan, number)
+        function = plan.outline.functions[number].key + "".join(self._outside.of(plan, number))
         key = reading_key(settings, function)
         return key, digest(key, plan.outline.content, number)
 

@@ -82,7 +82,7 @@ class CheckSummary:
     files: int = 0
     functions: int = 0  # that were scored
     cached: int = 0
-    uncalibrated: int = 0
+    tests: int = 0  # of those functions, which the model did not read
     failed: int = 0  # functions on which Falter itself failed
     known: int = 0  # findings that the baseline hides
     findings: Counter[Severity] = field(default_factory=Counter)
@@ -99,10 +99,6 @@ class CheckSummary:
     @property
     def failures(self) -> int:
         return self.failed + sum(isinstance(each, FailedFile) for each in self.skipped)
-
-    @property
-    def calibrated(self) -> bool:
-        return self.functions > 0 and not self.uncalibrated
 
     def reaches(self, severity: Severity) -> bool:
         return any(self.findings[each] for each in SEVERITIES[: SEVERITIES.index(severity) + 1])

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from falter import git
@@ -20,12 +20,12 @@ class Revision:
         self.root = root
         self._is_shallow = self._line("rev-parse", "--is-shallow-repository") == "true"
         self.blobs: defaultdict[str, set[str]] = defaultdict(set)  # by path from the root
+        self.first: dict[str, str] = {}  # those of one commit, where a merge has several
         for commit in self._bases(re.sub(r"(?<=[^.])\.\.\.?(HEAD)?$", "", name), warn):
-            listing = git.require(root, "ls-tree", "-r", "-z", "--full-tree", commit)
-            for entry in filter(None, listing.split(b"\0")):
-                facts, _, path = entry.partition(b"\t")
-                if facts.startswith(b"100"):  # neither a link nor a submodule
-                    self.blobs[os.fsdecode(path)].add(facts.split()[2].decode())
+            files = git.files_of(root, commit)
+            self.first = self.first or files
+            for path, blob in files.items():
+                self.blobs[path].add(blob)
 
     def read(self, blob: str) -> bytes | None:
         done = git.ask(self.root, "cat-file", "blob", blob)
@@ -81,6 +81,22 @@ class Revision:
             peeled = found.stdout.decode().strip() + "^{commit}"
             found = git.ask(self.root, "rev-parse", "--verify", "--quiet", peeled)
         return None if found.returncode else found.stdout.decode().strip()
+
+
+def export_python(top: Path, files: Mapping[str, str], folder: Path) -> None:
+    """Writes a commit's modules into `folder`, with the files that mark its projects' tops."""
+    # A hostile tree can hold `..` or `.git` as a name.
+    wanted = {
+        path: blob
+        for path, blob in files.items()
+        if path.endswith((".py", ".pyi", "pyproject.toml", "setup.cfg"))
+        if not any(part.startswith(".") for part in Path(path).parts) and not Path(path).anchor
+    }
+    for path, content in zip(wanted, git.contents(top, [*wanted.values()]), strict=True):
+        if content is not None:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+    git.require(folder, "init", "--quiet", "--template=")
 
 
 def is_blob(blob: str, content: bytes) -> bool:

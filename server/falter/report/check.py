@@ -19,7 +19,8 @@ def findings_text(console: Console, file: CheckedFile, function: FunctionReport)
     with console.capture() as captured:
         for finding in function.findings:
             print_finding(console, log_line(name), decode(file.source), finding)
-        for words, reason in gaps(function):
+        grounds = [("", " ".join(function.grounds))] if function.grounds else []
+        for words, reason in (*grounds, *gaps(function)):
             place = f"{function.name} at {name}:{function.start_line}"
             console.print(
                 Text(log_line(f"note: {place}. {words}{reason.rstrip('.')}.") + "\n", "dim")
@@ -41,9 +42,9 @@ def summary_lines(summary: CheckSummary, diff: str | None) -> list[Text]:
     work = f"{counted(summary.functions, kind)} in {counted(summary.files, 'file')}"
     cached = f" ({summary.cached:,} from the cache)" if summary.cached else ""
     known = f" The baseline hides {summary.known:,}." if summary.known else ""
-    if summary.uncalibrated:
-        some = "" if summary.uncalibrated == summary.functions else f" for {summary.uncalibrated:,}"
-        known += f" Risk is not calibrated{some}."
+    if summary.tests:
+        tests = counted(summary.tests, "function")
+        rows.append(Text(f"The model did not read {tests} in test files; see --test-leads.", "dim"))
     unread = f" {counted(summary.unread, 'place')} could not be read." if summary.unread else ""
     last = Text.assemble(
         f"Checked {work}{cached}: ", (found, "bold"), f".{known}", (unread, "bold")

@@ -1,6 +1,7 @@
 """From results in byte offsets to the report, in lines and columns."""
 
 import difflib
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -16,6 +17,7 @@ from falter.report.schema import (
     FunctionReport,
     LeftOutReport,
     LineReport,
+    NewTestReport,
     QuestionReport,
     RelatedReport,
     ReplacementReport,
@@ -23,10 +25,12 @@ from falter.report.schema import (
     SignalReport,
     StressReport,
     VariantReport,
+    WithdrawnReport,
 )
 from falter.result import Question, Result, Rewording, Stress
 from falter.settings import Settings
-from falter_anchors.findings.finding import Finding, plain
+from falter_anchors.calls.new_tests import NewTest
+from falter_anchors.findings.finding import Finding, Fix, plain
 from falter_anchors.positions import Edit, Lines, Span, decode, readable
 
 
@@ -43,7 +47,7 @@ def report_check(summary: CheckSummary, files: list[FileReport], settings: Setti
     unused = settings.model or (DEFAULT_MODEL if settings.backend == "local" else "")
     return Report(
         model=", ".join(summary.models) or unused,
-        calibrated=summary.calibrated,
+        calibrated=False,
         files=files,
         skipped=summary.skipped,
         complete=not summary.failures,
@@ -81,6 +85,11 @@ def report_function(
         not_tested=assessment.not_tested or None,
         not_resolved=assessment.not_resolved or None,
         not_run=assessment.not_run or None,
+        not_diffed=assessment.not_diffed or None,
+        withdrawn=[
+            WithdrawnReport(message=e.message, reason=e.reason, **lines.range(e.span)._asdict())
+            for e in assessment.withdrawn
+        ],
         signals=SignalReport(**asdict(assessment.summary)) if assessment.summary else None,
         spikes=list(assessment.spikes),
         reasoning=result.plan or None,
@@ -104,13 +113,25 @@ def report_finding(finding: Finding, lines: Lines) -> FindingReport:
             RelatedReport(message=plain(each.words), **lines.range(each.span)._asdict())
             for each in finding.related
         ],
-        fixes=[
-            FixReport(
-                title=plain(e.title), text=decode(e.edit.text), **lines.range(e.edit.span)._asdict()
-            )
-            for e in finding.fixes
-        ],
+        fixes=[_fix(each, lines) for each in finding.fixes],
         **lines.range(finding.span)._asdict(),
+    )
+
+
+def _fix(fix: Fix, lines: Lines) -> FixReport:
+    place, test = lines.range(fix.edit.span)._asdict(), _test(fix.test) if fix.test else None
+    return FixReport(title=plain(fix.title), text=decode(fix.edit.text), test=test, **place)
+
+
+def _test(test: NewTest) -> NewTestReport:
+    return NewTestReport(
+        path=os.path.relpath(test.path),
+        beside=test.beside,
+        imports=[statement for _, statement in test.imports],
+        setup=[*test.call.setup],
+        call=test.call.code,
+        expected=test.expected,
+        raises=test.raises,
     )
 
 

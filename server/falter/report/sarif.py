@@ -82,7 +82,7 @@ def _results(file: FileReport, seen: Counter[str]) -> Iterator[_Object]:
                 for n, each in enumerate(finding.related, 1)
             ]
             # In a notebook, an edit of the saved file would have to be one of JSON.
-            fixes = [] if cell else [_fix(file.path, each) for each in finding.fixes]
+            fixes = [] if cell else [_fix(file.path, e) for e in finding.fixes if not e.test]
             extras = {"relatedLocations": related, "fixes": fixes}
             yield result | {name: value for name, value in extras.items() if value}
 

@@ -30,9 +30,20 @@ class RelatedReport(_Placed):
     message: str
 
 
+class NewTestReport(_Record):
+    path: str
+    beside: str  # the test that it follows
+    imports: list[str]
+    setup: list[str]
+    call: str
+    expected: str  # an expression: the value, or the exception's class
+    raises: bool
+
+
 class FixReport(_Placed):
     title: str
     text: str  # replaces what lies there
+    test: NewTestReport | None = None
 
 
 class FindingReport(_Placed):
@@ -44,6 +55,11 @@ class FindingReport(_Placed):
     notes: list[str]
     related: list[RelatedReport] = []
     fixes: list[FixReport] = []
+
+
+class WithdrawnReport(_Placed):
+    message: str
+    reason: str
 
 
 class CandidateReport(_Record):
@@ -133,6 +149,8 @@ class FunctionReport(_Record):
     not_tested: str | None = None
     not_resolved: str | None = None
     not_run: str | None = None
+    not_diffed: str | None = None
+    withdrawn: list[WithdrawnReport] = []
     signals: SignalReport | None = None
     spikes: list[Spike] = []
     reasoning: str | None = None

@@ -1,4 +1,4 @@
-"""A stress test in the terminal: the code, what each rewording did to it, and the question."""
+"""A stress test in the terminal: the code, and what each rewording did to it."""
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -8,14 +8,13 @@ from falter.report.schema import (
     AnswerReport,
     ChangeReport,
     FileReport,
-    QuestionReport,
     Report,
     StressReport,
     VariantReport,
 )
 from falter.report.terminal import print_report
 from falter.result import AnchorShift
-from falter.text import counted, printable
+from falter.text import printable
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.rewording_effect import contrast
 
@@ -37,8 +36,6 @@ def print_stress(console: Console, report: Report, file: FileReport, number: int
     print_report(console, report.model_copy(update={"files": [alone], "skipped": []}))
     if function.stress:
         _rewordings(console, function.stress)
-        if function.stress.question:
-            _question(console, function.stress.question)
 
 
 def _rewordings(console: Console, stress: StressReport) -> None:
@@ -91,17 +88,6 @@ def _shift(shift: AnchorShift) -> str:
         return plain((before, " becomes ", after))
     subject = quote(shift.before or shift.after or "")
     return plain((subject if subject.text else f"the {shift.anchor}", " ", _VERBS[shift.how]))
-
-
-def _question(console: Console, question: QuestionReport) -> None:
-    call = "; ".join([*question.setup, question.call])
-    console.print(Text(f"What should `{printable(' '.join(call.split(chr(10))))}` give?", "bold"))
-    for number, answer in enumerate(question.answers, 1):
-        count = f"  ({counted(answer.versions, 'version')})"
-        console.print(
-            Text.assemble((f"  {number}  ", "bold"), answer_words(answer), (count, "dim"))
-        )
-    console.print()
 
 
 def answer_words(answer: AnswerReport) -> str:

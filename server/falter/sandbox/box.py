@@ -80,9 +80,13 @@ def carry_on() -> None:
 
 class Sandbox:
     """Serves requests to run code, one at a time. `path` is the file that the source stands for,
-    which decides the sibling modules and the interpreter, unless `interpreter` names one."""
+    which decides the sibling modules and the interpreter, unless `interpreter` names one.
+    `stored_at` is that file in a copy of another revision, whose modules are then used."""
 
-    def __init__(self, path: Path | None = None, interpreter: str = "") -> None:
+    def __init__(
+        self, path: Path | None = None, interpreter: str = "", stored_at: Path | None = None
+    ) -> None:
+        self._stored_at = stored_at
         self._path = path.parent.resolve() / path.name if path else None
         self._choice = interpreter
         self._lock = threading.RLock()
@@ -300,7 +304,7 @@ class Sandbox:
             scratch = Path(tempfile.mkdtemp(dir=folder.path))
             try:
                 self._server = ForkServer(
-                    self._interpreter, folder.sources, scratch, self._sources.project, checkpoint
+                    self._interpreter, folder.sources, scratch, self._project, checkpoint
                 )
             except Lost as error:
                 python = self._interpreter.executable
@@ -315,7 +319,10 @@ class Sandbox:
         if self._folder is None:
             self._interpreter = find_interpreter(self._path, self._choice)
             self._folder = Folder()
-            self._sources = Sources(self._path, self._folder.sources, self._interpreter)
+            own = Sources(self._path, self._folder.sources, self._interpreter)
+            self._sources, self._project = own, own.project
+            if self._stored_at:
+                self._sources = Sources(self._stored_at, self._folder.sources, self._interpreter)
         return self._folder
 
     def _disconnect(self) -> None:

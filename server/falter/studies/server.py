@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.calibration.reading.sources import Specimen, library_specimens
+from falter.calibration.reading.sources import library_specimens
+from falter.calibration.reading.specimens import Specimen, Version
 from falter.calibration.statistics import estimate, mean, ratio, share, share_of
 from falter.calibration.tables import table
 from falter.cli.measuring import publish
@@ -54,11 +55,11 @@ def compare_with_local(
     """Reads each specimen's versions with both backends, and tabulates how they differ."""
     # A fitted profile serves only one of the two, and would hide what the numbers do.
     settings = settings.model_copy(update={"profile": "generic"})
-    versions = [(specimen, source) for specimen in specimens for source in specimen.versions]
+    versions = [(specimen, each) for specimen in specimens for each in specimen.versions]
     pairs = []
-    for index, (specimen, source) in enumerate(versions):
+    for index, (specimen, version) in enumerate(versions):
         monitor.status("loading", "Reading with both", index / len(versions))
-        if pair := _measure(server, local, settings, specimen, source):
+        if pair := _measure(server, local, settings, specimen, version):
             pairs.append(pair)
     if not any(pair.steps for pair in pairs):
         raise FalterError(
@@ -69,9 +70,9 @@ def compare_with_local(
 
 
 def _measure(
-    server: Backend, local: Backend, settings: Settings, specimen: Specimen, source: bytes
+    server: Backend, local: Backend, settings: Settings, specimen: Specimen, version: Version
 ) -> _Comparison | None:
-    syntax, function = specimen.function_of(source)
+    syntax, function = specimen.function_of(version)
     if function is None:
         return None
     jobs = [Job(each, settings, Monitor(), syntax) for each in (server, local)]

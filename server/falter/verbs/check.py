@@ -3,25 +3,31 @@
 from collections.abc import Iterator
 
 from falter.errors import FalterError
+from falter.evidence.context.used import wants_leads
 from falter.evidence.job import Job
-from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
-from falter.evidence.reader import finish_lines, read_body, reader_for
+from falter.evidence.reader import finish_lines, read_again, read_body, reader_for
+from falter.evidence.reading_ladder import ReadingLadder
 from falter.result import Result, skipped
 from falter.targets import functions_in
 from falter_anchors.positions import Span
-from falter_anchors.risk.from_reading import open_surprises
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.trace.reading import unread_draft
+from falter_anchors.trace.surprises import find_surprises
 
 _MOST_ENDINGS = 2
 
 
-def check(job: Job, function: Definition) -> Iterator[Result]:
-    """Has the model read the function. Raises `CannotRead` if the backend cannot score text."""
+def check(job: Job, function: Definition, is_read: bool | None = None) -> Iterator[Result]:
+    """Has the model read the function. Raises `CannotRead` if the backend cannot score text.
+
+    Unless `is_read` says, a test is not read, and gets only what facts and runs show.
+    """
     reader = reader_for(job, function)
-    ladder = Ladder(reader, "reading")
+    ladder = ReadingLadder(reader)
+    is_read = wants_leads(job.path, job.settings) if is_read is None else is_read
     try:
-        draft = read_body(reader)
+        draft = read_body(reader) if is_read else unread_draft(reader.task)
     except TaskTooLong as error:
         yield skipped(function.name, function.code_span, str(error))
     else:
@@ -34,9 +40,10 @@ def finish_line(job: Job, offset: int) -> Iterator[Result]:
     for function in functions_in(job.syntax, Span(offset, offset)):
         reader = reader_for(job, function)
         draft = read_body(reader)
-        surprises = [each for each in open_surprises(draft, ()) if each.row == row]
-        for swap in finish_lines(reader, draft, surprises[:_MOST_ENDINGS]):
-            if not swap.is_idle:
+        again = read_again(reader, draft)
+        surprises = [each for each in find_surprises(draft, again) if each.row == row]
+        for swap in finish_lines(reader, draft, again, surprises[:_MOST_ENDINGS]):
+            if not (swap.is_idle or swap.is_partial):
                 edit = swap.edit
                 yield Result(function.name, edit.new_span, edit)
                 return

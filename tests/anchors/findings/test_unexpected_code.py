@@ -1,6 +1,9 @@
 from dataclasses import replace
 
 from falter_anchors.findings.finding import plain
+from falter_anchors.positions import Edit
+from falter_anchors.trace.surprises import find_surprises
+from falter_anchors.trace.swaps import Swap
 from tests.scripted_reading import findings_of, read, swaps_of
 
 LOOP = """
@@ -29,13 +32,25 @@ def test_it_says_when_the_following_code_agrees():
     assert "The code that follows fits its version better." in map(plain, finding.evidence)
 
 
-def test_a_version_that_the_following_code_speaks_against_is_not_offered():
+def test_a_lead_alone_is_information():
+    assert [each.severity for each in findings_of(read(LOOP))] == ["information"]
+
+
+def test_a_version_that_the_following_code_speaks_against_is_no_lead():
     draft = read(LOOP)
-    (finding,) = findings_of(draft, swaps_of(draft, gain=-5))
-    assert finding.fixes == () and "expected `x >…`" in finding.message
+    assert findings_of(draft, swaps_of(draft, gain=-5)) == ()
 
 
-def test_a_swap_that_behaves_alike_withdraws_it():
+def test_a_line_that_does_not_fit_is_named_whole_and_is_no_fix():
+    draft = read("«return|if» xs[0]")
+    (surprise,) = find_surprises(draft)
+    edit = Edit(draft.visible(draft.span), b"if not xs:")
+    swap = Swap(edit, surprise.row, surprise, is_finished=True, is_partial=True)
+    (finding,) = findings_of(draft, (swap,))
+    assert finding.fixes == () and finding.message.endswith("expected `if not xs:` at this point.")
+
+
+def test_a_swap_that_was_ruled_out_withdraws_it():
     draft = read(LOOP)
     assert findings_of(draft, tuple(replace(e, is_idle=True) for e in swaps_of(draft))) == ()
 
@@ -53,6 +68,5 @@ def test_code_without_a_surprise_is_silent():
     assert findings_of(read("return sorted(xs)[n]")) == ()
 
 
-def test_what_may_be_only_the_start_of_a_name_is_not_offered():
-    (finding,) = findings_of(read("xs.«append|ext»(n)\nreturn xs"))
-    assert finding.fixes == () and "`xs.ext…`" in finding.message
+def test_what_may_be_only_the_start_of_a_name_is_never_shown():
+    assert findings_of(read("xs.«append|ext»(n)\nreturn xs")) == ()

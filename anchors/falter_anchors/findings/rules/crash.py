@@ -24,10 +24,15 @@ def find(context: RuleContext) -> Iterator[Finding]:
     # The input was made up, so one exception proves little unless other evidence agrees.
     if not (risk.warns or is_stopped):
         return
+    change = context.evidence.change
+    if change and (new := change.separation.witness) and new.own.key == crash.own.key:
+        return  # changed-behaviour tells of it
+    # In code that was only read, all that agrees is a lead.
+    is_sure = risk.warns and not context.evidence.reading
     cause = find_cause(context, crash.own)
     yield Finding(
         code=RULE.code,
-        severity=RULE.severity if risk.warns else "information",
+        severity=RULE.severity if is_sure else "information",
         span=cause.span,
         risk=cause.risk,
         title="This code does not return" if is_stopped else "This code crashes",

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from falter_anchors.behaviour import Assertion, Outcome
+from falter_anchors.behaviour import Outcome
 from falter_anchors.evidence import fails
 from falter_anchors.findings.cause import find_cause, find_repair
-from falter_anchors.findings.finding import Finding, Sentence, quote, result
+from falter_anchors.findings.finding import Finding, Sentence, quote, quote_apart, result
 from falter_anchors.findings.rule import Rule, RuleContext
-from falter_anchors.positions import shared_start
 
 # It comes before the warnings of names, which would otherwise hide an Error on their line.
 RULE = Rule("failed-test", "error", stage="fact", order=25, voided_by="function")
 _LONGEST = 100  # characters of a statement or an exception
-_LEAD_IN = 15  # characters that are kept before two long values differ
 
 
 def find(context: RuleContext) -> Iterator[Finding]:
@@ -50,14 +48,6 @@ def how_it_fails(outcome: Outcome) -> Sentence:
     if outcome.kind == "raised":
         return ("raises ", quote(outcome.text, _LONGEST), *at)
     if assertion and assertion.actual and assertion.expected:
-        return ("fails", *at, ": ", *_values(assertion))
+        got, expected = quote_apart(assertion.actual, assertion.expected)
+        return ("fails", *at, ": it got ", got, ", and expected ", expected)
     return ("fails", *at, ": ", quote(outcome.text, _LONGEST))
-
-
-def _values(assertion: Assertion) -> Sentence:
-    """Both values. Long ones start shortly before they differ."""
-    values = [assertion.actual, assertion.expected]
-    same = shared_start(*values) - _LEAD_IN
-    if same > 0 and any(quote(each).text.endswith("…") for each in values):
-        values = ["…" + each[same:] for each in values]
-    return ("it got ", quote(values[0]), ", and expected ", quote(values[1]))

@@ -12,8 +12,8 @@ RULE = Rule("risky-line", "warning", stage="doubt", order=30, voided_by="span")
 
 def find(context: RuleContext) -> Iterator[Finding]:
     draft, line = context.draft, context.line
-    # A line whose spike was withdrawn has been answered for.
-    if line is None or (not context.evidence.reading and doubt_on(draft, line.line.row)):
+    # A line whose spike was withdrawn has been answered for. And a lead must name a version.
+    if line is None or context.evidence.reading or doubt_on(draft, line.line.row):
         return
     why = f": {line.reasons[0]}" if line.reasons else ""
     yield Finding(

@@ -3,78 +3,60 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.cause import clause_of
-from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong
-from falter_anchors.findings.near_miss import near_miss, show_swap
+from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong, quote
+from falter_anchors.findings.leads import WORTH_SAYING, best_swap, lead_on
+from falter_anchors.findings.near_miss import LONGEST_VERSION, show_swap
 from falter_anchors.findings.rule import Rule, RuleContext
-from falter_anchors.risk.from_reading import open_surprises
-from falter_anchors.syntax.tree import WORD
 from falter_anchors.trace.anchors import anchor_at, code_anchors
-from falter_anchors.trace.doubt import Doubt
-from falter_anchors.trace.draft import Draft
-from falter_anchors.trace.swaps import Swap
 
-RULE = Rule("unexpected-code", "warning", stage="doubt", order=20, voided_by="span")
-_WORTH_SAYING = 0.7  # nats: twice as likely
+# A Warning needs a precision of 80% on real code, and no threshold comes near that.
+RULE = Rule("unexpected-code", "information", stage="doubt", order=20, voided_by="span")
 
 
 def find(context: RuleContext) -> Iterator[Finding]:
-    if context.evidence.reading is None or context.line is None:
+    draft, reading, line = context.draft, context.evidence.reading, context.line
+    if reading is None or line is None:
         return
-    draft, swaps, line = context.draft, context.evidence.reading.swaps, context.line
-    surprises = [each for each in open_surprises(draft, swaps) if each.row == line.line.row]
-    if not surprises:
+    question, surprise = context.evidence.question, lead_on(draft, reading, line.line.row)
+    if surprise is None or (question and question.swap and question.swap.row == surprise.row):
         return
-    gains = {each.surprise: each.gain or 0 for each in swaps if not each.is_finished}
-    surprise = max(surprises, key=lambda each: each.strength + gains.get(each, -1))
-    own = [each for each in swaps if each.surprise == surprise]
-    offered = [each for each in own if _is_worth_offering(draft, each)]
+    own = [each for each in reading.swaps if each.surprise == surprise]
     fixes: tuple[Fix, ...] = ()
-    reason: Sentence
-    if offered:
-        shown = show_swap(draft, offered[0])
-        span, fixes = shown.span, (shown.fix,)
-        reason = ("The model expected ", *shown.contrast, ".")
-    elif miss := near_miss(draft, Doubt(surprise.step, surprise.rival, 1.0), None):
-        span, reason = miss.span, ("The model expected ", miss.other, ", not ", miss.written, ".")
+    notes: list[Sentence] = []
+    if swap := best_swap(draft, reading, surprise):
+        shown = show_swap(draft, swap)
+        span, words = shown.span, shown.contrast
+        fixes = () if swap.crashes else (shown.fix,)
+        notes += [("Its version crashes on a call that this one answers.",)] * swap.crashes
+    elif partial := next((each for each in own if each.is_partial), None):
+        span = clause_of(draft, line)
+        start = min(line.line.span.start, partial.edit.span.start)
+        other = draft.source[start : partial.edit.span.start] + partial.edit.text
+        words = (quote(other, LONGEST_VERSION), " at this point")
     else:
-        span, reason = clause_of(draft, line), ("The model expected another line here.",)
+        return  # a doubt that cannot name another version is of no use to a reviewer
     anchor = anchor_at(code_anchors(draft), span)
     kind = anchor.kind if anchor else None
-    chosen = draft.tokens[surprise.step].step.chosen
-    chances = (
-        f"Where they part, it gave {_chance(surprise.rival.probability)} to its own version and "
-        f"{_chance(chosen.probability)} to this one.",
-    )
+    if any((each.gain or 0) >= WORTH_SAYING for each in own):
+        notes.append(("The code that follows fits its version better.",))
+    if surprise.again > 0:
+        notes.append(("Asked to correct the whole function, it changes this place.",))
+    if surprise.departure:
+        chosen = draft.tokens[surprise.step].step.chosen
+        theirs, ours = _chance(surprise.rival.probability), _chance(chosen.probability)
+        notes.append((f"Where they part, it gave {theirs} to its version and {ours} to this one.",))
     yield Finding(
         code=RULE.code,
         severity=RULE.severity,
         span=span,
-        risk=line.risk,
+        risk=(context.risk.of_row(line.line.row) or line).risk,
         title=may_be_wrong(kind),
-        reason=reason,
+        reason=("The model expected ", *words, "."),
         anchor=kind,
-        evidence=(chances, *_following(gains.get(surprise, 0))),
+        evidence=tuple(notes),
         fixes=fixes,
     )
 
 
-def _is_worth_offering(draft: Draft, swap: Swap) -> bool:
-    """Whether it can be a fix: the code after it agrees, and it is no mere start of a name."""
-    other = swap.applied(draft)
-    if swap.adds_flaw or len(other.names.undefined(other.span)) > len(draft.undefined):
-        return False
-    if swap.is_finished:
-        return True
-    node = other.syntax.node_at(max(swap.edit.new_span.end - 1, 0))
-    word = other.syntax.text(node)
-    is_known = word in {*WORD.findall(draft.source), *draft.task.language.builtins}
-    is_fragment = swap.edit.text and other.parts.has(node, "name") and not is_known
-    return not is_fragment and (swap.gain or 0) > -_WORTH_SAYING
-
-
 def _chance(probability: float) -> str:
     return "under 1%" if probability < 0.01 else f"{min(probability, 0.99):.0%}"
-
-
-def _following(gain: float) -> tuple[Sentence, ...]:
-    return (("The code that follows fits its version better.",),) * (gain >= _WORTH_SAYING)

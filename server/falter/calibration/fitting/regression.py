@@ -32,9 +32,11 @@ def fit_formula(
     cases: Sequence[Values],
     is_wrong: Sequence[bool],
     weights: Sequence[float],
+    start: Formula | None = None,
 ) -> Formula:
+    """The penalty holds each weight near that of `start`, or else near zero."""
     if not cases:
-        return Formula(0.0, {})
+        return start or Formula(0.0, {})
     raw = np.array([[case[name] for name in names] for case in cases])
     usual = np.average(raw, axis=0, weights=weights)
     spread = np.sqrt(np.average((raw - usual) ** 2, axis=0, weights=weights)) + 1e-6
@@ -43,10 +45,13 @@ def fit_formula(
     shrinking = _PROOFS | dict.fromkeys(_KINDS, 0.01)
     penalties = np.array([_BIAS_PENALTY, *(PENALTY * shrinking.get(name, 1) for name in names)])
 
+    known = [start.terms[name].weight if start and name in start.terms else 0 for name in names]
+    centre = np.array([0, *(known * spread)])
+
     def loss(fitted: Sample) -> tuple[float, Sample]:
-        margins = signs * (inputs @ fitted)
-        slope = penalties * fitted - inputs.T @ (counts * signs * expit(-margins))
-        return penalties @ fitted**2 / 2 - counts @ log_expit(margins), slope
+        margins, away = signs * (inputs @ fitted), fitted - centre
+        slope = penalties * away - inputs.T @ (counts * signs * expit(-margins))
+        return penalties @ away**2 / 2 - counts @ log_expit(margins), slope
 
     bounds = [(None, None), *[(0, None)] * len(names)]
     bias, *fitted = minimize(

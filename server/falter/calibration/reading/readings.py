@@ -1,33 +1,32 @@
-"""Has a model read each version of each specimen, just as `check` does, and keeps the evidence."""
+"""Has a model read each version of each specimen as `check` does, and keeps that for a fit."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate
-from typing import Any, Literal
 
-import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.cluster import Worker
 from falter.calibration.corpus.archive import pack_traces, unpack_traces, without_states
-from falter.calibration.reading.sources import Specimen, length_of
+from falter.calibration.reading.specimens import Specimen, Version, length_of
 from falter.calibration.store import Codec
 from falter.calibration.workers import Workers
-from falter.evidence.job import Job
-from falter.evidence.ladder import Ladder
 from falter.evidence.prompts import TaskTooLong
-from falter.evidence.reader import read_body, reader_for
+from falter.evidence.reader import read_again, read_body, reader_for, try_swaps
+from falter.evidence.repairing import with_repairs
+from falter.evidence.resolving import with_facts
+from falter.evidence.runner import VersionRunner
 from falter.models.backend import Backend, Monitor, Prompt, Supply
 from falter_anchors.evidence import Evidence, ReadingEvidence, Trial
+from falter_anchors.facts import Flaw
 from falter_anchors.positions import shared_start
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.reading import read_draft
+from falter_anchors.trace.swaps import Swap
 
-_VERSION = 1  # raise it with any change in what the evidence would be
+_VERSION = 2  # raise it with any change in what the evidence would be
 
 
 class PrefixReuse(Backend):
@@ -81,49 +80,55 @@ class PrefixReuse(Backend):
 class _Gathered(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    reading: ReadingEvidence | None
+    swaps: tuple[Swap, ...]
+    flaws: tuple[Flaw, ...]
+    tested: tuple[Swap, ...]  # the swaps, once the code has been run
     trial: Trial | None
 
 
-class _StoredTiers(BaseModel):
+class _Stored(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    version: Literal[1] = 1
-    tiers: dict[int, list[_Gathered]]  # by version
+    versions: dict[int, _Gathered]
 
 
-_Readings = tuple[_StoredTiers, dict[str, Trace]]  # both by the version's number
+_Readings = tuple[_Stored, dict[str, Trace]]  # both by the version's number
 
 
 @dataclass(frozen=True)
 class ReadVersion:
-    """One version of a function."""
-
-    specimen: str
+    specimen: Specimen
+    version: Version
     draft: Draft
-    tiers: list[Evidence]  # as far as they were gathered
-    faulty_rows: set[int]  # none in the sound version
+    traced: Evidence
+    executed: Evidence  # the same, where the code is not run
     lines: int
 
 
-def _read(runs_sound: bool, worker: Worker, specimen: Specimen) -> _Readings:
-    backend, traces, tiers = PrefixReuse(worker.backend), {}, {}
-    for number, source in enumerate(specimen.versions):
-        syntax, function = specimen.function_of(source)
-        if function is None:
-            continue
-        runs = specimen.may_run and (number > 0 or runs_sound)
-        settings = worker.settings.model_copy(update={"evidence": "execution" if runs else "trace"})
-        reader = reader_for(Job(backend, settings, Monitor(), syntax), function)
-        try:
-            draft = read_body(reader)
-        except TaskTooLong:
-            continue
-        traces[str(number)] = draft.trace
-        with reader.job:
-            gathered = Ladder(reader, "reading").gather(draft)
-            tiers[number] = [_Gathered(reading=e.reading, trial=e.trial) for e, _ in gathered]
-    return _StoredTiers(tiers=tiers), traces
+def _read(worker: Worker, specimen: Specimen) -> _Readings:
+    traces, gathered = {}, {}
+    with specimen.job(worker) as job:
+        job.backend = PrefixReuse(job.backend)
+        for number, version in enumerate(specimen.versions):
+            syntax, function = specimen.function_of(version)
+            if function is None:
+                continue
+            reader = reader_for(job.on(syntax), function)
+            try:
+                draft = read_body(reader)
+            except TaskTooLong:
+                continue
+            traces[str(number)], again = draft.trace, read_again(reader, draft)
+            traces |= {f"{number} again": again.trace} if again else {}
+            swaps = try_swaps(reader, draft, again)
+            evidence = with_facts(job, draft, Evidence(reading=ReadingEvidence(swaps, again=again)))
+            runner = VersionRunner.of(reader.job, draft)
+            run = with_repairs(runner, runner.try_out(evidence))
+            assert run.reading
+            gathered[number] = _Gathered(
+                swaps=swaps, flaws=evidence.flaws, tested=run.reading.swaps, trial=run.trial
+            )
+    return _Stored(versions=gathered), traces
 
 
 def _pack(readings: _Readings) -> bytes:
@@ -132,43 +137,25 @@ def _pack(readings: _Readings) -> bytes:
 
 def _unpack(data: bytes) -> _Readings:
     record, _, traces = data.partition(b"\n")
-    current = json.dumps(json.loads(record, object_hook=_with_edit))
-    return _StoredTiers.model_validate_json(current), unpack_traces(traces)
+    return _Stored.model_validate_json(record), unpack_traces(traces)
 
 
-def _with_edit(fields: dict[str, Any]) -> dict[str, Any]:
-    """Gives a stored swap its `edit`, if it has the span and the text as two fields."""
-    is_flat_swap = {"span", "text", "surprise"} <= fields.keys()
-    return fields | {"edit": [fields["span"], fields["text"]]} if is_flat_swap else fields
-
-
-def read_specimens(
-    workers: Workers, name: str, specimens: Sequence[Specimen], runs_sound: bool = False
-) -> list[list[ReadVersion | None]]:
-    """For each specimen, the sound version and then the faulty ones. None if it cannot be read."""
+def read_specimens(workers: Workers, name: str, specimens: Sequence[Specimen]) -> list[ReadVersion]:
+    """Every version that could be read."""
     store = workers.store(Codec(_pack, _unpack), f"reading-{_VERSION}", name)
-    keyed = [replace(each, id=f"{each.id}-{_digest(each)}") for each in specimens]
-    readings = workers.map(f"Reading {name}", partial(_read, runs_sound), keyed, store)
-    return [list(_versions(each, *own)) for each, own in zip(specimens, readings, strict=True)]
-
-
-def _digest(specimen: Specimen) -> str:
-    """A digest of the functions' text, since a package's code changes under the same name."""
-    own = map(specimen.function_of, specimen.versions)
-    texts = [function.span.of(syntax.source) for syntax, function in own if function]
-    return xxhash.xxh3_64_hexdigest(b"".join(texts))
+    readings = workers.map(f"Reading {name}", _read, specimens, store)
+    return [e for each, own in zip(specimens, readings, strict=True) for e in _versions(each, *own)]
 
 
 def _versions(
-    specimen: Specimen, record: _StoredTiers, traces: dict[str, Trace]
-) -> Iterator[ReadVersion | None]:
-    for number, source in enumerate(specimen.versions):
-        syntax, function = specimen.function_of(source)
-        if function is None or number not in record.tiers:
-            yield None
-            continue
-        draft = read_draft(body_task(syntax, function), traces[str(number)])
-        tiers = [Evidence(trial=each.trial, reading=each.reading) for each in record.tiers[number]]
-        yield ReadVersion(
-            specimen.id, draft, tiers, specimen.faulty_rows(source), length_of(syntax, function)
-        )
+    specimen: Specimen, record: _Stored, traces: dict[str, Trace]
+) -> Iterator[ReadVersion]:
+    for number, own in record.versions.items():
+        syntax, function = specimen.function_of(version := specimen.versions[number])
+        assert function
+        task, second = body_task(syntax, function), traces.get(f"{number} again")
+        reading = ReadingEvidence(own.swaps, again=read_draft(task, second) if second else None)
+        traced = Evidence(flaws=own.flaws, reading=reading)
+        executed = replace(traced, trial=own.trial, reading=replace(reading, swaps=own.tested))
+        draft = read_draft(task, traces[str(number)])
+        yield ReadVersion(specimen, version, draft, traced, executed, length_of(syntax, function))

@@ -1,71 +1,31 @@
-"""Sound functions and their faulty twins. A smaller sample is a part of every larger one."""
+"""Specimens from exercises and installed packages. A small sample is part of every larger one."""
 
 import ast
 import random
-import sysconfig
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from falter import targets
 from falter.calibration.corpus.labels import passes
-from falter.calibration.data import Problem, load_problems, read_rows
-from falter.calibration.reading.faults import planted
+from falter.calibration.data import Problem, load_problems, read_rows, subset
+from falter.calibration.projects import Split
+from falter.calibration.reading.faults import planted, with_planted
+from falter.calibration.reading.specimens import Specimen, Version, length_of
 from falter.errors import FalterError
 from falter.sandbox.box import Sandbox
 from falter.targets import functions_in
-from falter_anchors.positions import Span
-from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.definitions import Definition, find_definitions
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import given_draft
 
-# For fitting: every other function is from the standard library.
-FIT_PACKAGES = ("filelock", "huggingface_hub", "psutil", "pygls", "typer")
 MATURE_PACKAGES = ("httpx", "jinja2", "packaging", "rich", "tqdm")
-RECENT_PACKAGES = ("falter_anchors",)  # written after any model that Falter is measured on
 _PLANTED_LINES = range(4, 26)
 _TRIES = 8
-
-
-@dataclass(frozen=True)
-class Specimen:
-    """A sound function, and versions of it with one fault each."""
-
-    id: str
-    suffix: str  # of its language's files
-    offset: int  # in the function's head, which is the same in every version
-    sound: bytes  # a whole file
-    faulty: tuple[bytes, ...]
-    may_run: bool = False
-
-    @property
-    def versions(self) -> tuple[bytes, ...]:
-        return (self.sound, *self.faulty)
-
-    def function_of(self, source: bytes) -> tuple[Syntax, Definition | None]:
-        language = targets.language_of(self.suffix)
-        assert language
-        syntax = parse(source, language)
-        return syntax, next(iter(functions_in(syntax, Span(self.offset, self.offset))), None)
-
-    def faulty_rows(self, source: bytes) -> set[int]:
-        """The rows that differ from the sound version. For a missing line, both neighbours."""
-        own, sound = (
-            [(row, line.rstrip()) for row, line in enumerate(each.split(b"\n")) if line.strip()]
-            for each in (source, self.sound)
-        )
-        first, second = ([line for _, line in each] for each in (own, sound))
-        rows: set[int] = set()
-        for kind, start, end, _, _ in SequenceMatcher(None, first, second, False).get_opcodes():
-            if kind != "equal":
-                rows |= {row for row, _ in own[start:end] or own[max(start - 1, 0) : start + 1]}
-        return rows
 
 
 def mbpp_specimens(folder: Path | None, count: int) -> list[Specimen]:
@@ -91,49 +51,23 @@ def _mbpp_specimen(sandbox: Sandbox, problem: Problem) -> Specimen | None:
     tried = islice(planted(draft, problem.id), _TRIES)
     faulty = tuple(islice((each for each in tried if not passes(sandbox, problem, each)), 2))
     assert task.function
-    return Specimen(problem.id, ".py", task.function.head.start, draft.source, faulty, may_run=True)
+    sound = Version(draft.source, task.function.head.start)
+    return Specimen(problem.id, (sound, *map(sound.with_fault, faulty)), may_run=True)
 
 
 def library_specimens(count: int) -> list[Specimen]:
-    standard = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    pairs = zip(_planted(standard), _planted(_modules(FIT_PACKAGES)), strict=False)
-    return list(islice((each for pair in pairs for each in pair), count))
-
-
-def recent_specimens(count: int) -> list[Specimen]:
-    return list(islice(_planted(_modules(RECENT_PACKAGES)), count))
-
-
-def mature_specimens(lines: int) -> list[Specimen]:
-    """Untouched functions of any length, until they come to this many lines."""
-    found = []
-    for name, syntax, function in package_functions(MATURE_PACKAGES):
-        if lines <= 0:
-            break
-        found.append(Specimen(name, ".py", function.head.start, syntax.source, ()))
-        lines -= length_of(syntax, function)
-    return found
+    """Short functions of installed packages, each with a faulty twin."""
+    sound = (
+        Specimen(name, (Version(syntax.source, function.head.start),))
+        for name, syntax, function in package_functions(MATURE_PACKAGES)
+        if length_of(syntax, function) in _PLANTED_LINES
+    )
+    return [*islice((each for each in map(with_planted, sound) if each.versions[1:]), count)]
 
 
 def package_functions(packages: Sequence[str]) -> Iterator[tuple[str, Syntax, Definition]]:
     """Yields the packages' functions with their dotted names, in a fixed random order."""
     return ((_name(p, each), syntax, each) for p, syntax, each in _functions(_modules(packages)))
-
-
-def length_of(syntax: Syntax, function: Definition) -> int:
-    return syntax.lines.line_of(function.code_end) - syntax.lines.line_of(function.start) + 1
-
-
-def _planted(paths: Sequence[Path]) -> Iterator[Specimen]:
-    for path, syntax, function in _functions(paths):
-        task = body_task(syntax, function)
-        draft = given_draft(task, task.span.of(syntax.source))
-        if length_of(syntax, function) in _PLANTED_LINES and draft.text.count(b"\n") > 2:
-            faulty = tuple(islice(planted(draft, function.name), 1)) if draft.is_whole else ()
-            if faulty:
-                yield Specimen(
-                    _name(path, function), ".py", function.head.start, syntax.source, faulty
-                )
 
 
 def _modules(packages: Sequence[str]) -> list[Path]:
@@ -168,19 +102,45 @@ def _name(path: Path, function: Definition) -> str:
 
 
 def pack_specimens(language: str, folder: Path | None, count: int) -> list[Specimen]:
-    """Loads HumanEvalPack's sound and buggy solutions. `language` is python or js."""
-    rows = read_rows(f"humanevalpack-{language}", folder)
-    random.Random(0).shuffle(rows)
-    suffix = {"python": ".py", "js": ".js"}[language]
+    """HumanEvalPack's buggy solutions. `language` is python or javascript."""
+    name, path = ("python", "exercise.py") if language == "python" else ("js", "exercise.js")
     found = []
-    for row in rows[:count]:
+    for row in subset(read_rows(f"humanevalpack-{name}", folder), count):
         sound, buggy = (
             (row["prompt"] + row[part]).encode()
             for part in ("canonical_solution", "buggy_solution")
         )
         # The prompt ends inside the function.
         offset = len(row["prompt"].rstrip().encode()) - 1
-        found.append(
-            Specimen(row["task_id"], suffix, offset, sound, (buggy,), language == "python")
-        )
+        found.append(Specimen(row["task_id"], (Version(sound, offset).with_fault(buggy),), path))
     return found
+
+
+def assistant_specimens(split: Split, folder: Path | None, count: int) -> list[Specimen]:
+    """As many wrong answers as right ones, to tasks that some assistant solved."""
+    if folder is None:
+        raise FalterError(
+            "The assistants' answers have no download. Give --data, or leave them out."
+        )
+    rows = [e for e in read_rows("assistant-evalplus", folder) if e["split"] == split]
+    sides = (
+        [e for e in rows if e["task_solved"] and e["passes"] == is_right] for is_right in (0, 1)
+    )
+    return [_answer(row) for side in sides for row in subset(side, count // 2)]
+
+
+def _answer(row: dict[str, Any]) -> Specimen:
+    """An answer without a docstring gets its task as one, since a reader needs that."""
+    syntax = parse(row["code"].encode())
+    function = [each for each in functions_in(syntax) if each.name == row["entry_point"]][-1]
+    source = syntax.source
+    if function.docstring is None:
+        stub = (
+            e for e in find_definitions(parse(row["prompt"].encode())) if e.name == function.name
+        )
+        own = next((e.docstring.of(row["prompt"].encode()) for e in stub if e.docstring), None)
+        task = body_task(syntax, function)
+        text = own or b'"""%s"""' % row["prompt"].strip().replace('"""', "'''").encode()
+        source = task.filled(task.lead + text + task.span.of(source))
+    version = Version(source, function.head.start, is_faulty=not row["passes"])
+    return Specimen(row["id"], (version,), may_run=True)

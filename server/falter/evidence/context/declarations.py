@@ -81,7 +81,7 @@ class Declarations:
                     )
 
     def _imports(self) -> Iterator[Excerpt]:
-        for start, text, names in self._scene.import_lines:
+        for start, text, names in self._scene.own.import_lines:
             value = _IMPORTED_NAME * sum(map(self._relevance.use, names)) + _ANY_IMPORT
             yield Excerpt(None, value, (Passage("code", "", (0, -1, start), text),))
 

@@ -15,8 +15,8 @@ from falter_anchors.positions import encode
 from falter_anchors.syntax.encoding import encoding_of
 from falter_anchors.syntax.language import Language
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.syntax.symbols import Symbol, symbols_of
-from falter_anchors.syntax.tree import Syntax
+from falter_anchors.syntax.symbols import Symbol, code_in, names_in, on_one_line, symbols_of
+from falter_anchors.syntax.tree import Syntax, span_of
 
 _MARKERS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod", "Cargo.toml"),
@@ -43,13 +43,17 @@ class ProjectFiles:
         self.root = Path(os.path.realpath(marked or _above_packages(path, language)))
         self.own, self.language = Path(os.path.realpath(path)), language
         self.paths: list[Path] = []
-        self._read: dict[Path, bytes] = {}
-        self._parsed: dict[Path, ParsedFile | None] = {}
-        self._searched_bytes = self._parsed_bytes = 0
+        self.forget()
         if self.own.is_relative_to(self.root) and not is_too_wide(self.root):
             found = list(self._walk())
             ignored = Ignored(self.own).among(found, self.root)
             self.paths = [each for each in found if each not in ignored]
+
+    def forget(self) -> None:
+        """Starts anew on the limits of reading and parsing."""
+        self._read: dict[Path, bytes] = {}
+        self._parsed: dict[Path, ParsedFile | None] = {}
+        self._searched_bytes = self._parsed_bytes = 0
 
     def _walk(self) -> Iterator[Path]:
         family = self.language.family or self.language.name
@@ -87,8 +91,7 @@ class ProjectFiles:
         return path.relative_to(self.root).as_posix()
 
     def is_test(self, path: Path) -> bool:
-        folders = path.parts[len(self.root.parts) : -1]
-        return bool(_TEST_FILE.search(path.name)) or not _TEST_FOLDERS.isdisjoint(folders)
+        return _is_test(path, self.root)
 
     def stored(self, path: Path) -> bytes:
         """The bytes to search in. Empty if the file is too large, or enough have been read."""
@@ -120,6 +123,20 @@ class ParsedFile:
         return symbols_of(self.syntax)
 
     @cached_property
+    def import_lines(self) -> list[tuple[int, str, list[str]]]:
+        """Where each of the file's imports starts, its text, and the names that it brings."""
+        syntax, found = self.syntax, dict[str, tuple[int, str, list[str]]]()
+        spans = [each.span for each in self.symbols if each.definition]
+        for node in syntax.roles("structure")["import"]:
+            if not any(each.holds(node.start_byte) for each in spans):
+                text = code_in(syntax, span_of(node)).strip()
+                if not (syntax.language.has_braces or "#" in text or "\\" in text):
+                    text = on_one_line(text)
+                names = sorted(names_in(text.rpartition("import ")[2]) - {"as"})
+                found.setdefault(text, (node.start_byte, text, names))
+        return list(found.values())
+
+    @cached_property
     def imports(self) -> list[tuple[str, str]]:
         """Each imported module, with a name that is taken from it, or "" for all."""
         pairs = ((each["module"], each.get("name")) for each in self.syntax.matches("imports"))
@@ -143,6 +160,17 @@ def _parse(name: str, stored: bytes) -> ParsedFile | None:
     except (SyntaxError, ValueError, LookupError):
         return None
     return None if too_deep(source, language) else ParsedFile(parse(source, language))
+
+
+def is_test_file(path: Path) -> bool:
+    """By its name, or by a folder between it and its project's top."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - links are not to be followed
+    return _is_test(path, next(filter(_is_marked, _folders_around(path)), path.parent))
+
+
+def _is_test(path: Path, root: Path) -> bool:
+    folders = path.parts[len(root.parts) : -1]
+    return bool(_TEST_FILE.search(path.name)) or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def _folders_around(path: Path) -> Iterator[Path]:

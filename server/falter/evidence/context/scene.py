@@ -9,9 +9,9 @@ from typing import Literal
 from falter.evidence.context.files import ParsedFile, ProjectFiles
 from falter.evidence.context.imports import Importer
 from falter_anchors.positions import Span, encode, readable
-from falter_anchors.syntax.symbols import CHECK, Symbol, code_in, names_in, on_one_line, stems_in
+from falter_anchors.syntax.symbols import CHECK, Symbol, names_in, stems_in
 from falter_anchors.syntax.task import Task, body_task
-from falter_anchors.syntax.tree import Syntax, span_of
+from falter_anchors.syntax.tree import Syntax
 
 # How the task's code could come to use a thing, from the closest tie to none at all.
 Tie = Literal["inherited", "given", "held", "named", "member", "in module", "none"]
@@ -91,20 +91,6 @@ class Scene:
             calling = [each for each in functions if not names.isdisjoint(each.uses)]
             names |= {e.owner if e.name.endswith("__") else e.name for e in calling}
         return frozenset(names - {self.name, ""})
-
-    @cached_property
-    def import_lines(self) -> list[tuple[int, str, list[str]]]:
-        """Where each of the file's imports starts, its text, and the names that it brings."""
-        syntax, found = self.syntax, dict[str, tuple[int, str, list[str]]]()
-        spans = [each.span for each in self.own.symbols if each.definition]
-        for node in syntax.roles("structure")["import"]:
-            if not any(each.holds(node.start_byte) for each in spans):
-                text = code_in(syntax, span_of(node)).strip()
-                if not (syntax.language.has_braces or "#" in text or "\\" in text):
-                    text = on_one_line(text)
-                names = sorted(names_in(text.rpartition("import ")[2]) - {"as"})
-                found.setdefault(text, (node.start_byte, text, names))
-        return list(found.values())
 
     def is_task(self, symbol: Symbol) -> bool:
         return (

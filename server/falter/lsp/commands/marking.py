@@ -5,25 +5,20 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from lsprotocol import types
-from pygls.exceptions import JsonRpcException
-
 from falter.errors import FalterError
 from falter.lsp.checks import CheckRun, DocumentClosed, first_lost_line, mark_syntax_error
 from falter.lsp.commands import Invocation
 from falter.lsp.document import Document
-from falter.lsp.edits import apply_in
 from falter.lsp.marks import Received
 from falter.lsp.session import Session
 from falter.lsp.views import count_findings
 from falter.report.stress import VERDICTS
-from falter.result import Question, Result
-from falter.text import counted, without_command_links
-from falter_anchors.findings.finding import plain
-from falter_anchors.findings.finding import result as outcome_words
+from falter.result import Result
+from falter.text import counted
 from falter_anchors.positions import Span
 
 _MOST_NAMED = 3  # of the skipped functions; the log has all
+_TESTS = "The model does not read test files, unless falter.testLeads is on."
 _UNREAD = "<unread>"  # the name of code that does not parse
 
 
@@ -55,7 +50,11 @@ async def check(call: Invocation) -> object:
     for name, reason in skipped:
         session.log(f"Skipped {name}: {reason}")
     if session.documents.holds(document):
-        session.show(_in_words(len(read), findings, skipped))
+        results = (
+            e.received.result for each in documents for e in each.marks.results if e.id in read
+        )
+        note = "" if all(each.is_read for each in results) else f" {_TESTS}"
+        session.show(_in_words(len(read), findings, skipped) + note)
     return _answer(len(read), findings, skipped)
 
 
@@ -120,10 +119,7 @@ async def mark(call: Invocation, conclude: Callable[[Result], str] | None = None
 async def stress(call: Invocation) -> object:
     def conclude(result: Result) -> str:
         assert result.stress
-        question, left_out = result.stress.question, result.stress.left_out
-        if question and any(each.doctest for each in question.answers):
-            # The command ends now, since the question may stay unanswered for good.
-            call.jobs.spawn(_ask(call, question))
+        left_out = result.stress.left_out
         counts = Counter(each.verdict for each in result.stress.rewordings if not each.is_narrowed)
         seen = "; ".join(f"{VERDICTS[each][0]}: {count}" for each, count in counts.most_common())
         sentences = [
@@ -132,35 +128,11 @@ async def stress(call: Invocation) -> object:
         for reason in dict.fromkeys(left_out.values()):
             operators = ", ".join(each for each in left_out if left_out[each] == reason)
             sentences.append(f"Skipped {operators}: {reason}.")
+        if result.stress.question:
+            sentences.append("Its name is marked with a question, which a quick fix answers.")
         return " ".join(sentences)
 
     return await mark(call, conclude)
-
-
-async def _ask(call: Invocation, question: Question) -> None:
-    """Asks which of the answers is right, and adds that one to the docstring."""
-    session, code = call.session, "; ".join([*question.call.setup, question.call.code])
-    answers = {
-        without_command_links(plain((f"{n}. It ", *outcome_words(each.outcome)))): each
-        for n, each in enumerate(question.answers, 1)
-    }
-    params = types.ShowMessageRequestParams(
-        types.MessageType.Info,
-        without_command_links(
-            f"The model's versions disagree on `{' '.join(code.splitlines())}`. "
-            "Which is right? Falter adds your answer to the docstring, as a doctest."
-        ),
-        [types.MessageActionItem(title) for title in (*answers, "Neither")],
-    )
-    chosen = None
-    with suppress(JsonRpcException):
-        chosen = await session.server.window_show_message_request_async(params)
-    if chosen is None or chosen.title not in answers:
-        return
-    if fix := answers[chosen.title].doctest:
-        await apply_in(session, call.document, call.snapshot, fix.edit, "add a doctest")
-    else:
-        session.show("That result cannot be written as a doctest. Say it in the docstring's words.")
 
 
 async def dismiss(call: Invocation) -> None:

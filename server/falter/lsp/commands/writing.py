@@ -8,6 +8,7 @@ from lsprotocol import types
 from falter import targets
 from falter.errors import FalterError
 from falter.lsp.actions import fixes
+from falter.lsp.answers import apply_answer
 from falter.lsp.commands import Commands, Invocation
 from falter.lsp.document import Document
 from falter.lsp.edits import EditSite, PendingEdit, apply_in, require_edits
@@ -18,6 +19,7 @@ from falter.lsp.worker.messages import Reply, ResultMessage, Stream
 from falter.report.convert import diff_of
 from falter.result import Result
 from falter.settings import Settings
+from falter_anchors.findings.finding import plain
 from falter_anchors.positions import Edit, decode, encode, readable
 
 _APPLIED = {"applied": True}
@@ -157,9 +159,13 @@ async def finish_line(call: Invocation) -> object:
 
 
 async def fix(call: Invocation) -> object:
-    """Applies a quick fix, for a client whose code actions cannot hold an edit."""
+    """Applies a quick fix that adds a test, or any for a client whose actions hold no edit."""
     document, argument = call.document, call.argument
     for mark in (each for each in document.shown() if each.id == argument.id):
+        for each in mark.finding.fixes:
+            if each.test and plain(each.title) == argument.title:
+                await apply_answer(call.session, document, mark, each.edit, each.test)
+                return _APPLIED
         if isinstance(edit := dict(fixes(document, mark)).get(argument.title or ""), Edit):
             await apply_in(call.session, document, document.now, edit, "quick fix")
             return _APPLIED

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 
 from falter import targets
 from falter.errors import Cancelled, as_users_error
+from falter.evidence.context.used import UsedDeclarations, wants_leads
 from falter.evidence.job import Job
 from falter.facts import Facts
 from falter.inspection import Inspection
@@ -36,7 +37,7 @@ from falter.lsp.worker.messages import (
 )
 from falter.models.backend import Monitor, Stage
 from falter.models.connect import BackendHolder
-from falter.project.keys import flaw_key, function_key, reading_key
+from falter.project.keys import declared_key, flaw_key, function_key, reading_key
 from falter.result import Result, map_spans
 from falter.verbs.check import check
 from falter.verbs.generate import read_ahead
@@ -172,9 +173,12 @@ def _unread(active: ActiveRequest) -> list[tuple[Definition, str]]:
     )
     known = {each.span.start + start: each for each in request.known}
     found, facts = [], Facts(active.path, syntax.language, request.settings.interpreter)
+    is_read = wants_leads(active.path, request.settings)
+    declarations = UsedDeclarations(syntax, active.path) if is_read else None
     for function in dict.fromkeys(wanted):
         active.checkpoint()
         own = function_key(syntax, function) + flaw_key(facts, syntax, function)
+        own += declared_key(declarations, function)
         key = reading_key(request.settings, own)
         old = known.get(function.head.start)
         if not (old and old.key in (None, key) and function.code_end <= old.span.end + start):

@@ -156,8 +156,8 @@ class CallAttempt:
                 meets = None
             if self._watch.stubs_entered != stubs_entered:
                 meets = None
-        text = ", ".join(texts)
-        return {"kind": "value", "text": text, "key": values.key(key), "meets": meets, **lines}
+        keys = {"key": values.key(key), "layout": values.layout(key)}
+        return {"kind": "value", "text": ", ".join(texts), "meets": meets, **keys, **lines}
 
     def _raised(self, error: BaseException, expected: str | None) -> Fields:
         watch = self._watch

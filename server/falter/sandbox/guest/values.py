@@ -16,6 +16,7 @@ _DIGITS = 9
 _MOST_DEPTH = 60
 _MOST_TEXT = 200
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_OBJECT, _PRIVATE = re.compile(r"\w\{"), re.compile(r"'(_\w+)':")
 
 
 @dataclass
@@ -33,6 +34,12 @@ def key(text: str) -> str:
     if len(text) <= _MOST_TEXT:
         return text
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def layout(text: str) -> str:
+    """Names the private fields in a canonical text. Objects with other ones cannot be compared."""
+    names = sorted(set(_PRIVATE.findall(text)))
+    return key(" ".join(["fields", *names])) if _OBJECT.search(text) else ""
 
 
 def canonical(value: Any, around: tuple[int, ...] = ()) -> str:

@@ -1,6 +1,7 @@
 """Turns a test worker's messages, which a test could have forged, into bounded records."""
 
 import ast
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,13 +10,14 @@ from typing import Any
 from falter.sandbox import replies
 from falter.sandbox.guest.watch import unwritten
 from falter.sandbox.suite.version import Version
-from falter_anchors.behaviour import Assertion, Outcome
+from falter_anchors.behaviour import Assertion, Call, Outcome
 
 Message = Mapping[str, object]
 _MOST_ITEMS = 20_000
 _MOST_NAME = 2000
 _MOST_STATEMENT_LINES = 12
 _MOST_CALL = 400
+_IMPORTED = re.compile(r"__import__\('([\w.]+)', fromlist='_'\)\.(\w+)")
 
 
 def outcome_of(message: Message, version: Version) -> Outcome:
@@ -64,12 +66,14 @@ def strings_of(value: object) -> list[str]:
     return [each for each in items if isinstance(each, str) and 0 < len(each) < _MOST_NAME]
 
 
-def calls_of(message: Message) -> list[str]:
+def calls_of(message: Message) -> list[Call]:
+    """The guest writes each as one expression. Its imports read better as statements."""
     calls = []
     for text in strings_of(message.get("calls")):
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             if len(text) <= _MOST_CALL and text.isprintable() and ast.parse(text, mode="eval"):
-                calls.append(text)
+                imports = {f"from {e[1]} import {e[2]}" for e in _IMPORTED.finditer(text)}
+                calls.append(Call(_IMPORTED.sub(r"\2", text), tuple(sorted(imports))))
     return calls
 
 

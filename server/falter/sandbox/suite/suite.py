@@ -179,8 +179,8 @@ class Suite:
                 made.append(messages.calls_of(message))
                 if message.get("is_cut"):
                     break
-        in_turn = dict.fromkeys(code for each in zip_longest(*made) for code in each if code)
-        return [Call(code) for code in in_turn][:MOST_ARGUMENTS]
+        in_turn = dict.fromkeys(call for each in zip_longest(*made) for call in each if call)
+        return [*in_turn][:MOST_ARGUMENTS]
 
     def _endings(
         self,

@@ -1,55 +1,117 @@
 """The command of the study of `check`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import TypeAdapter
 
-from falter.calibration.reading import sources
-from falter.calibration.reading.readings import read_specimens
-from falter.cli.measuring import INTERVALS, Data, open_workers, publish
+from falter.atomic import write_atomically
+from falter.calibration.cluster import Item, Worker
+from falter.calibration.projects import Split
+from falter.calibration.reading import real, sources
+from falter.calibration.store import json_codec
+from falter.cli.measuring import INTERVALS, Clones, Data, open_workers, publish
 from falter.cli.options import Ray, with_settings
+from falter.errors import FalterError
 from falter.profiles import choose_profile
-from falter.studies.check.figures import Assessor, describe_faults, describe_mature
+from falter.project.keys import digest
+from falter.studies.check import cost, sections
+from falter.studies.check.pull_requests import Kind, pull_requests, row_of_request
+from falter.studies.check.rows import Row, row_of_specimen
 from falter.studies.check.timing import measure_check_speed
 
-
-def _size(words: str) -> Any:
-    return typer.Option(min=0, help=f"{words} 0 leaves that part out.")
+_VERSION = 1  # raise it with any change in what `check` would find
+_SIZES = {
+    **{"bugs": 100, "sound": 200, "python": 164, "javascript": 0, "assistants": 120},
+    **{"planted": 60, "refactored": 40, "new-rules": 20, "cost": 0, "speed": 0},
+}
+_TITLES = {
+    "bugs": "Real bugs",
+    "sound": "Recent code that is presumed sound",
+    "python": "HumanEvalPack, Python",
+    "javascript": "HumanEvalPack, JavaScript",
+    "assistants": "Strong assistants' answers to HumanEval+",
+    "planted": "Pull requests with a planted bug that the shown tests miss",
+    "refactored": "Pull requests that only refactor",
+    "new-rules": "Pull requests with a new rule, in the docstring and the code",
+    "cost": "The cost of execution",
+    "speed": "Speed",
+}
+_KINDS: dict[str, Kind] = {
+    "planted": "bugs",
+    "refactored": "refactorings",
+    "new-rules": "new rules",
+}
+_LINE = TypeAdapter(dict[str, Any])
+_PARTS = f"Parts, each as NAME or NAME=SIZE, from: {', '.join(_SIZES)}. For speed it is lines."
 
 
 @with_settings
 def command(
     flags: dict[str, Any],
     data: Data = None,
-    python: Annotated[int, _size("Problems of HumanEvalPack's Python.")] = 164,
-    javascript: Annotated[int, _size("Problems of HumanEvalPack's JavaScript.")] = 164,
-    recent: Annotated[int, _size("Functions of Falter's own, with a fault planted.")] = 100,
-    mature: Annotated[int, _size("Lines of well-known packages.")] = 5000,
-    speed: Annotated[int, _size("Lines of the shorter file that is timed.")] = 0,
+    clones: Clones = None,
+    parts: Annotated[str, typer.Option(help=_PARTS)] = ",".join(filter(_SIZES.get, _SIZES)),
+    split: Annotated[Split, typer.Option(help="Choose designs on fit alone.")] = "report",
+    rows: Annotated[Path | None, typer.Option(help="Write each function's results here.")] = None,
     ray: Ray = "",
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
-    in_python = sources.pack_specimens("python", data, python) if python else []
-    in_js = sources.pack_specimens("js", data, javascript) if javascript else []
-    faults = {
-        "python": ("HumanEvalPack, Python", in_python),
-        "js": ("HumanEvalPack, JavaScript", in_js),
-        "recent": ("Faults planted in recent code", sources.recent_specimens(recent)),
-    }
+    sizes, found, texts = _sizes(parts), list[dict[str, Any]](), []
     with open_workers(flags, ray) as workers:
-        settings, parts = workers.settings, []
-        if speed:
-            parts.append(f"## Speed\n\n{measure_check_speed(settings, workers.monitor, speed)}")
-        profile = choose_profile(replace(workers.subject, activity="reading"), settings).profile
-        assessor = Assessor(profile, settings.sensitivity)
-        for name, (title, specimens) in faults.items():
-            if specimens:
-                reads = read_specimens(workers, name, specimens)
-                parts.append(f"## {title}\n\n{describe_faults(assessor, reads)}")
-        if mature:
-            reads = read_specimens(workers, "mature", sources.mature_specimens(mature))
-            packages = ", ".join(sources.MATURE_PACKAGES)
-            parts += ["## Mature code", f"From {packages}.", describe_mature(assessor, reads)]
-    facts = f"{workers.subject.model}, with the profile that was fitted on {profile.fitted_on}."
-    publish("Checking", f"{facts} {INTERVALS}", *parts)
+        settings, subject = workers.settings, replace(workers.subject, activity="reading")
+        profile = choose_profile(subject, settings).profile
+        stage = f"checked-{_VERSION}-{digest(repr(profile), settings.sensitivity)[:12]}"
+
+        def checked(
+            name: str, row_of: Callable[[Worker, Item], Row], items: Sequence[Item]
+        ) -> list[Row]:
+            store = workers.store(json_codec(Row), stage, name)
+            own = workers.map(f"Checking {name}", row_of, items, store)
+            found.extend(
+                {"part": name, "id": a.id, "row": b} for a, b in zip(items, own, strict=True)
+            )
+            return own
+
+        for name, size in sizes.items():
+            if name in _KINDS:
+                requests = pull_requests(_KINDS[name], split, size, workers.monitor)
+                describe = (
+                    sections.planted_changes if name == "planted" else sections.intended_changes
+                )
+                text = describe(checked(name, row_of_request, requests))
+            elif name in ("bugs", "sound"):
+                listed = (real.real_bugs if name == "bugs" else real.recent_sound)(
+                    split, size, clones
+                )
+                describe = sections.faults if name == "bugs" else sections.sound
+                text = describe(checked(name, row_of_specimen, listed))
+            elif name == "assistants":
+                answers = sources.assistant_specimens(split, data, size)
+                problems = ["/".join(each.id.split("/")[:2]) for each in answers]
+                text = sections.assistants(problems, checked(name, row_of_specimen, answers))
+            elif name == "cost":
+                text = cost.describe([*cost.costs(workers.local, size).values()])
+            elif name == "speed":
+                text = measure_check_speed(settings, workers.monitor, size)
+            else:
+                faulty = sources.pack_specimens(name, data, size)
+                text = sections.faults(checked(name, row_of_specimen, faulty))
+            texts.append(f"## {_TITLES[name]}\n\n{text}")
+    if rows:
+        lines = (_LINE.dump_json(each, exclude_defaults=True) + b"\n" for each in found)
+        write_atomically(rows, b"".join(lines))
+    facts = f"{subject.model}, on the {split} split. Its profile was fitted on {profile.fitted_on}."
+    publish("Checking", f"{facts} {INTERVALS}", *texts)
+
+
+def _sizes(parts: str) -> dict[str, int]:
+    sizes = {}
+    for name, _, size in (each.partition("=") for each in parts.split(",")):
+        if name not in _SIZES or not (size.isdecimal() and int(size) if size else _SIZES[name]):
+            raise FalterError(f"The part {name!r} is unknown, or needs a size above 0. {_PARTS}")
+        sizes[name] = int(size or _SIZES[name])
+    return sizes

@@ -45,7 +45,7 @@ def use_rows(scene: Scene, body: str) -> list[Row]:
         for each in scene.found
         if each.tie != "none"
     ]
-    names = (name for _, _, names in scene.import_lines for name in names)
+    names = (name for _, _, names in scene.own.import_lines for name in names)
     return rows + [(relevance.use_features(each), each in used) for each in names]
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from falter import targets
 from falter.calibration.data import Problem
-from falter.calibration.reading.sources import MATURE_PACKAGES, length_of, package_functions
+from falter.calibration.reading.sources import MATURE_PACKAGES, package_functions
+from falter.calibration.reading.specimens import length_of
 from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.evidence.writer import NothingWritten, writer_for

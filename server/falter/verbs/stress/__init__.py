@@ -13,7 +13,13 @@ from falter.targets import outer_functions
 from falter.verbs.check import check
 from falter.verbs.stress.comparing import find_question, shrunk, with_run
 from falter.verbs.stress.describing import describe_stress
-from falter.verbs.stress.findings import choose_causes, not_silenced, place_findings, with_doctests
+from falter.verbs.stress.findings import (
+    asking,
+    choose_causes,
+    not_silenced,
+    place_findings,
+    with_doctests,
+)
 from falter.verbs.stress.narrowing import Narrowing
 from falter.verbs.stress.variants import Variant, VariantWriter
 from falter_anchors.assessment import Assessment
@@ -80,11 +86,12 @@ def stress(
     if not (function.is_stub and fills_stub):
         result, shown = result if own.text == shown.text else _as_it_stands(job, result, own), own
     assert shown.function
-    question = find_question(runner, variants, causes)
+    question, asked = find_question(job, runner, variants, causes) or (None, None)
     question = question and with_doctests(question, shown.syntax, shown.function)
+    notes = asking(own, asked, result.assessment.risk)
     everything = [*variants, *(each for each in causes if each.is_narrowed)]
     yield replace(
-        place_findings(result, shown, runner, variants, causes, question),
+        place_findings(result, shown, runner, variants, causes, notes),
         stress=describe_stress(clean, everything, shown, variant_writer.left_out, question),
     )
 
@@ -117,7 +124,7 @@ def _as_it_stands(job: Job, model: Result, own: Draft) -> Result:
     function, known = own.task.function, model.assessment
     assert function
     if not function.is_stub and job.backend.capabilities.scores_text:
-        read = final(check(job.with_settings(evidence="trace"), function))
+        read = final(check(job.with_settings(evidence="trace"), function, is_read=True))
         if not read.skipped:
             assessment = replace(read.assessment, tier=known.tier, not_run=known.not_run)
             return replace(read, assessment=assessment)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from falter.evidence.job import Job
+from falter.evidence.questions import question_on
 from falter.evidence.runner import VersionRunner
 from falter.result import Answer, Question
 from falter.verbs.stress.variants import Variant
 from falter_anchors.behaviour import Outcome
 from falter_anchors.calls.shrinking import size
-from falter_anchors.evidence import Behaviour, Trial, Witness, differ
+from falter_anchors.evidence import Behaviour, OpenQuestion, Trial, Witness, differ
 from falter_anchors.risk.from_execution import ordinary_inputs
 from falter_anchors.trace.draft import Draft
 
@@ -66,8 +68,8 @@ def is_settled(runner: VersionRunner, variant: Variant) -> bool:
 
 
 def find_question(
-    runner: VersionRunner, variants: Sequence[Variant], causes: Sequence[Variant]
-) -> Question | None:
+    job: Job, runner: VersionRunner, variants: Sequence[Variant], causes: Sequence[Variant]
+) -> tuple[Question, OpenQuestion] | None:
     """A call on which two versions differ that pass the examples; a finding's, if possible."""
     if (own := runner.behaviour(runner.original)) is None:
         return None
@@ -88,7 +90,13 @@ def find_question(
         outcome = replace(outcome, line=None, visited=frozenset())
         return Answer(outcome, max(sum(bool(e and e.key == outcome.key) for e in given), 1))
 
-    return Question(witness.call, (answer(witness.own), answer(witness.other)))
+    def giving(outcome: Outcome) -> Draft:
+        texts = (text for text, got in results.items() if got and got.key == outcome.key)
+        return drafts[next(texts, runner.original.text)]
+
+    outcomes = witness.own, witness.other
+    asked = question_on(job, runner, witness, None, [*map(giving, outcomes)])
+    return Question(witness.call, tuple(map(answer, outcomes))), asked
 
 
 def _between_commonest(

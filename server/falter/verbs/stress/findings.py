@@ -8,6 +8,7 @@ from falter.result import Question, Result
 from falter.text import counted
 from falter.verbs.stress.comparing import is_settled
 from falter.verbs.stress.variants import Variant
+from falter_anchors.evidence import Evidence, OpenQuestion
 from falter_anchors.findings.choosing import MOST_FINDINGS, Candidate
 from falter_anchors.findings.finding import Finding, Fix, Sentence, quote, result
 from falter_anchors.findings.ignoring import is_ignored, may_ignore
@@ -76,7 +77,7 @@ def place_findings(
     runner: VersionRunner,
     variants: Sequence[Variant],
     causes: Sequence[Variant],
-    question: Question | None,
+    asked: Sequence[Finding],
 ) -> Result:
     """Adds a finding for each cause, in `shown`. Of the result's own, only seen failures stay."""
     assert shown.function and shown.task.function
@@ -91,20 +92,21 @@ def place_findings(
             own = runner.outcome(shown, cause.witness.call) if cause.witness else None
             yours = (" Yours ", *result(own), ".") if own else ()
             notes.append(("Both versions are the model's, and your code is neither.", *yours))
-        answers = question.answers if question and not found else ()
-        finding = replace(
-            finding,
-            evidence=tuple(notes),
-            fixes=tuple(each.doctest for each in answers if each.doctest),
-            rewording=cause.perturbation.replacements,
-        )
+        finding = replace(finding, evidence=tuple(notes), rewording=cause.perturbation.replacements)
         if not (any(finding.span == e.span for e in found) or is_ignored(finding, shown.syntax)):
             found.append(finding)
     errors = [each for each in base.assessment.findings if each.severity == "error"]
-    findings = sorted([*found, *errors][:MOST_FINDINGS], key=lambda each: each.span)
+    kept = [*found, *errors][: MOST_FINDINGS - len(asked)]
+    findings = sorted([*kept, *asked], key=lambda each: each.span)
     candidates = tuple(map(Candidate, findings))
     assessment = replace(base.assessment, findings=tuple(findings), candidates=candidates)
     return replace(base, assessment=assessment)
+
+
+def asking(own: Draft, question: OpenQuestion | None, risk: float) -> list[Finding]:
+    """The question as a finding. Its answers are edits of the user's text, even for a stub."""
+    context = RuleContext(own, Evidence(question=question), Risk(risk, False, ()))
+    return [each for each in find_at("note", context) if not is_ignored(each, own.syntax)]
 
 
 def _is_alike(runner: VersionRunner, own: Draft) -> bool:

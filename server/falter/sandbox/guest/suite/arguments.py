@@ -6,13 +6,16 @@ import dataclasses
 import enum
 import inspect
 import math
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 from .tracing import Tracer
 
-_MOST_TEXT, _MOST_ITEMS, _MOST_DEPTH = 400, 40, 5
+_MOST_TEXT, _MOST_ITEMS, _MOST_DEPTH, _MOST_OBJECTS = 400, 40, 5, 200
+_NAMEABLE = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _LITERALS = (type(None), bool, int, float, str, bytes, range)
 _BUILT_FROM_TEXT = ("Decimal", "Fraction", "PosixPath", "PurePosixPath", "UUID")
 _GENERATES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -22,17 +25,45 @@ class _Unwritable(Exception):
     pass
 
 
-def call_at(frame: FrameType, spelling: dict[str, str], tracer: Tracer) -> str:
+def arguments_of(frame: FrameType) -> tuple[list[Any], dict[str, Any]]:
+    """Those that the frame has just been given: by position, and by name."""
+    names, given = inspect.getargs(frame.f_code), frame.f_locals
+    values = [given[each] for each in names.args[: frame.f_code.co_argcount]]
+    values += given[names.varargs] if names.varargs else ()
+    named = {each: given[each] for each in names.args[frame.f_code.co_argcount :]}
+    return values, {**named, **(given[names.varkw] if names.varkw else {})}
+
+
+class Constructions:
+    """The arguments that each of a test's objects was built from."""
+
+    def __init__(self) -> None:
+        self._made: dict[int, tuple[Any, list[Any], dict[str, Any]]] = {}
+
+    def note(self, frame: FrameType) -> None:
+        with suppress(Exception):
+            (made, *values), named = arguments_of(frame)
+            if len(self._made) < _MOST_OBJECTS:  # holding the object keeps its id its own
+                self._made.setdefault(id(made), (made, values, named))
+
+    def of(self, value: Any) -> dict[str, Any] | None:
+        if id(value) not in self._made:
+            return None
+        _, values, named = self._made[id(value)]
+        signature = inspect.signature(type(value))
+        given = signature.bind(*values, **named).arguments
+        if any(signature.parameters[each].kind not in _NAMEABLE for each in given):
+            return None
+        return {n: e for n, e in given.items() if e is not signature.parameters[n].default}
+
+
+def call_at(frame: FrameType, spelling: dict[str, str], tracer: Tracer, made: Constructions) -> str:
     """The call that made the frame, or "" if an argument cannot be written."""
-    code, writer = frame.f_code, _Writer(frame.f_globals, tracer)
-    if code.co_flags & _GENERATES and frame.f_lineno - 1 in tracer.seen.visited:
+    writer = _Writer(frame.f_globals, tracer, made)
+    if frame.f_code.co_flags & _GENERATES and frame.f_lineno - 1 in tracer.seen.visited:
         return ""  # it only goes on
     try:
-        names, given = inspect.getargs(code), frame.f_locals
-        values = [given[each] for each in names.args[: code.co_argcount]]
-        values += given[names.varargs] if names.varargs else ()
-        named = {each: given[each] for each in names.args[code.co_argcount :]}
-        named.update(given[names.varkw] if names.varkw else {})
+        values, named = arguments_of(frame)
         kind, callee = spelling["kind"], spelling["callee"]
         receiver = values.pop(0) if kind != "function" else None
         if kind in ("method", "property"):
@@ -44,8 +75,8 @@ def call_at(frame: FrameType, spelling: dict[str, str], tracer: Tracer) -> str:
 
 
 class _Writer:
-    def __init__(self, scope: dict[str, Any], tracer: Tracer) -> None:
-        self._scope, self._tracer = scope, tracer
+    def __init__(self, scope: dict[str, Any], tracer: Tracer, made: Constructions) -> None:
+        self._scope, self._tracer, self._made = scope, tracer, made
 
     def call(self, callee: str, values: Iterable[object], named: dict[str, Any], depth: int) -> str:
         parts = self._each(values, depth)
@@ -69,7 +100,7 @@ class _Writer:
             return f"{name}({self.write(str(value))})"
         if kind.__module__ == "datetime" and not getattr(value, "tzinfo", None):
             return self._name(kind) + repr(value).removeprefix(f"datetime.{kind.__name__}")
-        return self.call(self._name(kind), (), _constructor_arguments(value), depth + 1)
+        return self._object(value, depth)
 
     def _collection(self, value: Any, depth: int) -> str:
         parts = self._each(value, depth + 1)
@@ -100,20 +131,33 @@ class _Writer:
                 return name
             if type(value) is type(enum) and vars(value).get(kind.__name__) is kind:
                 return f"{name}.{kind.__name__}"
-        raise _Unwritable
+        home = sys.modules.get(kind.__module__)
+        is_of_tests = self._tracer.is_test_code(str(getattr(home, "__file__", "")))
+        is_reachable = getattr(home, kind.__name__, None) is kind and not is_of_tests
+        if kind.__name__ in self._scope or not is_reachable or "mock" in kind.__module__:
+            raise _Unwritable
+        return f"__import__({kind.__module__!r}, fromlist='_').{kind.__name__}"
+
+    def _object(self, value: Any, depth: int) -> str:
+        """From its state, if that is just its arguments. Or else as it was first built."""
+        name, own = self._name(type(value)), _state_as_arguments(value)
+        arguments = self._made.of(value) if own is None else own
+        if arguments is None:
+            raise _Unwritable
+        return self.call(name, (), arguments, depth + 1)
 
 
-def _constructor_arguments(value: Any) -> dict[str, Any]:
-    """Those that would build the object again, if its whole state is what they were set to."""
+def _state_as_arguments(value: Any) -> dict[str, Any] | None:
     if isinstance(value, tuple):
         return dict(value._asdict())  # type: ignore[attr-defined]
     if dataclasses.is_dataclass(value):
-        state = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        fields = (each.name for each in dataclasses.fields(value) if each.init)
+        state = {name: getattr(value, name) for name in fields}
     else:
-        state = {name.lstrip("_"): each for name, each in vars(value).items()}
+        state = {name.lstrip("_"): each for name, each in getattr(value, "__dict__", {}).items()}
     parameters = inspect.signature(type(value)).parameters
     if state.keys() != parameters.keys():
-        raise _Unwritable
+        return None
     return {
         name: state[name] for name, each in parameters.items() if state[name] is not each.default
     }

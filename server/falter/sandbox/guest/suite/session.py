@@ -16,7 +16,7 @@ from types import FrameType
 from typing import Any, Callable, NoReturn
 
 from ..values import show_error
-from .arguments import call_at
+from .arguments import Constructions, call_at
 from .assertions import Comparison, tree_of
 from .tracing import Seen, Tracer
 from .verdicts import Fields, Verdicts, blocked
@@ -45,6 +45,9 @@ class Session:
         self._watchdog = Watchdog(self.tracer, self._on_overrun)
         self._test: str | None = None
         self._calls: list[str] = []
+        self._made = Constructions()
+        if request["spelling"]:
+            self.tracer.on_construction = lambda frame: self._made.note(frame)
         self._done, self._preloaded = set(request["done"]), set(sys.modules)
 
     def send(self, event: str, **fields: Any) -> None:
@@ -89,7 +92,7 @@ class Session:
                 self._end(test, verdict, seen)
 
     def run(self, test: str, once: Callable[[], Ending]) -> None:
-        self._test, self._calls = test, []
+        self._test, self._calls, self._made = test, [], Constructions()
         self.send("started", test=test)
         verdict, seen, ending = self._attempt(test, once)
         seconds = self._watchdog.spent
@@ -143,7 +146,7 @@ class Session:
         if not self.tracer.seen.has_reached and getpid() == self._process:
             write(self._pipe, b'{"event": "entered"}\n')  # in case the worker dies in there
         if (spelling := self.request["spelling"]) and len(self._calls) < _MOST_CALLS:
-            self._calls.append(call_at(frame, spelling, self.tracer))
+            self._calls.append(call_at(frame, spelling, self.tracer, self._made))
 
     def _on_overrun(self, is_busy: bool, row: int | None) -> NoReturn:
         seen = self.tracer.seen

@@ -40,6 +40,7 @@ class Tracer:
         self.prefix = request["root"] + "/"
         self.file, self.rows = self.prefix + request["file"], range(*request["rows"])
         self.on_entry: Callable[[FrameType], None] = lambda frame: None
+        self.on_construction: Callable[[FrameType], None] | None = None
         self.seen = Seen()
         self.imported = Seen()  # by the top level of the project's modules, which runs only once
         self._test_files = {self.prefix + each for each in request["test_code"]}
@@ -74,6 +75,8 @@ class Tracer:
         if type(file) is not str or not file.startswith(self.prefix):
             return None
         code = frame.f_code
+        if self.on_construction and code.co_name == "__init__":
+            self.on_construction(frame)
         if id(code) not in self._known:
             self._known[id(code)] = code
             self._note(frame)

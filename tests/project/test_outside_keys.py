@@ -33,6 +33,14 @@ def test_a_result_is_dropped_when_another_file_changes_its_flaws():
     assert are_kept() == [False, True]
 
 
+def test_a_result_is_dropped_when_a_declaration_that_it_uses_changes():
+    use = "from shop.rates import RATE\n" + function("f", "x * RATE") + function("g")
+    write(SHOP | {"shop/use.py": use, "shop/rates.py": "RATE = 2\n"})
+    are_kept(ResultCache.put)
+    write({"shop/rates.py": "RATE = 30\n"})
+    assert are_kept() == [False, True]
+
+
 def test_an_unchanged_project_needs_no_analyser(monkeypatch):
     write(SHOP)
     are_kept(ResultCache.put)

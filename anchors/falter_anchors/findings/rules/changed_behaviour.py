@@ -1,0 +1,43 @@
+"""changed-behaviour: on one call, the function does something else than in the earlier revision."""
+
+from collections.abc import Iterator
+
+from falter_anchors.evidence import Change, crashes
+from falter_anchors.findings.finding import Finding, Sentence, quote_call, results
+from falter_anchors.findings.hunks import hunk_behind
+from falter_anchors.findings.rule import Rule, RuleContext
+from falter_anchors.trace.anchors import anchor_at, code_anchors
+
+RULE = Rule("changed-behaviour", "warning", stage="note", order=1, voided_by="function")
+_PAST = {"gives ": "gave ", "raises ": "raised "}
+
+
+def find(context: RuleContext) -> Iterator[Finding]:
+    draft, change = context.draft, context.evidence.change
+    witness = change.separation.witness if change else None
+    if change is None or witness is None or witness.other is None:
+        return
+    now, before = results(witness.own, witness.other)
+    was = (_PAST.get(each, each) if isinstance(each, str) else each for each in before)
+    span, cause = hunk_behind(draft, change.before, witness)
+    is_crash = witness.own.kind == "raised" and crashes(witness.own) and not crashes(witness.other)
+    # A function that had to be stopped may only be slower, and one of another name another one.
+    is_sure = witness.own.kind != "stopped" and "name" not in change.also
+    anchor = anchor_at(code_anchors(draft), span)
+    yield Finding(
+        code=RULE.code,
+        severity="warning" if is_sure and (is_crash or not change.also) else "information",
+        span=span,
+        risk=context.risk.function,
+        title="This change makes it crash" if is_crash else "This change alters a result",
+        reason=(quote_call(witness.call), " ", *was, ", and now ", *now, *cause, "."),
+        anchor=anchor.kind if anchor else None,
+        evidence=(_what_else(change),),
+    )
+
+
+def _what_else(change: Change) -> Sentence:
+    if not change.also:
+        return ("Its signature, docstring and tests did not change. If this is meant, add a test.",)
+    *others, last = change.also
+    return (f"Its {', '.join(others)}{' and ' * bool(others)}{last} changed too.",)

@@ -1,0 +1,14 @@
+"""A function as it was in the revision that a check compares with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from falter_anchors.trace.draft import Draft
+
+
+@dataclass(frozen=True)
+class Earlier:
+    draft: Draft  # its body, in the file as that was
+    path: Path  # of that file, in a copy of the revision's modules
+    text_of: Callable[[Path], bytes]  # what a present file held then; empty if it is new

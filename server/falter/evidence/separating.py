@@ -1,0 +1,119 @@
+"""Searches for a call that tells two versions of a function apart, and makes it small."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls.nearby import Constants, nearby
+from falter_anchors.calls.shrinking import size, smaller
+from falter_anchors.evidence import Separation, Witness, crashes, differ
+
+# One outcome for each call. Where the version cannot be run, none of them is evidence.
+Run = Callable[[Sequence[Call]], list[Outcome]]
+_ROUNDS, _CALLS_A_ROUND = 3, 120
+_SHRINKING_ROUNDS = 6
+_FOR_EACH_PATH = 3  # calls that are kept to start from
+
+
+@dataclass(frozen=True)
+class Search:
+    """Starts from known calls, and goes on from those that take a new path through the code."""
+
+    first: Run
+    second: Run
+    constants: Constants
+    rows: frozenset[int]  # of the first version, where the two differ
+    is_valid: Callable[[Call], bool]  # whether a call is like the known ones
+    counts: Callable[[Witness], bool] = lambda witness: True
+    seed: int = 0
+
+    def from_calls(self, calls: Sequence[Call]) -> Separation:
+        rng, seen, found = Random(self.seed), dict[Call, Witness](), list[Witness]()
+        for number in range(_ROUNDS + 1):
+            if number:
+                calls = self._near([*seen.values()], rng)
+            calls = [each for each in dict.fromkeys(calls) if each not in seen]
+            if not calls:
+                break
+            new = [*map(Witness, calls, self.first(calls), self.second(calls))]
+            seen |= {each.call: each for each in new}
+            found += [e for e in new if is_difference(e, may_stop=not number) and self.counts(e)]
+            if any(self.is_valid(each.call) for each in found):
+                break
+        pairs = [(e.own, e.other) for e in seen.values() if e.other and e.own.is_evidence]
+        both = [each for each in pairs if _are_comparable(*each)]
+        witness = min(found, key=self._rank, default=None)
+        return Separation(
+            witness and smallest(witness, self.first, self.second, self._domain_of(witness)),
+            len(both) if any("value" in (a.kind, b.kind) for a, b in both) or found else 0,
+            len(pairs) - len(both),
+            frozenset(row for own, _ in both for row in own.visited),
+            any(own.kind == "value" and own.visited != other.visited for own, other in both),
+        )
+
+    def _rank(self, witness: Witness) -> tuple[object, ...]:
+        is_new_crash = witness.own.kind == "raised" and crashes(witness.own)
+        is_cut = witness.other and witness.own.text == witness.other.text
+        return not self.is_valid(witness.call), not is_new_crash, is_cut, size(witness.call)
+
+    def _domain_of(self, witness: Witness) -> Callable[[Call], bool]:
+        return self.is_valid if self.is_valid(witness.call) else lambda call: True
+
+    def _near(self, seen: Sequence[Witness], rng: Random) -> list[Call]:
+        paths: dict[frozenset[int], list[Call]] = {}
+        for each in seen:
+            if each.own.kind == "value" or each.own.is_deliberate:
+                paths.setdefault(each.own.visited, []).append(each.call)
+        # The first calls are the tests' own, and the last have come the farthest.
+        starts = [
+            (call, (4 if path & self.rows else 1) / min(len(calls), 2 * _FOR_EACH_PATH))
+            for path, calls in paths.items()
+            for call in dict.fromkeys([*calls[:_FOR_EACH_PATH], *calls[-_FOR_EACH_PATH:]])
+        ]
+        if not starts:
+            return []
+        chosen = rng.choices(starts, [weight for _, weight in starts], k=_CALLS_A_ROUND)
+        return [*filter(None, (nearby(call, self.constants, rng) for call, _ in chosen))]
+
+
+def is_difference(witness: Witness, may_stop: bool = True) -> bool:
+    """Whether a caller could tell the two outcomes apart. Which accident happens is no matter."""
+    own, other = witness.own, witness.other
+    if other is None or not _are_comparable(own, other):
+        return False
+    if "stopped" in (own.kind, other.kind):  # a large call is stopped for being large
+        return may_stop and other.kind == "value"
+    return differ(own, other) or (other.is_deliberate and own.key != other.key)
+
+
+def _are_comparable(own: Outcome, other: Outcome) -> bool:
+    is_laid_out_alike = own.layout == other.layout or not (own.layout and other.layout)
+    return own.is_evidence and other.is_evidence and is_laid_out_alike
+
+
+def smallest(
+    witness: Witness, first: Run, second: Run | None, is_valid: Callable[[Call], bool]
+) -> Witness:
+    """Shrinks the witness's call, as far as it still shows the same."""
+    for _ in range(_SHRINKING_ROUNDS):
+        calls = list(filter(is_valid, smaller(witness.call)))
+        # A call that has to be stopped is slow to try again.
+        if not calls or "stopped" in (witness.own.kind, (witness.other or witness.own).kind):
+            break
+        theirs = second(calls) if second else [None] * len(calls)
+        tried = map(Witness, calls, first(calls), theirs)
+        if not (found := [each for each in tried if _shows_the_same(each, witness)]):
+            break
+        witness = min(found, key=lambda each: size(each.call))
+    return witness
+
+
+def _shows_the_same(new: Witness, old: Witness) -> bool:
+    if (new.own.kind, new.own.error) != (old.own.kind, old.own.error):
+        return False
+    if new.other is None or old.other is None:
+        return new.own.line == old.own.line
+    return (new.other.kind, new.other.error) == (old.other.kind, old.other.error) and is_difference(
+        new
+    )

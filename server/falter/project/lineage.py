@@ -1,0 +1,99 @@
+"""Finds the function that a changed one was: under its name, or renamed, or in another file."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import Path
+
+from falter.errors import Unreadable
+from falter.evidence.earlier import Earlier
+from falter.project.outline import full_name
+from falter.project.revision import Revision, export_python, is_blob
+from falter.project.source_file import SourceFile
+from falter.skipping import reason_to_skip, too_deep
+from falter.targets import functions_in
+from falter_anchors.positions import Span
+from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import WORD, Syntax
+from falter_anchors.trace.draft import given_draft
+
+# How alike two bodies must be, by their words, for one to have become the other.
+_MOVED, _RENAMED = 0.4, 0.75
+_Old = tuple[SourceFile, Definition]
+
+
+class Lineage:
+    """One repository's earlier revision. Its modules are copied out when they are first needed."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._revision, self._root = revision, revision.root
+
+    def close(self) -> None:
+        if "_folder" in vars(self):
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix="falter-earlier-")).resolve()
+        export_python(self._root, self._revision.first, folder)
+        return folder
+
+    def earlier(self, real: Path, syntax: Syntax, function: Definition) -> Earlier | None:
+        def likeness(old: _Old) -> float:
+            own, theirs = _words(syntax, function), _words(old[0].syntax, old[1])
+            return SequenceMatcher(None, own, theirs, autojunk=False).ratio()
+
+        def is_likely(old: _Old) -> bool:
+            return likeness(old) >= (_MOVED if old[1].name == function.name else _RENAMED)
+
+        name, file = full_name(function), _open(self._folder / real.relative_to(self._root))
+        same = [(file, e) for e in file.functions if full_name(e) == name] if file else []
+        # Functions of one name, such as a getter and a setter, are told apart by their order.
+        twins = [each for each in functions_in(syntax) if full_name(each) == name]
+        if len(same) == len(twins) and function in twins:
+            same = [same[twins.index(function)]]
+        elif same:
+            same = [each for each in same if likeness(each) >= _RENAMED]
+        found = max(same or filter(is_likely, self._gone), key=likeness, default=None)
+        if found is None:
+            return None
+        task = body_task(found[0].syntax, found[1])
+        return Earlier(given_draft(task, task.span.of(task.source)), found[0].path, self._text_of)
+
+    def _text_of(self, path: Path) -> bytes:
+        with suppress(OSError, ValueError):
+            real = Path(os.path.realpath(path))
+            return (self._folder / real.relative_to(self._root)).read_bytes()
+        return b""
+
+    @cached_property
+    def _gone(self) -> list[_Old]:
+        return [each for name in self._revision.first for each in self._gone_from(name)]
+
+    def _gone_from(self, name: str) -> Iterator[_Old]:
+        """The functions that a file had, and has no longer."""
+        now = _open(self._root / name)
+        if now and is_blob(self._revision.first[name], now.stored):
+            return
+        if old := _open(self._folder / name):
+            kept = set(map(full_name, now.functions)) if now else set()
+            yield from ((old, each) for each in old.functions if full_name(each) not in kept)
+
+
+def _open(path: Path) -> SourceFile | None:
+    with suppress(Unreadable):
+        if path.suffix == ".py":
+            file = SourceFile.read(path)
+            is_unfit = reason_to_skip("", file.source) or too_deep(file.source, file.language)
+            return None if is_unfit else file
+    return None
+
+
+def _words(syntax: Syntax, function: Definition) -> list[bytes]:
+    start = function.statements[0].start if function.statements else function.code_end
+    return WORD.findall(Span(start, function.code_end).of(syntax.source))

@@ -1,0 +1,181 @@
+"""`check --diff` with execution: real repositories and sandboxes, and a model without doubts."""
+
+import textwrap
+
+import pytest
+
+from falter.operations import check_paths
+from tests.evidence.shop import Scripted
+from tests.projects import commit, project, project_with, write  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("project", "active_environment")
+
+PRICE = '''\
+def price(cents: int) -> str:
+    """The amount in dollars."""
+    if cents < 0:
+        return "-" + price(-cents)
+    return f"${cents // 100}.{cents % 100:02}"
+'''
+UNGUARDED = PRICE.replace('    if cents < 0:\n        return "-" + price(-cents)\n', "")
+TESTS = 'from money import price\n\n\ndef test_price():\n    assert price(250) == "$2.50"\n'
+BEFORE = {"pyproject.toml": "", "money.py": PRICE, "test_money.py": TESTS}
+
+
+class Sure(Scripted):
+    def _steps(self, prompt):
+        return ()
+
+
+def checked(before, after):
+    """The results by function, once `after` is written over the commit of `before`."""
+    commit(
+        {name: textwrap.dedent(each) for name, each in ({"pyproject.toml": ""} | before).items()}
+    )
+    write({name: textwrap.dedent(each) for name, each in after.items()})
+    run = check_paths(
+        project_with(Sure(""), evidence="execution", backend="openai", url="unused"), [], "HEAD"
+    )
+    return {name: result for file in run.files() for name, result in file.functions}
+
+
+def one(before, after, name="f"):
+    return checked({"a.py": before}, {"a.py": after})[name]
+
+
+def test_a_guard_that_is_gone_is_a_warning_with_the_smallest_call():
+    (finding,) = checked(BEFORE, {"money.py": UNGUARDED})["price"].assessment.findings
+    assert (finding.code, finding.severity) == ("changed-behaviour", "warning")
+    assert finding.message == (
+        "This change alters a result. `price(-1)` gave `'-$0.01'`, and now gives `'$-1.99'`; "
+        "`if cents < 0:` is gone."
+    )
+
+
+@pytest.mark.parametrize(
+    ("after", "what"),
+    [
+        ({"money.py": UNGUARDED.replace("dollars.", "dollars, never negative.")}, "docstring"),
+        ({"test_money.py": TESTS + "\n\ndef test_zero():\n    assert price(0)\n"}, "tests"),
+    ],
+)
+def test_a_change_that_is_announced_is_information(after, what):
+    (finding,) = checked(BEFORE, {"money.py": UNGUARDED} | after)["price"].assessment.findings
+    assert finding.severity == "information"
+    assert finding.evidence == ((f"Its {what} changed too.",),)
+
+
+def test_a_new_test_of_something_else_announces_nothing():
+    tests = TESTS + "\n\ndef test_sum():\n    assert 1 + 1 == 2\n"
+    results = checked(BEFORE, {"money.py": UNGUARDED, "test_money.py": tests})
+    assert [each.severity for each in results["price"].assessment.findings] == ["warning"]
+
+
+def test_a_boundary_is_found_from_the_modules_constant():
+    before = "LIMIT = 7350\n\ndef f(n: int) -> bool:\n    return n >= LIMIT\n"
+    after = before.replace(">=", ">")
+    (finding,) = one(before, after).assessment.findings
+    assert finding.span.of(after.encode()) == b"n > LIMIT"
+    assert (
+        "`f(7350)` gave `True`, and now gives `False`; before, it had `n >= LIMIT`"
+        in finding.message
+    )
+
+
+def test_a_new_crash_is_a_warning_whatever_else_changed():
+    before = 'def f(xs: list[int]):\n    """Mean."""\n    return sum(xs) / len(xs) if xs else 0\n'
+    after = 'def f(xs: list[int]):\n    """The mean."""\n    return sum(xs) / len(xs)\n'
+    (finding,) = one(before, after).assessment.findings
+    assert (finding.severity, finding.title) == ("warning", "This change makes it crash")
+    assert "`f([])` gave `0`, and now raises `ZeroDivisionError" in finding.message
+
+
+def test_a_refactoring_is_said_to_behave_alike():
+    after = PRICE.replace("cents < 0", "0 > cents")
+    result = checked(BEFORE, {"money.py": after})["price"]
+    assert not result.assessment.findings
+    assert result.grounds[0].startswith("It behaves as before on all ") and not result.grounds[1:]
+
+
+def test_a_changed_line_that_no_call_runs_is_named():
+    before = "def f(s: str):\n    if hash(s) == 12345:\n        return s + s\n    return s\n"
+    assert (
+        "None of them runs `return s * 2`." in one(before, before.replace("s + s", "s * 2")).grounds
+    )
+
+
+def test_the_earlier_function_runs_with_its_earlier_helpers():
+    before = {
+        "rates.py": "def rate():\n    return 20\n",
+        "tax.py": "from rates import rate\n\ndef f(n: int):\n    return n * rate() // 100\n",
+    }
+    after = {
+        "rates.py": "def rate():\n    return 200\n",
+        "tax.py": before["tax.py"].replace("100", "1000"),
+    }
+    result = checked(before, after)["f"]
+    assert not result.assessment.findings and "behaves as before" in result.grounds[0]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "def f(b: int, a: int):\n    return a - b\n",
+        "def f(left: int, right: int):\n    return left - right\n",
+        "def f(a: int, *, b: int):\n    return a - b\n",
+        "def f(a: int, b: int, scale: int = 1):\n    return (a - b) * scale\n",
+    ],
+)
+def test_a_changed_signature_is_no_difference(after):
+    result = one("def f(a: int, b: int):\n    return a - b\n", after)
+    assert not result.assessment.findings and "behaves as before" in result.grounds[0]
+    assert ("cannot take" in result.grounds[-1]) == ("scale" in after)
+
+
+def test_a_signature_that_shares_no_call_is_named():
+    result = one("def f(a: int):\n    return a\n", "def f(a: int, b: int):\n    return a + b\n")
+    assert not result.assessment.findings and "signature" in result.assessment.not_diffed
+
+
+def test_reordered_fields_and_new_private_ones_are_no_difference():
+    before = """
+        class Box:
+            def __init__(self, w: int, h: int):
+                self._w, self._h = w, h
+            def grow(self, by: int):
+                self._w += by
+                return self._w - self._h
+    """
+    after = before.replace("w: int, h: int", "h: int, w: int").replace("+= by", "= self._w + by")
+    assert not any(
+        e.assessment.findings for e in checked({"a.py": before}, {"a.py": after}).values()
+    )
+    renamed = after.replace("_w", "_width")
+    assert not any(e.assessment.findings for e in checked({}, {"a.py": renamed}).values())
+
+
+def test_a_function_is_followed_to_another_name_and_file():
+    moved = PRICE.replace("price", "dollars").replace("< 0", "< -1")
+    result = checked({"money.py": PRICE}, {"money.py": "", "text.py": moved})["dollars"]
+    (finding,) = result.assessment.findings
+    assert finding.severity == "information" and "`dollars(-1)` gave `'-$0.01'`" in finding.message
+    assert result.grounds == ("It seems to replace `price`.",)
+
+
+def test_a_new_function_is_compared_with_nothing():
+    result = one(PRICE, PRICE + "\ndef f(n: int):\n    return n + 1\n")
+    assert not (result.assessment.findings or result.assessment.not_diffed or result.grounds)
+
+
+def test_an_earlier_revision_that_no_longer_imports_is_named():
+    before = "import gone_for_good\n\ndef f(n: int):\n    return gone_for_good.double(n)\n"
+    result = one(before, "def f(n: int):\n    return 2 * n\n")
+    assert not result.assessment.findings and "gone_for_good" in result.assessment.not_diffed
+
+
+@pytest.mark.parametrize(
+    "value", ["random.random()", "time.time()", "__file__", "os.getcwd()", "open('/etc/x').read()"]
+)
+def test_code_that_is_random_or_touches_the_outside_shows_no_difference(value):
+    before = f"import os, random, time\n\ndef f(n: int):\n    return n, {value}\n"
+    assert not one(before, before.replace("return n", "return 0 + n")).assessment.findings
