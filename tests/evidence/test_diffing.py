@@ -162,6 +162,11 @@ def test_a_function_is_followed_to_another_name_and_file():
     assert result.grounds == ("It seems to replace `price`.",)
 
 
+def test_a_renamed_inner_function_is_no_difference():
+    before = "def f(n: int):\n    def add(m):\n        return n + m\n    return add\n"
+    assert not one(before, before.replace("add", "plus")).assessment.findings
+
+
 def test_a_new_function_is_compared_with_nothing():
     result = one(PRICE, PRICE + "\ndef f(n: int):\n    return n + 1\n")
     assert not (result.assessment.findings or result.assessment.not_diffed or result.grounds)
@@ -179,3 +184,40 @@ def test_an_earlier_revision_that_no_longer_imports_is_named():
 def test_code_that_is_random_or_touches_the_outside_shows_no_difference(value):
     before = f"import os, random, time\n\ndef f(n: int):\n    return n, {value}\n"
     assert not one(before, before.replace("return n", "return 0 + n")).assessment.findings
+
+
+@pytest.mark.parametrize("base", ["Protocol", "ABC"])
+def test_an_interface_and_a_callable_get_stand_ins(base):
+    before = f"""
+        from abc import ABC, abstractmethod
+        from collections.abc import Callable
+        from typing import Protocol
+
+        class Stock({base}):
+            reserved: int
+            @abstractmethod
+            def count(self, name: str) -> int: ...
+
+        def f(stock: Stock, names: Callable[[int], list[str]]):
+            return [stock.count(each) - stock.reserved for each in names(1)]
+    """
+    (finding,) = one(before, before.replace(" - ", " + ")).assessment.findings
+    assert finding.code == "changed-behaviour" and "SimpleNamespace(reserved=" in finding.message
+
+
+def test_an_object_is_built_as_a_test_built_it():
+    code = """
+        import re
+
+        class Masker:
+            def __init__(self, pattern):
+                self._compiled = re.compile(pattern)
+            def mask(self, text):
+                return self._compiled.sub("*", text)
+    """
+    tests = 'from a import Masker\n\ndef test_it():\n    assert Masker("[pq]7").mask("p7") == "*"\n'
+    results = checked(
+        {"a.py": code, "test_a.py": tests}, {"a.py": code.replace(", text)\n ", ", text, 1)\n ")}
+    )
+    (finding,) = results["Masker.mask"].assessment.findings
+    assert finding.code == "changed-behaviour" and "`Masker(pattern=" in finding.message

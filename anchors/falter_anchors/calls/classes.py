@@ -32,10 +32,10 @@ def enum_members(node: ast.ClassDef) -> list[str]:
 def concrete(node: ast.ClassDef, classes: Classes) -> ast.ClassDef:
     """The class itself, or if it is abstract, a subclass that is not."""
     heirs = (each for each in classes.values() if node in lineage(each, classes))
-    return next((each for each in (node, *heirs) if not _is_abstract(each, classes)), node)
+    return next((each for each in (node, *heirs) if not is_abstract(each, classes)), node)
 
 
-def _is_abstract(node: ast.ClassDef, classes: Classes) -> bool:
+def is_abstract(node: ast.ClassDef, classes: Classes) -> bool:
     methods = {
         method.name: method
         for each in reversed(lineage(node, classes))

@@ -217,7 +217,7 @@ class Hints:
         if any(mark.endswith(("Enum", "Flag")) for mark in marks):
             members = classes.enum_members(node)
             return one_of(*(f"{name}.{each}" for each in members)) if members else None
-        if "Protocol" in map(last_name, node.bases):
+        if depth and classes.is_abstract(node, self._scope.classes):  # an argument, not a receiver
             return self._stand_in_for(node, depth + 1)
         hints, parameters, method = self._constructor(node)
         # Deep down, leaving out what is optional ends recursion and keeps the call short.
@@ -229,10 +229,10 @@ class Hints:
             return Shape("fields", parts, pool=tuple(each.name for each in parameters))
         return Shape("object", parts, maker=name, parameters=parameters)
 
-    def _stand_in_for(self, protocol: ast.ClassDef, depth: int) -> Shape:
-        """An object with a value for each of a protocol's fields, and a lambda for each method."""
+    def _stand_in_for(self, interface: ast.ClassDef, depth: int) -> Shape:
+        """An object with a value for each of an interface's fields, and a lambda for each method."""
         parts: dict[str, Shape] = {}
-        for each in (e for c in classes.lineage(protocol, self._scope.classes) for e in c.body):
+        for each in (e for c in classes.lineage(interface, self._scope.classes) for e in c.body):
             if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name):
                 parts.setdefault(each.target.id, self.shape(each.annotation, depth) or _ANY)
             elif isinstance(each, Function):

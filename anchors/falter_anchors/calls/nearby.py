@@ -13,7 +13,8 @@ from falter_anchors.calls.literals import is_number, members, names_in, parse_ex
 from falter_anchors.calls.shrinking import literals_in, with_literals
 
 _LONGEST_CALL, _LONGEST_WORD, _MOST_ITEMS = 500, 30, 300
-_CHARACTERS = (" ", "\n", "a", "Z", "0", "9", "-", "_", ".", "/", ",", "é")
+# What text is often split at, stripped of, or escaped for.
+_CHARACTERS = (*' \n\taZ09-_./,:é"\\<&', "%41")
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,7 @@ class _Changer:
             (
                 *(word, word + text, text + word, text[:at] + word + text[at:], replaced, replaced),
                 *(text[:at] + text[at + 1 :], text[:at], text[at:], text + word + text),
+                text[:at] + part[0] + text[at:],
                 *(text.swapcase(), f" {text} ", longer),
             )
         )

@@ -1,15 +1,19 @@
 """One warning. Front ends only render these."""
 
+import ast
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls.literals import parse_expression
 from falter_anchors.calls.new_tests import NewTest
 from falter_anchors.positions import Edit, Span, readable, shared_start
 from falter_anchors.risk.estimate import Risk
 
 Severity = Literal["error", "warning", "information"]
 _LONGEST_QUOTE, _LONGEST_CALL = 60, 240
+_IMPORTED = re.compile(r"__import__\('([\w.]+)'[^()]*\)")
 _LEAD_IN = 15  # characters that are kept before two long values differ
 _SUBJECTS = {
     "signature": "This signature",
@@ -108,8 +112,21 @@ def quote_apart(*texts: str) -> list[Quoted]:
 
 
 def quote_call(call: Call) -> Quoted:
+    """In a long call, the method's own arguments matter more than how its object is built."""
     steps = (each for each in call.setup if not each.startswith(("import ", "from ")))
-    return quote("; ".join([*steps, call.code]), _LONGEST_CALL)
+    text = _IMPORTED.sub(r"\1", "; ".join([*steps, call.code]))
+    match parse_expression(text) if len(text) > _LONGEST_CALL else None:
+        case ast.Call(ast.Attribute(ast.Call() as own)) as node if own.args or own.keywords:
+            own.args, own.keywords = [ast.Name("…")], []
+            text = ast.unparse(node)
+    return quote(text, _LONGEST_CALL)
+
+
+def whole_call(call: Call) -> tuple[Sentence, ...]:
+    """A note with all of a call that `quote_call` shortens."""
+    if "…" not in quote_call(call).text:
+        return ()
+    return (("The whole call is ", quote("; ".join([*call.setup, call.code]), 2000), "."),)
 
 
 def quote(source: bytes | str, longest: int = _LONGEST_QUOTE) -> Quoted:

@@ -22,6 +22,7 @@ from falter_anchors.findings.finding import quote
 from falter_anchors.findings.hunks import hunks
 from falter_anchors.trace.draft import Draft
 
+_NO_RESULT = "no call that could be made for it gives a result"
 _UNFIT = without_result("blocked", "its earlier signature cannot take these arguments")
 
 
@@ -33,7 +34,7 @@ def with_change(job: Job, runner: VersionRunner, earlier: Earlier, evidence: Evi
     if now is None or old is None:
         return replace(evidence, not_diffed="one of the two files does not parse")
     if not (calls := runner.starting_calls):
-        return replace(evidence, not_diffed=evidence.not_run or "no call could be made for it")
+        return replace(evidence, not_diffed=_NO_RESULT)
     also, translate = (*_what_else_changed(job, runner, earlier, now, old),), EarlierCalls(now, old)
     reasons: list[str] = []
 
@@ -50,7 +51,7 @@ def with_change(job: Job, runner: VersionRunner, earlier: Earlier, evidence: Evi
     if (witness := separation.witness) and not _is_steady(job, draft, witness):
         return replace(evidence, not_diffed="its result depends on when or where it runs")
     if not separation.calls:
-        why = (reasons or [evidence.not_run or "no call gave a result in both revisions"])[0]
+        why = reasons[0] if separation.left_out and reasons else _NO_RESULT
         return replace(evidence, not_diffed=why)
     return replace(evidence, change=Change(before, separation, also))
 
@@ -118,6 +119,7 @@ def what_stayed(draft: Draft, change: Change) -> list[str]:
         calls = f"all {seen.calls} calls" if seen.calls > 1 else "the one call"
         found.append(f"It behaves as before on {calls} that could be compared.")
         new = (line for each in hunks(draft, change.before) for line in each.now if line.anchor)
+        new = (each for each in new if each.shape[1:] != (b":",))  # `else:` is never seen to run
         for line in [each for each in new if each.row not in seen.visited][:1]:
             found.append(f"None of them runs `{quote(line.span.of(draft.source)).text}`.")
     if seen.left_out and "signature" in change.also:

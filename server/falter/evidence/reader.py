@@ -44,11 +44,14 @@ def reader_for(job: Job, function: Definition) -> Writer:
     task = body_task(job.syntax, function)
     # The text after a gap would give away what is being read.
     style: Style = "chat" if backend.capabilities.style == "chat" else "base"
-    bare = reading_context(job.syntax, task)
-    reader = Writer(job, Prompter(task, replace(bare, outline=job.declared(function)), style))
-    return (
-        reader if _spare(reader, reader.prompt) >= 0 else Writer(job, Prompter(task, bare, style))
-    )
+    # Counting tokens can send them to a server.
+    declared = job.declared(function) if job.settings.context_tokens else ""
+    bare = Prompter(task, reading_context(job.syntax, task), style)
+    shown = replace(bare, context=replace(bare.context, outline=declared))
+    added = backend.count_tokens(shown.code()) - backend.count_tokens(bare.code())
+    reader = Writer(job, shown)
+    fits = added <= job.settings.context_tokens and _spare(reader, reader.prompt) >= 0
+    return reader if fits else Writer(job, bare)
 
 
 def _spare(reader: Writer, prompt: Prompt) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from falter_anchors.evidence import Change, crashes
-from falter_anchors.findings.finding import Finding, Sentence, quote_call, results
+from falter_anchors.findings.finding import Finding, Sentence, quote_call, results, whole_call
 from falter_anchors.findings.hunks import hunk_behind
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.anchors import anchor_at, code_anchors
@@ -32,7 +32,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title="This change makes it crash" if is_crash else "This change alters a result",
         reason=(quote_call(witness.call), " ", *was, ", and now ", *now, *cause, "."),
         anchor=anchor.kind if anchor else None,
-        evidence=(_what_else(change),),
+        evidence=(_what_else(change), *whole_call(witness.call)),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.new_tests import NewTest
-from falter_anchors.findings.finding import Finding, Fix, Sentence, quote_call, results
+from falter_anchors.findings.finding import Finding, Fix, Sentence, quote_call, results, whole_call
 from falter_anchors.findings.near_miss import show_swap
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.positions import Edit, Span, joined
@@ -45,6 +45,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title="No test decides this",
         reason=(quote_call(call), " ", *own, *rival, ". Which is right?"),
         anchor=anchor.kind if anchor else None,
+        evidence=whole_call(call),
         fixes=tuple(filter(None, (_answer(draft, call, *each) for each in answers))),
     )
 

@@ -10,6 +10,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 _DIGITS = 9
@@ -52,6 +53,8 @@ def canonical(value: Any, around: tuple[int, ...] = ()) -> str:
         return _number(value)
     if isinstance(value, complex):
         return _number(value.real) + (f"+{_number(value.imag)}j" if value.imag else "")
+    if isinstance(value, FunctionType) and "<" in value.__qualname__:
+        return "<function>"  # an inner function's name is no part of a result
     if id(value) in around or len(around) > _MOST_DEPTH:
         return "..."
     around = (*around, id(value))

@@ -1,5 +1,6 @@
 """Pull requests of one function each, in the projects of the corpus of real work."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -31,7 +32,8 @@ from falter_anchors.trace.draft import given_draft
 
 Kind = Literal["bugs", "refactorings", "new rules"]
 _VERSION = 1  # raise it with any change in how they are made
-_TRIES, _BUGS_A_TASK = 16, 2
+_TRIES, _BUGS_A_TASK = 16, 3
+_RAISES_TEXT = re.compile(rb"(?m)^\s*raise f?[\"']")  # no one writes that, and any run shows it
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def _bugs(task: ProjectTask) -> list[bytes]:
         seen = suite.run(source, offset, [Call(each, test=ProjectTest(each)) for each in tests])
         return not isinstance(seen, CouldNotRun) and all(each.meets is not False for each in seen)
 
-    faults = islice(planted(given_draft(own, reference_text(task)), task.id), _TRIES)
+    every = planted(given_draft(own, reference_text(task)), task.id)
+    faults = islice((each for each in every if not _RAISES_TEXT.search(each)), _TRIES)
     # The sandbox is quick, and only sifts. The label comes from plain pytest.
     with Suite(snapshot.folder / task.path, snapshot.interpreter) as suite:
         likely = (e for e in faults if passes(e, task.shown) and not passes(e, task.hidden))

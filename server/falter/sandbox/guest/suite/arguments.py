@@ -91,7 +91,10 @@ class _Writer:
             return self._bounded(repr(value))
         if kind in (list, tuple, set, frozenset, dict):
             return self._collection(value, depth)
-        if isinstance(value, type):
+        if isinstance(value, type) or inspect.isroutine(value):
+            owner = value.__self__ if inspect.ismethod(value) else None
+            if owner is not None:
+                return f"{self.write(owner, depth + 1)}.{value.__name__}"
             return self._name(value)
         if isinstance(value, enum.Enum) and str(value.name).isidentifier():
             return f"{self._name(kind)}.{value.name}"
@@ -123,7 +126,7 @@ class _Writer:
             raise _Unwritable
         return text
 
-    def _name(self, kind: type) -> str:
+    def _name(self, kind: Any) -> str:
         if kind.__module__ == "builtins" and kind.__name__ in self._scope["__builtins__"]:
             return kind.__name__
         for name, value in list(self._scope.items()):
