@@ -72,10 +72,12 @@ class Outcome:
     line: int | None = None  # the function's line that raised, was stopped, or returned; from 0
     visited: frozenset[int] = frozenset()  # the function's lines that ran; from 0
     meets: bool | None = None  # whether it is what was expected; none if that cannot be told
-    is_deliberate: bool = False  # an exit, or a `raise` or `assert` of the function's own file
+    is_deliberate: bool = False  # an exit, or a `raise` or `assert` of the project's own
     assertion: Assertion | None = None  # of a project's test that failed
     # Under a project's test: each step from one line to the next, with -1 for leaving the function.
     arcs: frozenset[tuple[int, int]] = frozenset()
+    effects: str = ""  # what it printed and changed, where `text` and `key` leave that out
+    public: str = ""  # a key with those effects, and without private fields
     layout: str = ""  # a digest of the names of the private fields that `key` holds
     raised_in: str = ""  # under a project's test: the project's other function that raised
 

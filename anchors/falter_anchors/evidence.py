@@ -65,14 +65,19 @@ class Witness:
     own: Outcome
     other: Outcome | None = None
 
+    @property
+    def is_private(self) -> bool:
+        """Whether the two outcomes differ in private fields alone."""
+        return bool(self.other and self.own.public and self.own.public == self.other.public)
+
 
 @dataclass(frozen=True)
 class Separation:
     """What came of the search for a call that tells two versions apart."""
 
     witness: Witness | None = None
-    calls: int = 0  # that both answered
-    left_out: int = 0  # that only the first did
+    calls: int = 0  # that both answered, alike or with a difference
+    left_out: int = 0  # the others that the first answered
     visited: frozenset[int] = frozenset()  # the first one's rows that ran
     takes_other_paths: bool = False  # on some call they ran other rows, and still agreed
 
@@ -83,7 +88,7 @@ class Change:
 
     before: Draft
     separation: Separation
-    also: tuple[str, ...]  # which of its name, signature, docstring and tests changed too
+    also: tuple[str, ...]  # which of its name, file, signature, docstring and tests changed too
 
 
 @dataclass(frozen=True)

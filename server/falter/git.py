@@ -95,6 +95,11 @@ class WorkTree:
         paths = [] if within is None or within == self.top else [self._name(within), ".git"]
         return {self.top / name for name in self._list(*words, "--", *paths)}
 
+    def files(self) -> list[Path]:
+        """Those that are tracked, and the others that git does not ignore."""
+        names = self._list("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [self.top / name for name in names]
+
     def repositories(self) -> list[Path]:
         """The submodules and other repositories below the top, less the ignored ones."""
         staged = (each.partition("\t") for each in self._list("ls-files", "-z", "--stage"))

@@ -1,5 +1,6 @@
 """`check --diff` with execution: real repositories and sandboxes, and a model without doubts."""
 
+import subprocess
 import textwrap
 
 import pytest
@@ -221,3 +222,105 @@ def test_an_object_is_built_as_a_test_built_it():
     )
     (finding,) = results["Masker.mask"].assessment.findings
     assert finding.code == "changed-behaviour" and "`Masker(pattern=" in finding.message
+
+
+def severities(result):
+    return [each.severity for each in result.assessment.findings]
+
+
+COUNTER = """
+    class Counter:
+        def __init__(self, start: int):
+            self._calls, self.start = 0, start
+        def f(self, n: int):
+            self._calls += 1
+            return self.start + n
+"""
+
+
+def test_a_private_field_alone_is_information_and_hides_no_result():
+    (finding,) = one(COUNTER, COUNTER.replace("+= 1", "+= 2"), "Counter.f").assessment.findings
+    assert (finding.severity, finding.title) == (
+        "information",
+        "This change alters a private field",
+    )
+    other = COUNTER.replace("_calls", "_count").replace("+ n", "- n")
+    assert severities(one(COUNTER + "\n", other, "Counter.f")) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [("xs.sort(); return xs[-1]", "argument 1 becomes"), ("print(1); return max(xs)", "prints")],
+)
+def test_a_new_effect_is_a_difference(line, words):
+    before = "def f(xs: list[int]):\n    return max(xs)\n"
+    (finding,) = one(before, before.replace("return max(xs)", line)).assessment.findings
+    assert finding.severity == "warning" and words in finding.message
+
+
+@pytest.mark.parametrize(
+    ("hint", "old", "new"),
+    [
+        ("Row", "x.get('a')", "x['a']"),
+        ("list[Row]", "[e.get('a') for e in x]", "[e['a'] for e in x]"),
+        ("Literal['on', 'off']", "x == 'on'", "x != 'off'"),
+        ("Lamp", "x.state == 'on'", "x.state != 'off'"),
+    ],
+)
+def test_a_call_that_the_hints_forbid_shows_nothing(hint, old, new):
+    before = f"""
+        from typing import Literal, NamedTuple, TypedDict
+        class Row(TypedDict):
+            a: int
+            b: str
+        class Lamp(NamedTuple):
+            state: Literal["on", "off"]
+        def f(x: {hint}):
+            return {old}
+    """
+    result = one(before, before.replace(old, new))
+    assert not severities(result) and "behaves as before" in result.grounds[0]
+
+
+def test_a_helpers_own_raise_is_no_crash():
+    check = "def positive(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\n"
+    before = 'from b import positive\ndef f(n: int):\n    """Twice."""\n    return 2 * n\n'
+    after = before.replace("Twice", "Twice, if positive").replace("* n", "* positive(n)")
+    result = checked({"a.py": before, "b.py": check}, {"a.py": after})["f"]
+    assert severities(result) == ["information"]
+
+
+def test_a_new_test_that_cannot_run_announces_a_change():
+    tests = "import absent\nimport money\n\ndef test_it():\n    assert money.price(-1)\n"
+    results = checked(BEFORE, {"money.py": UNGUARDED, "test_new.py": tests})
+    assert severities(results["price"]) == ["information"]
+
+
+def test_fields_in_another_order_in_another_file_are_no_difference():
+    box = "from dataclasses import dataclass\n@dataclass\nclass Box:\n    w: int\n    h: int\n"
+    code = "from b import Box\ndef f(box: Box):\n    return box.w - box.h\n"
+    after = {"b.py": box.replace("w: int\n    h", "h: int\n    w"), "a.py": code[:-1] + " + 0\n"}
+    assert not severities(checked({"a.py": code, "b.py": box}, after)["f"])
+
+
+def test_recursion_that_became_a_loop_is_no_difference():
+    before = "def f(n: int):\n    return 0 if n <= 0 or n > 2000 else n + f(n - 1)\n"
+    result = one(before, before.replace("n + f(n - 1)", "n * (n + 1) // 2"))
+    assert not severities(result) and result.grounds[-1].endswith("could not be compared.")
+
+
+def test_a_function_from_another_file_may_be_another_one():
+    result = checked({"money.py": PRICE}, {"money.py": "", "text.py": UNGUARDED})["price"]
+    assert severities(result) == ["information"]
+
+
+def test_a_file_that_git_now_ignores_stays_out_of_the_earlier_revision():
+    code = "def f(n: int):\n    import keys\n    return keys.SECRET\n"
+    commit({"pyproject.toml": "", "a.py": code, "keys.py": "SECRET = 'hunter2'\n"})
+    subprocess.run(["git", "rm", "-q", "--cached", "keys.py"], check=True)
+    write({".gitignore": "keys.py\n", "a.py": "def f(n: int):\n    return n\n"})
+    run = check_paths(
+        project_with(Sure(""), evidence="execution", backend="openai", url="unused"), [], "HEAD"
+    )
+    ((_, result),) = (each for file in run.files() for each in file.functions)
+    assert result.assessment.not_diffed and "hunter2" not in repr(result.assessment)

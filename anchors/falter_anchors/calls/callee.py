@@ -188,7 +188,9 @@ def bind_call(parameters: Sequence[Parameter], call: ast.Call) -> dict[str, Any]
     return bind(parameters, call.args, named)
 
 
-def write_arguments(parameters: Sequence[Parameter], values: Mapping[str, Any]) -> str:
+def write_arguments(
+    parameters: Sequence[Parameter], values: Mapping[str, Any], by_name: bool = False
+) -> str:
     """The text between a call's parentheses. Optional arguments are named where they can be."""
     unnamed = [
         index
@@ -205,7 +207,7 @@ def write_arguments(parameters: Sequence[Parameter], values: Mapping[str, Any]) 
             parts += map(write, values[each.name])
         elif each.passing == "**":
             parts += [f"{name}={write(value)}" for name, value in values[each.name].items()]
-        elif must_be_placed or (each.passing == "either" and each.is_required):
+        elif must_be_placed or (each.passing == "either" and each.is_required and not by_name):
             parts.append(write(values[each.name]))
         else:
             parts.append(f"{each.name}={write(values[each.name])}")

@@ -230,7 +230,7 @@ class Hints:
         return Shape("object", parts, maker=name, parameters=parameters)
 
     def _stand_in_for(self, interface: ast.ClassDef, depth: int) -> Shape:
-        """An object with a value for each of an interface's fields, and a lambda for each method."""
+        """An object with a value for each of an interface's fields, and a lambda per method."""
         parts: dict[str, Shape] = {}
         for each in (e for c in classes.lineage(interface, self._scope.classes) for e in c.body):
             if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name):

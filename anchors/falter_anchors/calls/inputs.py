@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import find_callee
+from falter_anchors.calls.literals import Expression
 from falter_anchors.calls.plans import CallPlan, Seed, make_plans, seed_of
 from falter_anchors.calls.scopes import Neighbours
-from falter_anchors.calls.shapes import holds
+from falter_anchors.calls.shapes import holds, is_declared
 from falter_anchors.calls.values import draw_arguments, edges, vary
 
 # "example": an example's own arguments.
@@ -83,6 +84,23 @@ def domain_test(source: bytes, offset: int, examples: Sequence[Call]) -> Callabl
         return own is None or not plans or any(plan.admits(own.values) for plan in plans)
 
     return is_valid
+
+
+def type_test(source: bytes, offset: int, neighbours: Neighbours | None) -> Callable[[Call], bool]:
+    """Whether the type hints allow a call. What they forbid, a function may do anything with."""
+    callee = find_callee(source, offset)
+    plans = make_plans(callee, [], neighbours) if callee else []
+
+    def is_allowed(call: Call) -> bool:
+        if not (callee and plans and (own := seed_of(callee, call))):
+            return True
+        hinted = (e.name for e in plans[0].parameters if e.hint and e.name in own.values)
+        pairs = [(own.values[name], plans[0].shapes[name]) for name in hinted]
+        if plans[0].receiver:
+            pairs.append((Expression(own.function.rpartition(".")[0]), plans[0].receiver))
+        return all(is_declared(*each) for each in pairs)
+
+    return is_allowed
 
 
 def _ordinary(plans: Sequence[CallPlan], rng: Random, attempts: int) -> Iterator[Input]:

@@ -1,11 +1,12 @@
 """What an argument may be: a type, narrowed by what is known of its domain."""
 
+import ast
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from falter_anchors.calls.callee import Parameter
-from falter_anchors.calls.literals import Expression, is_number, write
+from falter_anchors.calls.callee import Parameter, bind_call, last_name
+from falter_anchors.calls.literals import Expression, is_number, parse_expression, read, write
 
 Kind = Literal[
     "int", "float", "str", "bytes", "list", "tuple", "set", "dict",
@@ -85,6 +86,37 @@ def has_type(value: Any, shape: Shape) -> bool:
     return isinstance(value, list | tuple | set | dict) or (
         isinstance(value, str) and shape.parts[0].kind != "int"
     )
+
+
+def is_declared(value: Any, shape: Shape) -> bool:
+    """Whether it keeps to what a hint spells out, at any depth: literals, and a dict's keys."""
+    if shape.is_guess or shape.is_open:
+        return True
+    if isinstance(value, Expression):
+        node = parse_expression(write(value))
+        if shape.kind == "union":
+            return all(is_declared(value, each) for each in shape.parts)
+        if not (isinstance(node, ast.Call) and last_name(node) == shape.maker.rpartition(".")[2]):
+            return True
+        bound = bind_call(shape.parameters, node) or {}
+        given = zip((bound.get(each.name) for each in shape.parameters), shape.parts, strict=True)
+        return all(is_declared(read(e), part) for e, part in given if isinstance(e, ast.expr))
+    match shape.kind, value:
+        case "choice", _:
+            return has_type(value, shape)
+        case "union", _:
+            return any(has_type(value, e) and is_declared(value, e) for e in shape.parts)
+        case "fields", dict():
+            has_keys = set(value) == set(shape.pool)
+            return has_keys and all(map(is_declared, map(value.get, shape.pool), shape.parts))
+        case "dict", dict():
+            keys, values = shape.parts
+            return all(is_declared(k, keys) and is_declared(v, values) for k, v in value.items())
+        case "record", list() | tuple():
+            return len(value) == len(shape.parts) and all(map(is_declared, value, shape.parts))
+        case "list" | "tuple" | "set", list() | tuple() | set():
+            return all(is_declared(each, shape.parts[0]) for each in value)
+    return True
 
 
 def holds(value: Any, shape: Shape) -> bool:

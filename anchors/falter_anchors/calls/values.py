@@ -44,7 +44,9 @@ def draw(shape: Shape, rng: Random, depth: int = 0) -> Any:
             return rng.choice([*shape.pool, *(each.encode() for each in _WORDS)])
         case "object":
             values = draw_arguments(shape.parameters, shape.parts, rng, depth + 1)
-            return Expression(f"{shape.maker}({write_arguments(shape.parameters, values)})")
+            # By name, it means the same in a revision whose fields are in another order.
+            arguments = write_arguments(shape.parameters, values, by_name=len(values) > 1)
+            return Expression(f"{shape.maker}({arguments})")
         case "record":
             return arrange([draw(each, rng, depth + 1) for each in shape.parts], shape)
         case "fields":

@@ -13,14 +13,17 @@ from falter_anchors.syntax.task import Task
 _QUOTES = '"""'
 
 
-def doctest_of(call: Call, outcome: Outcome) -> list[str] | None:
+def doctest_of(task: Task, call: Call, outcome: Outcome) -> list[str] | None:
     """The doctest's lines. None for a result that is no literal, has effects, or was shortened."""
+    assert task.function
+    if task.function.head.of(task.source).startswith(b"async"):
+        call = Call(f"asyncio.run({call.code})", ("import asyncio", *call.setup))
     code, result = call.code, [outcome.text]
-    node = parse_expression(outcome.text)
+    node, is_noisy = parse_expression(outcome.text), outcome.effects.startswith("prints")
     if outcome.kind == "raised" and outcome.error:
         code += "  # doctest: +IGNORE_EXCEPTION_DETAIL"
         result = ["Traceback (most recent call last):", outcome.error]
-    elif outcome.kind != "value" or node is None or not is_literal(node):
+    elif outcome.kind != "value" or node is None or not is_literal(node) or is_noisy:
         return None
     elif outcome.text == "None":
         code, result = f"{code} is None", ["True"]

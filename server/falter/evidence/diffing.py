@@ -23,6 +23,7 @@ from falter_anchors.findings.hunks import hunks
 from falter_anchors.trace.draft import Draft
 
 _NO_RESULT = "no call that could be made for it gives a result"
+_UNLIKE = "the two revisions' results cannot be compared"
 _UNFIT = without_result("blocked", "its earlier signature cannot take these arguments")
 
 
@@ -46,12 +47,13 @@ def with_change(job: Job, runner: VersionRunner, earlier: Earlier, evidence: Evi
         run_old = partial(outcomes_of, sandbox, before, job.monitor.checkpoint)
         second = partial(_translated, translate.of, run_old, reasons)
         rows = frozenset(line.row for e in hunks(draft, before) for line in e.now or [e.beside])
-        search = replace(runner.search(second, rows, (now, old)), counts=counts)
+        search = runner.search(partial(_with_effects, second), rows, (now, old))
+        search = replace(search, first=partial(_with_effects, search.first), counts=counts)
         separation = search.from_calls(calls)
     if (witness := separation.witness) and not _is_steady(job, draft, witness):
         return replace(evidence, not_diffed="its result depends on when or where it runs")
     if not separation.calls:
-        why = reasons[0] if separation.left_out and reasons else _NO_RESULT
+        why = next(iter(reasons), _UNLIKE) if separation.left_out else _NO_RESULT
         return replace(evidence, not_diffed=why)
     return replace(evidence, change=Change(before, separation, also))
 
@@ -67,10 +69,19 @@ def _translated(
     return outcomes
 
 
+def _with_effects(run: Run, calls: Sequence[Call]) -> list[Outcome]:
+    """Callers may rely on what a function prints, and on what it leaves of its arguments."""
+    return [
+        replace(e, key=e.key + e.public, text=", ".join(filter(None, (e.text, e.effects))))
+        for e in run(calls)
+    ]
+
+
 def _is_steady(job: Job, draft: Draft, witness: Witness) -> bool:
     """The two revisions ran in two sandboxes, so a third shows whether that alone matters."""
     with Sandbox(job.path, job.settings.interpreter) as sandbox:
-        (again,) = outcomes_of(sandbox, draft, job.monitor.checkpoint, [witness.call])
+        run = partial(outcomes_of, sandbox, draft, job.monitor.checkpoint)
+        (again,) = _with_effects(run, [witness.call])
     return again.key == witness.own.key
 
 
@@ -83,12 +94,17 @@ def _what_else_changed(
 
     if (now.owner_name, now.name) != (old.owner_name, old.name):
         yield "name"
+    if earlier.is_moved:
+        yield "file"
     if signature(now) != signature(old):
         yield "signature"
     if now.docstrings[-1].split() != old.docstrings[-1].split():
         yield "docstring"
     root, tests = job.suite.root, (each.test for each in runner.calls.examples if each.test)
-    if root and any(_has_changed(root / e.path, e.name.partition("[")[0], earlier) for e in tests):
+    edits = (_has_changed(root / e.path, e.name.partition("[")[0], earlier) for e in tests if root)
+    # A test that could not be run, or was not to be, tells of the change all the same.
+    name = now.owner_name if now.name.startswith("__") and now.owners else now.name
+    if any(edits) or name in earlier.names_in_new_tests():
         yield "tests"
 
 
@@ -113,7 +129,8 @@ def what_stayed(draft: Draft, change: Change) -> list[str]:
     """Sentences on how far a change was seen to keep the function's behaviour."""
     seen, before, found = change.separation, change.before.function, []
     assert before
-    if "name" in change.also:
+    others = counted(seen.left_out, "other call")
+    if {"name", "file"} & {*change.also}:
         found.append(f"It seems to replace `{before.name}`.")
     if seen.witness is None:
         calls = f"all {seen.calls} calls" if seen.calls > 1 else "the one call"
@@ -122,6 +139,8 @@ def what_stayed(draft: Draft, change: Change) -> list[str]:
         new = (each for each in new if each.shape[1:] != (b":",))  # `else:` is never seen to run
         for line in [each for each in new if each.row not in seen.visited][:1]:
             found.append(f"None of them runs `{quote(line.span.of(draft.source)).text}`.")
-    if seen.left_out and "signature" in change.also:
-        found.append(f"The earlier signature cannot take {counted(seen.left_out, 'other call')}.")
+        if seen.left_out and "signature" in change.also:
+            found.append(f"The earlier signature cannot take {others}.")
+        elif seen.left_out:
+            found.append(f"{others} could not be compared.")
     return found

@@ -19,7 +19,7 @@ from falter.sandbox.suite import Suite
 from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.callee import Callee, function_offsets
 from falter_anchors.calls.examples import find_examples
-from falter_anchors.calls.inputs import Input, domain_test, make_inputs
+from falter_anchors.calls.inputs import Input, domain_test, make_inputs, type_test
 from falter_anchors.calls.nearby import Constants
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.shrinking import size
@@ -291,7 +291,8 @@ class VersionRunner:
     def search(self, second: Run, rows: frozenset[int], versions: Sequence[Callee]) -> Search:
         """A search for a call on which `second` differs from the original, at about these rows."""
         first, constants = partial(self.outcomes, self.original), Constants.of(versions)
-        return Search(first, second, constants, rows, self._is_valid, seed=self._seed)
+        is_allowed = type_test(self.original.source, self._offset, _beside(self._path))
+        return Search(first, second, constants, rows, self._is_valid, is_allowed, seed=self._seed)
 
 
 def outcomes_of(

@@ -25,6 +25,7 @@ class Search:
     constants: Constants
     rows: frozenset[int]  # of the first version, where the two differ
     is_valid: Callable[[Call], bool]  # whether a call is like the known ones
+    is_allowed: Callable[[Call], bool]  # by the type hints
     counts: Callable[[Witness], bool] = lambda witness: True
     seed: int = 0
 
@@ -39,15 +40,15 @@ class Search:
             new = [*map(Witness, calls, self.first(calls), self.second(calls))]
             seen |= {each.call: each for each in new}
             found += [e for e in new if is_difference(e, may_stop=not number) and self.counts(e)]
-            if any(self.is_valid(each.call) for each in found):
+            if any(self.is_valid(each.call) and not each.is_private for each in found):
                 break
         pairs = [(e.own, e.other) for e in seen.values() if e.other and e.own.is_evidence]
-        both = [each for each in pairs if _are_comparable(*each)]
+        both = [each for each in pairs if _are_alike(*each)]
         witness = min(found, key=self._rank, default=None)
         return Separation(
             witness and smallest(witness, self.first, self.second, self._domain_of(witness)),
-            len(both) if any("value" in (a.kind, b.kind) for a, b in both) or found else 0,
-            len(pairs) - len(both),
+            len(both) + len(found) if found or any(e.kind == "value" for e, _ in both) else 0,
+            len(pairs) - len(both) - len(found),
             frozenset(row for own, _ in both for row in own.visited),
             any(own.kind == "value" and own.visited != other.visited for own, other in both),
         )
@@ -55,10 +56,12 @@ class Search:
     def _rank(self, witness: Witness) -> tuple[object, ...]:
         is_new_crash = witness.own.kind == "raised" and crashes(witness.own)
         is_cut = witness.other and witness.own.text == witness.other.text
-        return not self.is_valid(witness.call), not is_new_crash, is_cut, size(witness.call)
+        is_odd = not self.is_valid(witness.call)
+        return witness.is_private, is_odd, not is_new_crash, is_cut, size(witness.call)
 
     def _domain_of(self, witness: Witness) -> Callable[[Call], bool]:
-        return self.is_valid if self.is_valid(witness.call) else lambda call: True
+        is_odd = not self.is_valid(witness.call)
+        return lambda call: self.is_allowed(call) and (is_odd or self.is_valid(call))
 
     def _near(self, seen: Sequence[Witness], rng: Random) -> list[Call]:
         paths: dict[frozenset[int], list[Call]] = {}
@@ -74,7 +77,8 @@ class Search:
         if not starts:
             return []
         chosen = rng.choices(starts, [weight for _, weight in starts], k=_CALLS_A_ROUND)
-        return [*filter(None, (nearby(call, self.constants, rng) for call, _ in chosen))]
+        near = filter(None, (nearby(call, self.constants, rng) for call, _ in chosen))
+        return [*filter(self.is_allowed, near)]
 
 
 def is_difference(witness: Witness, may_stop: bool = True) -> bool:
@@ -82,14 +86,23 @@ def is_difference(witness: Witness, may_stop: bool = True) -> bool:
     own, other = witness.own, witness.other
     if other is None or not _are_comparable(own, other):
         return False
-    if "stopped" in (own.kind, other.kind):  # a large call is stopped for being large
+    if _is_cut_short(own) or _is_cut_short(other):  # a large call ends so for being large
         return may_stop and other.kind == "value"
     return differ(own, other) or (other.is_deliberate and own.key != other.key)
 
 
 def _are_comparable(own: Outcome, other: Outcome) -> bool:
     is_laid_out_alike = own.layout == other.layout or not (own.layout and other.layout)
-    return own.is_evidence and other.is_evidence and is_laid_out_alike
+    is_seen = own.public != other.public
+    return own.is_evidence and other.is_evidence and (is_laid_out_alike or is_seen)
+
+
+def _are_alike(own: Outcome, other: Outcome) -> bool:
+    return own.is_evidence and own.kind != "stopped" and own.key == other.key
+
+
+def _is_cut_short(outcome: Outcome) -> bool:
+    return outcome.kind == "stopped" or outcome.error == "RecursionError"
 
 
 def smallest(
@@ -114,6 +127,5 @@ def _shows_the_same(new: Witness, old: Witness) -> bool:
         return False
     if new.other is None or old.other is None:
         return new.own.line == old.own.line
-    return (new.other.kind, new.other.error) == (old.other.kind, old.other.error) and is_difference(
-        new
-    )
+    now, before = ((e.other.kind, e.other.error, e.is_private) for e in (new, old) if e.other)
+    return now == before and is_difference(new)

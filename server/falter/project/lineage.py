@@ -10,13 +10,16 @@ from functools import cached_property
 from pathlib import Path
 
 from falter.errors import Unreadable
+from falter.evidence.context.files import is_test_file
 from falter.evidence.earlier import Earlier
+from falter.git import WorkTree
 from falter.project.outline import full_name
 from falter.project.revision import Revision, export_python, is_blob
 from falter.project.source_file import SourceFile
+from falter.sandbox.ignored import Ignored
 from falter.skipping import reason_to_skip, too_deep
 from falter.targets import functions_in
-from falter_anchors.positions import Span
+from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import WORD, Syntax
@@ -40,7 +43,11 @@ class Lineage:
     @cached_property
     def _folder(self) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="falter-earlier-")).resolve()
-        export_python(self._root, self._revision.first, folder)
+        # What git ignores now stays out of the sandbox, though it was committed once.
+        paths = {self._root / name: name for name in self._revision.first}
+        ignored = {paths[each] for each in Ignored(self._root).among([*paths], self._root)}
+        kept = {name: blob for name, blob in self._revision.first.items() if name not in ignored}
+        export_python(self._root, kept, folder)
         return folder
 
     def earlier(self, real: Path, syntax: Syntax, function: Definition) -> Earlier | None:
@@ -63,7 +70,21 @@ class Lineage:
         if found is None:
             return None
         task = body_task(found[0].syntax, found[1])
-        return Earlier(given_draft(task, task.span.of(task.source)), found[0].path, self._text_of)
+        draft, is_moved = given_draft(task, task.span.of(task.source)), not same
+        is_moved &= not (file and found[0].path == file.path)
+        return Earlier(draft, found[0].path, self._text_of, is_moved, lambda: self._in_new_tests)
+
+    @cached_property
+    def _in_new_tests(self) -> set[str]:
+        found = set[bytes]()
+        for path in filter(is_test_file, WorkTree(self._root).files()):
+            name = path.relative_to(self._root).as_posix()
+            if self._text_of(path) != _stored(path) and (now := _open(path)):
+                old = _open(self._folder / name)
+                known = [_words(old.syntax, each) for each in old.functions] if old else []
+                own = (_words(now.syntax, each) for each in now.functions)
+                found.update(word for words in own if words not in known for word in words)
+        return set(map(readable, found))
 
     def _text_of(self, path: Path) -> bytes:
         with suppress(OSError, ValueError):
@@ -83,6 +104,12 @@ class Lineage:
         if old := _open(self._folder / name):
             kept = set(map(full_name, now.functions)) if now else set()
             yield from ((old, each) for each in old.functions if full_name(each) not in kept)
+
+
+def _stored(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes() if path.is_file() else b""
+    return b""
 
 
 def _open(path: Path) -> SourceFile | None:

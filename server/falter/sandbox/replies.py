@@ -44,6 +44,8 @@ def outcome_of(message: Mapping[str, object], line_count: int) -> Outcome:
         visited=frozenset(filter(is_line, visited if isinstance(visited, list) else ())),
         meets=meets if isinstance(meets, bool) else None,
         is_deliberate=message.get("is_deliberate") is True,
+        effects=text_of(message.get("effects")),
+        public=text_of(message.get("public")),
         layout=text_of(message.get("layout")),
     )
 

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import warnings
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -31,7 +32,8 @@ LAYOUTS = [
 def with_answer(source, call, outcome):
     syntax = parse(source.encode())
     task = body_task(syntax, find_definitions(syntax)[0])
-    return apply_edits(syntax.source, [add_doctest(task, doctest_of(call, outcome))]).decode()
+    lines = doctest_of(task, call, outcome)
+    return lines and apply_edits(syntax.source, [add_doctest(task, lines)]).decode()
 
 
 def value(text):
@@ -90,4 +92,14 @@ def test_results_that_print_unsteadily_or_not_at_all(code, outcome):
 
 @pytest.mark.parametrize("text", ["[1, 2, …", "<A object>", "None, x becomes [1]", "yields [1]"])
 def test_a_result_that_is_no_literal_gets_no_doctest(text):
-    assert doctest_of(Call("f(1)"), value(text)) is None
+    assert with_answer("def f(x):\n    return x\n", Call("f(1)"), value(text)) is None
+
+
+def test_a_function_that_prints_too_gets_no_doctest():
+    noisy = replace(value("1"), effects="prints 'a'")
+    assert with_answer("def f(x):\n    return x\n", Call("f(1)"), noisy) is None
+
+
+def test_a_coroutines_doctest_awaits_it():
+    new = with_answer("async def f(x):\n    return x\n", Call("f(1)"), value("1"))
+    assert run_doctests(new)[0] == (0, 2)

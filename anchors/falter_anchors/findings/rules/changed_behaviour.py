@@ -21,15 +21,17 @@ def find(context: RuleContext) -> Iterator[Finding]:
     was = (_PAST.get(each, each) if isinstance(each, str) else each for each in before)
     span, cause = hunk_behind(draft, change.before, witness)
     is_crash = witness.own.kind == "raised" and crashes(witness.own) and not crashes(witness.other)
-    # A function that had to be stopped may only be slower, and one of another name another one.
-    is_sure = witness.own.kind != "stopped" and "name" not in change.also
+    # A function that had to be stopped may only be slower, and one from elsewhere another one.
+    is_sure = witness.own.kind != "stopped" and not {"name", "file"} & {*change.also}
+    is_sure &= not witness.is_private
+    title = "This change alters " + ("a private field" if witness.is_private else "a result")
     anchor = anchor_at(code_anchors(draft), span)
     yield Finding(
         code=RULE.code,
         severity="warning" if is_sure and (is_crash or not change.also) else "information",
         span=span,
         risk=context.risk.function,
-        title="This change makes it crash" if is_crash else "This change alters a result",
+        title="This change makes it crash" if is_crash else title,
         reason=(quote_call(witness.call), " ", *was, ", and now ", *now, *cause, "."),
         anchor=anchor.kind if anchor else None,
         evidence=(_what_else(change), *whole_call(witness.call)),

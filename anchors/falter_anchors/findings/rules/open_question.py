@@ -64,8 +64,8 @@ def _answer(
     start, title = draft.function.head.start, ("It ", *words, ": ", *deed)
     if test:
         return Fix((*title, "add a test"), edit or Edit(Span(start, start), b""), test)
-    if lines := doctest_of(call, outcome):
-        doctest = add_doctest(body_task(draft.syntax, draft.function), lines)
+    if lines := doctest_of(task := body_task(draft.syntax, draft.function), call, outcome):
+        doctest = add_doctest(task, lines)
         return Fix(
             (*title, "add a doctest"), joined(draft.source, [*filter(None, (doctest, edit))])
         )

@@ -32,7 +32,7 @@ class CallAttempt:
         self._slicer, self._watch = slicer, watch
         self._expected: str | None = call["expected"]
         self._code: CodeType | None = None
-        self._kept: list[tuple[str, Any, str]] = []
+        self._kept: list[tuple[str, Any, str, str]] = []
         self._yielded: values.Yielded | None = None
         self._has_returned = False
         self.names: set[str] = set()
@@ -128,25 +128,30 @@ class CallAttempt:
     def _keep(self, label: str, value: Any) -> Any:
         if not isinstance(value, (int, float, str, bytes, type)):
             self._watch.trace(False)
-            self._kept.append((label, value, values.canonical(value)))
+            self._kept.append((label, value, values.canonical(value), values.public(value)))
             self._watch.trace(True)
         return value
 
     def _returned(self, value: Any, expected: str | None, evaluate: expectation.Evaluate) -> Fields:
         printed = self._watch.printed.decode(errors="replace")
         lines = self._lines()
-        key, texts, changed = values.canonical(value), [values.show(value)], []
-        if isinstance(value, values.Yielded):
-            key = f"yields {values.canonical(value.items)}"
-        if value is None or self._slicer.is_method:
-            if printed:
-                key += f" prints {printed!r}"
-                texts.append(f"prints {values.show(printed)}")
-            for label, kept, before in self._kept:
-                if (after := values.canonical(kept)) != before:
-                    key += f" {label}={after}"
-                    texts.append(f"{label} becomes {values.show(kept)}")
-                    changed.append(kept)
+        is_yielded = isinstance(value, values.Yielded)
+        given, verb = (value.items, "yields ") if is_yielded else (value, "")
+        key, public = verb + values.canonical(given), verb + values.public(given)
+        # A function that gives a value may do as it likes with its arguments, except in a diff.
+        has_effects = value is None or self._slicer.is_method
+        effects, changed = [], []
+        if printed:
+            key += f" prints {printed!r}" * has_effects
+            public += f" prints {printed!r}"
+            effects.append(f"prints {values.show(printed)}")
+        for label, kept, before, was_public in self._kept:
+            if (after := values.canonical(kept)) != before:
+                key += f" {label}={after}" * has_effects
+                effects.append(f"{label} becomes {values.show(kept)}")
+                changed += [kept] * has_effects
+                if (is_public := values.public(kept)) != was_public:
+                    public += f" becomes {is_public}"
         meets = None
         if expected is not None:
             stubs_entered = self._watch.stubs_entered
@@ -156,8 +161,16 @@ class CallAttempt:
                 meets = None
             if self._watch.stubs_entered != stubs_entered:
                 meets = None
-        keys = {"key": values.key(key), "layout": values.layout(key)}
-        return {"kind": "value", "text": ", ".join(texts), "meets": meets, **keys, **lines}
+        return {
+            **lines,
+            "kind": "value",
+            "text": ", ".join([values.show(value), *effects * has_effects]),
+            "effects": "" if has_effects else ", ".join(effects),
+            "key": values.key(key),
+            "public": values.key(public),
+            "layout": values.layout(key),
+            "meets": meets,
+        }
 
     def _raised(self, error: BaseException, expected: str | None) -> Fields:
         watch = self._watch
@@ -175,7 +188,8 @@ class CallAttempt:
             return _without_result("blocked", unwritten("__init__"))
         last = trail[-1]
         opcode = last.tb_frame.f_code.co_code[last.tb_lasti]
-        is_own_raise = last is in_file[-1] and dis.opname[opcode] == "RAISE_VARARGS"
+        is_own = watch.is_own(last.tb_frame.f_code.co_filename)
+        is_own_raise = is_own and dis.opname[opcode] == "RAISE_VARARGS"
         return {
             **self._lines(),
             "kind": "raised",

@@ -10,6 +10,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -43,7 +44,7 @@ def layout(text: str) -> str:
     return key(" ".join(["fields", *names])) if _OBJECT.search(text) else ""
 
 
-def canonical(value: Any, around: tuple[int, ...] = ()) -> str:
+def canonical(value: Any, around: tuple[int, ...] = (), is_public: bool = False) -> str:
     """A text that is the same for equal values, and for objects with equal attributes."""
     if value is None or type(value) in (str, bytes):
         return repr(value)
@@ -58,21 +59,27 @@ def canonical(value: Any, around: tuple[int, ...] = ()) -> str:
     if id(value) in around or len(around) > _MOST_DEPTH:
         return "..."
     around = (*around, id(value))
+    inner = partial(canonical, around=around, is_public=is_public)
     if is_numpy(value):
         plain = value.tolist()
-        return repr(value) if is_numpy(plain) else canonical(plain, around)
+        return repr(value) if is_numpy(plain) else inner(plain)
     if isinstance(value, Mapping):
-        pairs = (f"{canonical(k, around)}:{canonical(v, around)}" for k, v in value.items())
+        pairs = (f"{inner(k)}:{inner(v)}" for k, v in value.items())
         return "{" + ",".join(sorted(pairs)) + "}"
     if isinstance(value, Set):
-        return "set(" + ",".join(sorted(canonical(each, around) for each in value)) + ")"
+        return "set(" + ",".join(sorted(map(inner, value))) + ")"
     for kind in (list, tuple, deque, MappingView):
         if isinstance(value, kind):
             items: Any = value
-            return f"{kind.__name__}({','.join(canonical(each, around) for each in items)})"
+            return f"{kind.__name__}({','.join(map(inner, items))})"
     if (fields := _attributes(value)) is not None:
-        return type(value).__name__ + canonical(fields, around)
+        shown = {k: v for k, v in fields.items() if not (is_public and k.startswith("_"))}
+        return type(value).__name__ + inner(shown)
     return _represent(value)
+
+
+def public(value: Any) -> str:
+    return canonical(value, is_public=True)
 
 
 def show(value: Any) -> str:

@@ -126,7 +126,7 @@ def with_doctests(question: Question, syntax: Syntax, function: Definition) -> Q
     """Gives each answer the edit that adds it to this function's docstring."""
     task, answers = body_task(syntax, function), []
     for answer in question.answers:
-        lines = doctest_of(question.call, answer.outcome)
+        lines = doctest_of(task, question.call, answer.outcome)
         title = ("Add a doctest: ", quote(question.call.code), " ", *result(answer.outcome))
         fix = Fix(title, add_doctest(task, lines)) if lines else None
         answers.append(replace(answer, doctest=fix))
