@@ -60,7 +60,7 @@ class Call:
     expected: str | None = None
     # For a doctest, the entries that its runner would have run. The last is the call's own.
     transcript: tuple[Doctest, ...] = field(default=(), compare=False, repr=False)
-    test: ProjectTest | None = None  # it is run as a whole, and `code` is only its name
+    test: ProjectTest | None = None  # it is run as a whole, and `code` is only for people
 
 
 @dataclass(frozen=True)

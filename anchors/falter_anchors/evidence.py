@@ -70,6 +70,11 @@ class Witness:
         """Whether the two outcomes differ in private fields alone."""
         return bool(self.other and self.own.public and self.own.public == self.other.public)
 
+    @property
+    def looks_alike(self) -> bool:
+        """Whether the two outcomes' texts are cut before they differ."""
+        return bool(self.other and self.own.text == self.other.text)
+
 
 @dataclass(frozen=True)
 class Separation:

@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from falter.operations import check_paths
+from falter_anchors.findings.finding import plain
 from tests.evidence.shop import Scripted
 from tests.projects import commit, project, project_with, write  # noqa: F401
 
@@ -324,3 +325,27 @@ def test_a_file_that_git_now_ignores_stays_out_of_the_earlier_revision():
     )
     ((_, result),) = (each for file in run.files() for each in file.functions)
     assert result.assessment.not_diffed and "hunter2" not in repr(result.assessment)
+
+
+REPORT = "import random\ndef f(client, folder):\n    return [client.name(), folder.name, 2 * 3]\n"
+MOCKED = """
+    from unittest.mock import Mock
+    from a import f
+
+    def test_report(tmp_path):
+        assert len(f(Mock(**{"name.return_value": "Ann"}), tmp_path)) == 3
+"""
+
+
+def test_a_call_that_cannot_be_written_is_compared_inside_its_test():
+    before = {"a.py": REPORT, "test_a.py": MOCKED}
+    (finding,) = checked(before, {"a.py": REPORT.replace("*", "+")})["f"].assessment.findings
+    assert finding.severity == "warning" and "6]`, and now gives `['Ann'" in finding.message
+    assert plain(finding.evidence[0]) == "`test_report` makes this call, and passes either way."
+
+
+@pytest.mark.parametrize(("new", "is_alike"), [("6", True), ("random.random()", False)])
+def test_inside_a_test_neither_a_refactoring_nor_chance_is_a_difference(new, is_alike):
+    result = checked({"a.py": REPORT, "test_a.py": MOCKED}, {"a.py": REPORT.replace("2 * 3", new)})
+    assert not severities(result["f"])
+    assert bool(result["f"].assessment.not_diffed) != is_alike

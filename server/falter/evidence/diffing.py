@@ -1,11 +1,12 @@
 """What a change did: a function and its earlier revision, run on the same calls."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from falter.evidence.diffing_in_tests import separate_in_tests
 from falter.evidence.earlier import Earlier
 from falter.evidence.job import Job
 from falter.evidence.runner import VersionRunner, outcomes_of
@@ -17,12 +18,14 @@ from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.calls.callee import Callee, Function, find_callee
 from falter_anchors.calls.earlier import EarlierCalls
 from falter_anchors.calls.literals import parse_file
-from falter_anchors.evidence import Change, Evidence, Witness, crashes
+from falter_anchors.evidence import Change, Evidence, Separation, Witness, crashes
 from falter_anchors.findings.finding import quote
 from falter_anchors.findings.hunks import hunks
+from falter_anchors.trace.code_lines import CodeLine
 from falter_anchors.trace.draft import Draft
 
 _NO_RESULT = "no call that could be made for it gives a result"
+_UNSTEADY = "its result depends on when or where it runs"
 _UNLIKE = "the two revisions' results cannot be compared"
 _UNFIT = without_result("blocked", "its earlier signature cannot take these arguments")
 
@@ -34,28 +37,47 @@ def with_change(job: Job, runner: VersionRunner, earlier: Earlier, evidence: Evi
     now, old = (find_callee(e.source, e.function.head.start) for e in (draft, before) if e.function)
     if now is None or old is None:
         return replace(evidence, not_diffed="one of the two files does not parse")
+    also = (*_what_else_changed(job, runner, earlier, now, old),)
+    changed = [line for each in hunks(draft, before) for line in each.now or [each.beside]]
+    rows = frozenset(line.row for line in changed)
+    seen, why = _separate(job, runner, earlier, (now, old), rows, "signature" in also)
+    tests = [each for each in runner.calls.examples if each.test]
+    is_enough = runner.calls.seeds and seen.calls and not _not_run(changed, seen)
+    if tests and "signature" not in also and not (seen.witness or is_enough or why == _UNSTEADY):
+        more = separate_in_tests(job, draft, earlier, tests)
+        visited = seen.visited | more.visited
+        seen = replace(seen, witness=more.witness, calls=seen.calls + more.calls, visited=visited)
+    if not seen.calls:
+        return replace(evidence, not_diffed=why)
+    return replace(evidence, change=Change(before, seen, also))
+
+
+def _separate(
+    job: Job,
+    runner: VersionRunner,
+    earlier: Earlier,
+    callees: tuple[Callee, Callee],
+    rows: frozenset[int],
+    has_new_signature: bool,
+) -> tuple[Separation, str]:
+    """What the search saw, and the reason to give if that is nothing."""
     if not (calls := runner.starting_calls):
-        return replace(evidence, not_diffed=_NO_RESULT)
-    also, translate = (*_what_else_changed(job, runner, earlier, now, old),), EarlierCalls(now, old)
+        return Separation(), _NO_RESULT
     reasons: list[str] = []
 
     def counts(witness: Witness) -> bool:
         """Under another signature, the earlier function may crash only on a value of a new type."""
-        return not ("signature" in also and witness.other and crashes(witness.other))
+        return not (has_new_signature and witness.other and crashes(witness.other))
 
     with Sandbox(job.path, job.settings.interpreter, stored_at=earlier.path) as sandbox:
-        run_old = partial(outcomes_of, sandbox, before, job.monitor.checkpoint)
-        second = partial(_translated, translate.of, run_old, reasons)
-        rows = frozenset(line.row for e in hunks(draft, before) for line in e.now or [e.beside])
-        search = runner.search(partial(_with_effects, second), rows, (now, old))
+        run_old = partial(outcomes_of, sandbox, earlier.draft, job.monitor.checkpoint)
+        second = partial(_translated, EarlierCalls(*callees).of, run_old, reasons)
+        search = runner.search(partial(_with_effects, second), rows, callees)
         search = replace(search, first=partial(_with_effects, search.first), counts=counts)
-        separation = search.from_calls(calls)
-    if (witness := separation.witness) and not _is_steady(job, draft, witness):
-        return replace(evidence, not_diffed="its result depends on when or where it runs")
-    if not separation.calls:
-        why = next(iter(reasons), _UNLIKE) if separation.left_out else _NO_RESULT
-        return replace(evidence, not_diffed=why)
-    return replace(evidence, change=Change(before, separation, also))
+        seen = search.from_calls(calls)
+    if seen.witness and not _is_steady(job, runner.original, seen.witness):
+        return Separation(), _UNSTEADY
+    return seen, next(iter(reasons), _UNLIKE) if seen.left_out else _NO_RESULT
 
 
 def _translated(
@@ -125,6 +147,11 @@ def _has_changed(path: Path, name: str, earlier: Earlier) -> bool:
     return not (now and old) or bool({*parts(now.body)} - {*parts(old.body)})
 
 
+def _not_run(lines: Iterable[CodeLine], seen: Separation) -> list[CodeLine]:
+    """`else:` is never seen to run, nor is a line that only goes on with a statement."""
+    return [e for e in lines if e.anchor and e.shape[1:] != (b":",) and e.row not in seen.visited]
+
+
 def what_stayed(draft: Draft, change: Change) -> list[str]:
     """Sentences on how far a change was seen to keep the function's behaviour."""
     seen, before, found = change.separation, change.before.function, []
@@ -135,9 +162,8 @@ def what_stayed(draft: Draft, change: Change) -> list[str]:
     if seen.witness is None:
         calls = f"all {seen.calls} calls" if seen.calls > 1 else "the one call"
         found.append(f"It behaves as before on {calls} that could be compared.")
-        new = (line for each in hunks(draft, change.before) for line in each.now if line.anchor)
-        new = (each for each in new if each.shape[1:] != (b":",))  # `else:` is never seen to run
-        for line in [each for each in new if each.row not in seen.visited][:1]:
+        new = (line for each in hunks(draft, change.before) for line in each.now)
+        for line in _not_run(new, seen)[:1]:
             found.append(f"None of them runs `{quote(line.span.of(draft.source)).text}`.")
         if seen.left_out and "signature" in change.also:
             found.append(f"The earlier signature cannot take {others}.")

@@ -55,9 +55,8 @@ class Search:
 
     def _rank(self, witness: Witness) -> tuple[object, ...]:
         is_new_crash = witness.own.kind == "raised" and crashes(witness.own)
-        is_cut = witness.other and witness.own.text == witness.other.text
         is_odd = not self.is_valid(witness.call)
-        return witness.is_private, is_odd, not is_new_crash, is_cut, size(witness.call)
+        return witness.is_private, is_odd, not is_new_crash, witness.looks_alike, size(witness.call)
 
     def _domain_of(self, witness: Witness) -> Callable[[Call], bool]:
         is_odd = not self.is_valid(witness.call)

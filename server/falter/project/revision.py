@@ -84,12 +84,12 @@ class Revision:
 
 
 def export_python(top: Path, files: Mapping[str, str], folder: Path) -> None:
-    """Writes a commit's modules into `folder`, with the files that mark its projects' tops."""
+    """Writes a commit's modules into `folder`, with its projects' settings."""
     # A hostile tree can hold `..` or `.git` as a name.
     wanted = {
         path: blob
         for path, blob in files.items()
-        if path.endswith((".py", ".pyi", "pyproject.toml", "setup.cfg"))
+        if path.endswith((".py", ".pyi", ".toml", ".cfg", ".ini"))
         if not any(part.startswith(".") for part in Path(path).parts) and not Path(path).anchor
     }
     for path, content in zip(wanted, git.contents(top, [*wanted.values()]), strict=True):

@@ -48,17 +48,20 @@ def find_interpreter(path: Path | None, choice: str) -> Interpreter:
 
 
 def project_interpreter(path: Path | None, choice: str) -> Interpreter | None:
+    python = project_python(path, choice)
+    return _inspect(python) if python else None
+
+
+def project_python(path: Path | None, choice: str) -> Path | None:
     """The one that was chosen, lies above the file, or is active."""
     if choice:
         named = Path(shutil.which(choice) or choice).expanduser().absolute()
-        return _inspect(named / "bin/python" if named.is_dir() else named)
-    if path is not None:
-        places = [folder / name for folder in path.parents for name in (".venv", "venv")]
-        places += [Path(os.environ[n]) for n in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.getenv(n)]
-        for place in places:
-            if os.path.lexists(place / "bin/python"):
-                return _inspect(place / "bin/python")
-    return None
+        return named / "bin/python" if named.is_dir() else named
+    if path is None:
+        return None
+    places = [folder / name for folder in path.parents for name in (".venv", "venv")]
+    places += [Path(os.environ[n]) for n in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.getenv(n)]
+    return next(filter(os.path.lexists, (each / "bin/python" for each in places)), None)
 
 
 def _inspect(python: Path) -> Interpreter:

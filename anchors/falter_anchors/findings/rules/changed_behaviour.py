@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from falter_anchors.evidence import Change, crashes
-from falter_anchors.findings.finding import Finding, Sentence, quote_call, results, whole_call
+from falter_anchors.findings.finding import (
+    Finding,
+    Sentence,
+    quote,
+    quote_call,
+    results,
+    whole_call,
+)
 from falter_anchors.findings.hunks import hunk_behind
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.anchors import anchor_at, code_anchors
@@ -25,7 +32,8 @@ def find(context: RuleContext) -> Iterator[Finding]:
     is_sure = witness.own.kind != "stopped" and not {"name", "file"} & {*change.also}
     is_sure &= not witness.is_private
     title = "This change alters " + ("a private field" if witness.is_private else "a result")
-    anchor = anchor_at(code_anchors(draft), span)
+    anchor, test = anchor_at(code_anchors(draft), span), witness.call.test
+    caller = [(quote(test.name), " makes this call, and passes either way.")] if test else []
     yield Finding(
         code=RULE.code,
         severity="warning" if is_sure and (is_crash or not change.also) else "information",
@@ -34,7 +42,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title="This change makes it crash" if is_crash else title,
         reason=(quote_call(witness.call), " ", *was, ", and now ", *now, *cause, "."),
         anchor=anchor.kind if anchor else None,
-        evidence=(_what_else(change), *whole_call(witness.call)),
+        evidence=(*caller, _what_else(change), *whole_call(witness.call)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,9 +11,11 @@ from typing import Any
 from falter.sandbox import replies
 from falter.sandbox.guest.watch import unwritten
 from falter.sandbox.suite.version import Version
-from falter_anchors.behaviour import Assertion, Call, Outcome
+from falter_anchors.behaviour import Assertion, Call, Outcome, ProjectTest
 
 Message = Mapping[str, object]
+# What a function gave to the calls of tests: by the test, the arguments' key, and which such call.
+Returned = dict[tuple[str, str, int], tuple[Call, Outcome]]
 _MOST_ITEMS = 20_000
 _MOST_NAME = 2000
 _MOST_STATEMENT_LINES = 12
@@ -75,6 +78,17 @@ def calls_of(message: Message) -> list[Call]:
                 imports = {f"from {e[1]} import {e[2]}" for e in _IMPORTED.finditer(text)}
                 calls.append(Call(_IMPORTED.sub(r"\2", text), tuple(sorted(imports))))
     return calls
+
+
+def returns_of(test: str, message: Message, version: Version) -> Returned:
+    """Nothing, unless the test passed."""
+    outcome, counts, found = outcome_of(message, version), Counter[str](), Returned()
+    for each in _tuples(message.get("returns"), str, str, str, str) if outcome.meets else ():
+        given, code, key, text = map(replies.text_of, each)
+        counts[given] += 1
+        call = Call(code, test=ProjectTest(test))
+        found[test, given, counts[given]] = call, replace(outcome, key=key, text=text, meets=None)
+    return found
 
 
 def _stub_entered(message: Message, version: Version) -> str:

@@ -1,6 +1,7 @@
 """The project's tests of the functions in one file."""
 
 import threading
+from collections import ChainMap
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cached_property, partial
@@ -85,6 +86,19 @@ class Suite:
         """The calls that the tests make, as far as they can be written as source text."""
         calls = self._with_version(source, offset, partial(self._arguments, checkpoint))
         return [] if isinstance(calls, CouldNotRun) else calls
+
+    def returns(
+        self, source: bytes, offset: int, tests: Sequence[Call], checkpoint: _Checkpoint = carry_on
+    ) -> messages.Returned:
+        """What the function gives to each call of those tests that pass."""
+
+        def noted(version: Version) -> list[messages.Returned]:
+            names = [each.test.id for each in tests if each.test]
+            with closing(self._endings(names, version, checkpoint, notes_returns=True)) as endings:
+                return [messages.returns_of(name, each, version) for name, each in endings]
+
+        found = self._with_version(source, offset, noted)
+        return {} if isinstance(found, CouldNotRun) else dict(ChainMap(*reversed(found)))
 
     def _with_version(
         self, source: bytes, offset: int, work: Callable[[Version], list[_Item]]
@@ -188,13 +202,15 @@ class Suite:
         version: Version,
         checkpoint: _Checkpoint,
         spelling: dict[str, str] | None = None,
+        notes_returns: bool = False,
     ) -> Generator[tuple[str, messages.Message], None, None]:
         assert self._workers
         wanted = {each.partition("::")[0] for each in names}
         files = [each for each in version.layout.test_files if each in wanted]
         limits = {each: TEST_SECONDS + _PATIENCE * self._reach.seconds(each) for each in names}
         asked = {"files": files, "tests": limits, "seconds": TEST_SECONDS, "spelling": spelling}
-        asked |= {"is_learning": False, "repeats": spelling is None}
+        asked |= {"is_learning": False, "repeats": not (spelling or notes_returns)}
+        asked |= {"notes_returns": notes_returns}
         for message in self._workers.run(version, asked, checkpoint) if files else ():
             if isinstance(name := message.get("test"), str):
                 yield (name if name in limits else name.partition("[")[0]), message

@@ -128,12 +128,12 @@ class _Writer:
 
     def _name(self, kind: Any) -> str:
         if kind.__module__ == "builtins" and kind.__name__ in self._scope["__builtins__"]:
-            return kind.__name__
+            return str(kind.__name__)
         for name, value in list(self._scope.items()):
             if value is kind:
                 return name
-            if type(value) is type(enum) and vars(value).get(kind.__name__) is kind:
-                return f"{name}.{kind.__name__}"
+            if type(value) is type(enum) and vars(value).get(own := kind.__name__) is kind:
+                return f"{name}.{own}"
         home = sys.modules.get(kind.__module__)
         is_of_tests = self._tracer.is_test_code(str(getattr(home, "__file__", "")))
         is_reachable = getattr(home, kind.__name__, None) is kind and not is_of_tests

@@ -18,6 +18,7 @@ from typing import Any, Callable, NoReturn
 from ..values import show_error
 from .arguments import Constructions, call_at
 from .assertions import Comparison, tree_of
+from .returns import Returns
 from .tracing import Seen, Tracer
 from .verdicts import Fields, Verdicts, blocked
 from .watchdog import Watchdog
@@ -48,6 +49,9 @@ class Session:
         self._made = Constructions()
         if request["spelling"]:
             self.tracer.on_construction = lambda frame: self._made.note(frame)
+        self._returns = Returns(request)
+        if request.get("notes_returns"):
+            self.tracer.on_return = lambda frame, value: self._returns.leave(frame, value)
         self._done, self._preloaded = set(request["done"]), set(sys.modules)
 
     def send(self, event: str, **fields: Any) -> None:
@@ -93,6 +97,7 @@ class Session:
 
     def run(self, test: str, once: Callable[[], Ending]) -> None:
         self._test, self._calls, self._made = test, [], Constructions()
+        self._returns = Returns(self.request)
         self.send("started", test=test)
         verdict, seen, ending = self._attempt(test, once)
         seconds = self._watchdog.spent
@@ -139,12 +144,14 @@ class Session:
 
     def _end(self, test: str, verdict: Fields, seen: Seen) -> None:
         lines = {"line": seen.line, "visited": sorted(seen.visited), "arcs": sorted(seen.arcs)}
-        more = {"entered": _entered(seen), "calls": self._calls}
+        more = {"entered": _entered(seen), "calls": self._calls, "returns": self._returns.noted}
         self.send("ended", test=test, **{**lines, **more, **verdict})
 
     def _on_entry(self, frame: FrameType) -> None:
         if not self.tracer.seen.has_reached and getpid() == self._process:
             write(self._pipe, b'{"event": "entered"}\n')  # in case the worker dies in there
+        if self.request.get("notes_returns"):
+            self._returns.enter(frame)
         if (spelling := self.request["spelling"]) and len(self._calls) < _MOST_CALLS:
             self._calls.append(call_at(frame, spelling, self.tracer, self._made))
 
