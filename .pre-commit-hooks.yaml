@@ -7,5 +7,7 @@
   args: ["--"]
   types_or: [python, jupyter, javascript, jsx, ts, tsx, go, rust, java]
   exclude: (^|/)(node_modules|_?vendor|vendored|third[_-]party)/
+  # A lead fails nothing, and pre-commit hides the output of a hook that passes.
+  verbose: true
   # Each process would load the model.
   require_serial: true

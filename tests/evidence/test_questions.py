@@ -127,3 +127,8 @@ def test_written_code_gets_the_same_question(tmp_path):
         findings = final(generate(job, task_in(job, "fee"))).assessment.findings
     (question,) = (each for each in findings if each.code == "open-question")
     assert "`fee(7)` gives `0`, and with `days < 7` it gives `500`" in question.message
+
+
+def test_a_silenced_lead_does_not_come_back_as_a_question(tmp_path):
+    path = shop(tmp_path, WEAK, fee=WRITTEN + "  # falter: ignore[unexpected-code]")
+    assert not checked(path, EXPECTED + "  # falter: ignore[unexpected-code]").findings

@@ -19,10 +19,14 @@ def may_ignore(source: bytes) -> bool:
 
 
 def is_ignored(finding: Finding, syntax: Syntax) -> bool:
-    """Whether a comment silences it. Only the function's own count, so that it may move."""
+    return is_silenced(finding.code, finding.span.start, syntax)
+
+
+def is_silenced(code: str, offset: int, syntax: Syntax) -> bool:
+    """Whether a comment says so. Only the function's own count, so that it may move."""
     if not may_ignore(syntax.source):
         return False
-    offset, lines = finding.span.start, syntax.lines
+    lines = syntax.lines
     functions = around([e for e in find_definitions(syntax) if e.is_function], syntax, offset)
     whole = functions[0].span if functions else Span(0, len(syntax.source))
     scope = Span(lines.around(whole.start).start, lines.around(whole.end).end)
@@ -31,7 +35,7 @@ def is_ignored(finding: Finding, syntax: Syntax) -> bool:
         span.touches(offset)
         or any(span.overlaps(each.name_span) or span.holds(each.head.end - 1) for each in functions)
         for comment in parts["comment"]
-        if scope.holds(comment.start_byte) and _names(syntax.text(comment), finding.code)
+        if scope.holds(comment.start_byte) and _names(syntax.text(comment), code)
         for span in _covered(syntax, parts, comment)
     )
 

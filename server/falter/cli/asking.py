@@ -31,10 +31,14 @@ def questions_in(path: Path, source: bytes, results: Iterable[Result]) -> Iterat
             yield Asked(path, source, each)
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and out.is_terminal
+
+
 def settle(questions: Iterable[Asked], write: bool) -> bool:
     """Returns whether any answer was saved."""
     by_file: dict[tuple[Path, bytes], list[Fix]] = {}
-    for each in questions if sys.stdin.isatty() and out.is_terminal else ():
+    for each in questions if can_ask() else ():
         if not write:
             err.print(Text("To answer a question and save its test, add --write.", "dim"))
             break

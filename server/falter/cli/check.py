@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.text import Text
 
-from falter.cli.asking import Asked, questions_in, settle
+from falter.cli.asking import Asked, can_ask, questions_in, settle
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err, open_project, out
 from falter.cli.stopping import INTERRUPTED
@@ -84,6 +84,8 @@ def check(
     questions: list[Asked] = []
     try:
         given = resolve_settings(None, flags, refuse)
+        if write and not (output == "text" and can_ask()):
+            raise FalterError("--write asks questions, so it needs a terminal and the text format.")
         options = {"baseline": baseline, "updates_baseline": update_baseline}
         with (
             open_project(flags, uses_cache=not no_cache, **options) as project,
@@ -106,7 +108,9 @@ def check(
     (out if output in ("text", "github") else err).print(
         *summary_lines(run.summary, diff), sep="\n"
     )
-    if output == "text":
+    if write and not questions:
+        err.print("There is no question to answer. Questions come with --evidence execution.")
+    elif output == "text":
         settle(questions, write)
     if update_baseline and (known := project.baseline) is not None:
         err.print(Text(log_line(f"Wrote {known.path}, with {counted(len(known), 'finding')}.")))

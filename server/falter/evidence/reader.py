@@ -1,5 +1,6 @@
 """Has a model read a function that it did not write, and try changes of one line in it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from falter_anchors.positions import Edit, Span, readable
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.layout import clean
 from falter_anchors.syntax.task import body_task
+from falter_anchors.syntax.tree import WORD
 from falter_anchors.trace import Trace
 from falter_anchors.trace.doubt import Doubt
 from falter_anchors.trace.draft import Draft
@@ -44,10 +46,10 @@ def reader_for(job: Job, function: Definition) -> Writer:
     task = body_task(job.syntax, function)
     # The text after a gap would give away what is being read.
     style: Style = "chat" if backend.capabilities.style == "chat" else "base"
-    # Counting tokens can send them to a server.
-    declared = job.declared(function) if job.settings.context_tokens else ""
     bare = Prompter(task, reading_context(job.syntax, task), style)
-    shown = replace(bare, context=replace(bare.context, outline=declared))
+    if not job.settings.context_tokens:  # counting tokens can send them to a server
+        return Writer(job, bare)
+    shown = replace(bare, context=replace(bare.context, outline=job.declared(function)))
     added = backend.count_tokens(shown.code()) - backend.count_tokens(bare.code())
     reader = Writer(job, shown)
     fits = added <= job.settings.context_tokens and _spare(reader, reader.prompt) >= 0
@@ -137,8 +139,21 @@ def finish_lines(
     for surprise, trace in zip(forks, traces, strict=True):
         written = b"".join(step.chosen.text for step in trace.steps[surprise.step :])
         if trace.stop != "length" and (swap := _as_swap(draft, surprise, written)):
-            found.append(swap if swap.is_partial else judged_swap(reader.job, draft, swap))
+            found.append(
+                (_judged_start if swap.is_partial else judged_swap)(reader.job, draft, swap)
+            )
     return found
+
+
+def _judged_start(job: Job, draft: Draft, swap: Swap) -> Swap:
+    """A line that does not fit the code after it, such as a new guard, must still resolve."""
+    closed = swap.edit._replace(text=swap.edit.text + b" pass")
+    if parses(draft, closed) and judged_swap(job, draft, replace(swap, edit=closed)).is_idle:
+        return replace(swap, is_idle=True)
+    line = draft.source[draft.syntax.lines.span(swap.row).start : swap.edit.span.start]
+    called = re.findall(rb"(?<![\w.])(\w+)\(", line + swap.edit.text)
+    known = {*WORD.findall(draft.source), *draft.task.language.builtins, b"if", b"not", b"return"}
+    return replace(swap, is_idle=not known.issuperset(called))
 
 
 def _as_swap(draft: Draft, surprise: Surprise, written: bytes) -> Swap | None:

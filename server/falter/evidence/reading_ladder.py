@@ -1,6 +1,6 @@
 """The tiers for code that the model only read. Its surprise is a lead, and runs decide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from falter.evidence.diffing import what_stayed, with_change
@@ -12,7 +12,10 @@ from falter.evidence.testing import without_others_failures
 from falter.evidence.writer import Writer
 from falter.result import Result
 from falter_anchors.evidence import Evidence, ReadingEvidence
+from falter_anchors.findings.ignoring import is_silenced
 from falter_anchors.findings.leads import best_swap, lead_lines, lead_on
+from falter_anchors.findings.rules.unexpected_code import RULE as LEAD
+from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.surprises import Surprise
 
@@ -55,20 +58,19 @@ class ReadingLadder(Ladder):
             yield self._with_runs(draft, evidence), True
 
     def _leads(self, draft: Draft, reading: ReadingEvidence) -> list[Surprise]:
-        lines = lead_lines(self.risk(draft, Evidence(reading=reading)))
-        return [*filter(None, (lead_on(draft, reading, each.line.row) for each in lines))]
+        return _doubts_on(draft, reading, lead_lines(self.risk(draft, Evidence(reading=reading))))
 
     def _suspects(self, draft: Draft, reading: ReadingEvidence) -> list[Surprise]:
         lines = sorted(self.risk(draft, Evidence(reading=reading)).lines, key=lambda e: -e.blame)
-        found = filter(None, (lead_on(draft, reading, each.line.row) for each in lines))
+        found = _doubts_on(draft, reading, lines)
         return [each for each in found if each.weight >= _WORTH_RUNNING][:_SUSPECTS]
 
     def _with_leads_finished(self, draft: Draft, reading: ReadingEvidence) -> ReadingEvidence:
         """A lead is shown as a whole line, which may turn out to mean the same or not resolve."""
         while len(self._finished) < _MOST_FINISHED and (
-            leads := [e for e in self._leads(draft, reading)[:1] if e not in self._finished]
+            leads := [e for e in self._leads(draft, reading) if e not in self._finished]
         ):
-            reading = self._finishing(draft, reading, leads)
+            reading = self._finishing(draft, reading, leads[:1])
         return reading
 
     def _finishing(
@@ -104,3 +106,9 @@ class ReadingLadder(Ladder):
                 question = question_on(self._job, runner, witness, seen)
                 break
         return replace(evidence, reading=reading, question=question)
+
+
+def _doubts_on(draft: Draft, reading: ReadingEvidence, lines: Iterable[LineRisk]) -> list[Surprise]:
+    """A lead that the user has silenced does not come back as a question."""
+    own = (e.line for e in lines if not is_silenced(LEAD.code, e.line.span.start, draft.syntax))
+    return [*filter(None, (lead_on(draft, reading, each.row) for each in own))]

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from falter.errors import failure_reason
@@ -143,14 +144,15 @@ class ProjectCheck:
             fresh.add(number)
             return plan.file.functions[number]
 
-        functions = map(kept_or_function, plan.numbers)
-        with closing(read_each(self._project, plan.file, functions, self._read)) as results:
+        functions, read = map(kept_or_function, plan.numbers), partial(self._read, plan)
+        with closing(read_each(self._project, plan.file, functions, read)) as results:
             for number, result in zip(plan.numbers, results, strict=True):
                 if number in fresh:
                     self._kept.put(plan, number, result)
                 yield result
 
-    def _read(self, job: Job, function: Definition) -> Iterator[Result]:
+    def _read(self, plan: FilePlan, job: Job, function: Definition) -> Iterator[Result]:
+        job = job.with_settings(test_leads=plan.settings.test_leads)
         if self._changes and job.may_run and job.path:
             job = job.against(self._changes.earlier(job.path, job.syntax, function))
         return self._verb(job, function)

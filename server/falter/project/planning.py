@@ -112,7 +112,11 @@ def plan_file(
         return FailedFile(path=str(path), reason=failure_reason(error))
     named = {number for place in places for number in _select(file, outline, place)}
     new = {n for n in named if outline.functions[n].code not in old} - _broken(file, outline)
-    return None if is_same else FilePlan(file, outline, sorted(new), is_whole, settings_for(path))
+    if is_same:
+        return None
+    # To name a line or a function in a file of tests is to ask for it to be read.
+    settings = settings_for(path).model_copy(update={} if is_whole else {"test_leads": True})
+    return FilePlan(file, outline, sorted(new), is_whole, settings)
 
 
 def _outlined(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from falter.cache import data_folder
 from falter.errors import FalterError
+from falter.facts import Facts
 from falter.models.files import DEFAULT_MODEL, fingerprint
 from falter.models.local.load import obtain
 from falter.project.cache import Cache, falter_digest
@@ -18,6 +19,7 @@ from falter.project.project import Project
 from falter.result import Result, map_spans
 from falter.settings import Settings
 from falter_anchors.positions import Span
+from falter_anchors.syntax.tree import WORD
 
 _BESIDE_WEIGHTS = (
     *("config.json", "chat_template.jinja", "tokenizer_config.json", "tokenizer.json"),
@@ -45,7 +47,8 @@ class ResultCache:
         anywhere, here = self._keys(plan, number)
         kept = self._records.get(anywhere, Result) or self._records.get(here, Result)
         start = plan.outline.functions[number].span.start
-        return kept and map_spans(kept, lambda span: span.shifted(start))
+        result = kept and map_spans(kept, lambda span: span.shifted(start))
+        return result if result and _fixes_resolve(plan, result) else None
 
     def put(self, plan: FilePlan, number: int, result: Result) -> None:
         """Keeps a result, unless it tells of a passing failure, or of running the code."""
@@ -76,6 +79,19 @@ class ResultCache:
         function = plan.outline.functions[number].key + "".join(self._outside.of(plan, number))
         key = reading_key(settings, function)
         return key, digest(key, plan.outline.content, number)
+
+
+def _fixes_resolve(plan: FilePlan, result: Result) -> bool:
+    """A lead's fix may name what another file has lost since. The key covers only what is used."""
+    source, span = plan.file.source, result.span
+    leads = (each for each in result.assessment.findings if each.code == "unexpected-code")
+    edits = [fix.edit for each in leads for fix in each.fixes]
+    for edit in (e for e in edits if {*WORD.findall(e.text)} - {*WORD.findall(e.span.of(source))}):
+        facts = Facts(plan.file.path.resolve(), plan.file.language, plan.settings.interpreter)
+        after = facts.flaws(edit.apply(source), Span(span.start, span.end + edit.growth))
+        if len(after) > len(facts.flaws(source, span)):
+            return False
+    return True
 
 
 def identify(project: Project, settings: Settings) -> Identity:

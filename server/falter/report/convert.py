@@ -85,6 +85,7 @@ def report_function(
         not_tested=assessment.not_tested or None,
         not_resolved=assessment.not_resolved or None,
         not_run=assessment.not_run or None,
+        not_read=None if result.is_read else "it is in a file of tests",
         not_diffed=assessment.not_diffed or None,
         withdrawn=[
             WithdrawnReport(message=e.message, reason=e.reason, **lines.range(e.span)._asdict())

@@ -145,6 +145,7 @@ class FunctionReport(_Record):
     findings: list[FindingReport] = []
     skipped: str | None = None
     evidence: Tier | None = None
+    not_read: str | None = None
     not_compared: str | None = None
     not_tested: str | None = None
     not_resolved: str | None = None

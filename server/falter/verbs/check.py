@@ -23,9 +23,9 @@ def check(job: Job, function: Definition, is_read: bool | None = None) -> Iterat
 
     Unless `is_read` says, a test is not read, and gets only what facts and runs show.
     """
-    reader = reader_for(job, function)
-    ladder = ReadingLadder(reader)
     is_read = wants_leads(job.path, job.settings) if is_read is None else is_read
+    reader = reader_for(job if is_read else job.with_settings(context_tokens=0), function)
+    ladder = ReadingLadder(reader)
     try:
         draft = read_body(reader) if is_read else unread_draft(reader.task)
     except TaskTooLong as error:

@@ -53,4 +53,6 @@ def test_tests_are_read_only_if_asked_for():
     write({"tests/project/pyproject.toml": ""})
     paths = ["test_a.py", "tests/project/tests/helpers.py", "tests/project/a.py"]
     assert [wants_leads(Path(each), Settings()) for each in paths] == [False, False, True]
+    others = ["app/openapi_spec.py", "app/spec/parser.py", "app/testing/client.py"]
+    assert all(wants_leads(Path(each), Settings()) for each in others)
     assert wants_leads(Path("test_a.py"), Settings(test_leads=True))

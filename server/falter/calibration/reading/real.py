@@ -40,16 +40,22 @@ def recent_sound(split: Split, count: int, clones: Path | None) -> list[Specimen
 
 def _rows(name: str, split: Split) -> Iterator[dict[str, Any]]:
     rows = [each for each in read_rows(name, _LISTS) if each["split"] == split]
+    named = set[str]()  # a getter and its setter would share their results
     for each in subset(rows, len(rows)):
-        if split == "report" or each["end_line"] - each["start_line"] < _LONGEST_FITTED:
+        is_short = each["end_line"] - each["start_line"] < _LONGEST_FITTED
+        if (split == "report" or is_short) and _name(each) not in named:
+            named.add(_name(each))
             yield each
+
+
+def _name(row: dict[str, Any]) -> str:
+    return f"{row['source']}@{row['commit'][:10]}:{row['path']}:{row['function']}"
 
 
 def _specimen(row: dict[str, Any], clone: Path, blob: str) -> Specimen:
     source = git.require(clone, "cat-file", "blob", blob)
     version = Version(source, Lines(source).span(row["end_line"] - 1).end - 1)
-    name = f"{row['source']}@{row['commit'][:10]}:{row['path']}:{row['function']}"
-    return Specimen(name, (version,), row["path"], clone=clone, commit=row["commit"])
+    return Specimen(_name(row), (version,), row["path"], clone=clone, commit=row["commit"])
 
 
 def _sound(row: dict[str, Any], clones: Path | None) -> Specimen:

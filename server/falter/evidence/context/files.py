@@ -24,6 +24,7 @@ _MARKERS = (
 )
 _TEST_FOLDERS = {"test", "tests", "testing", "__tests__", "spec"}
 _TEST_FILE = re.compile(r"^(tests?|conftest)[_.]|[_.](tests?|spec)\.|\w(Tests?|IT)\.java$")
+_PYTHON_TEST = re.compile(r"test_.*|.*_test|tests?|conftest")
 # These bound the work in a monorepo. The nearest files come first.
 _MOST_ENTRIES = 30_000
 _MOST_FILES = 3_000
@@ -163,9 +164,15 @@ def _parse(name: str, stored: bytes) -> ParsedFile | None:
 
 
 def is_test_file(path: Path) -> bool:
-    """By its name, or by a folder between it and its project's top."""
+    """Whether it surely holds tests, by its name or by a folder below its project's top."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 - links are not to be followed
-    return _is_test(path, next(filter(_is_marked, _folders_around(path)), path.parent))
+    root = next(filter(_is_marked, _folders_around(path)), path.parent)
+    folders = path.parts[len(root.parts) : -1]
+    # In Python a `spec` specifies something, and a package's `testing` is for its users.
+    if path.suffix == ".py":
+        is_in_tests = folders[:1] == ("testing",) or not {"test", "tests"}.isdisjoint(folders)
+        return is_in_tests or bool(_PYTHON_TEST.fullmatch(path.stem))
+    return _is_test(path, root)
 
 
 def _is_test(path: Path, root: Path) -> bool:

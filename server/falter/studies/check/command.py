@@ -61,6 +61,9 @@ def command(
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
     sizes, found, texts = _sizes(parts), list[dict[str, Any]](), []
+    if split == "fit" and sizes.keys() & {"python", "javascript"}:
+        raise FalterError("HumanEvalPack is only for reports. Name the other --parts.")
+    answers = sources.assistant_specimens(split, data, n) if (n := sizes.get("assistants")) else []
     with open_workers(flags, ray) as workers:
         settings, subject = workers.settings, replace(workers.subject, activity="reading")
         profile = choose_profile(subject, settings).profile
@@ -79,10 +82,9 @@ def command(
         for name, size in sizes.items():
             if name in _KINDS:
                 requests = pull_requests(_KINDS[name], split, size, workers.monitor)
-                describe = (
-                    sections.planted_changes if name == "planted" else sections.intended_changes
-                )
-                text = describe(checked(name, row_of_request, requests))
+                own, tasks = checked(name, row_of_request, requests), [e.task.id for e in requests]
+                is_bug = name == "planted"
+                text = sections.planted(tasks, own) if is_bug else sections.intended_changes(own)
             elif name in ("bugs", "sound"):
                 listed = (real.real_bugs if name == "bugs" else real.recent_sound)(
                     split, size, clones
@@ -90,11 +92,10 @@ def command(
                 describe = sections.faults if name == "bugs" else sections.sound
                 text = describe(checked(name, row_of_specimen, listed))
             elif name == "assistants":
-                answers = sources.assistant_specimens(split, data, size)
                 problems = ["/".join(each.id.split("/")[:2]) for each in answers]
                 text = sections.assistants(problems, checked(name, row_of_specimen, answers))
             elif name == "cost":
-                text = cost.describe([*cost.costs(workers.local, size).values()])
+                text = cost.describe([*cost.costs(workers.local, split, size).values()])
             elif name == "speed":
                 text = measure_check_speed(settings, workers.monitor, size)
             else:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falter.calibration.cluster import Worker
-from falter.calibration.projects import ProjectTask, load_tasks
+from falter.calibration.projects import ProjectTask, Split, load_tasks
 from falter.calibration.statistics import mean, ratio
 from falter.models.backend import Monitor
 from falter.models.local.engine import Engine
@@ -26,10 +26,10 @@ class CostRow:
     execution: float
 
 
-def costs(worker: Worker, count: int) -> dict[str, CostRow]:
+def costs(worker: Worker, split: Split, count: int) -> dict[str, CostRow]:
     """Refactors about `LINES` lines, in each of the first projects whose tasks have so many."""
     edits: dict[str, list[tuple[ProjectTask, Edit, int]]] = defaultdict(list)
-    for task in load_tasks("report"):
+    for task in load_tasks(split):
         own, done = task.original, sum(each[2] for each in edits[task.project])
         if done < LINES and (source := refactored(own)):
             text = source[own.span.start : len(source) - len(own.source) + own.span.end]

@@ -57,7 +57,8 @@ def faults(rows: Sequence[Row]) -> str:
     return f"{table(header, ranking)}\n\n{table(['Findings', 'Result'], found.items())}"
 
 
-def sound(rows: Sequence[Row]) -> str:
+def sound(every: Sequence[Row]) -> str:
+    rows = [each for each in every if each.lines]
     found = {
         "With a Warning or an Error": share_of(_fails_a_build(each.marks) for each in rows),
         "With any finding": share_of(each.marks for each in rows),
@@ -65,7 +66,10 @@ def sound(rows: Sequence[Row]) -> str:
     }
     codes = Counter(mark.code for each in rows for mark in each.marks)
     kinds = ", ".join(f"{count} `{code}`" for code, count in codes.most_common()) or "none"
-    return f"{table(['Without running', 'Result'], found.items())}\n\nThe findings: {kinds}."
+    return (
+        f"{table(['Without running', 'Result'], found.items())}\n\nThe findings: {kinds}. Left "
+        f"out, since they could not be read: {len(every) - len(rows)}."
+    )
 
 
 def assistants(problems: Sequence[str], rows: Sequence[Row]) -> str:
@@ -84,34 +88,40 @@ def assistants(problems: Sequence[str], rows: Sequence[Row]) -> str:
     return table(header, ((name, f"{sample.auroc(own)}") for name, own in scores.items()))
 
 
-def planted_changes(rows: Sequence[Row]) -> str:
+def planted(tasks: Sequence[str], rows: Sequence[Row]) -> str:
+    sample = ProblemBootstrap(tasks, [True] * len(rows))
+
+    def share(cases: Iterable[object]) -> str:
+        seen = [*map(bool, cases)]
+        return f"{sum(seen)}/{len(seen)} = {sample.mean(seen):.1%}"
+
     def hit(row: Row, *codes: str) -> bool:
         return any(e.is_on_fault and e.code != _CHANGE for e in row.run_marks if _among(e, codes))
 
     changes = [[each for each in row.run_marks if each.code == _CHANGE] for row in rows]
     as_changes = {
-        "Shown with a separating input": share_of(changes),
-        "The same, as a Warning": share_of(map(_fails_a_build, changes)),
-        "The same, on the changed line": share_of(any(e.is_on_fault for e in c) for c in changes),
-        "Could not be compared": share_of(each.not_diffed for each in rows),
-        _OF_TOOLS: share_of(any(map(_is_of_tools, each.run_marks)) for each in rows),
+        "Shown with a separating input": share(changes),
+        "The same, as a Warning": share(map(_fails_a_build, changes)),
+        "The same, on the changed line": share(any(e.is_on_fault for e in c) for c in changes),
+        "Could not be compared": share(each.not_diffed for each in rows),
+        _OF_TOOLS: share(any(map(_is_of_tools, each.run_marks)) for each in rows),
     }
     as_new = {
-        "A finding or a question on the bug's line": share_of(map(hit, rows)),
-        "A question on that line": share_of(hit(each, "open-question") for each in rows),
-        "A finding on that line, without running": share_of(
+        "A finding or a question on the bug's line": share(map(hit, rows)),
+        "A question on that line": share(hit(each, "open-question") for each in rows),
+        "A finding on that line, without running": share(
             any(each.is_on_fault for each in row.marks) for row in rows
         ),
-        _OF_TOOLS: share_of(
+        _OF_TOOLS: share(
             any(e.is_on_fault and _is_of_tools(e) for e in row.run_marks) for row in rows
         ),
-        "The line of the highest surprisal is the bug": share_of(
-            e.surprisal_rank == 1 for e in rows
-        ),
+        "The line of the highest surprisal is the bug": share(e.surprisal_rank == 1 for e in rows),
         "A random line is": mean([_chance(each, 1) for each in rows], ".1%"),
     }
     return "\n\n".join(
         [
+            f"The bugs lie in {len(set(tasks))} functions, which the intervals resample. They are "
+            "planted as those of the fit are, which favours the model's leads over the baselines.",
             table(["As a change of the function", "Result"], as_changes.items()),
             "A new function has no earlier revision, so here that finding does not count.",
             table(["As a new function", "Result"], as_new.items()),
