@@ -5,8 +5,8 @@ import pytest
 
 from falter.calibration.reading import real
 from falter.calibration.reading.faults import planted
-from falter.calibration.reading.fitting import describe, fit_reading, rows_of
-from falter.calibration.reading.readings import PrefixReuse, read_specimens
+from falter.calibration.reading.fitting import describe, fit_reading, read_rows
+from falter.calibration.reading.readings import PrefixReuse
 from falter.calibration.reading.specimens import Specimen, Version
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
@@ -76,7 +76,8 @@ def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
         ("difference", "-", "&"),
         ("ratio", "/", "^"),
     ]
-    rows = rows_of("recent code", read_specimens(workers, "tiny", [specimen(*e) for e in pairs]))
+    found = read_rows(workers, "recent code", "tiny", [specimen(*e) for e in pairs])
+    rows = [row for _, own in found for row in own]
     write_profile(fit_reading(rows, ALERT.subject, "four"), tmp_path / "p.json")
     page = describe(read_profile(tmp_path / "p.json"), rows)
     assert "| Faults planted in recent code | 4/4 = 100.0% (51.0% to 100.0%) | 50.0% " in page

@@ -79,9 +79,10 @@ def test_the_study_of_projects_runs_every_part_on_a_real_package(falter, tmp_pat
     page = falter(*words, "--rows", rows).stdout
     assert re.findall("(?m)^## (.*)", page) == ["Writing", "Warnings", "Healing", "Time"]
     assert "pass on the true body: 1/1" in page
-    (row,) = map(json.loads, rows.read_text().splitlines())
-    assert row["default"]["passes"] == row["healing"]["first"]["shown"] is False
-    assert 0 < row["healing"]["further_tokens"] <= 150
+    row = {e["part"]: e["row"] for e in map(json.loads, rows.read_text().splitlines()[1:])}
+    assert row["default"]["passes"] == row["healing-150"]["first"]["shown"] is False
+    assert 0 < row["healing-150"]["further_tokens"] <= 150
+    assert falter(*words, "--rows", rows).stdout == page  # the times too, so nothing ran again
 
 
 def test_instability_tells_runs_with_a_late_spike_from_steady_ones():

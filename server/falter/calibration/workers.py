@@ -52,6 +52,18 @@ class Workers:
         store: ItemStore[Record],
     ) -> None:
         """Has `work` do the items that the store lacks, and keeps each result as it comes."""
+        for _ in self._finish(doing, work, items, store):
+            pass
+
+    def _finish(
+        self,
+        doing: str,
+        work: BatchWork[Item, Record],
+        items: Sequence[Item],
+        store: ItemStore[Record],
+    ) -> Iterator[str]:
+        """Yields each item's id, as soon as the store has it."""
+        yield from (each.id for each in items if each.id in store)
         todo = [each for each in items if each.id not in store]
         if not todo:
             return
@@ -66,6 +78,17 @@ class Workers:
                 is_steady = _STEADY_AFTER <= count < len(todo)
                 rest = f", about {duration(left)} left" if is_steady else ""
                 self.monitor.status("loading", f"{doing}: {done + count} of {len(items)}{rest}")
+                yield name
+
+    def stream(
+        self,
+        doing: str,
+        function: Callable[[Worker, Item], Record],
+        items: Sequence[Item],
+        store: ItemStore[Record],
+    ) -> Iterator[tuple[str, Record]]:
+        """As `map`, but by id and as they come."""
+        return ((e, store[e]) for e in self._finish(doing, one_by_one(function), items, store))
 
     def map(
         self,

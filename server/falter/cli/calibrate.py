@@ -7,7 +7,16 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Clones, Count, Data, open_workers, publish
+from falter.cli.measuring import (
+    FIT_PROBLEMS,
+    INTERVALS,
+    Clones,
+    Count,
+    Data,
+    Rows,
+    open_workers,
+    publish,
+)
 from falter.cli.options import Ray, with_settings
 from falter.cli.running import err
 from falter.errors import FalterError
@@ -37,6 +46,7 @@ def calibrate(
         bool, typer.Option("--reading", help="Fit the profile of `falter check` instead.")
     ] = False,
     clones: Clones = None,
+    rows: Rows = None,
     project: Annotated[
         Path | None,
         typer.Option(
@@ -66,6 +76,8 @@ def calibrate(
     named = [flag for flag, value in (fits | others).items() if value]
     if len(named) > 1 and named[0] in fits:
         raise FalterError(f"{named[0]} is a fit of its own. Leave out {' and '.join(named[1:])}.")
+    if rows and not reading:
+        raise FalterError("Only the fit of --reading keeps rows. Leave out --rows.")
     if digit_probes:
         return _fit_digit_probes(flags, data, problems, output, ray)
     if pool and output is None:
@@ -74,7 +86,7 @@ def calibrate(
     if project or corpus:
         profile, body = _for_projects(flags, data, problems, counts, ray, project, tasks)
     elif reading:
-        profile, body = _for_reading(flags, data, problems, counts, ray, clones)
+        profile, body = _for_reading(flags, data, problems, counts, ray, clones, rows)
     else:
         profile, body = _for_generating(flags, data, problems, counts, ray)
     path = output or own_path(profile.subject)
@@ -145,14 +157,17 @@ def _for_reading(
     pool: dict[str, int],
     ray: str,
     clones: Path | None,
+    path: Path | None,
 ) -> tuple[Profile, str]:
     from falter.calibration.generating import GENERIC_SUBJECT
     from falter.calibration.reading.fitting import describe, fit_reading, fit_rows
+    from falter.calibration.reading.readings import VERSION
+    from falter.calibration.rows import RowFile
 
-    rows = []
+    rows, kept = [], RowFile(path, f"reading-{VERSION}")
     for name, own in pool.items() or [(None, count)]:
         with open_workers(flags | ({"model": name} if name else {}), ray) as workers:
-            rows += fit_rows(workers, data, clones, own)
+            rows += fit_rows(workers, data, clones, own, kept)
             subject = GENERIC_SUBJECT if pool else workers.subject
     functions = counted(len({each.specimen for each in rows}), "function")
     fitted_on = f"planted faults and real bugs, in {functions} of MBPP+ and of public projects"

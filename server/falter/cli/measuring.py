@@ -30,6 +30,10 @@ Clones = Annotated[
     Path | None,
     typer.Option(help="A folder with real code's repositories, as OWNER/NAME. Default: clone them"),
 ]
+Rows = Annotated[
+    Path | None,
+    typer.Option(help="A file for each item's result. A run goes on from the rows that it has."),
+]
 Count = Annotated[int, typer.Option(min=1, help="How many problems, as a fixed random subset.")]
 FIT_PROBLEMS = 200
 INTERVALS = "Brackets hold 95% intervals."

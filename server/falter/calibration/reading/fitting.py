@@ -3,8 +3,10 @@
 Sound functions and the bugs' fixed twins are the negatives, so length alone tells nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +16,8 @@ from falter.calibration.fitting.regression import FOLDS, fit_formula, fold_of
 from falter.calibration.reading.readings import ReadVersion, read_specimens
 from falter.calibration.reading.real import real_bugs, recent_sound
 from falter.calibration.reading.sources import mbpp_specimens
+from falter.calibration.reading.specimens import Specimen
+from falter.calibration.rows import RowFile
 from falter.calibration.statistics import mean, share_of
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
@@ -40,48 +44,62 @@ class ReadingRow:
     specimen: str
     source: Source
     wrong_lines: list[bool]
-    tiers: dict[Tier, tuple[Values, list[Values]]]
+    traced: list[Values]  # the function's and then each line's, without zeros
+    executed: list[Values]  # what running the code changes in those
 
     @property
     def is_faulty(self) -> bool:
         return any(self.wrong_lines)
 
+    @cached_property
+    def tiers(self) -> dict[Tier, tuple[Values, list[Values]]]:
+        zeros = [dict.fromkeys(READ_FUNCTION, 0.0)]
+        zeros += [dict.fromkeys(READ_LINE, 0.0)] * len(self.wrong_lines)
+        traced = [a | b for a, b in zip(zeros, self.traced, strict=True)]
+        executed = [a | b for a, b in zip(traced, self.executed, strict=True)]
+        return {"trace": (traced[0], traced[1:]), "execution": (executed[0], executed[1:])}
+
 
 def fit_rows(
-    workers: Workers, data: Path | None, clones: Path | None, count: int
+    workers: Workers, data: Path | None, clones: Path | None, count: int, kept: RowFile
 ) -> list[ReadingRow]:
     """Reads `count` functions with their twins: a fifth of MBPP+, and the rest of real projects."""
     exercises, fixes = count // 5, count * 7 // 20
-    specimens = {
-        "mbpp": mbpp_specimens(data, exercises),
-        "sound": recent_sound("fit", count - exercises - fixes, clones),
-        "bugs": real_bugs("fit", fixes, clones),
-    }
-    sources: tuple[Source, ...] = ("exercises", "recent code", "fixes")
-    return [
-        row
-        for source, (name, each) in zip(sources, specimens.items(), strict=True)
-        for row in rows_of(source, read_specimens(workers, name, each))
+    parts: list[tuple[Source, str, list[Specimen]]] = [
+        ("exercises", "mbpp", mbpp_specimens(data, exercises)),
+        ("recent code", "sound", recent_sound("fit", count - exercises - fixes, clones)),
+        ("fixes", "bugs", real_bugs("fit", fixes, clones)),
     ]
+    found = []
+    for source, name, specimens in parts:
+        measure = partial(read_rows, workers, source, name)
+        part = f"{workers.subject.model} {name}"
+        found += chain(*kept.part(part, list[ReadingRow], specimens, measure))
+    return found
 
 
-def rows_of(source: Source, reads: Sequence[ReadVersion]) -> list[ReadingRow]:
-    """A row for each version, unless its fault lies on no line of code."""
-    rows = ((_row(source, each), each.version.is_faulty) for each in reads)
-    return [row for row, is_faulty in rows if row.is_faulty == is_faulty and row.wrong_lines]
+def read_rows(
+    workers: Workers, source: Source, name: str, specimens: Sequence[Specimen]
+) -> Iterator[tuple[str, list[ReadingRow]]]:
+    """Each specimen's rows: one for each version, unless its fault lies on no line of code."""
+    for key, reads in read_specimens(workers, name, specimens):
+        rows = ((_row(source, each), each.version.is_faulty) for each in reads)
+        yield key, [row for row, faulty in rows if row.is_faulty == faulty and row.wrong_lines]
 
 
 def _row(source: Source, read: ReadVersion) -> ReadingRow:
     """Measures a version. Code that was not run counts as code in which running showed nothing."""
-    traced, (function, lines) = (
-        measure_features(read.draft, e) for e in (read.traced, read.executed)
-    )
-    function = dict.fromkeys(READ_FUNCTION, 0.0) | _NOTHING_SEEN | function
-    lines = [dict.fromkeys(READ_LINE, 0.0) | each for each in lines]
+    first, lines = measure_features(read.draft, read.traced)
+    traced = [_changed(each, {}) for each in (first, *lines)]
+    last, lines = measure_features(read.draft, read.executed)
+    executed = [*map(_changed, (_NOTHING_SEEN | last, *lines), traced)]
     wrong = [each.row in read.version.faulty_rows for each in code_lines(read.draft)]
-    return ReadingRow(
-        read.specimen.id, source, wrong, {"trace": traced, "execution": (function, lines)}
-    )
+    return ReadingRow(read.specimen.id, source, wrong, traced, executed)
+
+
+def _changed(values: Values, before: Values) -> Values:
+    rounded = {name: round(value, 3) for name, value in values.items()}
+    return {name: value for name, value in rounded.items() if value != before.get(name, 0)}
 
 
 def _formulas(rows: Sequence[ReadingRow], tier: Tier) -> tuple[Formula, Formula]:

@@ -26,7 +26,7 @@ from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.reading import read_draft
 from falter_anchors.trace.swaps import Swap
 
-_VERSION = 2  # raise it with any change in what the evidence would be
+VERSION = 2  # raise it with any change in what the evidence would be
 
 
 class PrefixReuse(Backend):
@@ -140,11 +140,14 @@ def _unpack(data: bytes) -> _Readings:
     return _Stored.model_validate_json(record), unpack_traces(traces)
 
 
-def read_specimens(workers: Workers, name: str, specimens: Sequence[Specimen]) -> list[ReadVersion]:
-    """Every version that could be read."""
-    store = workers.store(Codec(_pack, _unpack), f"reading-{_VERSION}", name)
-    readings = workers.map(f"Reading {name}", _read, specimens, store)
-    return [e for each, own in zip(specimens, readings, strict=True) for e in _versions(each, *own)]
+def read_specimens(
+    workers: Workers, name: str, specimens: Sequence[Specimen]
+) -> Iterator[tuple[str, list[ReadVersion]]]:
+    """Yields each specimen's id, with every version of it that could be read."""
+    store = workers.store(Codec(_pack, _unpack), f"reading-{VERSION}", name)
+    by_id = {each.id: each for each in specimens}
+    for key, own in workers.stream(f"Reading {name}", _read, specimens, store):
+        yield key, [*_versions(by_id[key], *own)]
 
 
 def _versions(

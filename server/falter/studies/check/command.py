@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any
 
 import typer
-from pydantic import TypeAdapter
 
-from falter.atomic import write_atomically
 from falter.calibration.cluster import Item, Worker
 from falter.calibration.projects import Split
 from falter.calibration.reading import real, sources
+from falter.calibration.rows import RowFile
 from falter.calibration.store import json_codec
-from falter.cli.measuring import INTERVALS, Clones, Data, open_workers, publish
+from falter.cli.measuring import INTERVALS, Clones, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.profiles import choose_profile
@@ -45,7 +44,6 @@ _KINDS: dict[str, Kind] = {
     "refactored": "refactorings",
     "new-rules": "new rules",
 }
-_LINE = TypeAdapter(dict[str, Any])
 _PARTS = f"Parts, each as NAME or NAME=SIZE, from: {', '.join(_SIZES)}. For speed it is lines."
 
 
@@ -56,11 +54,11 @@ def command(
     clones: Clones = None,
     parts: Annotated[str, typer.Option(help=_PARTS)] = ",".join(filter(_SIZES.get, _SIZES)),
     split: Annotated[Split, typer.Option(help="Choose designs on fit alone.")] = "report",
-    rows: Annotated[Path | None, typer.Option(help="Write each function's results here.")] = None,
+    rows: Rows = None,
     ray: Ray = "",
 ) -> None:
     """Whether `check` finds known faults, and is silent on sound code. Runs code, in a sandbox."""
-    sizes, found, texts = _sizes(parts), list[dict[str, Any]](), []
+    sizes, texts = _sizes(parts), []
     if split == "fit" and sizes.keys() & {"python", "javascript"}:
         raise FalterError("HumanEvalPack is only for reports. Name the other --parts.")
     answers = sources.assistant_specimens(split, data, n) if (n := sizes.get("assistants")) else []
@@ -68,16 +66,14 @@ def command(
         settings, subject = workers.settings, replace(workers.subject, activity="reading")
         profile = choose_profile(subject, settings).profile
         stage = f"checked-{_VERSION}-{digest(repr(profile), settings.sensitivity)[:12]}"
+        kept = RowFile(rows, f"{subject.model} {stage}")
 
         def checked(
             name: str, row_of: Callable[[Worker, Item], Row], items: Sequence[Item]
         ) -> list[Row]:
             store = workers.store(json_codec(Row), stage, name)
-            own = workers.map(f"Checking {name}", row_of, items, store)
-            found.extend(
-                {"part": name, "id": a.id, "row": b} for a, b in zip(items, own, strict=True)
-            )
-            return own
+            measure = partial(workers.stream, f"Checking {name}", row_of, store=store)
+            return kept.part(name, Row, items, measure)
 
         for name, size in sizes.items():
             if name in _KINDS:
@@ -102,9 +98,6 @@ def command(
                 faulty = sources.pack_specimens(name, data, size)
                 text = sections.faults(checked(name, row_of_specimen, faulty))
             texts.append(f"## {_TITLES[name]}\n\n{text}")
-    if rows:
-        lines = (_LINE.dump_json(each, exclude_defaults=True) + b"\n" for each in found)
-        write_atomically(rows, b"".join(lines))
     facts = f"{subject.model}, on the {split} split. Its profile was fitted on {profile.fitted_on}."
     publish("Checking", f"{facts} {INTERVALS}", *texts)
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from falter.calibration.projects import ProjectTask, reference_text
-from falter.calibration.projects.observing import ProjectCase
+from falter.calibration.projects.answers import FirstAnswers
+from falter.calibration.projects.observing import ProjectCase, project_cases
 from falter.calibration.statistics import ProblemBootstrap, mcnemar, mean, ratio, share_of
 from falter.calibration.tables import table
 
@@ -23,7 +24,11 @@ class WrittenRow:
     tokens: int
 
 
-def written(case: ProjectCase) -> WrittenRow:
+def written(answers: FirstAnswers, tasks: Sequence[ProjectTask]) -> list[WrittenRow]:
+    return [*map(_row, project_cases(answers, tasks, runs=False))]
+
+
+def _row(case: ProjectCase) -> WrittenRow:
     trace, verdicts = case.draft.trace, case.verdicts
     return WrittenRow(
         passes=verdicts.passes,
