@@ -6,7 +6,7 @@ import pytest
 from falter.calibration.reading import real
 from falter.calibration.reading.faults import planted
 from falter.calibration.reading.fitting import describe, fit_reading, read_rows
-from falter.calibration.reading.readings import PrefixReuse
+from falter.calibration.reading.readings import PrefixReuse, read_specimens
 from falter.calibration.reading.specimens import Specimen, Version
 from falter.errors import FalterError
 from falter.models.backend import Monitor, Prompt
@@ -16,6 +16,7 @@ from falter.targets import functions_in
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.trace.draft import given_draft
+from falter_anchors.trace.surprises import find_surprises
 from tests.projects import commit, git, project  # noqa: F401
 from tests.scripted_reading import ALERT
 
@@ -78,6 +79,11 @@ def test_a_fit_on_planted_faults_finds_them(workers, tmp_path):
     ]
     found = read_rows(workers, "recent code", "tiny", [specimen(*e) for e in pairs])
     rows = [row for _, own in found for row in own]
+    # A stored trace rounds its numbers, and each swap must still find its surprise.
+    for _, reads in read_specimens(workers, "tiny", [specimen(*e) for e in pairs]):
+        reading = reads[1].traced.reading
+        surprises = {*find_surprises(reads[1].draft, reading.again)}
+        assert surprises >= {each.surprise for each in reading.swaps} != set()
     write_profile(fit_reading(rows, ALERT.subject, "four"), tmp_path / "p.json")
     page = describe(read_profile(tmp_path / "p.json"), rows)
     assert "| Faults planted in recent code | 4/4 = 100.0% (51.0% to 100.0%) | 50.0% " in page

@@ -21,6 +21,8 @@ COPIED, WAVERS = -8.0, -2.0
 
 @dataclass(frozen=True)
 class Surprise:
+    """Its step and its rival's text tell it apart, since a stored trace rounds the numbers."""
+
     step: int
     rival: Choice
     departure: float  # from the rival, in nats; 0 where only the second reading has that rival
@@ -28,6 +30,14 @@ class Surprise:
     row: int
     # The rival's log-odds against the token in the second reading, which is asked for a repair.
     again: float = COPIED
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Surprise):
+            return NotImplemented
+        return (self.step, self.rival.text) == (other.step, other.rival.text)
+
+    def __hash__(self) -> int:
+        return hash((self.step, self.rival.text))
 
     @property
     def strength(self) -> float:

@@ -35,7 +35,7 @@ FAULTY_SHARE = 0.2
 # The shares of sound functions of real projects that get a lead.
 _FALSE_ALARMS: dict[Sensitivity, float] = {"quiet": 0.02, "balanced": 0.08, "thorough": 0.25}
 # Against the penalty. A real bug only nudges the weights, since most leave no trace in a reading.
-_PLANTED_WEIGHT, _REAL_WEIGHT = 3.0, 0.3
+_PLANTED_WEIGHT, _REAL_WEIGHT = 3.0, 0.1
 _NOTHING_SEEN = {"few_examples": 1.0}
 
 
