@@ -10,7 +10,7 @@ from pathlib import Path
 
 from falter.models.backend import Monitor
 from falter.models.local.load import load_engine
-from falter.profiles import PROMPT_VERSION, SHIPPED
+from falter.profiles import PROMPT_VERSION, READING_VERSION, SHIPPED
 from falter.profiles.file import FORMAT_VERSION
 from falter.settings import Settings
 from tests.golden.prompts import current_project_prompts, current_prompts
@@ -20,7 +20,10 @@ from tests.servers import MODEL
 EXPECTED = Path(__file__).parent / "expected"
 PROMPTS = EXPECTED / f"prompts-{PROMPT_VERSION}.json"
 PROJECT_PROMPTS = EXPECTED / f"project-prompts-{PROMPT_VERSION}.json"
-FEATURES = EXPECTED / f"features-{FORMAT_VERSION}.json"
+FEATURES = {
+    "generating": EXPECTED / f"features-{FORMAT_VERSION}.json",
+    "reading": EXPECTED / f"reading-features-{READING_VERSION}.json",
+}
 
 
 def digest(path):
@@ -46,17 +49,18 @@ def main():
         _write(PROMPTS, current_prompts())
     if not PROJECT_PROMPTS.exists():
         _write(PROJECT_PROMPTS, current_project_prompts())
-    is_new = not FEATURES.exists()
-    model = Replay(load_engine(Settings(model=MODEL, threads=1), Monitor()) if is_new else None)
+    new = [activity for activity, path in FEATURES.items() if not path.exists()]
+    model = Replay(load_engine(Settings(model=MODEL, threads=1), Monitor()) if new else None)
     gathered = gather_evidence(model)
-    if is_new:
+    if new:
         model.save()
-        _write(FEATURES, current_features(gathered))
+    for activity in new:
+        _write(FEATURES[activity], current_features(gathered, activity))
     wanted = {risks_file(each): each for each in SHIPPED.glob("*.json")}
     for path, profile in wanted.items():
         if not path.exists():
             _write(path, current_risks(gathered, profile))
-    for path in set(EXPECTED.iterdir()) - {PROMPTS, PROJECT_PROMPTS, FEATURES, *wanted}:
+    for path in set(EXPECTED.iterdir()) - {PROMPTS, PROJECT_PROMPTS, *FEATURES.values(), *wanted}:
         path.unlink()
 
 

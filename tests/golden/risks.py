@@ -16,6 +16,7 @@ import numpy as np
 from falter import targets
 from falter.evidence.ladder import Ladder
 from falter.evidence.reader import read_body, reader_for
+from falter.evidence.reading_ladder import ReadingLadder
 from falter.evidence.writer import writer_for
 from falter.models.backend import Capabilities
 from falter.profiles.file import read_profile
@@ -29,7 +30,10 @@ from tests.jobs import job_on
 HERE = Path(__file__).parent
 ANSWERS = HERE / "answers.json.xz"
 # These are never refitted, so they pin the way in which a profile is applied.
-FROZEN_PROFILES = (HERE.parent / "released/ba775e3/profile.json", HERE / "reading-profile.json")
+FROZEN_PROFILES = {
+    "generating": HERE.parent / "released/ba775e3/profile.json",
+    "reading": HERE / "reading-profile.json",
+}
 SETTINGS = {"evidence": "execution", "max_tokens": 70}
 
 
@@ -153,11 +157,12 @@ def _gather(activity, source, model):
     with job_on(source, model, **SETTINGS) as job:
         if activity == "reading":
             writer = reader_for(job, targets.functions_in(job.syntax)[0])
-            draft = read_body(writer)
+            draft, ladder = read_body(writer), ReadingLadder(writer)
         else:
             writer = writer_for(job, targets.require_task(job.syntax, 0))
             (draft,) = writer.write([writer.request()], "")
-        return [(draft, evidence) for evidence, _ in Ladder(writer, activity).gather(draft)]
+            ladder = Ladder(writer)
+        return [(draft, evidence) for evidence, _ in ladder.gather(draft)]
 
 
 def gather_evidence(model):
@@ -170,17 +175,15 @@ def gather_evidence(model):
     return found
 
 
-def current_features(gathered):
-    """Each feature's values over all cases, and the risks by the frozen profiles."""
-    found = defaultdict(list)
-    for activity, cases in gathered.items():
-        for draft, evidence in cases:
-            function, lines = measure_features(draft, evidence)
-            for level, values in (("function", function), *(("line", each) for each in lines)):
-                for name, value in values.items():
-                    found[f"{activity}, {level}: {name}"].append(float(value))
-    for path in FROZEN_PROFILES:
-        found |= {f"{path.stem}, {k}": v for k, v in current_risks(gathered, path).items()}
+def current_features(gathered, activity):
+    """Each feature's values over all cases, and the risks by the frozen profile."""
+    found, path = defaultdict(list), FROZEN_PROFILES[activity]
+    for draft, evidence in gathered[activity]:
+        function, lines = measure_features(draft, evidence)
+        for level, values in (("function", function), *(("line", each) for each in lines)):
+            for name, value in values.items():
+                found[f"{activity}, {level}: {name}"].append(float(value))
+    found |= {f"{path.stem}, {k}": v for k, v in current_risks(gathered, path).items()}
     return dict(sorted(found.items()))
 
 

@@ -18,15 +18,16 @@ from tests.golden.risks import NotRecorded, Replay, current_features, current_ri
 SEALS = {
     "prompts-1.json": "37f000b4f36b",
     "project-prompts-1.json": "63a070544485",
-    "features-1.json": "d73d5f77bc2c",
+    "features-1.json": "b3a859aeb8c3",
+    "reading-features-2.json": "c18ceea4d971",
 }
 RECORD = "run `python -m tests.golden.record`"
 REFIT = f"refit the shipped profiles with scripts/fit-profiles, and {RECORD}"
 FOR_PROMPTS = f"Undo the change. If it is meant: raise PROMPT_VERSION, {REFIT}."
 FOR_FEATURES = (
     "Undo the change, or make it a feature with a new name, which leaves old profiles valid. "
-    "If it is meant: raise the profiles' FORMAT_VERSION, see that an older profile no longer "
-    f"counts as calibrated, {REFIT}."
+    "If it is meant: raise the profiles' FORMAT_VERSION, or READING_VERSION for reading alone, "
+    f"see that an older profile no longer counts as calibrated, {REFIT}."
 )
 
 
@@ -51,8 +52,9 @@ def changed(now, path):
 
 @pytest.mark.parametrize(
     ("path", "advice"),
-    [(PROMPTS, FOR_PROMPTS), (PROJECT_PROMPTS, FOR_PROMPTS), (FEATURES, FOR_FEATURES)],
-    ids=["prompts", "project prompts", "features"],
+    [(PROMPTS, FOR_PROMPTS), (PROJECT_PROMPTS, FOR_PROMPTS)]
+    + [(each, FOR_FEATURES) for each in FEATURES.values()],
+    ids=["prompts", "project prompts", *FEATURES],
 )
 def test_a_version_is_recorded_only_once(path, advice):
     assert expected(path)
@@ -70,8 +72,9 @@ def test_the_prompts_are_those_of_their_version(path, current):
         assert now[case] == prompts, f"A prompt has changed ({case}). {FOR_PROMPTS}"
 
 
-def test_the_features_and_their_weighing_are_those_of_their_version(gathered):
-    names = changed(current_features(gathered), FEATURES)
+@pytest.mark.parametrize("activity", FEATURES)
+def test_the_features_and_their_weighing_are_those_of_their_version(gathered, activity):
+    names = changed(current_features(gathered, activity), FEATURES[activity])
     assert not names, f"These have changed: {'; '.join(names)}. {FOR_FEATURES}"
 
 

@@ -16,7 +16,7 @@ from falter.settings import Settings
 from falter_anchors.risk.profile import Activity, Profile, Subject
 
 PROMPT_VERSION = 1  # a profile holds for one wording, so raise this with any change in prompts.py
-_READING_VERSION = 2  # the same, for what `check` reads and how often
+READING_VERSION = 2  # the same, for what `check` reads and how often
 SHIPPED = Path(__file__).parent / "shipped"
 GENERIC = SHIPPED / "generic.json"
 
@@ -47,7 +47,7 @@ def prompt_of(style: Style) -> str:
 def key_of(subject: Subject) -> str:
     """A profile's file name. Precisions that pass the fidelity gate share one: not bfloat16."""
     words = f"{subject.weights} {subject.prompt} {subject.activity}"
-    words += f" {_READING_VERSION}" * (subject.activity == "reading")
+    words += f" {READING_VERSION}" * (subject.activity == "reading")
     is_coarse = subject.quantisation == "bfloat16"
     return xxhash.xxh3_64_hexdigest((f"{words} bfloat16" if is_coarse else words).encode())
 
