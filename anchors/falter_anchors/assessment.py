@@ -1,8 +1,10 @@
 """All that a draft's trace and its evidence say about it, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.evidence import Evidence, Tier
 from falter_anchors.findings.choosing import Candidate, choose, without
 from falter_anchors.findings.finding import Finding
@@ -60,10 +62,25 @@ class Spike:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """Of the tests, or the examples, that gave a verdict."""
+
+    passed: int
+    total: int
+
+    @classmethod
+    def of(cls, runs: Sequence[tuple[Call, Outcome]]) -> "Tally":
+        verdicts = [outcome.meets for _, outcome in runs if outcome.meets is not None]
+        return cls(sum(verdicts), len(verdicts))
+
+
+@dataclass(frozen=True)
 class Assessment:
     risk: float = 0.0
     lines: tuple[ScoredLine, ...] = ()  # each line of code
     tier: Tier | None = None  # the last one that gave evidence
+    tests: Tally | None = None  # none unless it was run
+    examples: Tally | None = None
     not_compared: str = ""
     not_run: str = ""
     not_tested: str = ""
@@ -111,6 +128,8 @@ def assess(
         risk=total,
         lines=tuple(ScoredLine(lines.span(row), each) for row, each in risks.items()),
         tier=evidence.tier,
+        tests=Tally.of(evidence.trial.tests) if evidence.trial else None,
+        examples=Tally.of(evidence.trial.docstring_examples) if evidence.trial else None,
         not_compared=evidence.not_compared,
         not_run=evidence.not_run,
         not_tested=evidence.not_tested,

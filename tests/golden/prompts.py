@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import filterfalse
 from unittest.mock import patch
 
 from falter import targets
@@ -158,11 +157,20 @@ def _is_in_project(case):
     return "writing" in case[0] and "long" in case[0]
 
 
+def _is_reading(case):
+    return "reading" in case[0]
+
+
 def current_prompts():
     """A long file gets its outline, which is the baseline of the study of real projects."""
     with patch("falter.evidence.writer.make_prompter", partial(make_prompter, recipe=OUTLINE)):
         outlined = _heard([*filter(_is_in_project, _cases())])
-    return _heard([*filterfalse(_is_in_project, _cases())]) | outlined
+    others = (each for each in _cases() if not (_is_in_project(each) or _is_reading(each)))
+    return _heard([*others]) | outlined
+
+
+def current_reading_prompts():
+    return _heard([*filter(_is_reading, _cases())])
 
 
 def current_project_prompts():

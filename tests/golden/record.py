@@ -13,13 +13,19 @@ from falter.models.local.load import load_engine
 from falter.profiles import PROMPT_VERSION, READING_VERSION, SHIPPED
 from falter.profiles.file import FORMAT_VERSION
 from falter.settings import Settings
-from tests.golden.prompts import current_project_prompts, current_prompts
+from tests.golden.prompts import current_project_prompts, current_prompts, current_reading_prompts
 from tests.golden.risks import Replay, current_features, current_risks, gather_evidence
 from tests.servers import MODEL
 
 EXPECTED = Path(__file__).parent / "expected"
 PROMPTS = EXPECTED / f"prompts-{PROMPT_VERSION}.json"
 PROJECT_PROMPTS = EXPECTED / f"project-prompts-{PROMPT_VERSION}.json"
+READING_PROMPTS = EXPECTED / f"reading-prompts-{READING_VERSION}.json"
+CURRENT_PROMPTS = {
+    PROMPTS: current_prompts,
+    PROJECT_PROMPTS: current_project_prompts,
+    READING_PROMPTS: current_reading_prompts,
+}
 FEATURES = {
     "generating": EXPECTED / f"features-{FORMAT_VERSION}.json",
     "reading": EXPECTED / f"reading-features-{READING_VERSION}.json",
@@ -45,10 +51,9 @@ def _write(path, values):
 
 
 def main():
-    if not PROMPTS.exists():
-        _write(PROMPTS, current_prompts())
-    if not PROJECT_PROMPTS.exists():
-        _write(PROJECT_PROMPTS, current_project_prompts())
+    for path, current in CURRENT_PROMPTS.items():
+        if not path.exists():
+            _write(path, current())
     new = [activity for activity, path in FEATURES.items() if not path.exists()]
     model = Replay(load_engine(Settings(model=MODEL, threads=1), Monitor()) if new else None)
     gathered = gather_evidence(model)
@@ -60,7 +65,7 @@ def main():
     for path, profile in wanted.items():
         if not path.exists():
             _write(path, current_risks(gathered, profile))
-    for path in set(EXPECTED.iterdir()) - {PROMPTS, PROJECT_PROMPTS, *FEATURES.values(), *wanted}:
+    for path in set(EXPECTED.iterdir()) - {*CURRENT_PROMPTS, *FEATURES.values(), *wanted}:
         path.unlink()
 
 

@@ -162,7 +162,8 @@ def _gather(activity, source, model):
             writer = writer_for(job, targets.require_task(job.syntax, 0))
             (draft,) = writer.write([writer.request()], "")
             ladder = Ladder(writer)
-        return [(draft, evidence) for evidence, _ in ladder.gather(draft)]
+        by_tier = {(e.tier, bool(e.not_run)): e for e, _ in ladder.gather(draft)}
+        return [(draft, evidence) for evidence in by_tier.values()]
 
 
 def gather_evidence(model):

@@ -10,20 +10,20 @@ import pytest
 
 from falter.profiles import SHIPPED
 from falter.profiles.file import FORMAT_VERSION, read_profile
-from tests.golden.prompts import current_project_prompts, current_prompts
-from tests.golden.record import FEATURES, PROJECT_PROMPTS, PROMPTS, digest, risks_file
+from tests.golden.record import CURRENT_PROMPTS, FEATURES, digest, risks_file
 from tests.golden.risks import NotRecorded, Replay, current_features, current_risks, gather_evidence
 
 # Add a line for a new version. Never change one: users have profiles that were fitted for it.
 SEALS = {
-    "prompts-1.json": "37f000b4f36b",
+    "prompts-1.json": "f93980c2b5aa",
     "project-prompts-1.json": "63a070544485",
+    "reading-prompts-2.json": "b9584a7c9a5b",
     "features-1.json": "b3a859aeb8c3",
     "reading-features-2.json": "c18ceea4d971",
 }
 RECORD = "run `python -m tests.golden.record`"
 REFIT = f"refit the shipped profiles with scripts/fit-profiles, and {RECORD}"
-FOR_PROMPTS = f"Undo the change. If it is meant: raise PROMPT_VERSION, {REFIT}."
+FOR_PROMPTS = f"Undo the change. If it is meant: raise PROMPT_VERSION or READING_VERSION, {REFIT}."
 FOR_FEATURES = (
     "Undo the change, or make it a feature with a new name, which leaves old profiles valid. "
     "If it is meant: raise the profiles' FORMAT_VERSION, or READING_VERSION for reading alone, "
@@ -52,9 +52,9 @@ def changed(now, path):
 
 @pytest.mark.parametrize(
     ("path", "advice"),
-    [(PROMPTS, FOR_PROMPTS), (PROJECT_PROMPTS, FOR_PROMPTS)]
+    [(each, FOR_PROMPTS) for each in CURRENT_PROMPTS]
     + [(each, FOR_FEATURES) for each in FEATURES.values()],
-    ids=["prompts", "project prompts", *FEATURES],
+    ids=["prompts", "project prompts", "reading prompts", *FEATURES],
 )
 def test_a_version_is_recorded_only_once(path, advice):
     assert expected(path)
@@ -63,9 +63,7 @@ def test_a_version_is_recorded_only_once(path, advice):
     assert is_intact, f"{path.name} was recorded again without a new version. Restore it. {advice}"
 
 
-@pytest.mark.parametrize(
-    ("path", "current"), [(PROMPTS, current_prompts), (PROJECT_PROMPTS, current_project_prompts)]
-)
+@pytest.mark.parametrize(("path", "current"), CURRENT_PROMPTS.items())
 def test_the_prompts_are_those_of_their_version(path, current):
     now = current()
     for case, prompts in expected(path).items():

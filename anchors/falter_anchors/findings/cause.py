@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from falter_anchors.behaviour import Outcome
 from falter_anchors.findings.finding import Fix, Sentence
-from falter_anchors.findings.near_miss import near_miss, show_swap
+from falter_anchors.findings.near_miss import near_miss, show_swap, taking
 from falter_anchors.findings.rule import RuleContext
-from falter_anchors.positions import Edit, Span
+from falter_anchors.positions import Span
 from falter_anchors.risk.estimate import LineRisk
 from falter_anchors.trace.anchors import head_of
 from falter_anchors.trace.draft import Draft
@@ -54,7 +54,7 @@ def find_repair(context: RuleContext, what: str) -> Cause | None:
         miss = near_miss(draft, doubt, branch.draft) if passes else None
         if miss and (line := context.risk.of_row(draft.syntax.lines.line_of(miss.span.start))):
             note = (*miss.sentence, f" That version passes the {what}.")
-            fix = Fix(("Take the version with ", miss.other), Edit(draft.span, branch.draft.text))
+            fix = taking(draft, miss, branch.draft)
             return Cause(miss.span, line.risk, line.line.anchor, (note,), (fix,))
     return None
 

@@ -12,7 +12,8 @@ from falter_anchors.positions import Edit, Span, readable, shared_start
 from falter_anchors.risk.estimate import Risk
 
 Severity = Literal["error", "warning", "information"]
-_LONGEST_QUOTE, _LONGEST_CALL = 60, 240
+# Any line of code fits, since a cut could hide a keyword or an argument. A value may be huge.
+_LONGEST_CODE, _LONGEST_VALUE = 240, 80
 _IMPORTED = re.compile(r"__import__\('([\w.]+)'[^()]*\)")
 _LEAD_IN = 15  # characters that are kept before two long values differ
 _SUBJECTS = {
@@ -67,6 +68,7 @@ class Finding:
     related: tuple[Related, ...] = ()
     fixes: tuple[Fix, ...] = ()
     rewording: tuple[Edit, ...] = ()  # of the docstring, where that brought the finding about
+    opening: str = ""  # the model's version of the line, where that needs other code after it
 
     @property
     def message(self) -> str:
@@ -93,7 +95,7 @@ def counted_most(risk: Risk) -> tuple[Sentence, ...]:
 def result(outcome: Outcome) -> Sentence:
     """What a call did, as the words after its subject."""
     verb = {"value": "gives ", "raised": "raises "}.get(outcome.kind, "has to be stopped: ")
-    return (verb, quote(outcome.text))
+    return (verb, quote(outcome.text, _LONGEST_VALUE if outcome.kind == "value" else _LONGEST_CODE))
 
 
 def results(first: Outcome, second: Outcome) -> tuple[Sentence, Sentence]:
@@ -107,19 +109,19 @@ def results(first: Outcome, second: Outcome) -> tuple[Sentence, Sentence]:
 def quote_apart(*texts: str) -> list[Quoted]:
     """Two values. Long ones start shortly before they differ."""
     same = shared_start(*texts) - _LEAD_IN
-    is_cut = same > 0 and any(quote(each).text.endswith("…") for each in texts)
-    return [quote("…" + each[same:] if is_cut else each) for each in texts]
+    is_cut = same > 0 and any(quote(each, _LONGEST_VALUE).text.endswith("…") for each in texts)
+    return [quote("…" + each[same:] if is_cut else each, _LONGEST_VALUE) for each in texts]
 
 
 def quote_call(call: Call) -> Quoted:
     """In a long call, the method's own arguments matter more than how its object is built."""
     steps = (each for each in call.setup if not each.startswith(("import ", "from ")))
     text = _IMPORTED.sub(r"\1", "; ".join([*steps, call.code]))
-    match parse_expression(text) if len(text) > _LONGEST_CALL else None:
+    match parse_expression(text) if len(text) > _LONGEST_CODE else None:
         case ast.Call(ast.Attribute(ast.Call() as own)) as node if own.args or own.keywords:
             own.args, own.keywords = [ast.Name("…")], []
             text = ast.unparse(node)
-    return quote(text, _LONGEST_CALL)
+    return quote(text)
 
 
 def whole_call(call: Call) -> tuple[Sentence, ...]:
@@ -129,7 +131,7 @@ def whole_call(call: Call) -> tuple[Sentence, ...]:
     return (("The whole call is ", quote("; ".join([*call.setup, call.code]), 2000), "."),)
 
 
-def quote(source: bytes | str, longest: int = _LONGEST_QUOTE) -> Quoted:
+def quote(source: bytes | str, longest: int = _LONGEST_CODE) -> Quoted:
     """One short line of printable text."""
     whole = source if isinstance(source, str) else readable(source)
     lines = [line.strip() for line in whole.split("\n")]

@@ -13,8 +13,6 @@ from falter_anchors.trace.code_lines import CodeLine, code_lines
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
 
-_LONGEST = 80  # characters of a line
-
 
 class Hunk(NamedTuple):
     now: Sequence[CodeLine]
@@ -60,11 +58,11 @@ def _described(
 ) -> tuple[Span, Sentence]:
     span = (new or [hunk.beside])[0].span
     if not old:
-        return span, ("; ", quote(span.of(now.source), _LONGEST), " is new")
+        return span, ("; ", quote(span.of(now.source)), " is new")
     was = old[0].span.of(before.source)
     if not new or (len(hunk.before) > len(hunk.now) and old[0].anchor != new[0].anchor):
-        return span, ("; ", quote(was, _LONGEST), " is gone")
+        return span, ("; ", quote(was), " is gone")
     if was == span.of(now.source):
-        return span, ("; ", quote(was, _LONGEST), " has moved to another block")
+        return span, ("; ", quote(was), " has moved to another block")
     shown = show_swap(now, Swap(Edit(span, was), new[0].row, None))
     return shown.span, ("; before, it had ", *shown.version)

@@ -11,18 +11,18 @@ from falter_anchors.trace.doubt import Doubt, fingerprint, parting_point
 from falter_anchors.trace.draft import Draft
 from falter_anchors.trace.swaps import Swap
 
-LONGEST_VERSION = 120  # characters
-
 
 @dataclass(frozen=True)
 class NearMiss:
     span: Span
     written: Quoted
-    other: Quoted
+    other: bytes | None  # none unless the model has finished that line
 
     @property
     def sentence(self) -> Sentence:
-        return ("The model nearly wrote ", self.other, " instead of ", self.written, ".")
+        if self.other is None:
+            return ("The model nearly wrote something else in place of ", self.written, ".")
+        return ("The model nearly wrote ", quote(self.other), " instead of ", self.written, ".")
 
 
 def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | None:
@@ -33,20 +33,34 @@ def near_miss(draft: Draft, doubt: Doubt, branch: Draft | None) -> NearMiss | No
     if line.start == line.end or is_respelling(draft, doubt):
         return None
     # A branch that was cut off within this line has lost it.
-    if branch and branch.span.end >= point:
-        other_line = _code_of_line(branch, line.start)
-        is_known = fingerprint(branch, other_line) in _this_line_and_next(draft, line)
-        if is_known or is_same_statement(draft, branch, point):
-            return None
-        span, other = _difference(draft, line, point, other_line.of(branch.source))
-        if not other.strip():  # it left the whole unit out
-            span, other = line, other_line.of(branch.source)
-    else:
+    if branch is None or branch.span.end < point:
         span = _unit(draft, line, Span(point, point + _continues(draft, point)))
-        more = b"" if b"\n" in doubt.rival.text else "…".encode()
-        other = draft.source[min(span.start, token.span.start) : token.span.start]
-        other += doubt.rival.text + more
-    return NearMiss(span, quote(span.of(draft.source)), quote(other))
+        return NearMiss(span, quote(span.of(draft.source)), None)
+    other_line = _code_of_line(branch, line.start)
+    is_known = fingerprint(branch, other_line) in _this_line_and_next(draft, line)
+    if is_known or is_same_statement(draft, branch, point):
+        return None
+    span, other = _difference(draft, line, point, other_line.of(branch.source))
+    if not other.strip():  # it left the whole unit out
+        span, other = line, other_line.of(branch.source)
+    return NearMiss(span, quote(span.of(draft.source)), other)
+
+
+def in_place(draft: Draft, miss: NearMiss) -> Draft | None:
+    """The draft with the other version of that line, if all still parses and is defined."""
+    if miss.other is None:
+        return None
+    other = Swap(Edit(miss.span, miss.other), 0, None).applied(draft)
+    return other if other.is_whole and len(other.undefined) <= len(draft.undefined) else None
+
+
+def taking(draft: Draft, miss: NearMiss, version: Draft) -> Fix:
+    """The fix that turns the draft into a version which has the near miss in it."""
+    edit = Edit(miss.span, miss.other or b"")
+    if edit.apply(draft.source) == version.source:
+        return Fix(("Change to ", quote(edit.text)), edit)
+    which = ("the version with ", quote(miss.other)) if miss.other else ("that version",)
+    return Fix(("Take ", *which), Edit(draft.span, version.text))
 
 
 def _this_line_and_next(draft: Draft, line: Span) -> list[tuple[bytes, ...]]:
@@ -143,5 +157,5 @@ def show_swap(draft: Draft, swap: Swap) -> ShownSwap:
     span, new = _difference(draft, line, point, other)
     if not new.strip():
         return removal(span, quote(span.of(source)))
-    before, after = (quote(each, LONGEST_VERSION) for each in (span.of(source), new))
+    before, after = map(quote, (span.of(source), new))
     return ShownSwap(span, (after,), before, ("change to ", after), edit)

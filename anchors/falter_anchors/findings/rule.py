@@ -30,6 +30,7 @@ class Rule:
     stage: Stage
     order: int  # within its stage; the lowest is the gravest
     voided_by: Extent
+    advice: str  # what to do, in one sentence
     gives_way_to: tuple[str, ...] = ()  # codes of earlier rules that hide it, if they are shown
 
     @property

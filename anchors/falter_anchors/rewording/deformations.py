@@ -54,11 +54,13 @@ class Deformation:
     kind: Kind
     ratio: float  # perturbed over clean: anchors in code, and tokens in reasoning
     shifts: tuple[Shift, ...]  # in the order of the clean trace
+    harmless: tuple[Shift, ...] = ()  # those that a run showed to play no part in a result
 
     @property
     def main(self) -> Shift | None:
         """The shift that explains the rest: a lost loop, or else the first one."""
         placed = [each for each in self.shifts if each.place]
+        placed = [each for each in placed if each not in self.harmless] or placed
         lost = [e for e in placed if e.how == "vanished" and e.kind in ("loop", "recursion")]
         own = [each for each in placed if each.clean and each.kind != "call"]
         return next(iter(lost or own or placed), None)

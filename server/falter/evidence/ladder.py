@@ -11,7 +11,7 @@ from falter.evidence.alternatives import (
     quoted_doubts,
     versions_of,
 )
-from falter.evidence.near_passes import with_near_pass, with_question
+from falter.evidence.near_passes import as_run, with_near_pass, with_question
 from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_opinions
@@ -43,17 +43,24 @@ class Ladder:
 
     def climb(self, draft: Draft, compared: Evidence | None = None) -> Iterator[Result]:
         """Yields a result after each tier. `compared` is the agreement tier, if that has run."""
-        is_written_whole = draft.is_whole and not self._is_reading
-        if is_written_whole and self._job.settings.evidence == "auto" and compared is None:
-            yield from self._with_near_misses(draft)
-            return
-        shown: list[Finding] = []
-        for evidence, is_last in self.gather(draft, compared):
+        wanted, shown = self._job.settings.evidence, list[Finding]()
+        finishes_lines = draft.is_whole and not self._is_reading and wanted != "trace"
+
+        def weighed(evidence: Evidence, is_last: bool) -> Result:
             result = self.result(draft, evidence)
-            gone = withdrawn(draft, evidence, shown, result.assessment.candidates)
-            shown += result.assessment.findings
+            # The lines that `auto` finishes only word the findings of its one tier.
+            earlier = shown if evidence.tier != "trace" else []
+            gone = withdrawn(draft, evidence, earlier, result.assessment.candidates)
+            shown.extend(result.assessment.findings)
             assessment = replace(result.assessment, withdrawn=gone)
-            yield replace(result, assessment=assessment, is_final=is_last)
+            return replace(result, assessment=assessment, is_final=is_last)
+
+        for evidence, is_last in self.gather(draft, compared):
+            result = weighed(evidence, is_last)
+            if is_last and finishes_lines and self._unfinished(draft, evidence, result):
+                yield replace(result, is_final=False)
+                result = weighed(self._with_near_misses(draft, evidence), True)
+            yield result
 
     def gather(
         self, draft: Draft, compared: Evidence | None = None
@@ -86,28 +93,31 @@ class Ladder:
                 evidence = with_opinions(job, draft, evidence)
             yield evidence, True
 
-    def _with_near_misses(self, draft: Draft) -> Iterator[Result]:
-        """The `auto` tier: finishes each line that a finding says the model nearly wrote.
+    def _unfinished(self, draft: Draft, evidence: Evidence, result: Result) -> list[Doubt]:
+        """The doubts behind the findings whose other version the model has yet to write."""
+        doubts = quoted_doubts(self._writer, draft, result.assessment.findings)
+        return [] if evidence.not_compared else [e for e in doubts if e not in evidence.branches]
+
+    def _with_near_misses(self, draft: Draft, evidence: Evidence) -> Evidence:
+        """Finishes each line that a finding says the model nearly wrote.
 
         If a line turns out to mean the same, its finding goes, and another may take its place.
         """
-        writer, result = self._writer, self.result(draft, Evidence())
-        tried, finished = set[Doubt](), list[Version]()
+        tried = set[Doubt]()
         while doubts := [
             each
-            for each in quoted_doubts(writer, draft, result.assessment.findings)
+            for each in self._unfinished(draft, evidence, self.result(draft, evidence))
             if each not in tried
         ]:
-            if not tried:
-                yield replace(result, is_final=False)
             tried.update(doubts)
             try:
-                finished += finish_near_misses(writer, draft, doubts)
+                finished = finish_near_misses(self._writer, draft, doubts)
             except Exception as error:
-                result = self.result(draft, _not_compared(error))
-                break
-            result = self.result(draft, Evidence(near_misses=tuple(finished)))
-        yield result
+                return replace(evidence, not_compared=_not_compared(error).not_compared)
+            if evidence.trial:
+                finished = [as_run(self.runner(draft), each) for each in finished]
+            evidence = replace(evidence, near_misses=(*evidence.near_misses, *finished))
+        return evidence
 
     def compare(self, draft: Draft) -> Evidence:
         """Writes the agreement tier's samples and branches."""

@@ -10,7 +10,7 @@ from falter.evidence.questions import first_question
 from falter.evidence.runner import VersionRunner
 from falter.evidence.writer import Writer
 from falter_anchors.evidence import Evidence, Version
-from falter_anchors.findings.near_miss import near_miss
+from falter_anchors.findings.near_miss import in_place, near_miss
 from falter_anchors.positions import Edit, Span
 from falter_anchors.trace.doubt import Doubt, find_doubts, parting_point
 from falter_anchors.trace.draft import Draft
@@ -41,6 +41,14 @@ def with_question(writer: Writer, runner: VersionRunner, evidence: Evidence) -> 
         if is_sound(runner, swap.applied(draft))
     )
     return replace(evidence, question=first_question(writer.job, runner, swaps))
+
+
+def as_run(runner: VersionRunner, version: Version) -> Version:
+    """A near miss within the whole draft, with how that behaves. Unchanged if it does not fit."""
+    draft = runner.original
+    miss = near_miss(draft, version.doubt, version.draft) if version.doubt else None
+    whole = in_place(draft, miss) if miss else None
+    return runner.compared(replace(version, draft=whole)) if whole else version
 
 
 def _near_misses(

@@ -187,6 +187,12 @@ class VersionRunner:
         )
         return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
 
+    def compared(self, version: Version) -> Version:
+        """One more version, with how it behaves and the smallest call that tells it apart."""
+        own = self.original
+        (seen,) = with_behaviour(own, Evidence((version,)), self.calls, self.run).versions
+        return replace(seen, witness=seen.witness and self.smallest(seen.witness, own, seen.draft))
+
     def observe(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
         """Runs a version on the given calls."""
         if not draft.is_whole:

@@ -7,10 +7,9 @@ from falter.project.results import SEVERITIES, CheckedFile, CheckSummary, place_
 from falter.report.gaps import gaps
 from falter.report.schema import FunctionReport
 from falter.report.terminal import print_finding
+from falter.report.verdict import NOUNS
 from falter.text import counted, log_line, without_commands
 from falter_anchors.positions import decode
-
-_NOUNS = {"error": "error", "warning": "warning", "information": "note"}
 
 
 def findings_text(console: Console, file: CheckedFile, function: FunctionReport) -> str:
@@ -36,7 +35,7 @@ def summary_lines(summary: CheckSummary, diff: str | None) -> list[Text]:
     if not (summary.functions or summary.findings):
         since = "" if diff is None or rows else f" has changed since {diff}"
         return [*rows, Text(log_line(f"No function{since or ' was checked'}."), "bold")]
-    counts = [counted(summary.findings[e], _NOUNS[e]) for e in SEVERITIES if summary.findings[e]]
+    counts = [counted(summary.findings[e], NOUNS[e]) for e in SEVERITIES if summary.findings[e]]
     found = ", ".join(counts) or ("no new findings" if summary.known else "no findings")
     kind = "function" if diff is None else "changed function"
     work = f"{counted(summary.functions, kind)} in {counted(summary.files, 'file')}"

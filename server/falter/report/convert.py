@@ -81,6 +81,8 @@ def report_function(
         findings=[report_finding(finding, lines) for finding in assessment.findings],
         skipped=result.skipped or None,
         evidence=assessment.tier,
+        tests=assessment.tests,
+        examples=assessment.examples,
         not_compared=assessment.not_compared or None,
         not_tested=assessment.not_tested or None,
         not_resolved=assessment.not_resolved or None,

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from falter.report.verdict import is_doubt
 from falter_anchors.findings.finding import Finding, Quoted, Sentence, percent, plain
+from falter_anchors.findings.registry import RULES
 
-_UNCALIBRATED = "not calibrated for this model or task: it ranks doubts, and is no probability"
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 
 
@@ -45,11 +46,9 @@ def hover(
         places = zip(related_lines, finding.related, strict=False)
         paragraphs += (render((f"Line {line}: ", *each.words)) for line, each in places)
     paragraphs += map(render, finding.evidence)
-    line = f", and this line {percent(finding.risk)}" if finding.risk < function_risk else ""
-    fitted = f"The function is {percent(function_risk)} likely to be wrong{line}."
-    return "\n\n".join(
-        [*paragraphs, fitted if calibrated else f"Risk {function_risk:.2f} ({_UNCALIBRATED})"]
-    )
+    if calibrated and is_doubt(finding):
+        paragraphs.append(f"The function is {percent(function_risk)} likely to be wrong.")
+    return "\n\n".join([*paragraphs, RULES[finding.code].advice])
 
 
 def notes(

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from falter.project.results import SkippedFile
 from falter.project.source_file import NotebookCell
 from falter.result import AnchorShift, Verdict
-from falter_anchors.assessment import Spike
+from falter_anchors.assessment import Spike, Tally
 from falter_anchors.evidence import Tier
 from falter_anchors.findings.finding import Severity
 from falter_anchors.trace.signals import Timing
@@ -145,6 +145,8 @@ class FunctionReport(_Record):
     findings: list[FindingReport] = []
     skipped: str | None = None
     evidence: Tier | None = None
+    tests: Tally | None = None
+    examples: Tally | None = None
     not_read: str | None = None
     not_compared: str | None = None
     not_tested: str | None = None

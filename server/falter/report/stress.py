@@ -1,6 +1,8 @@
 """A stress test in the terminal: the code, and what each rewording did to it."""
 
-from rich.cells import cell_len
+from collections import Counter
+from collections.abc import Iterable
+
 from rich.console import Console
 from rich.text import Text
 
@@ -13,8 +15,8 @@ from falter.report.schema import (
     VariantReport,
 )
 from falter.report.terminal import print_report
-from falter.result import AnchorShift
-from falter.text import printable
+from falter.result import AnchorShift, Verdict
+from falter.text import counted, printable
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.rewording_effect import contrast
 
@@ -26,7 +28,12 @@ VERDICTS = {
     "unfinished": ("unfinished code", "dim"),
 }
 _VERBS = {"moved": "moves", "appeared": "appears", "vanished": "vanishes"}
-_WIDEST_CHANGES = 44
+_DEFORMATIONS = {
+    "stable": "The same outline",
+    "branching": "Another approach",
+    "lengthening": "A longer version",
+    "simplification": "A shorter version",
+}
 
 
 def print_stress(console: Console, report: Report, file: FileReport, number: int) -> None:
@@ -44,24 +51,38 @@ def _rewordings(console: Console, stress: StressReport) -> None:
         console.print(
             Text(printable("".join(f"    {e}\n" for e in stress.code.split("\n"))), "dim")
         )
-    changes = [_shortened(", ".join(map(change_words, each.changes))) for each in stress.variants]
-    width = max(map(cell_len, changes), default=0)
+    width = max((len(VERDICTS[each.verdict][0]) for each in stress.variants), default=0)
     console.print(Text("Rewordings", "bold"))
-    for variant, words in zip(stress.variants, changes, strict=True):
-        name = "narrowed" if variant.narrowed else variant.operator
-        padded = words + " " * (width - cell_len(words))
-        verdict = VERDICTS[variant.verdict]
-        console.print(Text.assemble((f"  {name:<11} ", "dim"), padded, "  ", verdict))
+    for variant in stress.variants:
+        name, (words, colour) = (
+            "narrowed" if variant.narrowed else variant.operator,
+            VERDICTS[variant.verdict],
+        )
+        changes = printable(", ".join(map(change_words, variant.changes)))
+        console.print(
+            Text.assemble((f"  {name:<11} ", "dim"), (f"{words:<{width}}  ", colour), changes)
+        )
         for line in deformation_words(variant):
             console.print(Text(f"{'':16}{printable(line)}", "dim"))
     for each in stress.skipped:
         console.print(Text(f"  Skipped {', '.join(each.operators)}: {each.reason}.", "dim"))
-    console.print()
+    verdicts = (each.verdict for each in stress.variants if not each.narrowed)
+    console.print(Text(f"\n{conclusion(verdicts)}\n", "bold"))
 
 
-def _shortened(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= _WIDEST_CHANGES else text[: _WIDEST_CHANGES - 1] + "…"
+def conclusion(verdicts: Iterable[Verdict]) -> str:
+    """Whether the wording is safe, by the rewordings that were tried."""
+    counts = Counter(verdicts)
+    tried = counted(counts.total(), "rewording")
+    if counts["differs"]:
+        return f"The wording matters: {counts['differs']} of {tried} changed the behaviour."
+    if counts["unknown"]:
+        other = f"{counts['unknown']} of {tried} gave other code"
+        return f"The wording may matter: {other}, which was not run."
+    if counts["unfinished"] or not counts:
+        return f"The wording may matter: {counts['unfinished']} of {tried} gave unfinished code."
+    same = "code that behaves alike" if counts["alike"] else "the same code"
+    return f"The wording is safe: {tried} gave {same}."
 
 
 def change_words(change: ChangeReport) -> str:
@@ -75,10 +96,12 @@ def deformation_words(variant: VariantReport) -> list[str]:
     lines = []
     if variant.reasoning_deformation not in (None, "stable"):
         shift = f": {_shift(variant.reasoning_anchors[0])}" if variant.reasoning_anchors else ""
-        lines.append(f"{variant.reasoning_deformation} of the plan{shift}")
+        lines.append(
+            f"{_DEFORMATIONS[variant.reasoning_deformation or 'stable']} of the plan{shift}"
+        )
     if variant.anchors and variant.verdict != "unfinished":
         more = f", and {len(variant.anchors) - 1} more" if len(variant.anchors) > 1 else ""
-        lines.append(f"{variant.deformation}: {_shift(variant.anchors[0])}{more}")
+        lines.append(f"{_DEFORMATIONS[variant.deformation]}: {_shift(variant.anchors[0])}{more}")
     return lines
 
 

@@ -7,8 +7,9 @@ from rich.text import Text
 
 from falter.report.gaps import gaps
 from falter.report.schema import FileReport, FindingReport, FunctionReport, Report
-from falter.text import counted, printable, split_lines
-from falter_anchors.findings.finding import percent
+from falter.report.verdict import verdict
+from falter.text import printable, split_lines
+from falter_anchors.findings.registry import RULES
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "information": "bold cyan"}
 _GUTTER = "bright_blue"
@@ -41,17 +42,11 @@ def print_report(console: Console, report: Report) -> None:
 def _heading(
     console: Console, file: FileReport, function: FunctionReport, calibrated: bool
 ) -> None:
-    if function.risk is None:
-        verdict = "unchanged"
-    else:
-        count = len(function.findings)
-        verdict = f"{counted(count, 'finding')}, " if count else "no findings, "
-        if calibrated:
-            verdict += f"{percent(function.risk)} likely to be wrong"
-        else:
-            verdict += f"risk {function.risk:.2f} (uncalibrated)"
+    words = (
+        "unchanged" if function.risk is None else verdict(function.findings, function, calibrated)
+    )
     place = f"  {printable(file.path)}:{function.start_line}  "
-    console.print(Text.assemble((printable(function.name), "bold"), (place, "dim"), verdict))
+    console.print(Text.assemble((printable(function.name), "bold"), (place, "dim"), words))
 
 
 def _prompt(console: Console, prompt: str) -> None:
@@ -83,10 +78,10 @@ def _removed(console: Console, function: FunctionReport) -> None:
 
 def _candidates(console: Console, function: FunctionReport) -> None:
     for number, each in enumerate(function.candidates, 1):
-        verdict = ("better", "bold green") if each.is_better else ("not shown to be better", "dim")
+        standing = ("better", "bold green") if each.is_better else ("not shown to be better", "dim")
         if each.follows_hint:
-            verdict = ("follows the hint; not shown to be better", "yellow")
-        console.print(Text.assemble((f"\nCandidate {number}  ", "bold"), verdict))
+            standing = ("follows the hint; not shown to be better", "yellow")
+        console.print(Text.assemble((f"\nCandidate {number}  ", "bold"), standing))
         for line in each.diff.split("\n"):
             style = {"+": "green", "-": "red", "@": _GUTTER}.get(line[:1], "")
             console.print(Text(line[:1] + printable(line[1:]), style))
@@ -106,6 +101,7 @@ def print_finding(console: Console, path: str, text: str, finding: FindingReport
         *finding.notes,
         *(f"Line {each.line}: {each.message}" for each in finding.related),
         *(f"Fix: {each.title}" for each in finding.fixes),
+        *([] if finding.fixes else [RULES[finding.code].advice]),
     ]
     rows = [
         Text.assemble((f"{finding.severity}[{finding.code}]", colour), (f": {title}", "bold")),

@@ -1,7 +1,8 @@
 """Writes a function again from one of its statements, along the branches not taken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from falter.errors import FalterError
 from falter.evidence.job import Job
@@ -14,7 +15,7 @@ from falter.verbs.repair.proposing import Interventions
 from falter.verbs.repair.ranking import behaving_differently, grounds_of, rank
 from falter.verbs.repair.search import RepairVersion, Search, run_search
 from falter_anchors.findings.finding import quote
-from falter_anchors.positions import Span
+from falter_anchors.positions import Span, readable
 from falter_anchors.syntax.task import Task
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft, given_draft
@@ -73,13 +74,13 @@ def _candidates(writer: Writer, has_hint: bool) -> Iterator[Result]:
     shown = sorted(
         behaving_differently(original, ranked),
         key=lambda e: (not e.is_better_than(original), not e.is_no_worse_than(original)),
-    )
-    for each in shown[:_SHOWN]:
+    )[:_SHOWN]
+    for each in shown:
         is_better = each.is_better_than(original)
         yield replace(
             ladder.against_peers(with_trace(writer, each.version), [e.draft for e in tried[1:]]),
-            summary=_summary(present, each.draft),
-            grounds=grounds_of(each, original, runner),
+            summary=_summary(present, each.draft, [e.draft for e in shown if e is not each]),
+            grounds=grounds_of(each, original, runner, shown),
             is_better=is_better,
             follows_hint=has_hint and each.is_no_worse_than(original) and not is_better,
         )
@@ -98,9 +99,18 @@ def _as_read(writer: Writer) -> Draft:
     return given_draft(task, task.span.of(task.source))
 
 
-def _summary(present: Draft, draft: Draft) -> str:
-    old = {line.strip() for line in present.text.splitlines()}
-    comment = draft.task.language.comment
-    new = [line.strip() for line in draft.text.splitlines() if not line.strip().startswith(comment)]
-    first = next((line for line in new if line and line not in old), None)
-    return f"Writes `{quote(first).text}`." if first else "Removes or rearranges lines."
+def _summary(present: Draft, draft: Draft, others: Sequence[Draft]) -> str:
+    """Quotes a line that is its own, which none of the `others` on offer has if possible."""
+    old, new, *rest = map(_lines, (present, draft, *others))
+    added, gone = [e for e in new if e not in old], [e for e in old if e not in new]
+    if not added:
+        return f"Removes `{quote(gone[0]).text}`." if gone else "Rearranges the lines."
+    own = min(added, key=lambda line: sum(line in each for each in rest))
+    alike = get_close_matches(own, gone, 1, 0.5) or gone * (len(gone) == len(added) == 1)
+    instead = f" instead of `{quote(alike[0]).text}`" if alike else ""
+    return f"Writes `{quote(own).text}`{instead}."
+
+
+def _lines(draft: Draft) -> list[str]:
+    lines = (each.strip() for each in draft.text.splitlines())
+    return [readable(e) for e in lines if e and not e.startswith(draft.task.language.comment)]

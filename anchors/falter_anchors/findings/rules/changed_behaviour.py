@@ -15,7 +15,14 @@ from falter_anchors.findings.hunks import hunk_behind
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 
-RULE = Rule("changed-behaviour", "warning", stage="note", order=1, voided_by="function")
+RULE = Rule(
+    "changed-behaviour",
+    "warning",
+    stage="note",
+    order=1,
+    voided_by="function",
+    advice="If you meant that, add a test of the call.",
+)
 _PAST = {"gives ": "gave ", "raises ": "raised "}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from falter_anchors.findings.cause import find_cause
-from falter_anchors.findings.finding import Finding, counted_most, quote, result
+from falter_anchors.findings.finding import Finding, counted_most, quote_call, result, whole_call
 from falter_anchors.findings.rule import Rule, RuleContext
 
 RULE = Rule(
@@ -12,6 +12,7 @@ RULE = Rule(
     stage="fact",
     order=50,
     voided_by="function",
+    advice="Handle that input, or rule it out in the type hints or the docstring.",
     gives_way_to=("failed-example", "failed-test"),
 )
 
@@ -36,7 +37,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         span=cause.span,
         risk=cause.risk,
         title="This code does not return" if is_stopped else "This code crashes",
-        reason=(quote(crash.call.code), " ", *result(crash.own), "."),
+        reason=(quote_call(crash.call), " ", *result(crash.own), "."),
         anchor=cause.anchor,
-        evidence=counted_most(risk),
+        evidence=(*whole_call(crash.call), *counted_most(risk)),
     )

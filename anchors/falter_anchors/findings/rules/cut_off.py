@@ -7,7 +7,14 @@ from falter_anchors.findings.invented import remedy_for, what_it_used
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.draft import Draft
 
-RULE = Rule("cut-off", "error", stage="fact", order=20, voided_by="code")
+RULE = Rule(
+    "cut-off",
+    "error",
+    stage="fact",
+    order=20,
+    voided_by="code",
+    advice="Finish the code yourself, or regenerate from here.",
+)
 _REASONS = {
     "out of tokens": "The model ran out of tokens. Regenerate from here, or raise max_tokens.",
     "repeating": "The model kept repeating these lines. Regenerate, or reword the docstring.",

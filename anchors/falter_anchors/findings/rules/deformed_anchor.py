@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("deformed-anchor", "information", stage="rewording", order=20, voided_by="function")
+RULE = Rule(
+    "deformed-anchor",
+    "information",
+    stage="rewording",
+    order=20,
+    voided_by="function",
+    advice="Have the code run, to learn whether the two versions behave alike.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -7,7 +7,14 @@ from falter_anchors.findings.cause import find_cause, find_repair
 from falter_anchors.findings.finding import Finding, quote, result
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("failed-example", "error", stage="fact", order=40, voided_by="function")
+RULE = Rule(
+    "failed-example",
+    "error",
+    stage="fact",
+    order=40,
+    voided_by="function",
+    advice="Correct the code or the example, or regenerate from here.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -9,8 +9,14 @@ from falter_anchors.findings.finding import Finding, Sentence, quote, quote_apar
 from falter_anchors.findings.rule import Rule, RuleContext
 
 # It comes before the warnings of names, which would otherwise hide an Error on their line.
-RULE = Rule("failed-test", "error", stage="fact", order=25, voided_by="function")
-_LONGEST = 100  # characters of a statement or an exception
+RULE = Rule(
+    "failed-test",
+    "error",
+    stage="fact",
+    order=25,
+    voided_by="function",
+    advice="Correct the code or the test, or regenerate from here.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:
@@ -22,7 +28,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
     test, outcome = min(failed, key=lambda each: (not fails(each[1]), len(each[0].source)))
     cause = find_repair(context, "tests") or find_cause(context, outcome)
     line = outcome.assertion.line if outcome.assertion else test.line
-    notes = [*cause.notes, ("The test is at ", quote(f"{test.path}:{line + 1}", _LONGEST), ".")]
+    notes = [*cause.notes, ("The test is at ", quote(f"{test.path}:{line + 1}"), ".")]
     if len(tests) > 1:
         verb = "fails" if len(failed) == 1 else "fail"
         notes.append((f"{len(failed)} of the {len(tests)} tests that reach this function {verb}.",))
@@ -44,10 +50,10 @@ def how_it_fails(outcome: Outcome) -> Sentence:
     assertion = outcome.assertion
     if outcome.kind == "stopped":
         return result(outcome)
-    at: Sentence = (" at ", quote(assertion.source, _LONGEST)) if assertion else ()
+    at: Sentence = (" at ", quote(assertion.source)) if assertion else ()
     if outcome.kind == "raised":
-        return ("raises ", quote(outcome.text, _LONGEST), *at)
+        return ("raises ", quote(outcome.text), *at)
     if assertion and assertion.actual and assertion.expected:
         got, expected = quote_apart(assertion.actual, assertion.expected)
         return ("fails", *at, ": it got ", got, ", and expected ", expected)
-    return ("fails", *at, ": ", quote(outcome.text, _LONGEST))
+    return ("fails", *at, ": ", quote(outcome.text))

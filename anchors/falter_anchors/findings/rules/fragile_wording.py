@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from falter_anchors.findings.finding import Finding, Sentence, quote, result
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("fragile-wording", "warning", stage="rewording", order=10, voided_by="function")
+RULE = Rule(
+    "fragile-wording",
+    "warning",
+    stage="rewording",
+    order=10,
+    voided_by="function",
+    advice="Decide which result is right, and say so in the docstring.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 from falter_anchors.evidence import Version
-from falter_anchors.findings.finding import Finding, Quoted, Sentence, may_be_wrong, quote, result
-from falter_anchors.findings.near_miss import near_miss
+from falter_anchors.findings.finding import Finding, Sentence, may_be_wrong, quote_call, result
+from falter_anchors.findings.near_miss import NearMiss, in_place, near_miss, taking
 from falter_anchors.findings.rule import Rule, RuleContext
+from falter_anchors.positions import readable
 from falter_anchors.trace.anchors import anchor_at, code_anchors
-from falter_anchors.trace.doubt import (
-    doubt_on,
-    rival_share,
-    rivals,
-)
+from falter_anchors.trace.doubt import doubt_on
 from falter_anchors.trace.draft import Draft
-from falter_anchors.trace.signals import timing
 
-RULE = Rule("instability-spike", "warning", stage="doubt", order=10, voided_by="span")
-_BARS = "▁▂▃▄▅▆▇█"
+RULE = Rule(
+    "instability-spike",
+    "warning",
+    stage="doubt",
+    order=10,
+    voided_by="span",
+    advice="Try this line on an edge case, or regenerate from here.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:
@@ -31,10 +33,9 @@ def find(context: RuleContext) -> Iterator[Finding]:
         return  # what it nearly wrote does not exist
     anchor = anchor_at(code_anchors(draft), miss.span)
     kind = anchor.kind if anchor else None
-    chances = (
-        f"Where they part, it gave {draft.tokens[doubt.step].step.chosen.probability:.0%} to "
-        f"this version and {doubt.rival.probability:.0%} to the other.",
-    )
+    chosen = draft.tokens[doubt.step].step.chosen.probability
+    chances = (f"It gave {chosen:.0%} to this and {doubt.rival.probability:.0%} to the other.",)
+    version = _to_take(context, miss, branch) if branch else None
     yield Finding(
         code=RULE.code,
         severity=RULE.severity,
@@ -43,8 +44,25 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title=may_be_wrong(kind),
         reason=miss.sentence,
         anchor=kind,
-        evidence=(*_told_apart(branch), chances, _curve(draft, doubt.step, kind)),
+        evidence=(*_told_apart(branch), chances),
+        fixes=(taking(draft, miss, version),) if version else (),
+        opening=_line_with(draft, miss) if miss.other and not version else "",
     )
+
+
+def _to_take(context: RuleContext, miss: NearMiss, branch: Version) -> Draft | None:
+    """Where the code was run, only a version that was run too."""
+    if miss.other is None or branch.flaws:
+        return None
+    if context.evidence.trial:
+        return branch.draft if branch.behaviour else None
+    return in_place(context.draft, miss)
+
+
+def _line_with(draft: Draft, miss: NearMiss) -> str:
+    line, source = draft.visible(draft.syntax.lines.around(miss.span.start)), draft.source
+    before, after = source[line.start : miss.span.start], source[miss.span.end : line.end]
+    return readable(before + (miss.other or b"") + after)
 
 
 def _has_flaw_on(branch: Version, row: int) -> bool:
@@ -56,12 +74,4 @@ def _told_apart(branch: Version | None) -> tuple[Sentence, ...]:
     if witness is None or witness.other is None:
         return ()
     own, other = result(witness.own), result(witness.other)
-    return (("On ", quote(witness.call.code), " this version ", *own, "; the other ", *other, "."),)
-
-
-def _curve(draft: Draft, step: int, kind: str | None) -> Sentence:
-    near = draft.tokens[max(step - 6, 0) : step + 6]
-    risks = [rival_share(token, rivals(draft, token)) for token in near]
-    bars = "".join(_BARS[round(risk / max(risks) * (len(_BARS) - 1))] for risk in risks)
-    where = f", at a {kind} anchor".replace("a exc", "an exc") if kind else ""
-    return (Quoted(bars), f" {timing((step + 1) / len(draft.tokens))} spike{where}")
+    return (("On ", quote_call(witness.call), " this version ", *own, "; the other ", *other, "."),)

@@ -6,7 +6,14 @@ from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.findings.flawed import finding_of, flaws_of
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("missing-await", "warning", stage="fact", order=33, voided_by="function")
+RULE = Rule(
+    "missing-await",
+    "warning",
+    stage="fact",
+    order=33,
+    voided_by="function",
+    advice="Await it, or hand it to something that does.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -6,7 +6,14 @@ from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.findings.flawed import finding_of, flaws_of
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("missing-member", "warning", stage="fact", order=31, voided_by="span")
+RULE = Rule(
+    "missing-member",
+    "warning",
+    stage="fact",
+    order=31,
+    voided_by="span",
+    advice="Use a name that exists, or define this one.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ RULE = Rule(
     stage="note",
     order=5,
     voided_by="function",
+    advice="Choose the right result, and keep it in a test.",
     gives_way_to=("failed-example", "failed-test"),
 )
 

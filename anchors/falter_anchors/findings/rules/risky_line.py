@@ -7,7 +7,14 @@ from falter_anchors.findings.finding import Finding, may_be_wrong
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.doubt import doubt_on
 
-RULE = Rule("risky-line", "warning", stage="doubt", order=30, voided_by="span")
+RULE = Rule(
+    "risky-line",
+    "warning",
+    stage="doubt",
+    order=30,
+    voided_by="span",
+    advice="Try this line on an edge case, or regenerate from here.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

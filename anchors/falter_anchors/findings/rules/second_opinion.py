@@ -13,6 +13,7 @@ RULE = Rule(
     stage="note",
     order=10,
     voided_by="function",
+    advice="Decide which value is right, and add it to the docstring as an example.",
     gives_way_to=("failed-example", "failed-test", "crash"),
 )
 

@@ -8,7 +8,14 @@ from falter_anchors.positions import Span
 from falter_anchors.syntax.errors import ParseError
 from falter_anchors.syntax.language import Language
 
-RULE = Rule("syntax-error", "error", stage="fact", order=10, voided_by="code")
+RULE = Rule(
+    "syntax-error",
+    "error",
+    stage="fact",
+    order=10,
+    voided_by="code",
+    advice="Correct the line, or regenerate from here.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

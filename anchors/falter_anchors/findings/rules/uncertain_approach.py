@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator
 
-from falter_anchors.findings.finding import Finding, Quoted, Sentence, quote
+from falter_anchors.findings.finding import Finding
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.trace.doubt import opening_steps, rival_share, rivals
 from falter_anchors.trace.draft import Draft
 
-RULE = Rule("uncertain-approach", "warning", stage="doubt", order=40, voided_by="code")
+RULE = Rule(
+    "uncertain-approach",
+    "warning",
+    stage="doubt",
+    order=40,
+    voided_by="code",
+    advice="Review the whole function, or give it an example and regenerate it.",
+)
 _MIN_RIVAL_SHARE = 0.5
 
 
@@ -15,8 +22,9 @@ def find(context: RuleContext) -> Iterator[Finding]:
     draft = context.draft
     if context.line or draft.function is None:
         return
-    weighed = _beginnings(draft)
-    why = "The model was unsure how to begin" if weighed else "No single line stands out"
+    why = (
+        "The model was unsure how to begin" if _had_no_start(draft) else "No single line stands out"
+    )
     yield Finding(
         code=RULE.code,
         severity=RULE.severity,
@@ -25,24 +33,13 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title="The whole approach may be wrong",
         reason=(f"{why}. A more exact {draft.task.language.doc_word} helps.",),
         anchor="signature",
-        evidence=(weighed,) if weighed else (),
     )
 
 
-def _beginnings(draft: Draft) -> Sentence:
-    """The ways to begin, if the one that was taken had less than half of the choice."""
-    opening = [draft.tokens[index] for index in opening_steps(draft)]
-    for token in sorted(opening, key=lambda each: -each.signal.entropy):
-        others = [each for each in rivals(draft, token, is_opening=True) if each.text.strip()]
-        if rival_share(token, others) < _MIN_RIVAL_SHARE:
-            continue
-        start = draft.visible(token.span).start
-        before = draft.source[draft.syntax.lines.around(start).start : token.span.start]
-        weighed: list[str | Quoted] = []
-        for choice in [token.step.chosen, *others[:3]]:
-            weighed += [
-                quote(before + choice.text + "…".encode()),
-                f" ({choice.probability:.0%}), ",
-            ]
-        return ("It weighed ", *weighed[:-1], str(weighed[-1]).removesuffix(", ") + ".")
-    return ()
+def _had_no_start(draft: Draft) -> bool:
+    """Whether the way in which it began had less than half of the choice."""
+    return any(
+        rival_share(token, [e for e in rivals(draft, token, is_opening=True) if e.text.strip()])
+        >= _MIN_RIVAL_SHARE
+        for token in map(draft.tokens.__getitem__, opening_steps(draft))
+    )

@@ -6,7 +6,14 @@ from falter_anchors.findings.finding import Finding, quote
 from falter_anchors.findings.rule import Rule, RuleContext
 from falter_anchors.syntax.tree import span_of
 
-RULE = Rule("undefined-name", "warning", stage="fact", order=30, voided_by="span")
+RULE = Rule(
+    "undefined-name",
+    "warning",
+    stage="fact",
+    order=30,
+    voided_by="span",
+    advice="Import it, define it, or correct its spelling.",
+)
 RISK = 0.95  # the line may never run, or the name may be injected
 
 

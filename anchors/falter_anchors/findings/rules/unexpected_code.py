@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from falter_anchors.findings.cause import clause_of
 from falter_anchors.findings.finding import Finding, Fix, Sentence, may_be_wrong, quote
 from falter_anchors.findings.leads import WORTH_SAYING, best_swap, lead_on
-from falter_anchors.findings.near_miss import LONGEST_VERSION, show_swap
+from falter_anchors.findings.near_miss import show_swap
 from falter_anchors.findings.rule import Rule, RuleContext
+from falter_anchors.positions import readable
 from falter_anchors.trace.anchors import anchor_at, code_anchors
 
 # A Warning needs a precision of 80% on real code, and no threshold comes near that.
-RULE = Rule("unexpected-code", "information", stage="doubt", order=20, voided_by="span")
+RULE = Rule(
+    "unexpected-code",
+    "information",
+    stage="doubt",
+    order=20,
+    voided_by="span",
+    advice="Compare the two, and keep yours if you meant it.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:
@@ -23,6 +31,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
     own = [each for each in reading.swaps if each.surprise == surprise]
     fixes: tuple[Fix, ...] = ()
     notes: list[Sentence] = []
+    opening = ""
     if swap := best_swap(draft, reading, surprise):
         shown = show_swap(draft, swap)
         span, words = shown.span, shown.contrast
@@ -32,7 +41,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         span = clause_of(draft, line)
         start = min(line.line.span.start, partial.edit.span.start)
         other = draft.source[start : partial.edit.span.start] + partial.edit.text
-        words = (quote(other, LONGEST_VERSION), " at this point")
+        words, opening = (quote(other), " at this point"), readable(other).strip()
     else:
         return  # a doubt that cannot name another version is of no use to a reviewer
     anchor = anchor_at(code_anchors(draft), span)
@@ -44,7 +53,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
     if surprise.departure:
         chosen = draft.tokens[surprise.step].step.chosen
         theirs, ours = _chance(surprise.rival.probability), _chance(chosen.probability)
-        notes.append((f"Where they part, it gave {theirs} to its version and {ours} to this one.",))
+        notes.append((f"It gave {theirs} to its version and {ours} to this one.",))
     yield Finding(
         code=RULE.code,
         severity=RULE.severity,
@@ -55,6 +64,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         anchor=kind,
         evidence=tuple(notes),
         fixes=fixes,
+        opening=opening,
     )
 
 

@@ -6,7 +6,14 @@ from falter_anchors.findings.finding import Finding, Sentence, quote
 from falter_anchors.findings.flawed import finding_of, flaws_of
 from falter_anchors.findings.rule import Rule, RuleContext
 
-RULE = Rule("wrong-argument", "warning", stage="fact", order=32, voided_by="function")
+RULE = Rule(
+    "wrong-argument",
+    "warning",
+    stage="fact",
+    order=32,
+    voided_by="function",
+    advice="Compare the call with the signature.",
+)
 
 
 def find(context: RuleContext) -> Iterator[Finding]:

@@ -12,7 +12,8 @@ from falter.report.gaps import gaps
 from falter.report.page import views
 from falter.report.page.listing import DOUBT_BELOW, listing
 from falter.report.recording.records import Recording
-from falter.report.stress import VERDICTS, answer_words, change_words
+from falter.report.stress import VERDICTS, answer_words, change_words, conclusion, deformation_words
+from falter.report.verdict import verdict
 
 _SCRIPTS = ("plots.js", "curve.js", "layers.js", "traces.js", "page.js")
 _STYLES = ("theme.css", "layout.css", "code.css")
@@ -61,6 +62,9 @@ def _environment() -> Environment:
         gaps=gaps,
         answer_words=answer_words,
         change_words=change_words,
+        conclusion=conclusion,
+        deformation_words=deformation_words,
+        verdict=verdict,
         VERDICTS=VERDICTS,
         DOUBT_BELOW=DOUBT_BELOW,
     )

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from falter.report.page.listing import Highlights
 from falter.report.recording.records import RecordedFunction, RecordedRun, RecordedVariant
-from falter.report.schema import FindingReport, RelatedReport, VariantReport
-from falter.report.stress import deformation_words
+from falter.report.schema import FindingReport, RelatedReport
 from falter.text import printable, whole_characters
 from falter_anchors.findings.finding import percent
 from falter_anchors.positions import Range, shared_start
@@ -14,12 +13,6 @@ from falter_anchors.positions import Range, shared_start
 _QUOTED = re.compile(r"`([^`]+)`")
 _RISK_ABOVE = (0.1, 0.25, 0.5)
 _VERDICT_ORDER = ("differs", "unknown", "alike", "unfinished", "same")
-_DEFORMATIONS = {
-    "stable": "The same outline",
-    "branching": "Another approach",
-    "lengthening": "A longer version",
-    "simplification": "A shorter version",
-}
 
 
 def visible(text: str) -> str:
@@ -79,13 +72,6 @@ def variant_order(function: RecordedFunction) -> list[int]:
     """The variants' indices, with those that matter most first."""
     reports = function.report.stress.variants if function.report.stress else []
     return sorted(range(len(reports)), key=lambda n: _VERDICT_ORDER.index(reports[n].verdict))
-
-
-def deformations(variant: VariantReport) -> Iterator[str]:
-    """Says how a variant differs, in plain words where the terminal has the paper's terms."""
-    for sentence in deformation_words(variant):
-        term = re.split("[ :]", sentence, maxsplit=1)[0]
-        yield _DEFORMATIONS.get(term, term) + sentence.removeprefix(term)
 
 
 def parting_step(clean: RecordedRun, other: RecordedRun) -> int:

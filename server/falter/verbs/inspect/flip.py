@@ -85,8 +85,8 @@ def explain_flip(job: Job, offset: int, replacements: Sequence[Edit]) -> FlipDia
         function=function.name,
         line=syntax.lines.line_of(function.head.start) + 1,
         question=_title(function.name, changes),
-        answer=_answer(lines, lenses.first_divergence, recovery, restores_body),
-        notes=tuple(_notes(recovery, index)),
+        answer=_answer(lines),
+        notes=(_where(lenses.first_divergence, recovery, restores_body), *_notes(recovery, index)),
         plots=_plots(lenses, distances(clean.states, moved.states), recovery, token, spelled),
         original=original.body,
         reworded=variant.body,
@@ -153,16 +153,25 @@ def _title(function: str, changes: Sequence[tuple[str, str]]) -> str:
     return f"Why does {quoted(function)} change when {how}?"
 
 
-def _answer(lines: tuple[str, str], first: int | None, recovery: Recovery, is_whole: bool) -> str:
+def _answer(lines: tuple[str, str]) -> str:
     original, variant = (f"writes {quoted(each)}" if each else "ends" for each in lines)
-    words = f"The runs part where the original {original} and the reworded one {variant}."
-    if first is not None:
-        words += f" Their predictions first differ at layer {first}."
+    return (
+        f"From your words the model {original}, and from the others it {variant}. So your "
+        "docstring leaves that choice to chance: say there which you mean, or give an example."
+    )
+
+
+def _where(first: int | None, recovery: Recovery, is_whole: bool) -> str:
+    words = "" if first is None else f"The runs' predictions first differ at layer {first}. "
     if not (restoring := recovery.patching.restoring):
         tried = _any_of(range(len(recovery.patching.chances)))
-        return f"{words} Patching in the original's state, at {tried}, does not undo that."
-    back = "the whole original back" if is_whole else "that line back, but not the rest of the body"
-    return f"{words} Patching in the original's state at {_any_of(restoring)} brings {back}."
+        return f"{words}Patching in the original's state, at {tried}, does not undo the flip."
+    back = (
+        "the whole original back"
+        if is_whole
+        else "the original line back, but not the rest of the body"
+    )
+    return f"{words}Patching in the original's state at {_any_of(restoring)} brings {back}."
 
 
 def _any_of(numbers: Sequence[int]) -> str:

@@ -42,8 +42,11 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
         function=site.function.name if site.function else "<module>",
         line=site.line,
         question=_title(question),
-        answer=answer_in_words(question, brewing, probes, said),
-        notes=tuple(_notes(question, brewing, probes)),
+        answer=answer_in_words(truth, said),
+        notes=(
+            what_layers_show(question, brewing, probes, said),
+            *_notes(question, brewing, probes),
+        ),
         plots=_plots(question, brewing, probes, said, (found, joint)),
         prompt=prompt_text(code, variable).lstrip(),
         digit=question.digit,
@@ -112,28 +115,37 @@ def _lost_at(truth: int, brewing: Brewing, probes: DigitProbes) -> int | None:
     return int(held[-1]) + 1 if len(held) and held[-1] + 1 < len(probes.trusted) else None
 
 
-def answer_in_words(
-    question: ValueQuestion, brewing: Brewing, probes: DigitProbes, said: str
-) -> str:
-    """The verdict, which claims no more than the probes' record supports."""
-    truth = question.truth
+def answer_in_words(truth: int | None, said: str) -> str:
+    """Yes, no or cannot tell, and then what that means for the code."""
     if said in [*"0123456789"]:
         says = f"The model answers {said}"
     else:
         says = "The model answers with no digit" + (f" ({quoted(said)})" if said else "")
     if truth is None:
-        verdict = f"{says}, which was not checked."
-    elif said == str(truth):
-        verdict = f"Yes. {says}, which is right."
-    else:
-        verdict = f"No. {says}, and the truth is {truth}."
+        return f"Cannot tell. {says}, and only running the code would show whether that is right."
+    if said == str(truth):
+        return (
+            f"Yes. {says}, which is what the code gives. So it keeps track of this value, and "
+            "its doubts about this code deserve a look."
+        )
+    return (
+        f"No. {says}, and the code gives {truth}. So it loses track here, and its silence about "
+        "this code means little: test what depends on this value."
+    )
+
+
+def what_layers_show(
+    question: ValueQuestion, brewing: Brewing, probes: DigitProbes, said: str
+) -> str:
+    """It claims no more than the probes' record supports."""
+    truth = question.truth
     if not probes.trusted.any():
-        return f"{verdict} Its probes are no better than guessing, so they cannot say where."
+        return "The probes are no better than guessing, so they cannot say where the value is."
     story = _settling(brewing, probes) if truth is None else _story(truth, brewing, probes, said)
     transfer = _transfer_of(question, probes)
     if transfer and transfer.is_reliable:
-        return f"{verdict} {story}"
-    return f"{verdict} {story} The layers are only a hint: on real code the probes are weak."
+        return story
+    return f"{story} The layers are only a hint: on real code the probes are weak."
 
 
 def _story(truth: int, brewing: Brewing, probes: DigitProbes, said: str) -> str:
@@ -175,6 +187,10 @@ def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> It
         yield "The line is in a loop, so it asked about the value after the last turn."
     if question.truth is None:
         yield f"The true value is unknown, since {question.why_unknown}."
+        yield (
+            "The resolution index runs from 0 to 1, and is high where both readers are sure "
+            "of one digit in the late layers."
+        )
         yield _index_record(probes)
     yield (
         "Two readers look at each layer: a fitted probe, and the model itself, which decodes "
@@ -200,4 +216,7 @@ def _index_record(probes: DigitProbes) -> str:
         return "Whether a high index means a right answer was not measured for this model."
     value, low, high = probes.record.index_auroc
     verdict = "went with right answers" if low > 0.5 else "was not shown to go with right answers"
-    return f"In real code a high index {verdict}: AUROC {value:.2f} ({low:.2f} to {high:.2f})."
+    return (
+        f"In real code a high index {verdict}. Its AUROC is {value:.2f} ({low:.2f} to {high:.2f}), "
+        "where 0.5 is guessing and 1 is never wrong."
+    )

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-_LONGEST = 70  # characters
+from falter_anchors.findings.finding import quote
 
 
 def quoted(code: str) -> str:
     """Puts code between backticks, on one line, with nothing that would end the quotation."""
     text = " ".join(code.replace("`", "'").split())
-    return f"`{text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}`"
+    return f"`{quote(text).text}`"
 
 
 def layers(numbers: Sequence[int]) -> str:

@@ -1,6 +1,6 @@
 """Ranks versions by examples and tests, then agreement in behaviour, then risk, and says why."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from falter.evidence.failures import failed_examples, is_sound, is_tailored
@@ -10,14 +10,12 @@ from falter.text import counted
 from falter.verbs.repair.search import RepairMethod, RepairVersion
 from falter_anchors.calls.shrinking import size
 from falter_anchors.evidence import Behaviour, Trial
-from falter_anchors.findings.finding import plain, quote, result
+from falter_anchors.findings.finding import plain, quote_call, results
 from falter_anchors.risk.estimate import Risk
 from falter_anchors.trace.doubt import fingerprint
 from falter_anchors.trace.draft import Draft
 
 _METHODS: dict[RepairMethod, str] = {
-    "sample": "It is another sample.",
-    "branch": "It takes a turn that the model had weighed.",
     "name": "It avoids the name that does not exist.",
     "told": "The model was told of the failing example.",
     "tests": "The model was shown the tests.",
@@ -118,10 +116,13 @@ def _shape(draft: Draft, runner: VersionRunner) -> tuple[object, ...]:
 
 
 def grounds_of(
-    candidate: RankedVersion, original: RankedVersion | None, runner: VersionRunner
+    candidate: RankedVersion,
+    original: RankedVersion | None,
+    runner: VersionRunner,
+    beside: Sequence[RankedVersion] = (),
 ) -> tuple[str, ...]:
-    """Sentences on how a candidate came about, and on the evidence for and against it."""
-    found = [_METHODS[candidate.version.method]]
+    """Sentences on how a candidate behaves, on the evidence for it, and on how it came about."""
+    found = [*_difference(candidate, original, beside, runner)] if original else []
     if not candidate.is_sound:
         found.append("It uses something that does not exist.")
     if original and not original.draft.is_whole:
@@ -137,9 +138,22 @@ def grounds_of(
     if candidate.alike:
         behave = "behaves" if candidate.alike == 1 else "behave"
         found.append(f"{counted(candidate.alike, 'other version')} {behave} the same.")
-    if own and original and (old := original.behaviour) and (apart := own.differences(old)):
-        index = min(apart, key=lambda each: size(runner.calls.inputs[each].call))
-        call = quote(runner.calls.inputs[index].call.code)
-        new, now = result(own.inputs[index]), result(old.inputs[index])
-        found.append(plain(("On ", call, " it ", *new, "; the present code ", *now, ".")))
-    return tuple(found)
+    return (*found, *filter(None, [_METHODS.get(candidate.version.method)]))
+
+
+def _difference(
+    candidate: RankedVersion,
+    original: RankedVersion,
+    beside: Sequence[RankedVersion],
+    runner: VersionRunner,
+) -> Iterator[str]:
+    """A call that tells it from the present code, and if possible from those `beside` it too."""
+    own, old, inputs = candidate.behaviour, original.behaviour, runner.calls.inputs
+    if own is None:
+        yield "It was not run, so only its code is known to differ."
+    elif old and (apart := own.differences(old)):
+        others = [own.differences(each.behaviour) for each in beside if each.behaviour]
+        index = min(apart, key=lambda n: (-sum(n in e for e in others), size(inputs[n].call)))
+        new, now = results(own.inputs[index], old.inputs[index])
+        call = quote_call(inputs[index].call)
+        yield plain(("On ", call, " it ", *new, "; the present code ", *now, "."))

@@ -11,6 +11,7 @@ from falter.evidence.writer import Writer
 from falter.result import Result, final, skipped
 from falter.targets import outer_functions
 from falter.verbs.check import check
+from falter.verbs.stress.blaming import with_blame
 from falter.verbs.stress.comparing import find_question, shrunk, with_run
 from falter.verbs.stress.describing import describe_stress
 from falter.verbs.stress.findings import (
@@ -77,10 +78,10 @@ def stress(
     if job.may_run:
         job.monitor.status("writing", f"Running {task.name}")
     own, runner = given_draft(task, task.span.of(task.source)), VersionRunner.of(job, clean.draft)
-    variants = [with_run(runner, each) for each in variants]
+    variants = [with_blame(runner, with_run(runner, each)) for each in variants]
     narrowing = Narrowing(variant_writer, runner)
     chosen = choose_causes(not_silenced(variants, runner, own), runner)
-    causes = [shrunk(runner, narrowing.narrow(each)) for each in chosen]
+    causes = [with_blame(runner, shrunk(runner, narrowing.narrow(each))) for each in chosen]
 
     result, shown = _weighed(writer, runner, variants), clean.draft
     if not (function.is_stub and fills_stub):

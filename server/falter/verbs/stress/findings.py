@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from falter.evidence.failures import shows_no_failure
 from falter.evidence.runner import VersionRunner
 from falter.result import Question, Result
 from falter.text import counted
@@ -15,6 +16,7 @@ from falter_anchors.findings.ignoring import is_ignored, may_ignore
 from falter_anchors.findings.registry import find_at
 from falter_anchors.findings.rewording_effect import RewordingEffect
 from falter_anchors.findings.rule import RuleContext
+from falter_anchors.positions import Edit
 from falter_anchors.rewording.alignment import is_same_code
 from falter_anchors.rewording.answers import add_doctest, doctest_of
 from falter_anchors.risk.estimate import Risk
@@ -92,7 +94,12 @@ def place_findings(
             own = runner.outcome(shown, cause.witness.call) if cause.witness else None
             yours = (" Yours ", *result(own), ".") if own else ()
             notes.append(("Both versions are the model's, and your code is neither.", *yours))
-        finding = replace(finding, evidence=tuple(notes), rewording=cause.perturbation.replacements)
+        finding = replace(
+            finding,
+            evidence=tuple(notes),
+            fixes=_taking(cause, shown, runner),
+            rewording=cause.perturbation.replacements,
+        )
         if not (any(finding.span == e.span for e in found) or is_ignored(finding, shown.syntax)):
             found.append(finding)
     errors = [each for each in base.assessment.findings if each.severity == "error"]
@@ -101,6 +108,13 @@ def place_findings(
     candidates = tuple(map(Candidate, findings))
     assessment = replace(base.assessment, findings=tuple(findings), candidates=candidates)
     return replace(base, assessment=assessment)
+
+
+def _taking(cause: Variant, shown: Draft, runner: VersionRunner) -> tuple[Fix, ...]:
+    """The fix that puts the variant's code in, unless that is seen to fail."""
+    if not shows_no_failure(runner, cause.restored):
+        return ()
+    return (Fix(("Take the other version",), Edit(shown.span, cause.restored.text)),)
 
 
 def asking(own: Draft, question: OpenQuestion | None, risk: float) -> list[Finding]:

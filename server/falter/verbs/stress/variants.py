@@ -16,7 +16,7 @@ from falter_anchors.evidence import Behaviour, Witness
 from falter_anchors.positions import encode, readable
 from falter_anchors.rewording.alignment import KeyedAnchor, is_same_code
 from falter_anchors.rewording.changes import Perturbation
-from falter_anchors.rewording.deformations import Deformation, deform_code, deform_reasoning
+from falter_anchors.rewording.deformations import Deformation, Shift, deform_code, deform_reasoning
 from falter_anchors.rewording.operators import ORDER, Perturber
 from falter_anchors.rewording.paraphrase import Description
 from falter_anchors.rewording.renaming import with_old_names
@@ -26,7 +26,7 @@ from falter_anchors.syntax.task import Task, body_task
 from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, given_draft
 
-# Far should_stop to see a lengthening. A batch lasts as long as its longest row.
+# Far enough to see a lengthening. A batch lasts as long as its longest row.
 _LONGEST_SHARE, _SPARE_TOKENS = 1.5, 32
 _PARAPHRASING = """\
 Sentence: Find the number of words in the given text.
@@ -57,6 +57,7 @@ class Variant:
     is_narrowed: bool = False
     behaviour: Behaviour | None = None  # none unless it was run
     witness: Witness | None = None  # a call that tells it from the clean code
+    harmless: tuple[Shift, ...] = ()  # on that call
 
     @cached_property
     def restored(self) -> Draft:
@@ -67,7 +68,7 @@ class Variant:
 
     @cached_property
     def deformation(self) -> Deformation:
-        return deform_code(self.clean.draft, self.restored)
+        return replace(deform_code(self.clean.draft, self.restored), harmless=self.harmless)
 
     @property
     def place(self) -> KeyedAnchor | None:
