@@ -13,7 +13,8 @@ import {
   ShowMessageNotification,
 } from "vscode-languageclient/node";
 import { DOCUMENTS } from "./languages";
-import type { HeatParams, PageParams, StatusParams, StreamParams } from "./protocol";
+import type { HeatParams, OfferParams, PageParams, StatusParams, StreamParams } from "./protocol";
+import { linkToPreview } from "./rules";
 import { serverSettings } from "./settings";
 import { withoutLinks } from "./text";
 
@@ -22,8 +23,8 @@ export interface Listeners {
   stream: (params: StreamParams) => void;
   heat: (params: HeatParams) => void;
   page: (params: PageParams) => void;
-  /** A code lens or a code action was chosen. */
-  command: (command: string, argument: unknown) => Promise<unknown>;
+  /** A code lens, a code action or an offer was chosen. */
+  command: (command: string, argument: object) => Promise<unknown>;
   /** The server ended without being asked to. */
   closed: () => void;
 }
@@ -69,7 +70,11 @@ export function createClient(
       },
     },
     middleware: {
-      executeCommand: (command, args) => on.command(command, args[0]),
+      executeCommand: (command, args) => on.command(command, args[0] as object),
+      handleDiagnostics: (uri, diagnostics, next) => {
+        diagnostics.forEach(linkToPreview);
+        next(uri, diagnostics);
+      },
       workspace: {
         configuration: ({ items }) =>
           items.map(({ section }) => (section === "falter" ? currentSettings() : null)),
@@ -80,6 +85,11 @@ export function createClient(
   client.onNotification("falter/stream", on.stream);
   client.onNotification("falter/heat", on.heat);
   client.onNotification("falter/page", on.page);
+  client.onNotification("falter/offer", ({ message, title, command, argument }: OfferParams) => {
+    void vscode.window
+      .showInformationMessage(withoutLinks(message), title)
+      .then((chosen) => chosen && on.command(command, argument));
+  });
   client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
     const text = withoutLinks(message);
     if (type === MessageType.Error) void vscode.window.showErrorMessage(text);

@@ -19,13 +19,16 @@ export function layOut({ range, text }: Pick<StreamParams, "range" | "text">, le
   return { rows, below };
 }
 
-/** A decoration's `contentText` shows only one line, so the text goes in through its style. */
-export function draftStyle({ rows, below }: Draft, tabSize: number): string {
+/**
+ * A decoration's `contentText` shows only one line, so the text goes in through its style.
+ * The block starts at `column`.
+ */
+export function draftStyle({ rows, below }: Draft, tabSize: number, column: number): string {
   return [
     "none",
     `content: ${cssString(rows.join("\n"))}`,
     "position: absolute",
-    "left: 0",
+    `left: ${column}ch`,
     `top: ${below ? "100%" : "0"}`,
     "z-index: 10",
     "min-width: 100vw",

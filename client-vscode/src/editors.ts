@@ -11,3 +11,9 @@ export function toRange({ start, end }: Range): vscode.Range {
 export function uriKey(uri: string): string {
   return vscode.Uri.parse(uri).toString();
 }
+
+export function editorOf(uri: vscode.Uri): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(
+    ({ document }) => document.uri.toString() === uri.toString(),
+  );
+}

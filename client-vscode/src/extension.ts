@@ -1,16 +1,20 @@
 /** Wires the parts together. What Falter knows about code lives in the server. */
 
 import * as vscode from "vscode";
+import type { Row } from "./candidates";
 import { atCursor } from "./cursor";
+import { openExample } from "./example";
 import { HeatMap, toggleHeatMap } from "./heat";
 import { Panel } from "./panel";
 import type { Execute, Target } from "./protocol";
 import { Review } from "./review";
+import { showRule } from "./rules";
 import { API_KEY, storeApiKey } from "./secrets";
 import { confirmInstall } from "./setup";
 import { Status } from "./status";
 import { StreamView } from "./stream";
 import { askForTrust, Supervisor } from "./supervisor";
+import { awaited } from "./work";
 
 let supervisor: Supervisor | undefined;
 
@@ -19,42 +23,46 @@ export function activate(context: vscode.ExtensionContext): void {
   const status = new Status();
   const stream = new StreamView();
   const heat = new HeatMap();
-  const execute: Execute = (command, argument) => server.execute(command, argument);
+  const execute: Execute = awaited((command, argument) => server.execute(command, argument));
   const review = new Review(execute);
   const panel = new Panel(execute);
   const server: Supervisor = new Supervisor(context, log, status, {
     stream: (params) => stream.update(params),
     heat: (params) => heat.update(params),
     page: (params) => panel.show(params),
-    command: (command, argument): Promise<unknown> =>
-      command === "falter.regenerate"
-        ? review.regenerate(argument as Target)
-        : server.execute(command, argument),
+    command: (command, argument): Promise<unknown> => {
+      if (command === "falter.regenerate") return review.regenerate(argument as Target);
+      if (command === "falter.review") return review.unplaced(argument as Target);
+      return execute(command, argument);
+    },
     reset: () => {
       stream.clear();
       heat.clear();
       panel.dispose();
-      void review.discard();
+      void review.close();
     },
   });
   supervisor = server;
 
   // The language client registers the server's own commands, so these have other names.
-  const commands: Record<string, () => unknown> = {
-    generateAtCursor: () => atCursor((target) => server.execute("falter.generate", target)),
+  const commands: Record<string, (argument?: never) => unknown> = {
+    generateAtCursor: () => atCursor((target) => execute("falter.generate", target)),
     regenerateAtCursor: () => atCursor((target) => review.regenerate(target)),
     regenerateWithHint: () => atCursor((target) => review.withHint(target)),
     checkAtCursor: () => atCursor((target) => execute("falter.check", target)),
+    runAtCursor: () => atCursor((target) => execute("falter.check", { ...target, run: true })),
     checkFile: () => atCursor(({ uri }) => execute("falter.check", { uri })),
     stressAtCursor: () => atCursor((target) => execute("falter.stress", target)),
     inspectAtCursor: () => atCursor((target) => execute("falter.inspect", target)),
     showTrace: () => atCursor((target) => execute("falter.report", target)),
     stop: () => server.execute("falter.cancel"),
-    applyCandidate: () => review.apply(),
+    applyCandidate: (row?: Row) => review.apply(row),
     nextCandidate: () => review.next(),
     compareCandidates: () => review.compare(),
+    hintCandidates: () => review.withHint(),
     discardCandidates: () => review.discard(),
     toggleHeatMap,
+    showRule,
     showLog: () => log.show(),
     restart: () => (vscode.workspace.isTrusted ? server.restart() : askForTrust()),
     install: async () => {
@@ -88,11 +96,4 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export function deactivate(): Promise<void> | undefined {
   return supervisor?.shutDown();
-}
-
-async function openExample(context: vscode.ExtensionContext): Promise<void> {
-  const file = vscode.Uri.joinPath(context.extensionUri, "walkthrough", "example.py");
-  const content = new TextDecoder().decode(await vscode.workspace.fs.readFile(file));
-  const document = await vscode.workspace.openTextDocument({ language: "python", content });
-  await vscode.window.showTextDocument(document);
 }

@@ -1,11 +1,16 @@
 /** Installs the bundled wheel in a virtual environment that only the extension uses. */
 
+import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import path from "node:path";
 import { environmentFolder, environmentProgram, type Host, onPath, run } from "./programs";
 import { type Python, whyPipFailed } from "./failures";
 import { messageOf } from "./text";
 
+export const TORCH = "2.13.0";
+// On Linux the usual build of PyTorch brings CUDA's libraries. Its makers keep the other one here.
+const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
+const PIP = ["pip", "install", "--no-input", "--disable-pip-version-check", "--progress-bar=off"];
 // Named versions come first, because PyTorch lags behind the newest Python.
 const PYTHONS = ["python3.13", "python3.12", "python3.11", "python3", "python", "py"];
 // The processor is that of the Python build, which may run under emulation.
@@ -15,11 +20,18 @@ const DESCRIBE = [
   "print(f'darwin-{platform.machine()}' if sys.platform == 'darwin' else sysconfig.get_platform())",
 ].join("; ");
 
+/** Whether the install takes CUDA's libraries: on Linux, or in WSL, with an NVIDIA driver. */
+export function takesCuda(): boolean {
+  const signs = ["/proc/driver/nvidia/version", "/usr/lib/wsl/lib/libcuda.so"];
+  return process.platform === "linux" && signs.some((each) => existsSync(each));
+}
+
 export async function installServer(
   host: Host,
   wheelFolder: string,
   signal: AbortSignal,
   report: (step: string) => void,
+  withCuda = takesCuda(),
 ): Promise<void> {
   const wheel = await findWheel(wheelFolder);
   const python = await findPython(host);
@@ -51,12 +63,19 @@ export async function installServer(
     python.program,
     ["venv", "--clear", folder],
   );
-  await step(
-    (output) => `Could not install Falter's server. ${whyPipFailed(output, python)}`,
-    environmentProgram(host, "python"),
-    // By path, never by name: on a package index, that name is not this project.
-    ["pip", "install", "--no-input", "--disable-pip-version-check", "--progress-bar=off", wheel],
-  );
+  const own = environmentProgram(host, "python");
+  const failed = (output: string) =>
+    `Could not install Falter's server. ${whyPipFailed(output, python)}`;
+  if (python.platform.startsWith("linux") && !withCuda) {
+    report("Installing PyTorch, without CUDA");
+    const torch = [...PIP, "--no-deps", `torch==${TORCH}+cpu`];
+    // A mirror that the user has set up may have it, and may be all that can be reached.
+    await run(host, own, ["-I", "-m", ...torch], signal, host.log).catch(() =>
+      step(failed, own, [...torch, "--index-url", CPU_INDEX]),
+    );
+  }
+  // By path, never by name: on a package index, that name is not this project.
+  await step(failed, own, [...PIP, wheel]);
 }
 
 async function findWheel(folder: string): Promise<string> {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
-import { toRange, uriKey } from "./editors";
+import { editorOf, toRange } from "./editors";
 import type { Execute, PageParams } from "./protocol";
 
 export class Panel implements vscode.Disposable {
@@ -39,9 +39,7 @@ export class Panel implements vscode.Disposable {
     const argument = { ...this.page, position: { line, character } };
     const place = await this.execute<Location>("falter.locate", argument);
     if (!place) return;
-    const shown = vscode.window.visibleTextEditors.find(
-      ({ document }) => document.uri.toString() === uriKey(place.uri),
-    );
+    const shown = editorOf(vscode.Uri.parse(place.uri));
     // Not in the panel's own column, where the code would cover it.
     const { One, Two } = vscode.ViewColumn;
     await vscode.window.showTextDocument(vscode.Uri.parse(place.uri), {

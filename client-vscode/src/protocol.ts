@@ -10,6 +10,10 @@ export interface Target {
   position: Position;
   range?: Range;
   hint?: string;
+  /** A line of the model's to go on from. */
+  opening?: string;
+  /** Of code that could not be placed. */
+  id?: number;
 }
 
 export interface Candidate {
@@ -35,6 +39,14 @@ export interface Preview {
 export interface StatusParams {
   state: "loading" | "writing" | "reading" | "ready" | "failed";
   message?: string;
+}
+
+/** A message, and a button that runs a command. */
+export interface OfferParams {
+  message: string;
+  title: string;
+  command: string;
+  argument: object;
 }
 
 export interface StreamParams {

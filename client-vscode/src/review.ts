@@ -1,10 +1,13 @@
-/** Shows the candidates of a regeneration as a diff, and applies the one the user accepts. */
+/**
+ * Shows other versions of a function as a diff, and applies the one that the user accepts.
+ * They come after a wait, in which the user may be typing, so nothing here takes the focus.
+ */
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { toRange } from "./editors";
+import { CandidateList, type Row } from "./candidates";
+import { editorOf, toRange } from "./editors";
 import { SUFFIXES } from "./languages";
-import { askForHint, Picker, verdictOf } from "./picker";
 import type { Candidate, Execute, Preview, Target } from "./protocol";
 import { Queue } from "./queue";
 import { withoutLinks } from "./text";
@@ -23,121 +26,115 @@ interface Choice {
 
 export class Review implements vscode.Disposable {
   private choice?: Choice;
-  private picker?: Picker;
   private serial = 0;
   /** Each diff closes the others, so two must not open at once. */
   private readonly diffs = new Queue();
-  private readonly note = vscode.window.createTextEditorDecorationType({
-    after: {
-      color: new vscode.ThemeColor("editorCodeLens.foreground"),
-      fontStyle: "italic",
-      margin: "0 0 0 2em",
-    },
+  private readonly list = new CandidateList((index) => void this.select(index));
+  private readonly texts = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: (uri) => this.textOf(uri),
   });
-  private readonly listeners = [
-    vscode.window.onDidChangeVisibleTextEditors(() => this.annotate()),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      provideTextDocumentContent: (uri) => this.textOf(uri),
-    }),
-  ];
 
   constructor(private readonly execute: Execute) {}
 
   async regenerate(target: Target): Promise<void> {
     const preview = await this.execute<Preview>("falter.regenerate", { ...target, preview: true });
     if (!preview) return;
-    if (preview.candidates.length === 0) {
-      const message = preview.message ?? "The model found no other way to write this.";
-      void vscode.window
-        .showInformationMessage(withoutLinks(message), "Give a Hint...")
-        .then((chosen) => (chosen ? this.withHint(target) : undefined));
+    if (preview.candidates.length > 0) {
+      await this.begin(target, preview, target.opening ? "The model's version" : undefined);
       return;
     }
-    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(target.uri));
-    const { candidates } = preview;
-    await this.discard();
-    this.choice = {
-      target,
-      document,
-      original: document.getText(),
-      candidates,
-      index: 0,
-      serial: ++this.serial,
-    };
-    await this.compare();
+    const message = preview.message ?? "The model found no other way to write this.";
+    void vscode.window
+      .showInformationMessage(withoutLinks(message), "Give a Hint...")
+      .then((chosen) => (chosen ? this.withHint(target) : undefined));
   }
 
-  async withHint(target: Target): Promise<void> {
-    const hint = await askForHint();
-    if (hint) await this.regenerate({ ...target, hint });
+  /** Shows code that could not go into its file, which may have been closed since. */
+  async unplaced(target: Target): Promise<void> {
+    await vscode.window.showTextDocument(vscode.Uri.parse(target.uri), { preview: false });
+    const preview = await this.execute<Preview>("falter.review", target);
+    if (preview) await this.begin(target, preview, "Not in your file yet");
   }
 
-  /** Lists the candidates, over the diff of whichever is highlighted. */
+  async withHint(target = this.choice?.target): Promise<void> {
+    const prompt = "What should the model do differently?";
+    const hint = target && (await vscode.window.showInputBox({ title: "Falter: Hint", prompt }));
+    if (!target || !hint) return;
+    await this.close();
+    await this.regenerate({ uri: target.uri, position: target.position, hint });
+  }
+
+  /** Moves the focus to the list. */
   async compare(): Promise<void> {
-    const choice = this.choice;
-    if (!choice || this.picker) return;
-    await this.show(choice, true);
-    this.picker = new Picker(choice.candidates, choice.index, (index) => {
-      if (index === choice.index) return;
-      choice.index = index;
-      void this.show(choice, true);
-    });
-    const picked = await this.picker.picked;
-    this.picker = undefined;
-    if (this.choice !== choice) return;
-    if (!picked || "hint" in picked) {
-      await this.discard();
-      if (picked) await this.regenerate({ ...choice.target, ...picked });
-    } else {
-      choice.index = "apply" in picked ? picked.apply : picked.review;
-      await ("apply" in picked ? this.apply() : this.show(choice));
-    }
+    if (this.choice) await this.list.select(this.choice.index, true);
   }
 
   async next(): Promise<void> {
-    if (!this.choice) return;
-    this.choice.index = (this.choice.index + 1) % this.choice.candidates.length;
-    await this.show(this.choice);
+    if (this.choice)
+      await this.list.select((this.choice.index + 1) % this.choice.candidates.length);
   }
 
-  async apply(): Promise<void> {
+  /** A button in the list gives its row, and one in the diff gives that side's URI. */
+  async apply(from?: Partial<Row>): Promise<void> {
     const choice = this.choice;
-    await this.discard();
+    await this.close();
     if (!choice) return;
     // With the file in front, the next undo takes the regeneration back.
-    const shown = vscode.window.visibleTextEditors.find(
-      ({ document }) => document === choice.document,
+    await vscode.window.showTextDocument(
+      choice.document,
+      editorOf(choice.document.uri)?.viewColumn,
     );
-    await vscode.window.showTextDocument(choice.document, shown?.viewColumn);
     await this.execute("falter.apply", {
       uri: choice.document.uri.toString(),
-      id: current(choice).id,
+      id: choice.candidates[from?.index ?? choice.index]?.id,
     });
   }
 
   async discard(): Promise<void> {
+    const target = this.choice?.target;
+    await this.close();
+    if (target?.id !== undefined) await this.execute("falter.discard", target);
+  }
+
+  async close(): Promise<void> {
     this.choice = undefined;
-    this.picker?.close();
+    await this.list.show([]);
     await this.diffs.add(() => closeDiffs());
   }
 
-  private show(choice: Choice, preserveFocus = false): Promise<void> {
-    return this.diffs.add(async () => {
-      if (this.choice === choice) await this.open(choice, preserveFocus);
-    });
+  private async begin(target: Target, { candidates }: Preview, label?: string): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(target.uri));
+    const original = document.getText();
+    await this.close();
+    const serial = ++this.serial;
+    const choice = (this.choice = { target, document, original, candidates, index: 0, serial });
+    await this.list.show(candidates, label);
+    await this.show(choice);
+    await this.list.select(0);
   }
 
-  private async open(choice: Choice, preserveFocus: boolean): Promise<void> {
-    const count = choice.candidates.length;
-    await vscode.commands.executeCommand("setContext", "falter.severalCandidates", count > 1);
-    const name = path.posix.basename(choice.document.uri.path);
-    const title = `${name}: candidate ${choice.index + 1} of ${count}`;
-    const [before, after] = [sideUri(choice, "original"), sideUri(choice, choice.index)];
-    const { start } = toRange(current(choice).range);
-    const options = { preview: false, preserveFocus, selection: new vscode.Range(start, start) };
-    await vscode.commands.executeCommand("vscode.diff", before, after, title, options);
-    await closeDiffs(after);
-    this.annotate();
+  private async select(index: number): Promise<void> {
+    const choice = this.choice;
+    if (!choice || (choice.index === index && diffTabs().length > 0)) return;
+    choice.index = index;
+    await this.show(choice);
+  }
+
+  private show(choice: Choice): Promise<void> {
+    return this.diffs.add(async () => {
+      if (this.choice !== choice) return;
+      const name = path.posix.basename(choice.document.uri.path);
+      const title = `${name}: version ${choice.index + 1} of ${choice.candidates.length}`;
+      const [before, after] = [sideUri(choice, "original"), sideUri(choice, choice.index)];
+      const { start } = toRange(choice.candidates[choice.index]!.range);
+      await vscode.commands.executeCommand("vscode.diff", before, after, title, {
+        preview: false,
+        preserveFocus: true,
+        viewColumn: diffTabs()[0]?.group.viewColumn ?? vscode.ViewColumn.Beside,
+        selection: new vscode.Range(start, start),
+      });
+      await closeDiffs(after);
+    });
   }
 
   private textOf(uri: vscode.Uri): string | undefined {
@@ -146,36 +143,9 @@ export class Review implements vscode.Disposable {
     return side === "original" ? this.choice.original : this.choice.candidates[Number(side)]?.text;
   }
 
-  /** Puts the verdict beside the first line that changes, and the evidence in that line's hover. */
-  private annotate(): void {
-    if (!this.choice) return;
-    const shown = sideUri(this.choice, this.choice.index).toString();
-    const candidate = current(this.choice);
-    const { text, summary, grounds } = candidate;
-    const note = `${verdictOf(candidate)}. ${summary}`;
-    const words = [note, ...grounds].join("\n");
-    const original = this.choice.original.split(/\r?\n/);
-    const line = text.split(/\r?\n/).findIndex((row, index) => row !== original[index]);
-    for (const editor of vscode.window.visibleTextEditors) {
-      if (editor.document.uri.toString() !== shown) continue;
-      editor.setDecorations(this.note, [
-        {
-          range: editor.document.lineAt(Math.max(line, 0)).range,
-          // In plain text, an address in the code would become a link.
-          hoverMessage: new vscode.MarkdownString().appendCodeblock(words, "text"),
-          renderOptions: { after: { contentText: note } },
-        },
-      ]);
-    }
-  }
-
   dispose(): void {
-    vscode.Disposable.from(...this.listeners, this.note).dispose();
+    vscode.Disposable.from(this.texts, this.list).dispose();
   }
-}
-
-function current(choice: Choice): Candidate {
-  return choice.candidates[choice.index]!;
 }
 
 function sideUri(choice: Choice, side: number | "original"): vscode.Uri {
@@ -187,8 +157,8 @@ function sideUri(choice: Choice, side: number | "original"): vscode.Uri {
   });
 }
 
-async function closeDiffs(except?: vscode.Uri): Promise<void> {
-  const tabs = vscode.window.tabGroups.all
+function diffTabs(except?: vscode.Uri): vscode.Tab[] {
+  return vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
     .filter(
       ({ input }) =>
@@ -196,5 +166,9 @@ async function closeDiffs(except?: vscode.Uri): Promise<void> {
         input.modified.scheme === SCHEME &&
         input.modified.query !== except?.query,
     );
+}
+
+async function closeDiffs(except?: vscode.Uri): Promise<void> {
+  const tabs = diffTabs(except);
   if (tabs.length) await vscode.window.tabGroups.close(tabs, except !== undefined);
 }

@@ -1,16 +1,20 @@
 /** Asks before installing the server, and shows the installation's progress. */
 
 import * as vscode from "vscode";
-import { installServer } from "./install";
+import { installServer, takesCuda } from "./install";
 import type { Host } from "./programs";
 
-const COST =
-  "It goes in a Python environment of the extension's own. pip downloads PyTorch and the " +
-  "other dependencies, which can take several GB.";
+function cost(): string {
+  const size = takesCuda() ? "3 GB, with CUDA's libraries" : "0.4 GB";
+  return (
+    "It goes in a Python environment of the extension's own. pip downloads PyTorch and the other " +
+    `dependencies: about ${size}. Falter asks again before it downloads a model.`
+  );
+}
 
 export async function offerInstall(reason: string): Promise<boolean> {
   const choice = await vscode.window.showWarningMessage(
-    `${reason} Install it now? ${COST}`,
+    `${reason} Install it now? ${cost()}`,
     "Install",
     "Set Path",
   );
@@ -21,7 +25,7 @@ export async function offerInstall(reason: string): Promise<boolean> {
 }
 
 export async function confirmInstall(): Promise<boolean> {
-  const options = { modal: true, detail: COST };
+  const options = { modal: true, detail: cost() };
   return !!(await vscode.window.showInformationMessage(
     "Install Falter's server?",
     options,

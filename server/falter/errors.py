@@ -23,6 +23,14 @@ class Unreadable(FalterError):
         self.reason = reason or message  # a few words without the path, for a list of files
 
 
+class Slip(FalterError):
+    """Nothing is broken: the request does not fit the place, or the moment. Editors only hint."""
+
+
+class WouldDownload(FalterError):
+    """The job needs a download, which the user has yet to agree to."""
+
+
 class NoResult(FalterError):
     """A verb has nothing to give for one function, and may go on with the others."""
 

@@ -142,5 +142,17 @@ def map_spans(value: _Value, move: Callable[[Span], Span]) -> _Value:
     return cast(_Value, found)
 
 
+def spans_of(value: object) -> list[Span]:
+    """Each span of the file in a result, or in any part of one."""
+    found: list[Span] = []
+
+    def noted(span: Span) -> Span:
+        found.append(span)
+        return span
+
+    map_spans(value, noted)
+    return found
+
+
 def moved(value: _Value, by: int) -> _Value:
     return map_spans(value, lambda span: span.shifted(by)) if by else value

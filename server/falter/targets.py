@@ -2,7 +2,7 @@
 
 import re
 
-from falter.errors import FalterError
+from falter.errors import Slip
 from falter_anchors.positions import Lines, Span
 from falter_anchors.syntax.definitions import Definition, around, find_definitions
 from falter_anchors.syntax.intent import reasons_to_leave
@@ -96,7 +96,7 @@ def require_task(syntax: Syntax, offset: int) -> Task:
     if lines:
         remedy = f"The stubs are at line {', '.join(lines[:12])}."
     line = syntax.lines.line_of(offset) + 1
-    raise FalterError(f"There is no stub or comment at line {line}. {remedy}")
+    raise Slip(f"There is no stub or comment at line {line}. {remedy}")
 
 
 def require_subject(syntax: Syntax, functions: list[Definition], offset: int) -> Definition | Task:
@@ -113,7 +113,7 @@ def require_subject(syntax: Syntax, functions: list[Definition], offset: int) ->
     starts = ", ".join(str(syntax.lines.line_of(each.head.start) + 1) for each in functions[:12])
     remedy = f"There is a function at line {starts}." if starts else "Write one first."
     line = syntax.lines.line_of(offset) + 1
-    raise FalterError(f"There is no function or comment at line {line}. {remedy}")
+    raise Slip(f"There is no function or comment at line {line}. {remedy}")
 
 
 def function_at(syntax: Syntax, offset: int) -> Definition | None:
@@ -130,9 +130,9 @@ def require_rest(syntax: Syntax, offset: int) -> Task:
     function = function_at(syntax, offset)
     line = syntax.lines.line_of(offset) + 1
     if function is None:
-        raise FalterError(f"Line {line} is not in a function. Choose a line of a function.")
+        raise Slip(f"Line {line} is not in a function. Choose a line of a function.")
     if not function.statements or function.is_stub:
-        raise FalterError(f"{function.name} has no code yet. Generate its body first.")
+        raise Slip(f"{function.name} has no code yet. Generate its body first.")
     return rest_task(syntax, function, offset)
 
 

@@ -1,7 +1,6 @@
 """A yes from before Falter ran tests covers code, and covers tests only after a new yes."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,18 +13,18 @@ async def test_an_older_yes_is_asked_about_again(tmp_path, monkeypatch, answer):
     (tmp_path / "consent.json").write_text(json.dumps({"version": 2, "folders": [str(tmp_path)]}))
     questions = []
 
-    async def reply(question):
-        questions.append(question.message)
-        return SimpleNamespace(title=answer)
+    async def reply(question, yes, no):
+        questions.append(question)
+        return answer == yes
 
-    consent = Consent(SimpleNamespace(window_show_message_request_async=reply))
+    consent = Consent(reply)
     await consent.ask(tmp_path, None)
     assert questions == [] and not consent.was_given(tmp_path, tmp_path)
     for _ in range(2):
         await consent.ask(tmp_path, tmp_path)
     (question,) = questions
     assert "the tests in" in question and "data files" in question
-    restarted = Consent(server=None)
+    restarted = Consent(put=None)
     assert restarted.was_given(tmp_path)
     assert restarted.was_given(tmp_path, tmp_path) == (answer == YES)
     assert not restarted.was_given(tmp_path, tmp_path.parent)

@@ -20,7 +20,7 @@ function setUp(t: TestContext, version: string, pip: string, platform = "linux-x
     esac`,
   );
   const install = (report: (step: string) => void = () => {}, stop = new AbortController()) =>
-    installServer(host, host.storage, stop.signal, report);
+    installServer(host, host.storage, stop.signal, report, true);
   return { host, wheel, install };
 }
 
@@ -31,6 +31,16 @@ test("pip gets the bundled wheel, outside any project, and its progress is repor
   await install((step) => steps.push(step));
   assert.deepEqual(steps, ["Creating a Python environment", "Collecting torch"]);
   assert.equal(host.lines.at(-1), `${wheel} in ${host.storage}`);
+});
+
+test("without an NVIDIA card, PyTorch comes from its makers if no mirror has it", async (t) => {
+  const pip = 'shift 7; echo "asked $*"; case "$*" in *+cpu) exit 1 ;; esac';
+  const { host, wheel } = setUp(t, "3.12", pip);
+  await installServer(host, host.storage, new AbortController().signal, () => {}, false);
+  const asked = host.lines.filter((line) => line.startsWith("asked"));
+  assert.match(asked[0]!, /^asked --no-deps torch==[\d.]+\+cpu$/);
+  assert.match(asked[1]!, /\+cpu --index-url https:.*\/cpu$/);
+  assert.deepEqual(asked.slice(2), [`asked ${wheel}`]);
 });
 
 test("an old Python is refused", async (t) => {

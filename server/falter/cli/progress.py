@@ -23,6 +23,9 @@ class _Progress(Monitor):
         self._console = console
         self._warned: set[str] = set()
 
+    def will_download(self, words: str) -> None:
+        self._console.print(Text(log_line(words)))
+
     def warned(self, problem: str) -> None:
         if problem not in self._warned:
             self._warned.add(problem)

@@ -87,13 +87,19 @@ class Writer:
     ) -> list[Draft]:
         return [make_draft(self.task, trace) for trace in self.run(requests, message, streams)]
 
-    def run(self, requests: Sequence[Request], message: str, streams: bool = False) -> list[Trace]:
+    def run(
+        self,
+        requests: Sequence[Request],
+        message: str,
+        streams: bool = False,
+        fraction: float | None = None,
+    ) -> list[Trace]:
         def on_step(row: int, run: Run) -> None:
-            self.monitor.status("writing", message)
+            self.monitor.status("writing", message, fraction)
             if streams and row == 0 and run.stop != "rule":
                 self.monitor.streamed(raw_text(self.task, run.trace())[len(self.task.kept) :])
 
-        self.monitor.status("writing", message)
+        self.monitor.status("writing", message, fraction)
         return self.backend.generate(requests, Relay(self.monitor, on_step))
 
     def can_branch(self, fork: Trace) -> bool:

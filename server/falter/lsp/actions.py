@@ -93,6 +93,9 @@ def _checks(document: Document, selected: Span) -> Iterator[types.Command]:
         yield _command("Check the selection", "check", document, span.start, range=where)
     elif (function := now.outermost_at(span.start)) and not function.is_stub:
         yield _command(f"Check {function.name}", "check", document, span.start)
+        if document.language.can_run:
+            title = f"Check {function.name}, and run it"
+            yield _command(title, "check", document, span.start, run=True)
     whole = "notebook" if document.cells else "file"
     yield _command(f"Check this {whole}", "check", document, None)
 
@@ -137,7 +140,9 @@ def fixes(document: Document, mark: Mark) -> Iterator[tuple[str, Edit | types.Co
         # A test goes into another file, which is read only once the user has chosen.
         with_test = _command(title, "fix", document, offset, id=mark.id, title=title)
         yield title, with_test if each.test else each.edit
-    if finding.code == "unexpected-code":
+    if finding.opening and function:
+        yield command(f"Go on from `{finding.opening}`", "regenerate", opening=finding.opening)
+    elif finding.code == "unexpected-code":
         yield command("Let the model finish this line", "finishLine")
     if finding.rewording:
         yield command("Why did this flip?", "inspect", code=finding.code)

@@ -6,10 +6,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.errors import FalterError
-from falter.lsp.document import Document
+from falter.lsp.document import Document, path_of
 from falter.lsp.edits import apply_in, require_edits, workspace_edit
 from falter.lsp.marks import Mark
-from falter.lsp.session import Session, path_of
+from falter.lsp.session import Session
 from falter.project.answers import edits_for
 from falter.project.source_file import SourceFile
 from falter_anchors.calls.new_tests import NewTest
@@ -39,7 +39,7 @@ async def apply_answer(
             f"The editor refused to add the test to {test.path}. If that file is read-only, make "
             "it writable. Then check the function again."
         )
-    document.dismiss(mark)
+    document.dismissed.add(mark.id)
     session.publish(document)
     session.show(f"Added a test to {Path(test.path).name}. Save that file to have it count.")
 

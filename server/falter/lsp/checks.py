@@ -14,6 +14,8 @@ from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.supervisor import Preempted
 from falter.lsp.worker.messages import KnownFunction, Reply, ResultMessage
+from falter.project.cache import DiskCache
+from falter.project.result_cache import has_results
 from falter.project.syntax_errors import first_syntax_error
 from falter.result import Result
 from falter.settings import Settings
@@ -34,6 +36,7 @@ class CheckRun:
     since: Snapshot
     spans: Sequence[Span] | None  # none for the whole document
     is_asked_for: bool  # then it goes first, and reads even what has been read before
+    needs_trace: bool = False  # which the command line's cache does not keep
     finished: set[int] = field(default_factory=set)  # the id of each function's final result
     skipped: list[tuple[str, str]] = field(default_factory=list)  # names and reasons
 
@@ -51,8 +54,9 @@ class CheckRun:
         session, document, snapshot = self.jobs.session, self.document, self.document.now
         self._require_open()
         spans = [document.stretch(e, self.since) for e in self.spans or ()] or [snapshot.whole]
-        known = self._known()
-        request = request_for("check", settings, document, snapshot, spans=spans, known=known)
+        held = [each.span for each in document.marks.results if self.is_asked_for]
+        details = {"known": self._known(), "again": spans if self.needs_trace else held}
+        request = request_for("check", settings, document, snapshot, spans=spans, **details)
         skipped = []
 
         async def mark(message: Reply) -> None:
@@ -62,8 +66,7 @@ class CheckRun:
             if result.skipped:
                 skipped.append((result.name, result.skipped))
                 return
-            received = Received("read", result, request, message.model, message.key)
-            if placed := document.take(received, snapshot):
+            if placed := document.take(Received.of(message, request), snapshot):
                 session.publish(document)
                 session.refresh_lenses()
             if placed and result.is_final:
@@ -102,6 +105,43 @@ class BackgroundChecks:
             self._waiting.append(CheckRun(self._jobs, document, document.now, pasted, False))
         if self._working is None or self._working.done():
             self._working = self._jobs.spawn(self._work())
+
+    def recall(self, document: Document) -> None:
+        """Brings back the results that were kept for a file that has just been opened."""
+        if document.path and has_results(DiskCache(self._session.log), document.path):
+            self._jobs.spawn(self._recall(document))
+
+    async def _recall(self, document: Document) -> None:
+        session = self._session
+        settings = await session.settings(document.uri)
+        while session.documents.holds(document) and not document.reason_to_skip():
+            try:
+                async with self._jobs.scheduler.background():
+                    return await self._take_kept(document, settings)
+            except Preempted:
+                continue
+            except FalterError as error:  # nobody has asked, and a command will say the same
+                return session.log(f"Earlier results were not brought back. {error}")
+
+    async def _take_kept(self, document: Document, settings: Settings) -> None:
+        snapshot, present = document.now, document.marks.results
+        # What the command line found without running the code holds in any case.
+        settings = settings.model_copy(
+            update={"evidence": "auto"} if settings.evidence == "execution" else {}
+        )
+        request = request_for("recall", settings, document, snapshot)
+
+        async def mark(message: Reply) -> None:
+            assert isinstance(message, ResultMessage)
+            received = Received.of(message, request)
+            if not any(each.span.overlaps(received.whole) for each in present):
+                document.take(received, snapshot)
+
+        try:
+            await self._jobs.run(request, on_reply=mark)
+        finally:
+            self._session.publish(document)
+            self._session.refresh_lenses()
 
     def cancel(self) -> None:
         self._waiting.clear()

@@ -2,16 +2,12 @@
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from lsprotocol import types
-from pygls.exceptions import JsonRpcException
-from pygls.lsp.server import LanguageServer
-
 from falter.atomic import write_atomically
 from falter.cache import data_folder
-from falter.text import without_command_links
 
 YES, NO = "Run it here", "Not now"
 _FORMAT_VERSION = 2  # a yes in version 1 covered only code that the model wrote
@@ -21,18 +17,19 @@ _FILES = " The tests get a copy of the code and data files that git does not ign
 
 
 class Consent:
-    def __init__(self, server: LanguageServer) -> None:
-        self._server = server
+    def __init__(self, put: Callable[[str, str, str], Awaitable[bool]]) -> None:
+        self._put = put  # a question to the user, with the words for yes and no
         self._answers: dict[tuple[Path | None, Path | None], asyncio.Task[bool]] = {}
 
-    async def ask(self, folder: Path | None, tests: Path | None) -> None:
-        """Asks, if need be. A no lasts until a restart, as does a yes for code in no folder.
+    async def ask(self, folder: Path | None, tests: Path | None, again: bool = False) -> None:
+        """Asks, if need be. A no lasts until it asks `again`, or until a restart.
 
-        `tests` is the folder whose tests would run, which may lie above `folder`.
+        So does a yes for code in no folder. The folder `tests` may lie above `folder`.
         """
         if self.was_given(folder, tests):
             return
-        if (key := (folder, tests)) not in self._answers:
+        asked = self._answers.get(key := (folder, tests))
+        if asked is None or (again and asked.done()):
             self._answers[key] = asyncio.create_task(self._ask(folder, tests))
         await asyncio.shield(self._answers[key])  # other commands may await it too
 
@@ -48,19 +45,11 @@ class Consent:
     async def _ask(self, folder: Path | None, tests: Path | None) -> bool:
         more = f", with the modules that it imports from {folder}" if folder else ""
         more, files = (f", and the tests in {tests}", _FILES) if tests else (more, "")
-        question = types.ShowMessageRequestParams(
-            types.MessageType.Warning,
-            without_command_links(
-                f"May Falter run the code that it writes or checks{more}? It uses a sandbox "
-                f"without the network or your other files.{files}"
-            ),
-            [types.MessageActionItem(YES), types.MessageActionItem(NO)],
+        question = (
+            f"May Falter run the code that it writes or checks{more}? It uses a sandbox without "
+            f"the network or your other files.{files}"
         )
-        try:
-            answer = await self._server.window_show_message_request_async(question)
-        except JsonRpcException:
-            return False
-        is_yes = answer is not None and answer.title == YES
+        is_yes = await self._put(question, YES, NO)
         if folder and is_yes:
             _remember(folder, tests)
         return is_yes

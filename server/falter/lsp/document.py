@@ -2,15 +2,19 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from itertools import islice
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from falter import targets
 from falter.errors import FalterError
 from falter.lsp.marks import Mark, Marks, PlacedResult, Received, new_id
+from falter.lsp.pins import Pin
 from falter.lsp.showing import shown_marks
 from falter.lsp.snapshot import Snapshot, follow, narrow, stretch
 from falter.project.notebook import Frame, opening, without_magics
@@ -48,11 +52,17 @@ class Document:
         self.now = Snapshot(Lines(encode(text), encoding), language)
         self.marks = Marks()
         self._changes: deque[Edit] = deque(maxlen=REMEMBERED_CHANGES)
-        self._dismissed: set[int] = set()
+        self.pins: list[Pin] = []
+        # The ids of the marks that the user has dismissed, and of those in the project's baseline.
+        self.dismissed, self.accepted = set[int](), set[int]()
         # Marks by text. So they arrive with the client's echo of an edit, and return on undo.
         self._remembered: OrderedDict[tuple[int, int], Marks] = OrderedDict()
         self._familiar: deque[tuple[int, int]] = deque(maxlen=_FAMILIAR_TEXTS)
         self._shown, self._skipped = Latest[list[Mark]](), Latest[str | None]()
+
+    @property
+    def path(self) -> Path | None:
+        return path_of(self.home)
 
     def change(self, edited: types.Range | None, text: str) -> None:
         old = self.now
@@ -63,6 +73,8 @@ class Document:
         changes = narrow(old.source, span, encode(text))
         self._changes += changes
         self.marks = reduce(Marks.after, changes, self.marks)
+        for pin in self.pins:
+            pin.span = pin.span and reduce(stretch, changes, pin.span)
         self.now = old.after(span, encode(text), changes)
         if remembered := self._remembered.get(_key(self.now.source)):
             self.marks = self.marks.restored(remembered)
@@ -101,7 +113,7 @@ class Document:
         if moved is None:
             return None
         placed = PlacedResult.of(new_id(), received, moved.start - received.whole.start)
-        self.marks = self.marks.with_result(placed, self._dismissed)
+        self.marks = self.marks.with_result(placed, self.dismissed)
         return placed
 
     def follow(self, span: Span, since: Snapshot) -> Span | None:
@@ -142,15 +154,17 @@ class Document:
         is_unwieldy = self.reason_to_skip() not in (None, "generated")
         return is_unwieldy or targets.is_declaration_file(self.uri)
 
-    def dismiss(self, mark: Mark) -> None:
-        self._dismissed.add(mark.id)
-
     def shown(self) -> list[Mark]:
         """The findings that still hold, at most three for each function."""
         now, marks, cells = self.now, self.marks, [each.now for each in self.cells]
-        kept = (each for each in marks.findings if each.id not in self._dismissed)
-        state = (now, marks, len(self._dismissed), cells)
-        return self._shown.get(state, lambda: shown_marks(kept, now, cells))
+        hidden = self.dismissed | self.accepted
+        kept = (each for each in marks.findings if each.id not in hidden)
+        return self._shown.get((now, marks, hidden, cells), lambda: shown_marks(kept, now, cells))
+
+    def hidden(self) -> list[Mark]:
+        """The findings of the present results that are dismissed, or in the baseline."""
+        hidden, results = self.dismissed | self.accepted, {e.id for e in self.marks.results}
+        return [e for e in self.marks.findings if e.id in hidden and e.placed.id in results]
 
 
 class Documents:
@@ -202,6 +216,13 @@ class Documents:
 
     def forget(self, notebook: str) -> None:
         self._notebooks.pop(notebook, None)
+
+
+def path_of(uri: str) -> Path | None:
+    with suppress(ValueError):
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+        return Path(path) if path and "\0" not in path else None
+    return None
 
 
 def is_large(texts: list[bytes]) -> bool:

@@ -1,23 +1,24 @@
 """Applies an edit that was made for an earlier version of a document, if that is still safe."""
 
+import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip
 from falter.lsp.client import Client
 from falter.lsp.document import Document
 from falter.lsp.marks import Received, new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.verbs import VERBS
-from falter_anchors.positions import Edit, Span, decode, readable
+from falter_anchors.positions import Edit, Span, decode, encode
 from falter_anchors.syntax.task import Task
 
-_ATTEMPTS = 3  # a keystroke can be on its way while the edit is
+_KEYSTROKE = 1.0  # seconds, for a change to arrive that crossed an edit on its way
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,14 @@ class EditSite:
         _require_unmasked(document, task.name, task.span)
         return cls(verb, document, document.now, min(offset, task.span.end), task)
 
+    @property
+    def subject(self) -> Span:
+        return Span(self.task.start, self.task.span.end)
+
     def shift(self) -> int | None:
         """How far the task has moved, or None if it is no longer the same task."""
         task, find = self.task, resolve_name(VERBS[self.verb].target)
-        moved = self.document.follow(Span(task.start, task.span.end), self.snapshot)
+        moved = self.document.follow(self.subject, self.snapshot)
         if moved is None:
             return None
         shift = moved.start - task.start
@@ -52,6 +57,14 @@ class EditSite:
         return shift if (now.span, now.lead, now.kept) == (span, task.lead, task.kept) else None
 
 
+class Unplaced(Slip):
+    """Finished code that could not go into its document, and is to be offered as a diff."""
+
+    def __init__(self, message: str, pending: "PendingEdit") -> None:
+        super().__init__(message)
+        self.pending = pending
+
+
 @dataclass(frozen=True)
 class PendingEdit:
     """An edit that is not yet in the document."""
@@ -61,30 +74,75 @@ class PendingEdit:
     name: str  # of the function, for messages
     label: str  # of the undo step
     edit: Edit
-    find_shift: Callable[[], int | None]  # how far its place has moved; none if that was edited
+    since: Snapshot  # in which the edit and its subject lie
+    subject: Span  # the code that must still be as it was
     received: Received | None = None  # whose marks arrive with it
+    find_shift: Callable[[], int | None] | None = None  # for a subject that depends on more
     id: int = field(default_factory=new_id)
+
+    def _shift(self) -> int | None:
+        """How far its place has moved. None if that was edited."""
+        if self.find_shift:
+            return self.find_shift()
+        moved = self.document.follow(self.subject, self.since)
+        return None if moved is None else moved.start - self.subject.start
 
     def placed(self) -> Edit:
         """The edit for the document as it is now."""
-        is_open = self.session.documents.holds(self.document)
-        shift = self.find_shift() if is_open else None
-        if shift is None:
-            raise self._not_applied(
-                f"{self.name} was {'edited' if is_open else 'closed'} in the meantime, "
-                "so Falter changed nothing. The code is in the log; or run the command again."
-            )
+        if not self.session.documents.holds(self.document):
+            raise Unplaced(f"The file of {self.name} was closed in the meantime.", self)
+        if (shift := self._shift()) is None:
+            raise Unplaced(f"{self.name} was edited in the meantime, so it is unchanged.", self)
         _require_unmasked(self.document, self.name, span := self.edit.span.shifted(shift))
         return Edit(span, self.edit.text)
 
+    def reopened(self, document: Document) -> "PendingEdit":
+        """The same edit, for a file that was closed and opened again, if its code is as it was."""
+        self._catch_up(document)
+        return self if self._shift() is None else self.rebased(document)
+
+    def rebased(self, document: Document) -> "PendingEdit":
+        """The same code for the text as it is now. If that was edited, the user must review it."""
+        self._catch_up(document)
+        old, edit, received = self.document, self.edit, self.received
+        subject, shift = old.stretch(self.subject, self.since), self._shift()
+        if shift is not None:
+            edit = Edit(edit.span.shifted(shift), edit.text)
+        elif (name := encode(self.name)) in subject.of(document.now.source) or (
+            name not in self.subject.of(self.since.source)
+        ):
+            edit, received = Edit(old.stretch(edit.span, self.since), edit.text), None
+        else:  # its function has gone, so the code brings that along
+            whole = Edit(edit.span.shifted(-self.subject.start), edit.text)
+            text = whole.apply(self.subject.of(self.since.source))
+            edit, received = Edit(Span(subject.start, subject.start), text + b"\n"), None
+        own = Span(min(subject.start, edit.span.start), max(subject.end, edit.span.end))
+        return replace(
+            self,
+            document=document,
+            edit=edit,
+            since=document.now,
+            subject=own,
+            received=received,
+            find_shift=None,
+        )
+
+    def _catch_up(self, document: Document) -> None:
+        """Has a closed document follow the one that took its place, so that spans can too."""
+        if document is not self.document:
+            self.document.change(None, decode(document.now.source))
+
     async def apply(self) -> None:
-        """Asks the client to apply it, as one edit and so as one undo step."""
+        """Asks the client to apply it, as one edit and so as one undo step.
+
+        A client refuses an edit that a keystroke has crossed, so it is sent until none does.
+        """
         session, document = self.session, self.document
         require_edits(session)
-        for _ in range(_ATTEMPTS):
+        while True:
             edit, version = self.placed(), document.version
             if self.received:
-                shift = edit.span.start - self.edit.span.start
+                shift = edit.span.start - self.received.result.edit.span.start
                 marks = document.marks.with_written(self.id, self.received, shift)
                 document.remember_marks(edit.apply(document.now.source), marks)
             params = types.ApplyWorkspaceEditParams(
@@ -97,17 +155,22 @@ class PendingEdit:
                 break
             if answer is None or answer.applied:  # some clients only acknowledge
                 return
-            if document.version == version:
+            if not await self._changes(version):
                 break
         reason = f" ({answer.failure_reason})" if answer.failure_reason else ""
-        raise self._not_applied(
-            f"The editor refused the edit{reason}. If the file is read-only, make it writable. "
-            "The code is in the log."
+        raise Unplaced(
+            f"The editor refused to change {self.name}{reason}. If its file is read-only, make it "
+            "writable.",
+            self,
         )
 
-    def _not_applied(self, message: str) -> FalterError:
-        self.session.log(f"Not applied to {self.name}:{readable(self.edit.text)}")
-        return FalterError(message)
+    async def _changes(self, version: int) -> bool:
+        """Whether the document leaves this version, or is closed, within a moment."""
+        for _ in range(100):
+            if self.document.version != version or not self.session.documents.holds(self.document):
+                return True
+            await asyncio.sleep(_KEYSTROKE / 100)
+        return False
 
 
 async def apply_in(
@@ -117,18 +180,13 @@ async def apply_in(
     function = since.outermost_at(edit.span.start)
     name, whole = (function.name, function.span) if function else ("The file", since.whole)
     subject = Span(min(whole.start, edit.span.start), max(whole.end, edit.span.end))
-
-    def shift() -> int | None:
-        moved = document.follow(subject, since)
-        return None if moved is None else moved.start - subject.start
-
-    await PendingEdit(session, document, name, label, edit, shift).apply()
+    await PendingEdit(session, document, name, label, edit, since, subject).apply()
 
 
 def _require_unmasked(document: Document, name: str, span: Span) -> None:
     """Refuses IPython's lines: the model sees a mask there, and would write that mask back."""
     if span.of(document.code(document.now)) != span.of(document.now.source):
-        raise FalterError(
+        raise Slip(
             f"{name} has IPython lines (% or !) in the part that would be rewritten, so Falter "
             "changed nothing. Start from a line below them."
         )

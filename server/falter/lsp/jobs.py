@@ -10,9 +10,9 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip, WouldDownload
 from falter.lsp.document import Document
-from falter.lsp.session import Session, path_of
+from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.supervisor import OnReply, Preempted, Supervisor
 from falter.lsp.verbs import VERBS
@@ -35,7 +35,7 @@ def request_for(
         language=document.language.editor_ids[0],
         is_cell=bool(document.cells),
         frame=document.frame(),
-        path=os.fsencode(path_of(document.home) or ""),
+        path=os.fsencode(document.path or ""),
         **details,
     )
 
@@ -101,7 +101,7 @@ class Jobs:
             try:
                 await work
             except FalterError as error:
-                self.session.fail(str(error))
+                self.session.explain(error)
 
         self._spawned.add(task := asyncio.create_task(guarded()))
         task.add_done_callback(self._spawned.discard)
@@ -110,11 +110,16 @@ class Jobs:
     async def run(
         self, request: WorkRequest, report: OnStatus | None = None, on_reply: OnReply | None = None
     ) -> Done:
-        """Runs a request in the worker, in a turn that the caller holds."""
+        """Runs a request in the worker, in a turn that the caller holds.
+
+        Only a job that the user asked for has a `report`, and may ask about a download.
+        """
 
         async def handle(reply: Reply) -> None:
             # A command may have come while this turn had no job yet to preempt.
             self.scheduler.preempt_if_due()
+            if isinstance(reply, Status) and request.verb == "recall":
+                return
             if isinstance(reply, Status):
                 state = VERBS[request.verb].state if reply.stage == "writing" else reply.stage
                 share = "" if reply.fraction is None else f" {reply.fraction:.0%}"
@@ -126,8 +131,21 @@ class Jobs:
 
         try:
             return await self.session.supervisor.run(request, handle)
+        except WouldDownload as download:
+            await self._agree_to(str(download), may_ask=report is not None)
+            agreed = request.model_copy(update={"may_download": True})
+            return await self.session.supervisor.run(agreed, handle)
         finally:
             self.session.set_status("ready", "Ready")
+
+    async def _agree_to(self, download: str, may_ask: bool) -> None:
+        session = self.session
+        if not session.client.takes_extras:  # it may have nobody to answer a question
+            session.show(download)
+        elif not may_ask:
+            raise Slip("The model is not downloaded yet. Generate or check a function to get it.")
+        elif not await session.ask(download, "Download", "Not now"):
+            raise Slip("Nothing was downloaded. The setting falter.model can name a smaller model.")
 
     @asynccontextmanager
     async def progress(self, token: types.ProgressToken | None) -> AsyncIterator[OnStatus | None]:

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from falter.lsp.snapshot import tracker
-from falter.lsp.worker.messages import WorkRequest
+from falter.lsp.snapshot import stretch, tracker
+from falter.lsp.worker.messages import ResultMessage, WorkRequest
 from falter.result import Result
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.findings.finding import Finding, Related
@@ -31,6 +31,13 @@ class Received:
     request: WorkRequest | None = None
     model: str = ""
     key: str = ""  # of a reading, once all its evidence is in
+    runnable: str = ""  # "tests" or "examples", if the function has some
+
+    @classmethod
+    def of(cls, message: ResultMessage, request: WorkRequest) -> "Received":
+        return cls(
+            message.origin, message.result, request, message.model, message.key, message.runnable
+        )
 
     @property
     def whole(self) -> Span:
@@ -68,6 +75,10 @@ class PlacedResult(NamedTuple):
         """From the result's offsets to the text's."""
         return self.span.start - self.received.result.edit.span.start
 
+    @property
+    def was_run(self) -> bool:
+        return self.received.result.assessment.tier == "execution"
+
     def supersedes(self, other: "PlacedResult", where: Span) -> bool:
         """Reading and writing ask the same question. Any other verb's marks stand apart."""
         is_alike = self.origin == other.origin or {self.origin, other.origin} == {"read", "written"}
@@ -83,12 +94,20 @@ class Mark(NamedTuple):
     behind: tuple[int, ...] | None  # of a finding in reserve: the ranks that it gives way to
 
 
+class Changed(NamedTuple):
+    """Code that had a result, and was edited since."""
+
+    span: Span
+    was_run: bool
+
+
 @dataclass(frozen=True)
 class Marks:
     findings: tuple[Mark, ...] = ()
     # Of written code. A checked file has too many to move at each keystroke: see its results.
     tokens: tuple[HeatToken, ...] = ()
     results: tuple[PlacedResult, ...] = ()
+    changed: tuple[Changed, ...] = ()
 
     def after(self, edit: Edit) -> "Marks":
         move, findings = tracker(edit), []
@@ -108,7 +127,16 @@ class Marks:
             for each in self.results
             if (span := move(each.span))
         ]
-        return Marks(tuple(findings), tuple(tokens), tuple(results))
+        changed = [*self.changed]
+        if len(results) < len(self.results):
+            lost = (each for each in self.results if move(each.span) is None)
+            changed += [Changed(each.whole or each.span, each.was_run) for each in lost]
+        changed = [
+            Changed(stretch(span, edit), was_run)
+            for span, was_run in changed
+            if not edit.span.covers(span)
+        ]
+        return Marks(tuple(findings), tuple(tokens), tuple(results), tuple(changed))
 
     def with_written(self, number: int, received: Received, shift: int) -> "Marks":
         """The marks once a result's edit is applied, `shift` bytes from where it was made."""
@@ -117,9 +145,11 @@ class Marks:
             self.after(Edit(span.shifted(shift), text)),
             PlacedResult.of(number, received, shift),
         )
-        tokens = [HeatToken(each.probability, each.span.shifted(shift)) for each in received.tokens]
         return Marks(
-            (*kept.findings, *_marks(new, ())), (*kept.tokens, *tokens), (*kept.results, new)
+            (*kept.findings, *_marks(new, ())),
+            (*kept.tokens, *_tokens(new)),
+            (*kept.results, new),
+            kept._changed_beside(new),
         )
 
     def with_result(self, placed: PlacedResult, dismissed: Container[int]) -> "Marks":
@@ -154,7 +184,12 @@ class Marks:
         new = old._replace(received=received)
         others = [mark for mark in self.findings if mark.placed.id != number]
         results = [new if each is old else each for each in self.results]
-        return Marks((*others, *_marks(new, self.findings)), self.tokens, tuple(results))
+        return replace(
+            self, findings=(*others, *_marks(new, self.findings)), results=tuple(results)
+        )
+
+    def _changed_beside(self, new: PlacedResult) -> tuple[Changed, ...]:
+        return tuple(e for e in self.changed if not e.span.overlaps(new.whole or new.span))
 
     def _superseded_by(self, new: PlacedResult) -> list[Mark]:
         return [each for each in self.findings if new.supersedes(each.placed, each.finding.span)]
@@ -162,8 +197,16 @@ class Marks:
     def _with(self, new: PlacedResult, marks: Iterable[Mark]) -> "Marks":
         others = [e for e in self.findings if not new.supersedes(e.placed, e.finding.span)]
         results = [each for each in self.results if not new.supersedes(each, each.span)]
-        tokens = [e for e in self.tokens if not (new.origin == "read" and new.span.covers(e.span))]
-        return Marks((*others, *marks), tuple(tokens), (*results, new))
+        is_alike = new.origin in ("read", "written")
+        tokens = [e for e in self.tokens if not (is_alike and new.span.covers(e.span))]
+        return Marks(
+            (*others, *marks), (*tokens, *_tokens(new)), (*results, new), self._changed_beside(new)
+        )
+
+
+def _tokens(placed: PlacedResult) -> Iterator[HeatToken]:
+    tokens = placed.received.tokens if placed.origin == "written" else ()
+    return (HeatToken(each.probability, each.span.shifted(placed.shift)) for each in tokens)
 
 
 def _marks(placed: PlacedResult, earlier: Sequence[Mark]) -> Iterator[Mark]:

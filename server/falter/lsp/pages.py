@@ -65,20 +65,23 @@ class Pages:
         if self._folder:
             self._folder.cleanup()
 
-    async def _open_outside(self, html: str) -> str:
-        """Opens the page in a browser. It holds code, so its folder is private and temporary."""
+    def write(self, name: str, text: str) -> Path:
+        """Saves a text for the user to open. It holds code, so its folder is private and brief."""
         try:
             cache_folder().mkdir(parents=True, exist_ok=True)
             self._folder = self._folder or TemporaryDirectory(
                 prefix="pages-", dir=cache_folder().absolute(), ignore_cleanup_errors=True
             )
-            path = Path(self._folder.name) / "trace.html"
-            path.write_text(html, "utf-8")
+            (path := Path(self._folder.name) / name).write_text(text, "utf-8")
         except OSError as error:
             raise FalterError(
-                f"Cannot write the page in {cache_folder()}: {error.strerror}. "
+                f"Cannot write {name} in {cache_folder()}: {error.strerror}. "
                 "Set FALTER_CACHE to a folder that can be written."
             ) from error
+        return path
+
+    async def _open_outside(self, html: str) -> str:
+        path = self.write("trace.html", html)
         if self._session.client.shows_documents:
             with suppress(JsonRpcException):
                 params = types.ShowDocumentParams(path.as_uri(), external=True)

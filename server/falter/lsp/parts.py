@@ -60,6 +60,7 @@ class Part:
                 lines.line_of(each.head.start) - first,
                 self.excerpt[lines.around(each.head.start).start : each.name_span.end],
                 each.is_stub,
+                lines.line_of(each.code_end) - first,
             )
             for each in self.functions
         )

@@ -60,13 +60,8 @@ class _Protocol(Transport):
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> object:  # type: ignore[override]
         try:
-            if params.command not in self.fm.commands:
-                raise FalterError(
-                    f"There is no such command. Use one of: {', '.join(self.fm.commands)}."
-                )
             return await self._server.commands.execute(params)
         except FalterError as error:
-            self._server.session.fail(str(error))
             raise Refusal(str(error)) from None
 
 
@@ -98,7 +93,7 @@ class Server(LanguageServer):
     def syncing(self) -> "Syncing":
         from falter.lsp.syncing import Syncing
 
-        return Syncing(self.session, self.commands.background)
+        return Syncing(self.session, self.commands.background, self.commands.offers)
 
 
 def _register(server: Server) -> None:

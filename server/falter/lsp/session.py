@@ -9,11 +9,12 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
+from falter.errors import FalterError, Slip
 from falter.lsp.client import Client
 from falter.lsp.consent import Consent
-from falter.lsp.document import Document, Documents
+from falter.lsp.document import Document, Documents, path_of
+from falter.lsp.hiding import Hiding
 from falter.lsp.supervisor import Supervisor
 from falter.lsp.transport import Json, Transport
 from falter.lsp.verbs import State
@@ -33,7 +34,8 @@ class Session:
         self.documents = Documents(str(getattr(encoding, "value", encoding) or "utf-16"))
         self.supervisor = Supervisor(on_death=self.fail)
         self._flags = flags
-        self._consent = Consent(server)
+        self._consent = Consent(self.ask)
+        self.hiding = Hiding(self._complain)
         self._initial = _section(options)
         self._configured: dict[str, Any] = {}
         self._fetching: asyncio.Task[None] | None = None
@@ -70,9 +72,15 @@ class Session:
             await asyncio.shield(self._fetching)
         return self._resolve(self._folder_of(uri))
 
-    async def settings_for_job(self, uri: str, may_ask: bool = True) -> Settings:
-        """The settings, without execution unless the user consents: a repository can set it."""
-        settings = await self.settings(uri)
+    async def settings_for_job(
+        self, uri: str, may_ask: bool = True, runs: bool = False
+    ) -> Settings:
+        """The settings, without execution unless the user consents: a repository can set it.
+
+        With `runs` the user has just asked for execution, so an earlier no does not count.
+        """
+        chosen = await self.settings(uri)
+        settings = chosen.model_copy(update={"evidence": "execution"}) if runs else chosen
         if settings.evidence != "execution" or self._flags.get("evidence") == "execution":
             return settings
         folder, document = self._folder_of(uri), self.documents.get(uri)
@@ -82,12 +90,15 @@ class Session:
         path = path_of(document.home if document else uri)
         tests = _tests_folder(path, root) if settings.tests else None
         if may_ask:
-            await self._consent.ask(root, tests)
+            await self._consent.ask(root, tests, again=runs)
         if self._consent.was_given(root, tests):
             return settings
         if self._consent.was_given(root):
             return settings.model_copy(update={"tests": False})
-        return settings.model_copy(update={"evidence": "agreement"})
+        if runs and may_ask:
+            raise Slip("Nothing was run.")
+        is_refused = chosen.evidence == "execution"
+        return chosen.model_copy(update={"evidence": "agreement"}) if is_refused else chosen
 
     def _folder_of(self, uri: str) -> Path | None:
         document = self.documents.get(uri)
@@ -111,6 +122,7 @@ class Session:
     def publish(self, document: Document) -> None:
         if not self.documents.holds(document):
             return
+        self.hiding.judge(document)
         display, version = self._display(document), {"version": document.version}
         self._transport.notify_with(
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS,
@@ -153,19 +165,38 @@ class Session:
             types.ShowMessageParams(kind, without_command_links(message))
         )
 
+    def offer(self, message: str, title: str, verb: str, uri: str, **more: object) -> None:
+        """Shows a message, with a button that runs a command where the client has those."""
+        if not self.client.takes_extras:
+            return self.show(message)
+        words, argument = without_command_links(message), {"uri": uri, **more}
+        self.notify(
+            "offer", message=words, title=title, command=f"falter.{verb}", argument=argument
+        )
+
+    async def ask(self, message: str, yes: str, no: str) -> bool:
+        """A question that is closed without an answer counts as a no."""
+        question = types.ShowMessageRequestParams(
+            types.MessageType.Info,
+            without_command_links(message),
+            [types.MessageActionItem(yes), types.MessageActionItem(no)],
+        )
+        try:
+            answer = await self.server.window_show_message_request_async(question)
+        except JsonRpcException:
+            return False
+        return answer is not None and answer.title == yes
+
     def log(self, message: str) -> None:
         self.server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
+
+    def explain(self, error: FalterError) -> None:
+        """A slip gets a hint, and anything else is a failure."""
+        (self.show if isinstance(error, Slip) else self.fail)(str(error))
 
     def fail(self, message: str) -> None:
         self.set_status("failed", message)
         self.show(message, types.MessageType.Error)
-
-
-def path_of(uri: str) -> Path | None:
-    with suppress(ValueError):
-        path = to_fs_path(uri) if uri.startswith("file:") else None
-        return Path(path) if path and "\0" not in path else None
-    return None
 
 
 def _section(options: object) -> dict[str, Any]:

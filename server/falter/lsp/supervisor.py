@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import count
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip, WouldDownload
 from falter.lsp.worker.messages import (
     BAD_REQUEST,
     OPENING,
@@ -25,6 +25,7 @@ from falter_anchors.positions import readable
 
 OnReply = Callable[[Reply], Awaitable[None]]
 _log = logging.getLogger(__name__)
+_ERRORS = {"failure": FalterError, "slip": Slip, "download": WouldDownload}
 _GARBLED = (
     "Falter and the model's process do not understand each other. If Falter was updated "
     "meanwhile, restart it. The log has details."
@@ -65,7 +66,7 @@ class Supervisor:
                 if reply.job != job:
                     continue
                 if isinstance(reply, Failed):
-                    raise FalterError(reply.message)
+                    raise _ERRORS[reply.cause](reply.message)
                 if isinstance(reply, Done):
                     return reply
                 await on_reply(reply)

@@ -7,17 +7,22 @@ from lsprotocol import types
 from falter.lsp.checks import BackgroundChecks
 from falter.lsp.document import Document, is_large
 from falter.lsp.marks import Marks
+from falter.lsp.offers import Offers
 from falter.lsp.session import Session
 
 
 class Syncing:
-    def __init__(self, session: Session, background: BackgroundChecks) -> None:
+    def __init__(self, session: Session, background: BackgroundChecks, offers: Offers) -> None:
         self._session, self._documents, self._background = session, session.documents, background
+        self._offers = offers
         self._gone: set[int] = set()  # the texts of deleted cells, which undo may bring back
 
     def open(self, item: types.TextDocumentItem, is_cell: bool = False) -> Document:
         self._session.close(item.uri)  # some clients open a document again without closing it
-        return self._documents.open(item, is_cell)
+        document = self._documents.open(item, is_cell)
+        self._offers.pin(document)
+        self._background.recall(document)  # a cell has no path until it is in its notebook
+        return document
 
     def change(
         self,
@@ -58,6 +63,8 @@ class Syncing:
             self.open(item, is_cell=True)
         self._documents.forget(params.notebook_document.uri)
         self._documents.arrange(params.notebook_document.uri, params.notebook_document.cells)
+        for cell in self._documents.cells_of(params.notebook_document.uri):
+            self._background.recall(cell)
 
     def change_notebook(self, params: types.DidChangeNotebookDocumentParams) -> None:
         uri, cells = params.notebook_document.uri, params.change.cells

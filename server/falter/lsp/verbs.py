@@ -21,6 +21,8 @@ class Verb(NamedTuple):
     state: State = "writing"  # what the status says while the model works
     action: str = ""  # the title of a code action on each function, whose name stands for {}
     is_python_only: bool = False  # of that action
+    origin: str = ""  # of its marks, if they take the place of another verb's
+    can_stop: bool = True  # it takes a while, so a lens shows how far it has come
     reads_ahead: bool = False  # the idle model then reads the next stub
 
 
@@ -29,14 +31,22 @@ VERBS = {
         "falter.verbs.generate:generate",
         "falter.targets:require_task",
         handler="writing:write",
+        origin="written",
         reads_ahead=True,
     ),
     "regenerate": Verb(
-        "falter.verbs.regenerate:regenerate", "falter.targets:require_rest", handler="writing:write"
+        "falter.verbs.regenerate:regenerate",
+        "falter.targets:require_rest",
+        handler="writing:write",
+        origin="written",
     ),
-    "apply": Verb(handler="writing:apply"),
+    "goOn": Verb("falter.verbs.going_on:go_on", handler=None, origin="written"),
+    "apply": Verb(handler="writing:apply", can_stop=False),
     "complete": Verb("falter.verbs.generate:complete", handler=None),
-    "check": Verb(handler="marking:check", driver="check_functions", state="reading"),
+    "check": Verb(
+        handler="marking:check", driver="check_functions", state="reading", origin="read"
+    ),
+    "recall": Verb(handler=None, driver="recall_results"),
     "finishLine": Verb("falter.verbs.check:finish_line", handler="writing:finish_line"),
     "stress": Verb(
         "falter.verbs.stress:stress",
@@ -49,8 +59,11 @@ VERBS = {
     "inspect": Verb(handler="inspecting:inspect", driver="inspect_value", state="reading"),
     "flip": Verb(handler=None, driver="explain_flip"),
     "report": Verb(handler="inspecting:report"),
-    "locate": Verb(handler="inspecting:locate"),
-    "fix": Verb(handler="writing:fix"),
-    "dismiss": Verb(handler="marking:dismiss"),
-    "cancel": Verb(handler="marking:cancel"),
+    "locate": Verb(handler="inspecting:locate", can_stop=False),
+    "fix": Verb(handler="writing:fix", can_stop=False),
+    "review": Verb(handler="writing:review", can_stop=False),
+    "discard": Verb(handler="writing:discard", can_stop=False),
+    "dismiss": Verb(handler="marking:dismiss", can_stop=False),
+    "restore": Verb(handler="marking:restore", can_stop=False),
+    "cancel": Verb(handler="marking:cancel", can_stop=False),
 }

@@ -1,7 +1,6 @@
-"""A document's marks as diagnostics, hovers, lenses and heat. Nothing here waits for a model."""
+"""A document's marks as diagnostics, hovers and heat. Nothing here waits for a model."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from heapq import merge
 from itertools import islice, repeat
 from typing import Any
@@ -10,15 +9,13 @@ from lsprotocol import types
 
 from falter.lsp.client import Client
 from falter.lsp.document import Document, Latest
+from falter.lsp.lenses import lenses
 from falter.lsp.marks import HeatToken, Mark, PlacedResult
 from falter.lsp.transport import Json
 from falter.report import markdown
 from falter.report.gaps import gaps
-from falter.result import Result
-from falter.text import counted
 from falter_anchors.findings.finding import plain
 from falter_anchors.findings.registry import RULES
-from falter_anchors.syntax.definitions import Definition
 
 _PAGES = {code: rule.page.as_uri() for code, rule in RULES.items()}
 _SEVERITIES = {
@@ -83,54 +80,6 @@ def hover(
     return types.Hover(types.MarkupContent(kind, text), now.range(spans[0])) if text else None
 
 
-def _lenses(document: Document) -> list[dict[str, object]]:
-    now, marks = document.now, document.marks
-
-    def head_at(offset: int) -> int | None:
-        return next(reversed(now.heads_at(offset)), None)
-
-    functions = {
-        e.head.start + shift: (e, shift) for part, shift in now.parts for e in part.functions
-    }
-    results: dict[int | None, list[Result]] = defaultdict(list)
-    for each in marks.results:
-        start = (each.whole or each.span).start
-        own = start if start in functions else head_at(each.span.start)
-        results[own].append(each.received.result)
-    written = {head_at(each.span.start) for each in marks.tokens}
-    counts = Counter(head for e in document.shown() for head in now.heads_at(e.finding.span.start))
-    found: list[dict[str, object]] = []
-    for head, (function, shift) in functions.items():
-        titles = [*_titles(function, results[head], head in written, counts[head])]
-        if titles:
-            where = now.plain_range(function.name_span.shifted(shift))
-            arguments = [{"uri": document.uri, "position": now.plain_position(head)}]
-            found += [
-                {
-                    "range": where,
-                    "command": {"title": title, "command": name, "arguments": arguments},
-                }
-                for title, name in titles
-            ]
-    return found
-
-
-def _titles(
-    function: Definition, results: list[Result], is_written: bool, count: int
-) -> Iterator[tuple[str, str]]:
-    if function.is_stub:  # a click points at it, as a LINE does
-        yield "Generate", "falter.generate"
-    elif is_written or results:
-        note = "; could not be run" if any(each.assessment.not_run for each in results) else ""
-        yield f"Regenerate ({count_findings(count)}{note})", "falter.regenerate"
-    if results:
-        yield "Show trace", "falter.report"
-
-
-def count_findings(count: int) -> str:
-    return counted(count, "finding") if count else "no findings"
-
-
 def _hottest(read: Sequence[PlacedResult]) -> list[tuple[HeatToken, int]]:
     """The least likely tokens, each with the index of its result."""
     ranked = (zip(each.received.tokens, repeat(number)) for number, each in enumerate(read))
@@ -168,9 +117,15 @@ class Display:
             [each.outline for each in parts.parts],
             [each.received for each in marks.results],
             [each.id for each in document.shown()],
-            len(marks.tokens),
+            [each.whole is None for each in marks.results],
+            [document.now.lines.line_of(each.span.start) for each in marks.changed],
+            [
+                (e.id, e.title, e.span and document.now.lines.line_of(e.span.start))
+                for e in document.pins
+            ],
+            len(document.dismissed) + len(document.accepted),
         )
-        return self._lenses.get(key, lambda: self._encode(_lenses(document)))
+        return self._lenses.get(key, lambda: self._encode(lenses(document)))
 
     def new_heat(self) -> Json | None:
         """Each token that the model wrote, and the least likely that it read. None if unchanged."""

@@ -68,6 +68,9 @@ class Monitor:
     def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
         """What is going on, and how far along it is."""
 
+    def will_download(self, words: str) -> None:
+        """A sentence on what is about to be downloaded, and its size. Raise to stop that."""
+
     def advanced(self, message: str) -> None:
         """A check of many functions starts on the next one."""
 

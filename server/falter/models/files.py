@@ -131,7 +131,7 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str, monitor: Monitor, vet: Vet | None) -> Path:
-    monitor.status("loading", f"Downloading {name}")
+    monitor.status("loading", f"Looking for {name}")
     config = fetch(name, "config.json", monitor)
     if config is None and name.lower().endswith("gguf"):
         raise FalterError(f"{name} has no config.json. Download one GGUF file, and give its path.")
@@ -141,6 +141,13 @@ def _download(name: str, monitor: Monitor, vet: Vet | None) -> Path:
             "spelling; for a private model, set HF_TOKEN."
         )
     folder = config.parent
+    sizes = _weight_sizes(name, folder, monitor)
+    size = sum(sizes.values())
+    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+    monitor.will_download(
+        f"Falter needs the model {name}, and will download it from huggingface.co: {amount}, "
+        f"into {folder.parents[2]}."
+    )
     for file in _COMPANIONS:
         fetch(name, file, monitor)
     if not (folder / "tokenizer.json").exists():
@@ -148,10 +155,9 @@ def _download(name: str, monitor: Monitor, vet: Vet | None) -> Path:
             fetch(name, file, monitor)
     if not _has_tokenizer(folder):
         raise FalterError(f"{name} has no tokenizer that Falter can read. Choose another model.")
-    sizes = _weight_sizes(name, folder, monitor)
     if vet:
-        vet(folder, sum(sizes.values()) // _bytes_a_weight(config))
-    require_disk(name, folder, sum(sizes.values()))
+        vet(folder, size // _bytes_a_weight(config))
+    require_disk(name, folder, size)
     # The weights come last, so a model that has them has everything.
     for file in sizes:
         fetch(name, file, monitor)

@@ -46,15 +46,14 @@ def choose_baseline(named: str | os.PathLike[str] | None, updates: bool) -> "Bas
         return None
     if named is not None and not (updates or os.path.lexists(named)):
         raise FalterError(f"There is no baseline {named}. Make it with --update-baseline.")
-    return Baseline(_nearest() if named is None else Path(named))
+    return Baseline(Path(os.path.relpath(nearest_baseline(Path.cwd())) if named is None else named))
 
 
-def _nearest() -> Path:
+def nearest_baseline(here: Path) -> Path:
     """The nearest one within the repository, or else where a new one belongs."""
-    here = Path.cwd()
     top = repository_of(here) or here
     near = (each / FILE_NAME for each in (here, *here.parents) if each.is_relative_to(top))
-    return Path(os.path.relpath(next(filter(os.path.lexists, near), top / FILE_NAME)))
+    return next(filter(os.path.lexists, near), top / FILE_NAME)
 
 
 class Baseline:

@@ -15,14 +15,14 @@ from falter.project.places import Place
 from falter.project.planning import FilePlan
 from falter.project.progress import CheckProgress
 from falter.project.project import Project
-from falter.project.result_cache import Identity, ResultCache, identify
+from falter.project.result_cache import Identity, ResultCache, identify, note_file, without_trace
 from falter.project.results import CheckedFile, CheckSummary, SkippedFile, UnreadFile, place_name
 from falter.project.source_file import FilePart, SourceFile
 from falter.result import Result, final, map_spans, skipped
 from falter.settings import Settings
 from falter.targets import functions_in
 from falter.text import split_lines, squeezed
-from falter_anchors.assessment import Assessment, ScoredTrace
+from falter_anchors.assessment import Assessment
 from falter_anchors.findings.choosing import Candidate
 from falter_anchors.positions import Edit, Lines, Span, decode
 from falter_anchors.syntax.definitions import Definition
@@ -129,6 +129,8 @@ class ProjectCheck:
     def _results(self, plan: FilePlan) -> Generator[Result, None, None]:
         """Gives a result for each planned function, from the cache where it has one."""
         fresh = set()
+        if plan.numbers:
+            note_file(self._project.cache, plan.file.path)
 
         def kept_or_function(number: int) -> Definition | Result:
             if result := self._kept.get(plan, number):
@@ -200,12 +202,7 @@ def read_each(
     """Has the model read functions, and keeps no trace. One that it fails on is skipped."""
 
     def read(job: Job, function: Definition) -> Iterator[Result]:
-        result = final(verb(job, function))
-        yield replace(
-            result,
-            edit=Edit(Span(result.span.start, result.span.start), b""),
-            assessment=replace(result.assessment, trace=ScoredTrace()),
-        )
+        yield without_trace(final(verb(job, function)))
 
     def explain(job: Job, error: Exception) -> str:
         # If the simplest function fails too, the fault is not this one's, and ends the run.

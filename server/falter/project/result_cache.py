@@ -1,8 +1,9 @@
 """Keeps each function's result, under a key that is found without loading a local model."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from falter.project.keys import digest, reading_key
 from falter.project.outside_keys import OutsideKeys
 from falter.project.planning import FilePlan
 from falter.project.project import Project
-from falter.result import Result, map_spans
+from falter.result import Result, moved, spans_of
 from falter.settings import Settings
-from falter_anchors.positions import Span
+from falter_anchors.assessment import ScoredTrace
+from falter_anchors.positions import Edit, Span
 from falter_anchors.syntax.tree import WORD
 
 _BESIDE_WEIGHTS = (
@@ -47,7 +49,7 @@ class ResultCache:
         anywhere, here = self._keys(plan, number)
         kept = self._records.get(anywhere, Result) or self._records.get(here, Result)
         start = plan.outline.functions[number].span.start
-        result = kept and map_spans(kept, lambda span: span.shifted(start))
+        result = kept and moved(kept, start)
         return result if result and _fixes_resolve(plan, result) else None
 
     def put(self, plan: FilePlan, number: int, result: Result) -> None:
@@ -56,13 +58,7 @@ class ResultCache:
         is_partial = assessment.not_compared or assessment.not_resolved
         if result.has_failed or is_partial or plan.settings.evidence == "execution":
             return
-        spans = []
-
-        def relative(span: Span) -> Span:
-            spans.append(span)
-            return span.shifted(-own.start)
-
-        kept = map_spans(result, relative)
+        kept, spans = moved(result, -own.start), spans_of(result)
         # Whether a function parses can depend on the rest of its file.
         is_broken = any(each.finding.code == "syntax-error" for each in assessment.candidates)
         anywhere, here = self._keys(plan, number)
@@ -79,6 +75,29 @@ class ResultCache:
         function = plan.outline.functions[number].key + "".join(self._outside.of(plan, number))
         key = reading_key(settings, function)
         return key, digest(key, plan.outline.content, number)
+
+
+def without_trace(result: Result) -> Result:
+    """A reading as it is kept, and as it goes between machines: with neither tokens nor code."""
+    return replace(
+        result,
+        edit=Edit(Span(result.span.start, result.span.start), b""),
+        assessment=replace(result.assessment, trace=ScoredTrace()),
+    )
+
+
+def note_file(records: Cache, path: Path) -> None:
+    """Tells editors that this file has results, which are worth looking for when it is opened."""
+    if not has_results(records, path):
+        records.put(_file_key(path), True)
+
+
+def has_results(records: Cache, path: Path) -> bool:
+    return bool(records.get(_file_key(path), bool))
+
+
+def _file_key(path: Path) -> str:
+    return digest("checked", os.path.realpath(path))
 
 
 def _fixes_resolve(plan: FilePlan, result: Result) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from falter.errors import FalterError
+from falter.errors import Slip
 from falter.evidence.context.used import wants_leads
 from falter.evidence.job import Job
 from falter.evidence.prompts import TaskTooLong
@@ -47,7 +47,7 @@ def finish_line(job: Job, offset: int) -> Iterator[Result]:
                 edit = swap.edit
                 yield Result(function.name, edit.new_span, edit)
                 return
-    raise FalterError(
+    raise Slip(
         f"The model has no other ending for line {row + 1} that fits the code after it. "
         "Regenerate from there instead."
     )

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from falter.errors import NoResult
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
-from falter.evidence.writer import writer_for
+from falter.evidence.writer import NothingWritten, writer_for
 from falter.result import Result
 from falter.targets import require_rest
 from falter.verbs.repair.editing import with_trace
@@ -28,7 +27,7 @@ def go_on(job: Job, offset: int, opening: str) -> Iterator[Result]:
         writer = writer_for(job, task)
         draft = with_trace(writer, RepairVersion("statement", given_draft(task, joined)))
     if not draft.is_whole:
-        raise NoResult(
+        raise NothingWritten(
             f"The model could not go on from `{quote(opening).text}`. Write that part yourself."
         )
     result = replace(

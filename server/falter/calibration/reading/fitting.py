@@ -70,7 +70,7 @@ def fit_rows(
         ("recent code", "sound", recent_sound("fit", count - exercises - fixes, clones)),
         ("fixes", "bugs", real_bugs("fit", fixes, clones)),
     ]
-    found = []
+    found: list[ReadingRow] = []
     for source, name, specimens in parts:
         measure = partial(read_rows, workers, source, name)
         part = f"{workers.subject.model} {name}"

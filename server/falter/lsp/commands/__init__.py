@@ -1,6 +1,9 @@
 """Runs a command: reads its argument, and calls the handler that the table of verbs names."""
 
 import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
@@ -8,18 +11,22 @@ from typing import Any
 from lsprotocol import types
 from pydantic import BaseModel, Field, ValidationError
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip
 from falter.lsp.checks import BackgroundChecks
 from falter.lsp.document import Document
-from falter.lsp.edits import PendingEdit
-from falter.lsp.jobs import Jobs, request_for
+from falter.lsp.edits import Unplaced
+from falter.lsp.jobs import Jobs, OnStatus, request_for
+from falter.lsp.offers import Offers
 from falter.lsp.pages import Pages
+from falter.lsp.pins import Pin
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.verbs import VERBS
-from falter.lsp.worker.messages import Done, WorkRequest
+from falter.lsp.worker.messages import Done, Status, WorkRequest
+from falter.settings import Settings
 from falter_anchors.positions import Lines, Span
 
+_TICK = 1.0  # seconds; VS Code puts off a refresh of lenses for as long as further ones come
 _USAGE = 'The argument must be {"uri": ..., "position": {"line": ..., "character": ...}}.'
 
 
@@ -40,7 +47,9 @@ class Argument(BaseModel):
     position: _Position | None = None
     range: _Range | None = None
     hint: str | None = None
+    opening: str | None = None
     preview: bool = False
+    run: bool = False
     id: int | None = None
     code: str | None = None
     title: str | None = None
@@ -68,21 +77,47 @@ class Commands:
     def __init__(self, session: Session) -> None:
         self.session, self.jobs, self.pages = session, Jobs(session), Pages(session)
         self.background = BackgroundChecks(self.jobs)
-        self.previewed: dict[int, PendingEdit] = {}  # the candidates of the latest preview
-        self.running: set[asyncio.Task[Any]] = set()
+        self.offers = Offers(session, self.pages)
+        self.running: dict[Invocation, asyncio.Task[object]] = {}
         self.completion: asyncio.Task[Any] | None = None
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
         """Runs a command. An inline completion that is under way gives way to it."""
-        call, task = Invocation(self, params), asyncio.current_task()
-        assert task
+        try:
+            call = Invocation(self, params)
+        except FalterError as error:
+            self.session.explain(error)
+            raise
+        # A second click gets the answer to the first.
+        if same := next((each for each in self.running if call.repeats(each)), None):
+            return await asyncio.shield(self.running[same])
         if self.completion:
             self.completion.cancel()
-        self.running.add(task)
+        call.show_pin()
+        self.running[call] = task = asyncio.create_task(self._handle(call))
+        try:
+            return await task
+        finally:
+            del self.running[call]
+            call.unpin()
+
+    async def _handle(self, call: "Invocation") -> object:
+        ticking = asyncio.create_task(self._tick()) if call.pin else None
         try:
             return await resolve_name(f"{__name__}.{VERBS[call.verb].handler}")(call)
+        except Unplaced as unplaced:
+            raise Slip(self.offers.keep(unplaced)) from None
+        except FalterError as error:
+            self.session.explain(error)
+            raise
         finally:
-            self.running.discard(task)
+            if ticking:
+                ticking.cancel()
+
+    async def _tick(self) -> None:
+        while True:
+            self.session.refresh_lenses()
+            await asyncio.sleep(_TICK)
 
     def close(self) -> None:
         self.background.cancel()
@@ -97,6 +132,39 @@ class Invocation:
         self.commands, self.session, self.jobs = commands, commands.session, commands.jobs
         self.verb, self.token = params.command.removeprefix("falter."), params.work_done_token
         self._arguments = params.arguments or [None]
+        offered = [f"falter.{name}" for name, verb in VERBS.items() if verb.handler]
+        if params.command not in offered:
+            raise FalterError(f"There is no such command. Use one of: {', '.join(offered)}.")
+        self.is_awaited = True  # false once only its evidence is still to come
+        self.pin: Pin | None = None
+        with suppress(FalterError):  # its handler says what is wrong, if it needs a place
+            self.offset  # noqa: B018 - a keystroke may come before the handler starts
+        if VERBS[self.verb].can_stop:
+            self.snapshot  # noqa: B018 - it refuses a document that is not open
+            place = Span(self.offset, self.offset) if self.argument.place else None
+            self.pin = Pin(place, "cancel", "waiting", time.monotonic())
+
+    def repeats(self, other: "Invocation") -> bool:
+        """Whether it asks for what the other is still doing, in the same function."""
+        if not (self.pin and other.pin and other.is_awaited and self.document is other.document):
+            return False
+        now, place = self.snapshot, {"position", "range"}
+
+        def asked(call: Invocation, pin: Pin) -> object:
+            where = pin.span and (now.heads_at(pin.span.start) or now.lines.line_of(pin.span.start))
+            selection = call.argument.selection_in(call.snapshot)
+            return call.verb, where, selection, call.argument.model_dump(exclude=place)
+
+        return asked(self, self.pin) == asked(other, other.pin)
+
+    def show_pin(self) -> None:
+        if self.pin:
+            self.document.pins.append(self.pin)
+
+    def unpin(self) -> None:
+        if self.pin:
+            self.document.pins.remove(self.pin)
+            self.session.refresh_lenses()
 
     @cached_property
     def argument(self) -> Argument:
@@ -118,13 +186,34 @@ class Invocation:
     def offset(self) -> int:
         return self.argument.offset_in(self.snapshot.lines)
 
+    async def settings(self) -> Settings:
+        """It may ask for consent to run code."""
+        return await self.session.settings_for_job(self.document.uri, runs=self.argument.run)
+
+    @asynccontextmanager
+    async def progress(self, is_first: bool = True) -> AsyncIterator[OnStatus]:
+        """Shows how far a job has come, in the client's bar and in the lens."""
+        async with self.jobs.progress(self.token if is_first else None) as to_bar:
+
+            def report(status: Status) -> None:
+                share = "" if status.fraction is None else f": {status.fraction:.0%}"
+                self.say(status.message[:1].lower() + status.message[1:] + share)
+                if to_bar:
+                    to_bar(status)
+
+            yield report
+
+    def say(self, words: str) -> None:
+        if self.pin:
+            self.pin.words = words
+
     async def request(self, may_run: bool = True) -> WorkRequest:
         """The request for this verb at the argument's place. It may ask for consent to run code."""
         offset, session, document = self.offset, self.session, self.document
-        settings = await (session.settings_for_job if may_run else session.settings)(document.uri)
+        settings = await (self.settings() if may_run else session.settings(document.uri))
         return request_for(self.verb, settings, document, self.snapshot, offset=offset)
 
     async def run(self, request: WorkRequest) -> Done:
         """Runs a request in the foreground, with a progress bar."""
-        async with self.jobs.progress(self.token) as report, self.jobs.scheduler.foreground():
+        async with self.progress() as report, self.jobs.scheduler.foreground():
             return await self.jobs.run(request, report)

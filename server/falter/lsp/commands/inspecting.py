@@ -2,11 +2,12 @@
 
 from lsprotocol import types
 
-from falter.errors import FalterError
+from falter.errors import Slip
 from falter.inspection import Inspection
 from falter.lsp.checks import CheckRun
 from falter.lsp.commands import Invocation
 from falter.lsp.pages import Inspected, latest_results
+from falter.result import Result
 from falter_anchors.positions import Lines, Span
 
 
@@ -14,20 +15,24 @@ async def inspect(call: Invocation) -> object:
     """Asks whether the model follows a value, or with a `code` why that finding flipped."""
     document, snapshot, pages = call.document, call.snapshot, call.commands.pages
     if call.argument.code:
-        inspection = await _flip(call)
+        inspection, could_settle = await _flip(call), False
     else:
-        found = (await call.run(await call.request())).inspection
+        request = await call.request()
+        found = (await call.run(request)).inspection
         assert found
-        inspection = found
+        inspection, could_settle = found, request.settings.evidence != "execution"
     function = snapshot.outermost_at(call.offset)
     subject = function.span if function else snapshot.lines.around(call.offset)
     pages.inspected = inspected = Inspected(document, snapshot, subject, inspection)
     if call.session.client.takes_extras:
         moved = inspected.within(document, document.now.whole)
         await pages.show(document, document.stretch(subject, snapshot), moved or [inspection])
+        if could_settle:
+            at = document.stretch(Span(call.offset, call.offset), snapshot).start
+            again = {"run": True, "position": document.now.plain_position(at)}
+            call.session.offer(inspection.answer, "Run It", "inspect", document.uri, **again)
     else:
-        words = (inspection.question, inspection.answer, *inspection.notes)
-        call.session.show("\n".join([*words, "Show the trace to see the plot."]))
+        call.session.show(f"{inspection.question}\n{inspection.answer}\nShow the trace for more.")
     return inspection.model_dump(mode="json")
 
 
@@ -39,7 +44,7 @@ async def _flip(call: Invocation) -> Inspection:
         is_meant = finding.code == call.argument.code and finding.span.touches(offset)
         if is_meant and stressed.request and finding.rewording:
             if stressed.request.settings.backend != "local":
-                raise FalterError(
+                raise Slip(
                     "Only the local backend can look inside a model. Set the backend to local, "
                     "and stress the function again."
                 )
@@ -48,7 +53,7 @@ async def _flip(call: Invocation) -> Inspection:
             inspection = (await call.run(stressed.request.model_copy(update=own))).inspection
             assert inspection
             return inspection.model_copy(update={"line": line})
-    raise FalterError("There is no finding of stress here any more. Stress the function again.")
+    raise Slip("There is no finding of stress here any more. Stress the function again.")
 
 
 async def report(call: Invocation) -> object:
@@ -59,26 +64,35 @@ async def report(call: Invocation) -> object:
     inspections = pages.inspected.within(document, span) if pages.inspected else []
     # Without a panel, this is the only way to an inspection's plot, and so should be quick.
     wants_trace = session.client.takes_extras or not inspections
-    if wants_trace and not latest_results(document, span):
+    results = [each.received.result for each in latest_results(document, span)]
+    if wants_trace and not (results and all(map(_has_trace, results))):
         if reason := document.reason_to_skip():
-            raise FalterError(f"There is no trace to show, since this file is {reason}.")
-        settings = await session.settings_for_job(document.uri)
-        run = CheckRun(call.jobs, document, now, [span], is_asked_for=True)
-        async with call.jobs.progress(call.token) as on_status:
+            raise Slip(f"There is no trace to show, since this file is {reason}.")
+        settings = await call.settings()
+        lacking = [
+            e.span for e in latest_results(document, span) if not _has_trace(e.received.result)
+        ]
+        run = CheckRun(call.jobs, document, now, lacking or [span], True, needs_trace=True)
+        async with call.progress() as on_status:
             await run.run(settings, on_status)
         span = document.stretch(span, now)
         if not (inspections or latest_results(document, span)):
             remedy = "Generate a function, or choose one that has code."
             why = next((reason for _, reason in run.skipped), remedy)
-            raise FalterError(f"There is no trace to show here. {why}")
+            raise Slip(f"There is no trace to show here. {why}")
     return await pages.show(document, span, inspections)
+
+
+def _has_trace(result: Result) -> bool:
+    """A result from the command line's cache has none."""
+    return bool(result.assessment.trace.tokens or result.stress)
 
 
 async def locate(call: Invocation) -> types.Location:
     """Finds a place of the latest page, which counts in UTF-16 and in the text as it was then."""
     shown, argument = call.commands.pages.shown, call.argument
     if shown is None or shown[0] != argument.id:
-        raise FalterError("That page is out of date. Show the trace again.")
+        raise Slip("That page is out of date. Show the trace again.")
     _, document, snapshot = shown
     offset = argument.offset_in(Lines(snapshot.source, "utf-16"))
     start = document.stretch(Span(offset, offset), snapshot).start

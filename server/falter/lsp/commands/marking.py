@@ -1,20 +1,19 @@
 """The commands that put findings on code as it stands, or take them off."""
 
-import asyncio
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip
 from falter.lsp.checks import CheckRun, DocumentClosed, first_lost_line, mark_syntax_error
 from falter.lsp.commands import Invocation
 from falter.lsp.document import Document
 from falter.lsp.marks import Received
 from falter.lsp.session import Session
-from falter.lsp.views import count_findings
-from falter.report.stress import VERDICTS
+from falter.report.stress import conclusion
+from falter.report.verdict import count_findings, verdict
 from falter.result import Result
 from falter.text import counted
+from falter_anchors.findings.finding import Finding
 from falter_anchors.positions import Span
 
 _MOST_NAMED = 3  # of the skipped functions; the log has all
@@ -36,9 +35,12 @@ async def check(call: Invocation) -> object:
         for each in wanted
         if any(each.now.functions())
     ]
+    is_refused = False
     if runs:
-        settings = await session.settings_for_job(document.uri)
-        async with call.jobs.progress(call.token) as report:
+        settings = await call.settings()
+        is_wanted = (await session.settings(document.uri)).evidence == "execution"
+        is_refused = is_wanted and settings.evidence != "execution" and document.language.can_run
+        async with call.progress() as report:
             for run in runs:
                 with suppress(DocumentClosed):
                     await run.run(settings, report)
@@ -46,16 +48,20 @@ async def check(call: Invocation) -> object:
     skipped += [each for run in runs for each in run.skipped]
     read = {number for run in runs for number in run.finished}
     marks = (mark for each in documents for mark in each.shown())
-    findings = sum(each.placed.id in read or each.placed.origin == "parsed" for each in marks)
+    findings = [e.finding for e in marks if e.placed.id in read or e.placed.origin == "parsed"]
     for name, reason in skipped:
         session.log(f"Skipped {name}: {reason}")
     if session.documents.holds(document):
-        results = (
-            e.received.result for each in documents for e in each.marks.results if e.id in read
-        )
-        note = "" if all(each.is_read for each in results) else f" {_TESTS}"
-        session.show(_in_words(len(read), findings, skipped) + note)
-    return _answer(len(read), findings, skipped)
+        results = [e.received.result for d in documents for e in d.marks.results if e.id in read]
+        hidden = sum(e.placed.id in read for each in documents for e in each.hidden())
+        message = _in_words(results, findings, hidden, skipped)
+        if is_refused and read:
+            again = call.argument.model_dump(include={"position", "range"}, exclude_none=True)
+            words = f"{message} Nothing was run."
+            session.offer(words, "Run It", "check", document.uri, run=True, **again)
+        else:
+            session.show(message)
+    return _answer(len(read), len(findings), skipped)
 
 
 def _spans(call: Invocation) -> list[Span] | None:
@@ -66,7 +72,7 @@ def _spans(call: Invocation) -> list[Span] | None:
         return [selection]
     function = call.snapshot.outermost_at(call.offset)
     if function and function.is_stub:
-        raise FalterError(f"{function.name} has no code to check yet. Generate its body first.")
+        raise Slip(f"{function.name} has no code to check yet. Generate its body first.")
     return [function.head] if function else None
 
 
@@ -83,11 +89,23 @@ def _answer(functions: int, findings: int, skipped: list[tuple[str, str]]) -> ob
     return {"functions": functions, "findings": findings, "skipped": left_out}
 
 
-def _in_words(functions: int, findings: int, skipped: list[tuple[str, str]]) -> str:
-    if not (functions or skipped):
+def _in_words(
+    results: list[Result], findings: list[Finding], hidden: int, skipped: list[tuple[str, str]]
+) -> str:
+    if not (results or skipped):
         return "There is no function with code here, and Falter checks only functions."
-    checked = f"Checked {counted(functions, 'function')}: {count_findings(findings)}."
-    sentences = [checked] if functions else []
+    sentences, none = [], "no new findings" if hidden else "no findings"
+    if len(results) == 1:
+        (only,) = results
+        sentences.append(f"Checked {only.name}: {verdict(findings, only.assessment, False, none)}.")
+        # Only why it was not run is worth a message. The hover on its name has the rest.
+        reason = only.assessment.not_run or only.assessment.not_tested
+        sentences += [f"{reason[0].upper()}{reason[1:]}."] if reason else []
+    elif results:
+        found = counted(len(findings), "finding") if findings else none
+        sentences.append(f"Checked {counted(len(results), 'function')}: {found}.")
+    if not all(each.is_read for each in results):
+        sentences.append(_TESTS)
     sentences += [
         reason if name == _UNREAD else f"Skipped {name}: {reason}"
         for name, reason in skipped[:_MOST_NAMED]
@@ -105,26 +123,31 @@ async def mark(call: Invocation, conclude: Callable[[Result], str] | None = None
     if result.skipped:
         session.show(f"Skipped {result.name}: {result.skipped}")
         return {"findings": 0, "message": result.skipped}
-    placed = document.take(Received(call.verb, result, request, last.model), call.snapshot)
+    placed = document.take(Received.of(last, request), call.snapshot)
     if placed is None:
-        raise FalterError(f"{result.name} was edited in the meantime. Run the command again.")
+        raise Slip(f"{result.name} was edited in the meantime. Run the command again.")
     session.publish(document)
     session.refresh_lenses()
-    findings = sum(each.placed.id == placed.id for each in document.shown())
-    message = conclude(result) if conclude else f"{result.name}: {count_findings(findings)}."
-    session.show(message)
-    return {"findings": findings, "message": message}
+    findings = [each.finding for each in document.shown() if each.placed.id == placed.id]
+    plain = f"{result.name}: {count_findings(findings) or 'no findings'}."
+    message = conclude(result) if conclude else plain
+    if (
+        any(each.code == "deformed-anchor" for each in findings)
+        and request.settings.evidence != "execution"
+    ):
+        at = document.now.plain_position(placed.span.start)
+        session.offer(message, "Run Them", call.verb, document.uri, run=True, position=at)
+    else:
+        session.show(message)
+    return {"findings": len(findings), "message": message}
 
 
 async def stress(call: Invocation) -> object:
     def conclude(result: Result) -> str:
         assert result.stress
         left_out = result.stress.left_out
-        counts = Counter(each.verdict for each in result.stress.rewordings if not each.is_narrowed)
-        seen = "; ".join(f"{VERDICTS[each][0]}: {count}" for each, count in counts.most_common())
-        sentences = [
-            f"Stressed {result.name} with {counted(counts.total(), 'rewording')} ({seen})."
-        ]
+        verdicts = (each.verdict for each in result.stress.rewordings if not each.is_narrowed)
+        sentences = [f"Stressed {result.name}.", conclusion(verdicts)]
         for reason in dict.fromkeys(left_out.values()):
             operators = ", ".join(each for each in left_out if left_out[each] == reason)
             sentences.append(f"Skipped {operators}: {reason}.")
@@ -138,15 +161,30 @@ async def stress(call: Invocation) -> object:
 async def dismiss(call: Invocation) -> None:
     """Hides the findings at a place, shown or not: checking and stress may have found the same."""
     document, offset = call.document, call.offset
-    for each in document.marks.findings:
-        if each.finding.span.touches(offset) and call.argument.code in (None, each.finding.code):
-            document.dismiss(each)
+    marks = (each for each in document.marks.findings if each.finding.span.touches(offset))
+    meant = (each for each in marks if call.argument.code in (None, each.finding.code))
+    call.session.hiding.dismiss(document, meant)
+    call.session.publish(document)
+    call.session.refresh_lenses()
+
+
+async def restore(call: Invocation) -> None:
+    """Shows the dismissed findings of the function at a place again."""
+    document, function = call.document, call.snapshot.function_at(call.offset)
+    span = function.span if function else call.snapshot.whole
+    meant = (each for each in document.hidden() if span.touches(each.finding.span.start))
+    call.session.hiding.restore(document, meant)
     call.session.publish(document)
     call.session.refresh_lenses()
 
 
 async def cancel(call: Invocation) -> None:
-    """Stops every other command, and the background checks."""
-    call.commands.background.cancel()
-    for task in call.commands.running - {asyncio.current_task()}:
-        task.cancel()
+    """Stops the work of one lens, or else every other command and the background checks."""
+    number = None
+    with suppress(FalterError):  # it needs no argument
+        number = call.argument.id
+    if number is None:
+        call.commands.background.cancel()
+    for other, task in call.commands.running.items():
+        if other is not call and number in (None, other.pin and other.pin.id):
+            task.cancel()

@@ -2,11 +2,12 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from lsprotocol import types
 
 from falter import targets
-from falter.errors import FalterError
+from falter.errors import FalterError, Slip
 from falter.lsp.actions import fixes
 from falter.lsp.answers import apply_answer
 from falter.lsp.commands import Commands, Invocation
@@ -16,7 +17,6 @@ from falter.lsp.jobs import request_for
 from falter.lsp.marks import Received
 from falter.lsp.supervisor import Preempted
 from falter.lsp.worker.messages import Reply, ResultMessage, Stream
-from falter.report.convert import diff_of
 from falter.result import Result
 from falter.settings import Settings
 from falter_anchors.findings.finding import plain
@@ -30,27 +30,35 @@ async def write(call: Invocation) -> object:
     """Generates or regenerates code, and applies it or returns a preview."""
     document, scheduler = call.document, call.jobs.scheduler
     if targets.is_declaration_file(document.uri):
-        raise FalterError(
+        raise Slip(
             "The functions of a declaration file are meant to be empty. "
             f"Use a {document.language.suffixes[0]} file."
         )
     if not call.argument.preview:
         require_edits(call.session)
     site = EditSite.at(call.verb, document, call.offset)
-    settings = await call.session.settings_for_job(document.uri)
+    settings = await _settings(call, site)
     async with scheduler.foreground():
         # A job that had to wait its turn starts from what the jobs before it have left.
         shift = site.shift()
         if shift is None:
-            raise FalterError(f"{site.task.name} has changed since. Run the command again.")
+            raise Slip(f"{site.task.name} has changed since. Run the command again.")
         writing = _Writing(call, EditSite.at(call.verb, document, site.offset + shift), settings)
         with suppress(Preempted):
-            return await writing.run(call.token)
+            return await writing.run()
     # The code is in, but its evidence gave way. Writing is greedy, so the job can run again.
     while True:
         with suppress(Preempted):
             async with scheduler.background():
-                return await writing.run(None)
+                return await writing.run()
+
+
+async def _settings(call: Invocation, site: EditSite) -> Settings:
+    """Where the user had a function run, its other versions are run too."""
+    results = call.document.marks.results
+    if any(each.was_run and each.span.overlaps(site.subject) for each in results):
+        return await call.session.settings_for_job(call.document.uri, may_ask=False, runs=True)
+    return await call.settings()
 
 
 class _Writing:
@@ -58,11 +66,15 @@ class _Writing:
 
     def __init__(self, call: Invocation, site: EditSite, settings: Settings) -> None:
         self._call, self._session, self._site = call, call.session, site
-        details = {"offset": site.offset, "hint": encode(call.argument.hint or "")}
-        self._request = request_for(site.verb, settings, site.document, site.snapshot, **details)
+        verb, words = site.verb, {"hint": encode(call.argument.hint or "")}
+        if call.argument.opening and verb == "regenerate":
+            verb, words = "goOn", {"opening": encode(call.argument.opening)}
+        self._request = request_for(
+            verb, settings, site.document, site.snapshot, offset=site.offset, **words
+        )
         self._applied: PendingEdit | None = None
 
-    async def run(self, token: types.ProgressToken | None) -> object:
+    async def run(self) -> object:
         call, is_again = self._call, self._applied is not None
 
         async def on_reply(message: Reply) -> None:
@@ -71,10 +83,10 @@ class _Writing:
             elif isinstance(message, ResultMessage) and not call.argument.preview:
                 self._stream(b"", done=True)
                 if not is_again:
-                    await self._apply(self._pending(message.result, message.model))
+                    await self._apply(self._pending(message, message.result))
                 call.jobs.scheduler.allow_preemption()
 
-        async with call.jobs.progress(token) as report:
+        async with call.progress(not is_again) as report:
             try:
                 last = (await call.jobs.run(self._request, report, on_reply)).last
             finally:
@@ -83,75 +95,70 @@ class _Writing:
         objection = last.result.skipped
         versions = last.result.candidates or (() if objection else (last.result,))
         if call.argument.preview:
-            edits = [self._pending(each, last.model) for each in versions]
-            call.commands.previewed = {each.id: each for each in edits}
-            answer: dict[str, object] = {"candidates": [*map(_candidate, edits, versions)]}
+            edits = [self._pending(last, each) for each in versions]
+            answer: dict[str, object] = {
+                "candidates": call.commands.offers.preview(edits, versions)
+            }
             return answer | {"message": objection} if objection else answer
         if objection:
             self._session.show(objection)
             return {"applied": False, "message": objection}
-        await self._apply(self._pending(versions[0], last.model))
+        await self._apply(self._pending(last, versions[0]))
         return _APPLIED
 
     def _stream(self, text: bytes, done: bool = False) -> None:
         site, document = self._site, self._site.document
-        span = document.follow(site.task.span, site.snapshot)
-        if site.verb == "generate" and not self._applied and (span or done):
-            where = document.now.range(span) if span else site.snapshot.range(site.task.span)
-            self._session.notify(
-                "stream", uri=document.uri, range=where, text=readable(text), done=done
-            )
+        if site.verb != "generate" or self._applied:
+            return
+        where = document.now.range(document.stretch(site.task.span, site.snapshot))
+        self._session.notify(
+            "stream", uri=document.uri, range=where, text=readable(text), done=done
+        )
+        if not done:
+            self._call.say(f"writing {site.task.name}: line {len(text.strip().splitlines()) or 1}")
 
-    def _pending(self, result: Result, model: str) -> PendingEdit:
-        site, received = self._site, Received("written", result, self._request, model)
+    def _pending(self, message: ResultMessage, result: Result) -> PendingEdit:
+        site, received = self._site, replace(Received.of(message, self._request), result=result)
         return PendingEdit(
             self._session,
             site.document,
             site.task.name,
             site.verb,
             result.edit,
-            site.shift,
+            site.snapshot,
+            site.subject,
             received,
+            site.shift,
         )
 
     async def _apply(self, pending: PendingEdit) -> None:
         if self._applied is None:
             await pending.apply()
-            self._applied = pending
+            self._applied, self._call.is_awaited = pending, False
         elif pending.received and pending.edit == self._applied.edit:  # a server may not repeat it
             pending.document.revise(self._applied.id, pending.received)
             self._session.publish(pending.document)
         self._session.refresh_lenses()
 
 
-def _candidate(pending: PendingEdit, result: Result) -> dict[str, object]:
-    now, edit = pending.document.now, pending.placed()
-    return {
-        "id": pending.id,
-        "range": now.range(edit.span),
-        "newText": decode(edit.text),
-        "text": decode(edit.apply(now.source)),
-        "diff": diff_of(edit, now.source),
-        "summary": result.summary,
-        "grounds": result.grounds,
-        "isBetter": result.is_better,
-        "followsHint": result.follows_hint,
-        "risk": result.assessment.risk,
-    }
-
-
 async def apply(call: Invocation) -> object:
     """Applies a candidate of the latest preview."""
-    if call.argument.id not in call.commands.previewed:
-        raise FalterError("That candidate is no longer on offer. Regenerate again.")
-    await call.commands.previewed[call.argument.id].apply()
-    call.session.refresh_lenses()
+    await call.commands.offers.apply(call.argument.id)
     return _APPLIED
+
+
+async def review(call: Invocation) -> object:
+    """A preview of code that could not be placed."""
+    return {"candidates": call.commands.offers.review(call.argument.id)}
+
+
+async def discard(call: Invocation) -> None:
+    call.commands.offers.discard(call.argument.id)
 
 
 async def finish_line(call: Invocation) -> object:
     if call.snapshot.function_at(call.offset) is None:
-        raise FalterError("That line is not in a function. Choose a line of a function.")
+        raise Slip("That line is not in a function. Choose a line of a function.")
     last = (await call.run(await call.request(may_run=False))).last
     assert last
     await apply_in(call.session, call.document, call.snapshot, last.result.edit, "finish the line")
@@ -169,7 +176,7 @@ async def fix(call: Invocation) -> object:
         if isinstance(edit := dict(fixes(document, mark)).get(argument.title or ""), Edit):
             await apply_in(call.session, document, document.now, edit, "quick fix")
             return _APPLIED
-    raise FalterError("That fix is no longer on offer. Ask for the code actions again.")
+    raise Slip("That fix is no longer on offer. Ask for the code actions again.")
 
 
 async def complete(
@@ -191,7 +198,9 @@ async def complete(
             request = request_for("complete", settings, document, snapshot, offset=offset)
             last = (await commands.jobs.run(request)).last
         except FalterError as error:
-            session.set_status("failed", str(error))  # no pop-up at every keystroke
+            session.set_status(
+                "ready" if isinstance(error, Slip) else "failed", str(error)
+            )  # no pop-up at every keystroke
             return []
     if last is None or document.now is not snapshot:
         return []

@@ -48,8 +48,11 @@ class WorkRequest(_Message):
     path: bytes = b""  # of the document, if it is a file
     offset: int = 0
     hint: bytes = b""
+    opening: bytes = b""  # the line to go on from
+    may_download: bool = False
     spans: tuple[Span, ...] = ()  # to check
     known: tuple[KnownFunction, ...] = ()
+    again: tuple[Span, ...] = ()  # functions to read even if a cache has their results
     rewording: tuple[Edit, ...] = ()  # that caused a flip
 
 
@@ -76,6 +79,8 @@ class ResultMessage(_Message):
     result: Result
     model: str
     key: str = ""  # of a reading, once all its evidence is in
+    origin: str = ""  # "written", "read", or the name of another verb that marks code
+    runnable: str = ""  # "tests" or "examples", if the function has some
 
 
 class Done(_Message):
@@ -86,6 +91,7 @@ class Done(_Message):
 
 class Failed(_Message):
     kind: Literal["failed"] = "failed"
+    cause: Literal["failure", "slip", "download"] = "failure"
     message: str
 
 

@@ -1,15 +1,10 @@
 """Carries out the server's requests, one at a time. The process ends when its input does."""
 
 import os
-import re
 import sys
 import threading
 import traceback
-from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import BinaryIO
@@ -17,151 +12,69 @@ from typing import BinaryIO
 from pydantic import ValidationError
 
 from falter import targets
-from falter.errors import Cancelled, as_users_error
+from falter.errors import Cancelled, Slip, WouldDownload, as_users_error
 from falter.evidence.context.used import UsedDeclarations, wants_leads
 from falter.evidence.job import Job
+from falter.evidence.writer import NothingWritten
 from falter.facts import Facts
-from falter.inspection import Inspection
 from falter.lsp.verbs import VERBS
+from falter.lsp.worker.active import ActiveRequest
 from falter.lsp.worker.messages import (
     BAD_REQUEST,
     REQUESTS,
     Cancel,
     Done,
     Failed,
-    Reply,
-    ResultMessage,
-    Status,
-    Stream,
-    WorkRequest,
 )
-from falter.models.backend import Monitor, Stage
+from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.project.keys import declared_key, flaw_key, function_key, reading_key
-from falter.result import Result, map_spans
 from falter.verbs.check import check
 from falter.verbs.generate import read_ahead
-from falter_anchors.positions import Edit, Lines, Span, readable
+from falter_anchors.positions import Edit, Span, readable
 from falter_anchors.syntax.definitions import Definition
-from falter_anchors.syntax.python.language import NOTEBOOK, PYTHON
 from falter_anchors.syntax.recovery import parse
-from falter_anchors.syntax.tree import Syntax
 
 _NICENESS = 5  # the editor and the server come first
-_LINE_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+")
-
-
-class ActiveRequest(Monitor):
-    """A request being carried out. It puts a cell in its frame, and takes results out again."""
-
-    def __init__(self, request: WorkRequest, output: BinaryIO, holder: BackendHolder) -> None:
-        self.request, self._output, self._holder = request, output, holder
-        self.is_cancelled = False
-        self.count = (0, 1)  # functions that are done, and how many there are
-        self.start = len(request.frame.before)  # of the request's source, in `syntax`
-        self.offset = request.offset + self.start
-        self.resources = ExitStack()
-        self._status: Status | None = None
-
-    @cached_property
-    def syntax(self) -> Syntax:
-        language = targets.language_named(self.request.language) or PYTHON
-        language = NOTEBOOK if self.request.is_cell else language
-        return parse(self.request.frame.around(self.request.source), language)
-
-    @cached_property
-    def job(self) -> Job:
-        """May load the model, so a driver checks its input first."""
-        settings = self.request.settings
-        backend = self._holder.get(settings, self)
-        return self.resources.enter_context(Job(backend, settings, self, self.syntax, self.path))
-
-    @property
-    def path(self) -> Path | None:
-        return Path(os.fsdecode(self.request.path)) if self.request.path else None
-
-    def send(self, reply: Reply) -> None:
-        try:
-            self._output.write(reply.model_copy(update={"job": self.request.job}).line())
-            self._output.flush()
-        except OSError:  # the server has gone
-            os._exit(0)
-
-    def checkpoint(self) -> None:
-        if self.is_cancelled:
-            raise Cancelled
-
-    def status(self, stage: Stage, message: str, fraction: float | None = None) -> None:
-        done, total = self.count
-        if total > 1 and stage != "loading":
-            message, fraction = f"{message} ({done + 1} of {total})", done / total
-        fraction = None if fraction is None else round(fraction, 2)
-        status = Status(stage=stage, message=message, fraction=fraction)
-        if status != self._status:
-            self._status = status
-            self.send(status)
-
-    def streamed(self, text: bytes) -> None:
-        self.send(Stream(text=text))
-
-    def relay(self, results: Iterable[Result], key: str = "") -> ResultMessage | None:
-        """Sends each result as it comes, except the final one, which it returns with `key`."""
-        message = None
-        for result in map(self._without_frame, results):
-            own_key = key if result.is_final else ""
-            message = ResultMessage(result=result, model=self.job.backend.name, key=own_key)
-            if not result.is_final:
-                self.send(message)
-        return message
-
-    def _without_frame(self, result: Result) -> Result:
-        def outward(span: Span) -> Span:
-            return Span(*(max(each - self.start, 0) for each in span))
-
-        # A task at the end of a cell may take in the line ends that follow the cell.
-        def cut_at_end(result: Result) -> Result:
-            span = Span(*(min(each, len(self.request.source)) for each in result.edit.span))
-            candidates = tuple(map(cut_at_end, result.candidates))
-            return replace(result, edit=Edit(span, result.edit.text), candidates=candidates)
-
-        return cut_at_end(map_spans(result, outward) if self.start else result)
-
-    def with_own_lines(self, message: str) -> str:
-        """Counts the lines that a message names from the top of the cell, as its user does."""
-        above = self._lines_above
-
-        def own(number: re.Match[str]) -> str:
-            return str(int(number[0]) - above) if int(number[0]) > above else number[0]
-
-        return _LINE_NUMBER.sub(own, message)
-
-    @cached_property
-    def _lines_above(self) -> int:
-        return len(Lines(self.request.frame.before)) - 1
-
-    def inspected(self, inspection: Inspection) -> Done:
-        notes = tuple(map(self.with_own_lines, inspection.notes))
-        own = {"line": inspection.line - self._lines_above, "notes": notes}
-        return Done(inspection=inspection.model_copy(update=own))
 
 
 def run_verb(active: ActiveRequest) -> Done:
     """Runs a verb as its entry in the table describes it."""
     request, verb, offset = active.request, VERBS[active.request.verb], active.offset
     target = resolve_name(verb.target)(active.syntax, offset) if verb.target else offset
-    hint = {"hint": readable(request.hint)} if request.hint else {}
-    results = resolve_name(verb.function)(active.job, target, **verb.options, **hint)
+    words = {"hint": request.hint, "opening": request.opening}
+    given = {name: readable(each) for name, each in words.items() if each}
+    results = resolve_name(verb.function)(active.job, target, **verb.options, **given)
     return Done(last=active.relay(results))
 
 
 def check_functions(active: ActiveRequest) -> Done:
     """Sends each function's results as they come. With nothing to read, no model is loaded."""
-    unread = _unread(active)
+    unread, memory = _unread(active), active.memory
+    again = [each.shifted(active.start) for each in active.request.again]
     for done, (function, key) in enumerate(unread):
         active.checkpoint()
         active.count = (done, len(unread))
-        if last := active.relay(check(active.job, function), key):
+        may_recall = memory and not any(each.overlaps(function.span) for each in again)
+        if kept := memory.shared(function) if memory and may_recall else None:
+            active.send(active.message(replace(kept, key=key)))
+        elif last := active.relay(check(active.job, function), key):
+            if memory:  # a file that shares its results has no frame
+                memory.share(function, last.result)
             active.send(last)
+    if memory:
+        memory.trim()
+    return Done()
+
+
+def recall_results(active: ActiveRequest) -> Done:
+    """Sends the results that were kept for the functions as they stand. No model is loaded."""
+    own = Span(active.start, active.start + len(active.request.source))
+    for function in targets.functions_in(active.syntax, own):
+        active.checkpoint()
+        for kept in active.memory.recall(function) if active.memory else ():
+            if own.covers(function.head) and not kept.result.skipped:
+                active.send(active.message(kept))
     return Done()
 
 
@@ -223,11 +136,14 @@ def _read_next_stub(active: ActiveRequest, edit: Edit, idle: _Idle) -> None:
     read_ahead(Job(job.backend, job.settings, idle, syntax), edit.new_span.end)
 
 
-def _explain(error: Exception, active: ActiveRequest) -> str:
-    if known := as_users_error(error):
-        return active.with_own_lines(str(known))
-    traceback.print_exception(error)
-    return f"Falter hit a bug ({type(error).__name__}). The log has details."
+def _explain(error: Exception, active: ActiveRequest) -> Failed:
+    if (known := as_users_error(error)) is None:
+        traceback.print_exception(error)
+        return Failed(message=f"Falter hit a bug ({type(error).__name__}). The log has details.")
+    if isinstance(known, WouldDownload):
+        return Failed(message=str(known), cause="download")
+    is_slip = isinstance(known, Slip | NothingWritten)
+    return Failed(message=active.with_own_lines(str(known)), cause="slip" if is_slip else "failure")
 
 
 def _listen(waiting: SimpleQueue[ActiveRequest], requests: BinaryIO, output: BinaryIO) -> None:
@@ -265,4 +181,4 @@ def serve(requests: BinaryIO, output: BinaryIO) -> None:
         except Cancelled:
             continue
         except Exception as error:
-            active.send(Failed(message=_explain(error, active)))
+            active.send(_explain(error, active))

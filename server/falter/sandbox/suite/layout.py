@@ -50,7 +50,7 @@ def root_of(path: Path) -> Path | None:
         return configured
     project: Path | None = nearest
     while project and project.is_relative_to(top):
-        if _has_tests(project):
+        if has_tests(project):
             return project
         project = project_of(project)
     return nearest
@@ -96,7 +96,7 @@ def _is_about_tests(name: str) -> bool:
     return name in _TEST_FOLDERS or bool(re.fullmatch(r"(tests?(_.*)?|.*_test)\.py", name))
 
 
-def _has_tests(project: Path) -> bool:
+def has_tests(project: Path) -> bool:
     for _, (_, folders, files) in zip(range(_MOST_SEARCHED), os.walk(project), strict=False):
         if any(map(_is_about_tests, (*folders, *files))):
             return True

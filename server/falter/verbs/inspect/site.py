@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from typing import Literal
 
-from falter.errors import FalterError
+from falter.errors import Slip
 from falter.sandbox.guest import names
 from falter_anchors.calls.callee import find_callee, last_name
 from falter_anchors.calls.literals import parse
@@ -26,8 +26,8 @@ class ValueSite:
     use: Use
 
 
-def cannot_ask(line: int, reason: str, remedy: str) -> FalterError:
-    return FalterError(f"Falter cannot ask about the value at line {line}: {reason}. {remedy}.")
+def cannot_ask(line: int, reason: str, remedy: str) -> Slip:
+    return Slip(f"Falter cannot ask about the value at line {line}: {reason}. {remedy}.")
 
 
 def find_site(syntax: Syntax, offset: int) -> ValueSite:

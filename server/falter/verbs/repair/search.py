@@ -74,6 +74,11 @@ class Search:
     def spent(self) -> int:
         return sum(each.tokens for each in self.tried)
 
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return min(self.spent / max(self._budget, 1), 1)
+
     def next_round(self) -> list[Request]:
         """The next requests, or none if the search is over. Their limits fit the budget."""
         self._asked, left = [], self._budget - self.spent
@@ -137,7 +142,7 @@ def run_search(
     """Runs a search to its end. With `keeps_going`, a failing model only ends it early."""
     try:
         while requests := search.next_round():
-            search.take(writer.run(requests, message))
+            search.take(writer.run(requests, message, fraction=search.progress or None))
     except Exception as error:
         if not keeps_going or as_users_error(error) is None:
             raise

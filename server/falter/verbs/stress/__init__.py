@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from falter.errors import FalterError
+from falter.errors import Slip
 from falter.evidence.job import Job
 from falter.evidence.ladder import Ladder
 from falter.evidence.runner import VersionRunner
@@ -38,7 +38,7 @@ VARIANTS = 8
 def stressable(syntax: Syntax) -> list[Definition]:
     """The functions that can be stressed, or an error for a language that cannot."""
     if syntax.language.name != PYTHON.name:
-        raise FalterError(
+        raise Slip(
             f"Stress rewords Python docstrings, and this is {syntax.language.title}. "
             "Use check to find the doubtful lines of this file."
         )
@@ -52,7 +52,7 @@ def require_function(syntax: Syntax, offset: int) -> Definition:
     lines = ", ".join(str(syntax.lines.line_of(each.head.start) + 1) for each in functions[:12])
     remedy = f"There is one at line {lines}." if lines else "Write a signature and a docstring."
     line = syntax.lines.line_of(offset) + 1
-    raise FalterError(f"Line {line} is not in a function that can be stressed. {remedy}")
+    raise Slip(f"Line {line} is not in a function that can be stressed. {remedy}")
 
 
 def stress(
