@@ -1,15 +1,14 @@
 """What a lending library charges. All amounts are in cents."""
 
 GRACE_DAYS = 7
-DAILY_FEE = 50
-MOST_FEE = 1500
+LATE_FEE = 500
 
 
 def late_fee(days_late: int) -> int:
-    """Return the fee. A book that is up to GRACE_DAYS late, inclusive, costs nothing."""
-    if days_late < GRACE_DAYS:
-        return 0
-    return min(days_late * DAILY_FEE, MOST_FEE)
+    """Return the fee for one book. It is due only after more than GRACE_DAYS days."""
+    if days_late >= GRACE_DAYS:
+        return LATE_FEE
+    return 0
 
 
 def total_fee(days_late: list[int]) -> int:

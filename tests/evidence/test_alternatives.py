@@ -72,8 +72,9 @@ def test_by_default_only_the_lines_that_findings_quote_are_finished(engine):
 
     runs = set()
     traced, default = written_with(engine, evidence="trace"), written_with(engine, Counting())
-    assert any("…" in each for each in near_misses(traced))
-    assert near_misses(default) and not any("…" in each for each in near_misses(default))
+    assert all("something else" in each for each in near_misses(traced))
+    assert near_misses(default) and all("instead of" in each for each in near_misses(default))
+    assert all(e.fixes or e.opening for e in default.assessment.findings if "instead" in e.message)
     assert (default.assessment.tier, default.edit) == ("trace", traced.edit)
     assert default.assessment.risk == traced.assessment.risk
     branches = [each for each in runs if each.request.fork]

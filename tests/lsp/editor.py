@@ -22,7 +22,7 @@ class Editor(pytest_lsp.LanguageClient):
         super().__init__()
         self.texts, self.versions, self.edits, self.extras = {}, {}, [], []
         self.other_edits = {}
-        self.read_only = False
+        self.read_only, self.keystrokes = False, []
         self.questions, self.answer = [], None
         self.notebooks = {}  # by cell
         self.news = asyncio.Event()
@@ -143,6 +143,26 @@ class Editor(pytest_lsp.LanguageClient):
     def pages(self):
         return [params for name, params in self.extras if name == "page"]
 
+    def offers(self):
+        return [params for name, params in self.extras if name == "offer"]
+
+    async def accept(self, offer):
+        argument = offer.argument._asdict()
+        if place := argument.get("position"):
+            argument["position"] = place._asdict()
+        return await self.command(offer.command.split(".")[1], **argument)
+
+    async def click(self, uri, title):
+        """Runs the first lens whose title starts so."""
+        params = types.CodeLensParams(types.TextDocumentIdentifier(uri))
+        lenses = (each.command for each in await self.text_document_code_lens_async(params))
+        lens = next(each for each in lenses if each.title.startswith(title))
+        return await self.command(lens.command.split(".")[1], **lens.arguments[0])
+
+    def close(self, uri):
+        name = types.TextDocumentIdentifier(uri)
+        self.text_document_did_close(types.DidCloseTextDocumentParams(name))
+
     async def until(self, condition):
         async with asyncio.timeout(PATIENCE):
             while not condition():
@@ -174,6 +194,10 @@ def _listen(editor):
             return types.ApplyWorkspaceEditResult(applied=True)
         (change,) = params.edit.document_changes
         uri = change.text_document.uri
+        if editor.keystrokes:  # one crosses the edit, and reaches the server after the refusal
+            typed = (uri, types.Position(0, 0), editor.keystrokes.pop())
+            asyncio.get_running_loop().call_later(0.05, editor.type, *typed)
+            return types.ApplyWorkspaceEditResult(applied=False)
         if editor.read_only or change.text_document.version != editor.versions[uri]:
             return types.ApplyWorkspaceEditResult(applied=False)
         (edit,) = change.edits  # one edit is one undo step
@@ -188,7 +212,7 @@ def _listen(editor):
         chosen = (e for e in params.actions if editor.answer and e.title.startswith(editor.answer))
         return next(chosen, None)
 
-    editor.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: None)
+    editor.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: editor.news.set())
 
     def recorder(name):
         def record(params):
@@ -197,7 +221,7 @@ def _listen(editor):
 
         return record
 
-    for name in ("status", "stream", "heat", "page"):
+    for name in ("status", "stream", "heat", "page", "offer"):
         editor.feature(f"falter/{name}")(recorder(name))
 
 

@@ -35,14 +35,14 @@ async def test_a_finding_has_fixes_that_move_with_it(editor, uri):
     editor.open(uri, FAULTY)
     answer = await editor.choose((await editor.actions(uri, "best"))["Check largest"])
     assert answer == {"functions": 1, "findings": 1, "skipped": []} and editor.edits == []
-    assert editor.messages[-1].message == "Checked 1 function: 1 finding."
+    assert editor.messages[-1].message == "Checked largest: 1 note, not run."
     assert not any("Comparing" in each for each in editor.statuses())  # it stops at the trace
-    assert await editor.lenses(uri) == ["Regenerate (1 finding)", "Show trace"]
+    assert await editor.lenses(uri) == ["1 note, not run", "Regenerate", "Show trace"]
 
     editor.type(uri, TOP, "# 😀\n")
     (found,) = await editor.settled(uri)
     assert (found.code, found.range.start.line) == ("unexpected-code", 5)
-    assert "Where they part" in (await editor.hover(uri, found.range.start)).contents.value
+    assert "to its version" in (await editor.hover(uri, found.range.start)).contents.value
     for title in ("Change to", "Let the model finish this line"):
         offered = await editor.actions(uri, found.range, types.CodeActionTriggerKind.Automatic)
         assert "Check largest" not in offered
@@ -139,7 +139,7 @@ async def test_a_paste_is_read_but_runs_nothing_and_asks_nothing(editor, tmp_pat
     editor.configure(checkOnPaste=True, evidence="execution")
     editor.open(uri, function("f"))
     editor.type(uri, TOP, f"def g(n):\n    {doubled}\n\n\n")
-    await idle(editor, uri, 1)
+    await editor.until(lambda: read(editor) and editor.statuses()[-1] == "Ready")
     assert read(editor) == ["g"] and editor.questions == [] and "Running g" not in editor.statuses()
 
     editor.answer = YES

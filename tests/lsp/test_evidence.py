@@ -37,7 +37,7 @@ async def test_code_is_run_only_after_one_yes(tmp_path, monkeypatch):
         (found,) = await generated(editor, tmp_path / "a.py")
         assert (found.code, found.severity) == ("failed-example", types.DiagnosticSeverity.Error)
         hover = await editor.hover((tmp_path / "a.py").as_uri(), found.range.start)
-        assert "% likely to be wrong" in hover.contents.value
+        assert "likely" not in hover.contents.value  # a seen failure needs no probability
         # The code landed once, and was marked before it was run.
         news = [getattr(params, "message", name) for name, params in editor.extras]
         assert len(editor.edits) == 1 and news.index("heat") < news.index("Running add")

@@ -62,7 +62,7 @@ def test_later_evidence_follows_moved_code_and_keeps_a_dismissal():
     document.revise(1, early)
     (mark,) = document.shown()
     assert mark.finding.span.of(document.now.source) == b"1"
-    document.dismiss(mark)
+    document.dismissed.add(mark.id)
     document.revise(1, early)
     assert document.shown() == []
 
@@ -132,7 +132,7 @@ def test_a_result_for_code_that_was_edited_meanwhile_is_dropped():
 def test_a_dismissal_outlasts_a_result_without_the_finding():
     document = read(result(), result())
     (mark,) = document.shown()
-    document.dismiss(mark)
+    document.dismissed.add(mark.id)
     for each in (result(code=None), result()):
         document.take(each, document.now)
     assert document.shown() == [] and len(document.marks.results) == 1
@@ -181,5 +181,5 @@ def test_a_finding_in_reserve_waits_for_a_dismissal_even_if_it_is_graver():
     document = read(received("read", edit, findings=(first,), candidates=candidates))
     (mark,) = document.shown()
     assert mark.finding == first
-    document.dismiss(mark)
+    document.dismissed.add(mark.id)
     assert [each.finding for each in document.shown()] == [second]

@@ -24,10 +24,11 @@ vim.bo.filetype = "python"
 assert(vim.wait(60000, function() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end), "no server")
 vim.api.nvim_win_set_cursor(0, { 2, 0 })
 vim.cmd.FalterGenerate()
-assert(vim.wait(200000, function() return #vim.diagnostic.get(0) > 0 end), "no diagnostics")
+local function quoted() return vim.iter(vim.diagnostic.get(0)):find(function(each) return each.message:find("instead of") end) end
+assert(vim.wait(200000, function() return quoted() ~= nil end), "no diagnostics")
 
 local function text() return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\\n") .. "\\n" end
-local found = vim.diagnostic.get(0, { severity = vim.diagnostic.severity.WARN })[1]
+local found = quoted()
 local place = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = found.user_data.lsp.range.start }
 local result = {
   generated = text(),

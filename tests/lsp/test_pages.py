@@ -4,6 +4,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from falter.lsp.consent import YES
+
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 TAGS = 'def wrap(n):\n    size = 3\n    return "😀</script><b>" * size\n'
@@ -45,7 +47,11 @@ async def test_a_value_is_asked_about_where_there_is_one(editor, uri):
         assert title not in await editor.actions(uri, place)
     answer = await editor.choose((await editor.actions(uri, "size"))[title])
     assert (answer["kind"], answer["line"], answer["truth"]) == ("value", 3, None)
-    assert "resolution index" in answer["answer"] and "resolution index" in editor.pages()[-1].html
+    assert answer["answer"].startswith("Cannot tell.") and "index" not in answer["answer"]
+    html, offer = editor.pages()[-1].html, editor.offers()[-1]
+    assert html.index("Cannot tell.") < html.index("The resolution index runs from 0 to 1")
+    editor.answer = YES
+    assert (await editor.accept(offer))["truth"] == 3
     with pytest.raises(JsonRpcException, match="binds and returns nothing"):
         await editor.command("inspect", uri, TOP)
     with pytest.raises(JsonRpcException, match="no trace to show"):

@@ -63,10 +63,10 @@ async def test_a_lens_generates_and_the_fragile_part_is_marked(editor, uri):
     assert len(ast.parse(editor.texts[uri]).body[0].body) > 1
     found = spike(await editor.settled(uri))
     assert (found.source, found.severity) == ("falter", types.DiagnosticSeverity.Warning)
-    assert f"instead of `{editor.text_in(uri, found.range)}`" in found.message
+    assert f"in place of `{editor.text_in(uri, found.range)}`" in found.message
     page = Path(url2pathname(urlparse(found.code_description.href).path))
     assert page.read_text().startswith("# instability-spike")
-    assert "Risk 0." in (await editor.hover(uri, found.range.start)).contents.value
+    assert "edge case" in (await editor.hover(uri, found.range.start)).contents.value
 
     streams = [params for name, params in editor.extras if name == "stream"]
     assert len(streams) > 10 and streams[-1].done
@@ -178,7 +178,9 @@ async def test_typing_above_moves_the_edit(editor, uri):
 @pytest.mark.parametrize(
     ("line", "character", "typed"), [(1, 8, "x"), (2, 0, "    mine = 1\n"), (0, 0, "x = ")]
 )
-async def test_typing_in_the_function_refuses_the_edit(editor, uri, line, character, typed):
+async def test_code_for_an_edited_function_is_offered_as_a_diff(
+    editor, uri, line, character, typed
+):
     editor.open(uri, VOWELS)
     job = editor.command("generate", uri, types.Position(0, 0))
     await editor.writing()
@@ -186,7 +188,55 @@ async def test_typing_in_the_function_refuses_the_edit(editor, uri, line, charac
     with pytest.raises(JsonRpcException, match="edited in the meantime"):
         await job
     assert editor.edits == []
-    assert "vowels" in editor.log_messages[-1].message.partition(":")[2]
+    assert editor.messages == [] and "Review the new code" in await editor.lenses(uri)
+    (version,) = (await editor.accept(*editor.offers()))["candidates"]
+    assert "aeiou" in version["newText"] and typed in version["text"]
+    await editor.command("apply", uri, id=version["id"])
+    assert editor.texts[uri] == version["text"]
+    assert "Review the new code" not in await editor.lenses(uri)
+
+
+async def test_code_for_a_file_that_was_closed_waits_for_it(editor, uri):
+    editor.open(uri, VOWELS)
+    job = editor.command("generate", uri, types.Position(0, 0))
+    await editor.writing()
+    editor.close(uri)
+    with pytest.raises(JsonRpcException, match="closed in the meantime"):
+        await job
+    editor.open(uri, "import os\n" + VOWELS)
+    (version,) = (await editor.click(uri, "Review the new code"))["candidates"]
+    await editor.command("apply", uri, id=version["id"])
+    assert editor.texts[uri].startswith("import os\n" + VOWELS)
+    assert "aeiou" in editor.text_in(uri, spike(await editor.settled(uri)).range)
+
+
+async def test_an_edit_is_sent_until_no_keystroke_crosses_it(editor, uri):
+    editor.keystrokes = ["\n"] * 6
+    assert spike(await generated(editor, uri)) and len(editor.edits) == 1
+
+
+async def test_the_lens_reads_stop_and_a_second_click_starts_nothing(editor, uri):
+    editor.open(uri, VOWELS)
+    jobs = [editor.command("generate", uri, editor.at(uri, e)) for e in ("def", "Count")]
+    assert await asyncio.gather(*jobs) == [{"applied": True}] * 2
+    assert len(editor.edits) == 1 and editor.messages == []
+
+    editor.open(uri := f"{uri}-slow", SLOW)
+    job = editor.command("generate", uri, types.Position(0, 0))
+    await editor.writing()
+    assert (await editor.lenses(uri))[0].startswith("Stop (writing table: line ")
+    await editor.click(uri, "Stop")
+    with pytest.raises(JsonRpcException, match="ancel"):
+        await job
+    assert await editor.lenses(uri) == ["Generate"]
+
+
+async def test_a_line_that_the_model_nearly_wrote_can_be_gone_on_from(editor, uri):
+    rest = "    m = sum(xs)\n    return m / len(xs)\n"
+    editor.open(uri, 'def mean(xs):\n    """The mean, or 0 for no numbers."""\n' + rest)
+    await editor.command("regenerate", uri, editor.at(uri, "sum"), opening="if not xs:")
+    exec(editor.texts[uri], names := {})
+    assert '"""\n    if not xs:\n' in editor.texts[uri] and names["mean"]([1, 3]) == 2
 
 
 async def test_two_requests_at_once_both_land(editor, uri):
@@ -249,6 +299,8 @@ async def test_bad_requests_say_why(editor, uri):
     ]:
         with pytest.raises(JsonRpcException, match=message):
             await editor.command(name, *arguments)
+    hints = [each.type == types.MessageType.Info for each in editor.messages]
+    assert hints == [True, True, False, False, False]
     editor.read_only = True
     with pytest.raises(JsonRpcException, match="read-only"):
         await editor.command("generate", uri, types.Position(1, 0))

@@ -17,7 +17,7 @@ TOP = types.Position(0, 0)
 async def test_a_finding_links_to_its_word_and_says_why_it_flipped(editor, uri):
     editor.open(uri, HALF)
     answer = await editor.choose((await editor.actions(uri, "n //"))["Stress the wording of f"])
-    assert answer["findings"] == 1 and "Stressed f with 8 rewordings (" in answer["message"]
+    assert answer["findings"] == 1 and "The wording may matter: " in answer["message"]
     editor.type(uri, TOP, "x = '😀'\n")
     (found,) = await editor.settled(uri)
     assert (found.code, found.range.start.line) == ("deformed-anchor", 3)

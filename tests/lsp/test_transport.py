@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import closing
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from lsprotocol import converters, types
@@ -107,8 +108,9 @@ def test_a_plain_client_gets_only_what_it_declared(plain):
 def test_a_bad_answer_to_an_edit_ends_the_job_and_keeps_the_code(plain, answer, monkeypatch):
     monkeypatch.setitem(plain.answers, "workspace/applyEdit", answer)
     plain.open(URI, STUB)
-    assert "refused the edit" in plain.command("generate", URI)["error"]["message"]
-    assert "sum(xs)" in plain.last("window/logMessage")["message"]
+    assert "refused to change" in plain.command("generate", URI)["error"]["message"]
+    path = plain.last("window/showMessage")["message"].rpartition(" is in ")[2][:-1]
+    assert "+    return sum(xs)" in Path(path).read_text()
 
 
 def test_an_edit_that_is_only_acknowledged_counts_as_applied(plain, monkeypatch):

@@ -59,7 +59,7 @@ def test_one_entry_makes_a_verb_that_marks_a_function(tmp_path, monkeypatch):
         actions = wire.ask("textDocument/codeAction", asked)["result"]
         audit = next(each for each in actions if each["title"] == "Audit total")
         answer = wire.ask("workspace/executeCommand", audit)["result"]
-        assert answer == {"findings": 1, "message": "total: 1 finding."}
+        assert answer == {"findings": 1, "message": "total: 1 warning."}
         (found,) = wire.last("textDocument/publishDiagnostics")["diagnostics"]
         assert found["range"] == between(place(2, 4), place(2, 12))
 

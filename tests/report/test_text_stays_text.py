@@ -25,7 +25,7 @@ HOSTILE += ["\\`<http://x>`", "a `b`` [x](y) `", "<img src=x> `\\` [x](y)"]
 def test_a_hover_makes_no_markup_of_code(text):
     words = ("a ", quote(text.encode()), " b")
     related = (Related(Span(0, 1), words),)
-    finding = Finding("c", "warning", Span(0, 1), 0.5, "T", words, related=related)
+    finding = Finding("crash", "warning", Span(0, 1), 0.5, "T", words, related=related)
     about = replace(assessed(draft("return 1")), not_run=text, not_tested=text)
     for page in (
         markdown.hover(finding, 0.5, False, True, True, [1]),

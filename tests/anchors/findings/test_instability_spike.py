@@ -13,8 +13,9 @@ def test_doubt_over_a_loop_bound_marks_the_bound():
     """)
     assert (finding.anchor, finding.severity) == ("loop", "warning")
     assert finding.message == (
-        "This loop may be wrong. The model nearly wrote `len(xs) -…` instead of `len(xs)`."
+        "This loop may be wrong. The model nearly wrote something else in place of `len(xs)`."
     )
+    assert (finding.fixes, finding.opening) == ((), "")
 
 
 def test_doubt_over_an_operator_marks_its_expression():
@@ -92,6 +93,21 @@ def test_a_finished_rival_line_sharpens_the_message():
     )
     assert finding.span.of(draft.source) == b"len(xs)"
     assert "`len(xs) - 1` instead of `len(xs)`" in finding.message
+    (fix,) = finding.fixes
+    assert fix.edit.apply(draft.source).endswith(b"in range(len(xs) - 1):\n        print(i)")
+
+
+def test_a_rival_line_that_needs_other_code_after_it_is_an_opening_and_no_fix():
+    (finding,) = with_branch("for x in« xs| range»:\n    n += x", "for x in range(n):")[1]
+    assert finding.fixes and not finding.opening
+    (finding,) = with_branch("m = n« +| if» 1\nreturn m", "m = n if xs else (")[1]
+    assert (finding.fixes, finding.opening) == ((), "m = n if xs else (")
+
+
+def test_a_long_line_is_quoted_whole():
+    words = " + ".join(f"xs[{n}]" for n in range(12))
+    (finding,) = with_branch(f"return {words}« +| -» n", f"return {words} - n")[1]
+    assert f"`{words} - n` instead of `{words} + n`" in finding.message
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ def test_a_line_that_does_not_fit_is_named_whole_and_is_no_fix():
     swap = Swap(edit, surprise.row, surprise, is_finished=True, is_partial=True)
     (finding,) = findings_of(draft, (swap,))
     assert finding.fixes == () and finding.message.endswith("expected `if not xs:` at this point.")
+    assert finding.opening == "if not xs:"
 
 
 def test_a_swap_that_was_ruled_out_withdraws_it():

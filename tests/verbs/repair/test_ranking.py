@@ -49,6 +49,8 @@ def test_examples_come_first_then_agreement_then_risk(box):
     assert code_of(ranked) == [codes[4], codes[3], codes[2], codes[1]]
     shown = behaving_differently(original, ranked)
     assert code_of(shown) == [codes[4], codes[2], codes[1]]
+    differences = [grounds_of(each, original, runner, shown)[0] for each in shown]
+    assert len(set(differences)) == 3 and all(each.startswith("On `f(") for each in differences)
     assert grounds_of(shown[0], original, runner)[1:3] == (
         "It passes 2 of 2 examples (now: 0).",
         "1 other version behaves the same.",

@@ -6,7 +6,7 @@ from falter import targets
 from falter.errors import Cancelled, FalterError
 from falter.evidence.queue import RequestQueue
 from falter.models.backend import Monitor, Prompt, Request
-from falter.operations import stress_file, with_answers
+from falter.operations import own_questions, stress_file
 from falter.report.convert import report_results
 from falter.verbs.stress import stressable
 from falter.verbs.stress.variants import longer_than
@@ -39,6 +39,17 @@ def test_a_change_of_behaviour_marks_the_anchor_and_links_the_word():
     xs = eval(result.stress.question.call.code[1:])
     assert len(xs) == 2 and finding.message.endswith(f"gives `{xs[-1]}`, not `{max(xs)}`.")
     assert b'"""The biggest."""' in apply_edits(STUB.encode(), finding.rewording)
+
+
+@pytest.mark.parametrize("guard", ["if not xs:\n        return 0\n    ", "xs = list(xs)\n    "])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_the_line_that_changed_the_result_is_blamed_and_no_harmless_one(guard, is_new):
+    usual, other = guard * (not is_new) + LOOP, guard * is_new + LOOP.replace("xs[0]", "0")
+    result = stressed(when("biggest", other, usual), count=1, **RUN)
+    (finding,) = (each for each in result.assessment.findings if each.code == "fragile-wording")
+    is_guard = "`f([])`" in finding.message
+    assert is_guard or "becomes `best = 0`" in finding.message
+    assert finding.fixes[0].edit.text.strip() == other.encode()
 
 
 def test_in_the_users_own_stub_the_finding_sits_on_the_word():
@@ -214,13 +225,11 @@ def test_answers_go_into_the_users_text_and_the_models_code_does_not(tmp_path):
     assert [(e.name, bool(e.stress)) for e in file.functions] == [("f", 1), ("bare", 0), ("g", 1)]
     assert path.read_text() == source and file.text.count("for x in xs") == 2
     last = file.functions[2]
-    assert file.text.split("\n")[last.findings[0].line - 1] == "    for x in xs:"
-    question = last.stress.question
-    assert [each.text for each in last.findings[0].fixes] == [
-        each.doctest.text for each in question.answers
-    ]
+    assert file.text.split("\n")[last.findings[-1].line - 1] == "    for x in xs:"
+    question, (_, asked) = last.stress.question, own_questions(result)
     doctest = f'.\n\n    >>> {question.call}\n    {question.answers[1].result}\n    """\n'
-    assert with_answers(result, {2: 1}).decode() == source.removesuffix('."""\n') + doctest
+    answered = asked.fixes[1].edit.apply(source.encode()).decode()
+    assert answered == source.removesuffix('."""\n') + doctest
 
 
 def test_bad_targets_are_refused_before_a_model_is_loaded(tmp_path):
