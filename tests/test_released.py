@@ -66,7 +66,7 @@ def test_a_profile(tmp_path):
 
 def test_consent_covers_its_folder_and_no_other(data):
     shutil.copy(FIRST / "consent.json", data)
-    consent = Consent(server=None)
+    consent = Consent(put=None)
     assert consent.was_given(Path("/home/me/shop"))
     assert not consent.was_given(Path("/home/me"))
 

@@ -20,8 +20,14 @@ JSON = TypeAdapter(
 
 def stress_result(above=""):
     result = stressed(when("biggest", LAST), above + STUB, evidence="execution", mode="reasoning")
-    (finding,) = result.assessment.findings
-    assert finding.related and finding.fixes and finding.rewording and result.stress.question
+    question, finding = result.assessment.findings
+    assert (
+        question.fixes
+        and finding.related
+        and finding.fixes
+        and finding.rewording
+        and result.stress.question
+    )
     return result
 
 

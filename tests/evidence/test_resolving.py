@@ -60,7 +60,7 @@ def test_a_near_miss_that_does_not_resolve_is_not_quoted(rival, is_quoted):
 
 
 @pytest.mark.parametrize(
-    ("rival", "findings", "fixes"), [("lower", 1, 1), ("low", 1, 0), ("downcase", 0, 0)]
+    ("rival", "findings", "fixes"), [("lower", 1, 1), ("low", 0, 0), ("downcase", 0, 0)]
 )
 def test_a_swap_that_does_not_resolve_is_no_fix_and_no_lead(rival, findings, fixes):
     draft = read(f"text = text.lower()\nreturn text.«upper|{rival}»()", HEAD)

@@ -45,7 +45,8 @@ def test_a_verdict_saves_the_samples_and_says_what_no_test_ran(tmp_path):
     backend = Scripted(RIGHT["fee"].replace(" 500", " «500|400»"))
     path = shop(tmp_path, TESTS.replace("def test_no_", "def no_"), fee="...")
     result = generated(path, "fee", backend)
-    assert len(backend.requests) == 1 and result.assessment.tier == "execution"
+    # The answer, and the one line that it nearly wrote.
+    assert len(backend.requests) == 2 and result.assessment.tier == "execution"
     assert result.grounds == (
         "It passes the 2 tests that reach it, which run 2 of its 3 statements.",
         'No test runs `raise ValueError("days are negative")`.',

@@ -24,7 +24,7 @@ def own_folder(tmp_path, monkeypatch):
     ("activity", "sizes"),
     [
         ("generating", ["1.7B", "135M", "360M", "3B"]),
-        ("reading", ["1.7B", "135M", "3B"]),
+        ("reading", ["3B"]),
         ("project", ["3B"]),
     ],
 )
@@ -52,7 +52,7 @@ def test_a_model_is_known_by_its_weights_at_any_precision(engine, exact_engine):
 def test_a_named_profile_for_generating_leaves_reading_to_its_own(engine):
     named = Settings(profile=str(SHIPPED / "smollm2-135m.json"))
     chosen = choose_profile(subject_of(engine, "reading"), named)
-    assert chosen.path.name == "smollm2-135m-reading.json"
+    assert chosen.path.name == "generic-reading.json"
 
 
 def test_the_users_own_profile_comes_first_and_survives_a_round_trip(engine):

@@ -11,7 +11,7 @@ from falter_anchors.evidence import Version
 from falter_anchors.findings.finding import Finding
 from falter_anchors.trace import Trace
 from falter_anchors.trace.doubt import Doubt, doubt_on, find_doubts, rivals
-from falter_anchors.trace.draft import Draft, make_draft
+from falter_anchors.trace.draft import Draft, make_draft, once_per_draft
 
 SAMPLES = 3
 BRANCHES = 2
@@ -59,14 +59,19 @@ def quoted_doubts(writer: Writer, draft: Draft, findings: Sequence[Finding]) -> 
 
 
 def finish_near_misses(writer: Writer, draft: Draft, doubts: Sequence[Doubt]) -> list[Version]:
-    """Has each doubt's rival written to the end of its line."""
-    requests = [writer.to_line_end(draft.trace.branch(each.step, each.rival)) for each in doubts]
-    traces = writer.run(requests, f"Finishing other versions of {draft.task.name}")
-    return [
-        Version(make_draft(draft.task, trace, tidy=False), doubt)
-        for doubt, trace in zip(doubts, traces, strict=True)
-        if trace.stop != "length"
-    ]
+    """Has each doubt's rival written to the end of its line, once."""
+    known = _finished_lines(draft)
+    if new := [each for each in doubts if each not in known]:
+        requests = [writer.to_line_end(draft.trace.branch(each.step, each.rival)) for each in new]
+        traces = writer.run(requests, f"Finishing other versions of {draft.task.name}")
+        known.update(zip(new, traces, strict=True))
+    whole = (each for each in doubts if known[each].stop != "length")
+    return [Version(make_draft(draft.task, known[each], tidy=False), each) for each in whole]
+
+
+@once_per_draft
+def _finished_lines(draft: Draft) -> dict[Doubt, Trace]:
+    return {}
 
 
 def versions_of(

@@ -18,6 +18,7 @@ from falter_anchors.trace.reading import reading_context
 _IMMATERIAL = {
     *("threads", "draft_model", "timeout_seconds", "idle_seconds", "watch"),
     *("code_lens", "inline_completion", "check_on_save", "check_on_paste"),
+    "test_leads",  # `declared_key` says whether the function is read
 }
 
 

@@ -32,12 +32,13 @@ def opened(tmp_path_factory):
         file = tmp_path_factory.mktemp("page") / "report.html"
         file.write_bytes(render_page(recording, in_editor).encode())
         page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(30_000)
         requests, errors = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", errors.append)
         page.add_init_script(HOST)
         page.goto(file.as_uri())
+        page.locator(".main .curve").first.scroll_into_view_if_needed()  # or it is not drawn
         page.wait_for_selector(".main .cursor:not([hidden])", state="attached")
         yield page
         assert (requests, errors, page.evaluate("refused")) == ([file.as_uri()], [], [])

@@ -8,7 +8,7 @@ import pytest
 from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord
-from falter.verbs.inspect.value import answer_in_words
+from falter.verbs.inspect.value import answer_in_words, what_layers_show
 from falter_anchors.syntax.recovery import parse
 
 GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
@@ -27,7 +27,9 @@ def words(probed, decoded, said, truth=7, by_layer=(GOOD,) * 8, transfer=GOOD):
         model="", weights="", by_layer=by_layer, plain=transfer, derived=None, index_auroc=None
     )
     brewing = Brewing(layers(probed), layers(decoded))
-    return answer_in_words(replace(question, truth=truth), brewing, DigitProbes(None, record), said)
+    return what_layers_show(
+        replace(question, truth=truth), brewing, DigitProbes(None, record), said
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,7 @@ def test_a_probe_that_is_no_better_than_guessing_is_not_quoted():
 
 def test_without_the_truth_nothing_is_called_right():
     assert words("????3333", "?????333", "3", truth=None) == (
-        "The model answers 3, which was not checked. Both readers see 3 from layer 5 on, and its "
-        "resolution index is 1.00 of 1."
+        "Both readers see 3 from layer 5 on, and its resolution index is 1.00 of 1."
     )
+    starts = [answer_in_words(truth, "3").partition(". ")[0] for truth in (None, 3, 4)]
+    assert starts == ["Cannot tell", "Yes", "No"]

@@ -63,7 +63,7 @@ def test_the_command_prints_the_common_json_with_the_inspection(tmp_path):
 def test_without_execution_the_answer_rests_on_the_index(inspect):
     found = inspect("xs = ['\x1b[31m[red]', 2]\n", 1)
     assert (found.truth, found.outcome, found.digit) == (None, None, "length")
-    assert f"resolution index is {found.resolution_index:.2f}" in found.answer
+    assert f"resolution index is {found.resolution_index:.2f}" in found.notes[0]
     assert found.probe_digits[0] is None and found.probe_digits[-1] is not None
     text = shown(found)
     assert "asked about the length" in text and "[red]" in text and "\x1b" not in text
@@ -95,7 +95,7 @@ def test_a_flip_shows_where_the_runs_part_and_that_no_early_patch_undoes_it(insp
     assert found.first_divergence_layer is not None and 0 < found.amplification < 1
     patched = found.plots[2].series[0].values
     assert patched[0] < 0.5 and patched[22:] == (None,) * 8
-    assert found.restoring_layers == () and "layers 0 to 21, does not undo" in found.answer
+    assert found.restoring_layers == () and "layers 0 to 21, does not undo" in found.notes[0]
     assert "Why does `combine` change when `sum` becomes `product`?" in shown(found)
 
 
@@ -104,7 +104,7 @@ def test_a_patch_that_brings_the_original_back_is_named(inspect, monkeypatch):
     found = inspect(STUB, 1, ("sum", "product"))
     assert found.restoring_layers[0] > 21 and found.restoring_layers[-1] == 29
     assert found.restores_body and found.flip_class == "localized"
-    assert found.answer.endswith("to 29 brings the whole original back.")
+    assert found.notes[0].endswith("to 29 brings the whole original back.")
 
 
 def test_runs_that_do_not_part_say_so_even_under_a_new_name(engine):

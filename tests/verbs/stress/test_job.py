@@ -25,13 +25,14 @@ def marked(written, source):
     return [
         (each.code, each.span.of(text).decode(), [r.span.of(text).decode() for r in each.related])
         for each in written.assessment.findings
+        if each.code != "open-question"
     ]
 
 
 def test_a_change_of_behaviour_marks_the_anchor_and_links_the_word():
     result = stressed(when("biggest", LAST), **RUN)
     assert marked(result, STUB) == [("fragile-wording", "for x in xs", ["largest"])]
-    (finding,) = result.assessment.findings
+    _, finding = result.assessment.findings
     assert (finding.severity, finding.anchor) == ("warning", "loop")
     assert plain(finding.reason).startswith(
         "With `biggest` for `largest`, this loop becomes `return xs[-1]`, and `f(["
@@ -47,8 +48,7 @@ def test_the_line_that_changed_the_result_is_blamed_and_no_harmless_one(guard, i
     usual, other = guard * (not is_new) + LOOP, guard * is_new + LOOP.replace("xs[0]", "0")
     result = stressed(when("biggest", other, usual), count=1, **RUN)
     (finding,) = (each for each in result.assessment.findings if each.code == "fragile-wording")
-    is_guard = "`f([])`" in finding.message
-    assert is_guard or "becomes `best = 0`" in finding.message
+    assert "`best = 0`" in finding.message and "`f([-1])` gives `0`" in finding.message
     assert finding.fixes[0].edit.text.strip() == other.encode()
 
 
@@ -74,7 +74,7 @@ def test_the_users_code_is_marked_only_where_the_finding_is_true_of_it(own, plac
     result = stressed(when("biggest", LAST), source, count=1, **RUN)
     assert result.edit.apply(source.encode()).decode() == source
     assert marked(result, source) == [("fragile-wording", place, ["largest"])]
-    notes = " ".join(map(plain, result.assessment.findings[0].evidence))
+    notes = " ".join(map(plain, result.assessment.findings[-1].evidence))
     assert ("your code is neither. Yours gives" in notes) == ("top" not in own)
 
 
