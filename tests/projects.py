@@ -48,15 +48,20 @@ def commit(files):
     git("commit", "-m", "Change")
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    """An empty working folder, and a cache with no results but with the packed weights."""
-    for folder in ("project", "cache"):
-        (tmp_path / folder).mkdir()
+def empty_cache(folder):
+    """A cache with no results, but with the packed weights and the kernels."""
     for name in ("weights", "kernels"):
         (cache_folder() / name).mkdir(parents=True, exist_ok=True)
-        (tmp_path / "cache" / name).symlink_to(cache_folder() / name)
-    monkeypatch.setenv("FALTER_CACHE", str(tmp_path / "cache"))
+        (folder / name).symlink_to(cache_folder() / name)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working folder, and an empty cache."""
+    for folder in ("project", "cache"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setenv("FALTER_CACHE", str(empty_cache(tmp_path / "cache")))
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "project"
 

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from falter.cache import cache_folder
 from falter.calibration.workers import Workers
 from falter.models.backend import Monitor
 from falter.settings import Settings
+from tests.projects import empty_cache
 from tests.servers import MODEL
 
 SMALL = Settings(model=MODEL, device="cpu", max_tokens=20, repair_tokens=40)
@@ -50,11 +50,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def study_cache(tmp_path_factory, engine):
-    """A cache with no study in it, but with the packed weights and the kernels."""
-    folder = tmp_path_factory.mktemp("cache")
-    for name in ("weights", "kernels"):
-        (folder / name).symlink_to(cache_folder() / name)
-    return folder
+    return empty_cache(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture

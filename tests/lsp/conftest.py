@@ -7,6 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.lsp.editor import start_editor
+from tests.projects import empty_cache
 
 _numbers = count()
 _THRESHOLD = {"risk": 0.1, "precision": None, "recall": 0.0, "false_alarms": 0.0}
@@ -31,7 +32,8 @@ async def lasting_editor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     (profile := folder / "reading.json").write_text(json.dumps(READING))
     options = {"evidence": None, "profile": str(profile), "maxTokens": 30, "repairTokens": 40}
-    async with start_editor(folder, **options) as editor:
+    cache = empty_cache(tmp_path_factory.mktemp("cache"))
+    async with start_editor(folder, cache=cache, **options) as editor:
         yield editor
 
 

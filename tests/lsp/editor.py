@@ -2,9 +2,10 @@
 
 import ast
 import asyncio
+import os
 import re
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import psutil
 import pytest_lsp
@@ -167,7 +168,8 @@ class Editor(pytest_lsp.LanguageClient):
         async with asyncio.timeout(PATIENCE):
             while not condition():
                 self.news.clear()
-                await self.news.wait()
+                with suppress(TimeoutError):  # diagnostics and messages are no news
+                    await asyncio.wait_for(self.news.wait(), 0.1)
 
     async def writing(self):
         start = len(self.extras)
@@ -212,7 +214,7 @@ def _listen(editor):
         chosen = (e for e in params.actions if editor.answer and e.title.startswith(editor.answer))
         return next(chosen, None)
 
-    editor.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: editor.news.set())
+    editor.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: None)
 
     def recorder(name):
         def record(params):
@@ -226,12 +228,13 @@ def _listen(editor):
 
 
 @asynccontextmanager
-async def start_editor(folder, extras=True, **options):
+async def start_editor(folder, extras=True, cache=None, **options):
     editor = Editor()
     _listen(editor)
     capabilities = pytest_lsp.client_capabilities("visual-studio-code")
     capabilities.experimental = {"falter": extras}
-    await editor.start_io(sys.executable, "-P", "-m", "falter", "serve", cwd=folder)
+    env = os.environ | ({"FALTER_CACHE": str(cache)} if cache else {})
+    await editor.start_io(sys.executable, "-P", "-m", "falter", "serve", cwd=folder, env=env)
     options = {"model": MODEL, "device": "cpu", "evidence": "trace", "profile": str(WARY)} | options
     await editor.initialize_session(
         types.InitializeParams(capabilities, initialization_options=options)

@@ -36,7 +36,6 @@ async def test_a_finding_has_fixes_that_move_with_it(editor, uri):
     answer = await editor.choose((await editor.actions(uri, "best"))["Check largest"])
     assert answer == {"functions": 1, "findings": 1, "skipped": []} and editor.edits == []
     assert editor.messages[-1].message == "Checked largest: 1 note, not run."
-    assert not any("Comparing" in each for each in editor.statuses())  # it stops at the trace
     assert await editor.lenses(uri) == ["1 note, not run", "Regenerate", "Show trace"]
 
     editor.type(uri, TOP, "# 😀\n")

@@ -7,9 +7,10 @@ from lsprotocol import types
 
 from falter.lsp.consent import NO, YES
 from tests.lsp.editor import start_editor
+from tests.projects import project  # noqa: F401
 from tests.servers import MODEL
 
-pytestmark = pytest.mark.model
+pytestmark = [pytest.mark.model, pytest.mark.usefixtures("project")]
 
 DOUBLE = 'def double(n):\n    """Twice n.\n\n    >>> double(2)\n    4\n    """\n    return n + 3\n'
 LOST = "def f():\n    return one + two\n\n\ndef g():\n    return three\n"

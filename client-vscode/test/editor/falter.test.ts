@@ -3,16 +3,12 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { Session } from "./launch";
+import { SMALL, stepsOf } from "./steps";
 import { until, Workbench } from "./workbench";
 
-const SETTINGS = {
-  model: "HuggingFaceTB/SmolLM2-135M-Instruct",
-  threads: 1,
-  repairTokens: 150,
-  profile: path.resolve(__dirname, "../../../tests/wary.json"),
-};
+const SETTINGS = { ...SMALL, profile: path.resolve(__dirname, "../../../tests/wary.json") };
 // The model is split almost evenly over whether capitals count, which gives a spike.
 const STUB = `def count_vowels(text):
     """Count the vowels in text, using a loop."""
@@ -39,13 +35,14 @@ const CLONED_SETTINGS = {
 };
 
 const session = new Session();
+const step = stepsOf(session);
 let vs: Workbench;
 let generated: string;
-let failed = false;
 
 before(async () => {
   const files = {
     "stats.py": `${STUB}\n`,
+    "preview.py": `${STUB}\n`,
     "wrap.js": `${CHECKED}\n`,
     "cells.ipynb": JSON.stringify(NOTEBOOK),
     ".vscode/settings.json": JSON.stringify(CLONED_SETTINGS),
@@ -55,27 +52,28 @@ before(async () => {
 
 after(() => session.close());
 
-function step(name: string, body: () => Promise<void>): void {
-  test(name, async () => {
-    assert.ok(!failed, "An earlier step failed.");
-    try {
-      await body();
-    } catch (error) {
-      failed = true;
-      await picture("failure");
-      writeFileSync("test-results/falter.log", session.log());
-      throw error;
-    }
+function shows(text: string): Promise<boolean> {
+  return until(`the editor to show\n${text}\n`, async () => (await vs.text()) === text);
+}
+
+async function undoAll(): Promise<void> {
+  await vs.editor.click();
+  await until("the stub", async () => {
+    if ((await vs.text()) === STUB) return true;
+    await vs.page.keyboard.press("Control+z");
+    return false;
   });
 }
 
-/** Kept for people to look at: no assertion can tell whether it is ugly. */
-async function picture(name: string): Promise<void> {
-  await vs.page.screenshot({ path: `test-results/${name}.png` });
-}
-
-function shows(text: string): Promise<boolean> {
-  return until(`the editor to show\n${text}\n`, async () => (await vs.text()) === text);
+/** Starts work, and presses Escape once the lens has these words. */
+async function escapes(start: () => Promise<void>, words: string): Promise<void> {
+  const count = () => session.log().match(/falter\.\w+: .*cancel/gi)?.length ?? 0;
+  const before = count();
+  await start();
+  await vs.lens(`Stop \\(${words}`).waitFor();
+  await vs.page.keyboard.press("Escape");
+  await until("the cancellation", () => count() > before);
+  await vs.status("ready").waitFor();
 }
 
 /** Does something that should start a new server, and waits until that one is ready. */
@@ -122,11 +120,15 @@ step("the lens streams several lines over the unchanged file, then edits it", as
   assert.equal(await vs.draft(), "");
 });
 
+step("the lens gives the verdict", async () => {
+  assert.match(await vs.lens("\\d warning").innerText(), /^\d warnings?/);
+});
+
 step("the heat map switches on and off", async () => {
   assert.equal(await vs.tinted(), 0);
   await vs.command("Falter: Toggle Heat Map");
   await until("tinted tokens", () => vs.tinted());
-  await picture("heat");
+  await session.picture("heat");
   await vs.command("Falter: Toggle Heat Map");
   await until("plain tokens", async () => (await vs.tinted()) === 0);
 });
@@ -134,53 +136,108 @@ step("the heat map switches on and off", async () => {
 step("a squiggle's hover says what else the model nearly wrote", async () => {
   await vs.hoverOver("instability-spike");
   const text = await vs.hover.innerText();
-  assert.match(text, /nearly wrote/);
+  assert.match(text, /nearly wrote `[^…]+` instead of/);
+  assert.doesNotMatch(text, /anchor|spike,|Risk/);
   assert.match(text, /\d+%/);
-  await picture("hover");
+  await session.picture("hover");
 });
 
-step("the quick fix lists candidates with their evidence, and takes a hint", async () => {
+step("versions come beside the file with their own reasons, and typing goes on", async () => {
   await vs.quickFix("Regenerate from here");
-  await vs.picker.getByText("Falter: ").waitFor();
-  assert.match(await vs.picker.innerText(), /[Bb]etter[^]*It (is|takes)/);
-  await picture("picker");
-  await vs.picker.locator("input[type=text]").fill("Use sum.");
-  await vs.picker.getByText("Try again with the hint: Use sum.").waitFor();
+  await vs.page.keyboard.press("Control+End");
+  await vs.page.keyboard.press("ArrowLeft");
+  const count = await vs.typeUntil(vs.versions.first().and(vs.page.locator(".selected")).waitFor());
+  await vs.page.keyboard.type("88");
+  await shows(`${generated}${"7".repeat(count)}88`);
+  const reasons = await vs.versions.and(vs.page.locator("[aria-level='1']")).allInnerTexts();
+  assert.equal(new Set(reasons).size, reasons.length);
+  assert.match(reasons[0]!, /[Bb]etter\. (Writes|Removes)/);
+  const [diff, list] = [await vs.diff.boundingBox(), await vs.versions.first().boundingBox()];
+  assert.ok(diff!.y + diff!.height <= list!.y, "The list covers the diff.");
+  await session.picture("versions");
+  for (let left = count + 2; left > 0; left--) await vs.page.keyboard.press("Backspace");
+});
+
+step("a hint tries again, and Apply writes what the diff showed", async () => {
+  await vs.command("Falter: Try Again with a Hint");
+  await vs.page
+    .locator(".quick-input-box input")
+    .and(vs.page.getByLabel(/differently/))
+    .fill("Use sum.");
   await vs.page.keyboard.press("Enter");
   await vs.diff.waitFor({ state: "hidden" });
-  await vs.picker.getByText("Falter: ").waitFor();
-});
-
-step("a candidate's diff stays for review, and Apply writes what it showed", async () => {
-  await vs.page.keyboard.press("Enter");
-  await vs.picker.waitFor({ state: "hidden" });
   await vs.diff.locator(".line-insert, .line-delete").first().waitFor({ state: "attached" });
   const candidate = await vs.candidate();
   assert.notEqual(candidate, generated);
-  await picture("diff");
+  await vs.diff.locator(".editor.modified").click();
   await vs.titleButton("Apply").click();
   await shows(candidate);
 });
 
-step("one undo takes back the regeneration, and one more the generation", async () => {
+step("one undo takes back the regeneration, and more the generation", async () => {
   await vs.page.keyboard.press("Control+z");
   await shows(generated);
-  await vs.page.keyboard.press("Control+z");
-  await shows(STUB);
+  await undoAll();
   await until("the squiggles to go", async () => (await vs.squiggles.count()) === 0);
 });
 
-step("Escape stops the writing, and leaves the file as it was", async () => {
+step("Escape stops the loading and the writing, and leaves the file as it was", async () => {
   // The exact engine is slow enough to interrupt on any machine.
-  session.configure({ ...SETTINGS, exact: true });
+  session.configure({ ...SETTINGS, exact: true, evidence: "agreement" });
   await until("the new settings", () => /Settings sent: .*exact/.test(session.log()));
-  await vs.lens("Generate").click();
-  await until("a draft", async () => /\w.*\n.*\w/.test(await vs.draft()));
-  await vs.page.keyboard.press("Escape");
-  await until("the cancellation", () => /falter\.generate: .*cancel/i.test(session.log()));
-  await vs.status("ready").waitFor();
+  await escapes(() => vs.lens("Generate").click(), "(load|wait)ing");
+  await escapes(() => vs.lens("Generate").click(), "writing count_vowels: line");
   assert.equal(await vs.draft(), "");
   assert.equal(await vs.text(), STUB);
+});
+
+step("two clicks write once, and Escape stops the evidence and a regeneration", async () => {
+  await escapes(() => vs.lens("Generate").dblclick(), "comparing");
+  const written = await vs.text();
+  assert.notEqual(written, STUB);
+  await escapes(() => vs.lens("Regenerate").click(), "(reading|trying)");
+  assert.equal(await vs.text(), written);
+  assert.equal(await vs.notification(/changed since|edited/).count(), 0);
+  await undoAll();
+});
+
+step("the body lands while the user types elsewhere throughout", async () => {
+  session.configure({ ...SETTINGS, exact: true });
+  await vs.lens("Generate").click();
+  await vs.page.keyboard.press("Control+End");
+  await vs.page.keyboard.press("ArrowLeft");
+  await vs.typeUntil(until("the body", async () => (await vs.text()).includes("return")));
+  assert.match(await vs.text(), /return[^]*\nLIMIT = 107+$/);
+  await vs.status("ready").waitFor();
+  await undoAll();
+});
+
+step("typing in the stub stays visible, and the code is then offered as a diff", async () => {
+  await vs.lens("Generate").click();
+  await until("a draft", async () => /\w/.test(await vs.draft()));
+  await vs.page.keyboard.press("Control+Home");
+  for (const key of ["ArrowDown", "ArrowDown", "End"]) await vs.page.keyboard.press(key);
+  await vs.page.keyboard.type("  # mine");
+  await until("the draft to step aside", async () => (await vs.gapToDraft()) > 0);
+  await session.picture("aside");
+  await vs.press("edited in the meantime", "Show the Diff");
+  await vs.versions.getByText("Not in your file yet").waitFor();
+  await until("the diff", async () => (await vs.candidate()).includes("return"));
+  await session.picture("unplaced");
+  await vs.command("Falter: Apply Regeneration");
+  await until("the body", async () => (await vs.text()).includes("return"));
+  await undoAll();
+});
+
+step("the body lands in a preview tab that the user has left", async () => {
+  await vs.openFile("preview.py", 1);
+  await vs.lens("Generate").click();
+  await vs.status("writing").waitFor();
+  await vs.openFile("wrap.js", 1);
+  await vs.status("ready").waitFor();
+  await vs.openFile("preview.py");
+  await until("the body", async () => (await vs.text()).includes("return"));
+  await vs.openFile("stats.py");
 });
 
 step("a changed setting reaches the running server", async () => {
@@ -197,42 +254,41 @@ step("code is run only after an explicit yes", async () => {
   await until("the new settings", () => /Settings sent: .*evidence/.test(session.log()));
   await vs.lens("Generate").click();
   await vs.notification("May Falter run").waitFor();
-  await picture("consent");
+  await session.picture("consent");
   assert.equal(await vs.text(), STUB);
   await vs.notification("May Falter run").getByRole("button", { name: "Run it here" }).click();
   await vs.lens("Regenerate").waitFor();
   await vs.status("ready").waitFor();
   await vs.hoverOver("instability-spike");
   assert.match(await vs.hover.innerText(), /count_vowels\(.*this version gives/);
-  await picture("witness");
+  await session.picture("witness");
   await vs.editor.click();
   await vs.page.keyboard.press("Control+z");
   await shows(STUB);
   session.configure(SETTINGS);
 });
 
-step("a refused request is explained once", async () => {
+step("a slip gets one hint, and is no failure", async () => {
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.press("Control+Alt+g");
   await until("the log to have it", () => /falter\.generate: .*stub/.test(session.log()));
   await vs.notification(/stub/).first().waitFor();
-  assert.equal(await vs.notification(/stub/).count(), 1);
+  assert.equal(await vs.notification(/stub/).locator(".codicon-info").count(), 1);
+  assert.equal(await vs.status("failed").count(), 0);
 });
 
-step("the keys generate, regenerate and discard in an untitled buffer", async () => {
+step("the keys generate, regenerate and discard in the example", async () => {
   await vs.command("Falter: Open an Example");
-  await until("the example", async () => (await vs.text()).includes(") -> "));
+  await vs.editor.getByText("owes").click();
   await vs.page.keyboard.press("Control+Alt+g");
-  await vs.lens("Regenerate").waitFor();
+  await vs.lens("Run the tests").waitFor();
   await vs.status("ready").waitFor();
   const text = await vs.text();
   // From the last statement, since a whole body may not fit the few tokens for repair.
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.press("ArrowUp");
   await vs.page.keyboard.press("Control+Alt+r");
-  await vs.picker.getByText("Falter: ").waitFor();
-  await vs.page.keyboard.press("Enter");
-  await vs.diff.locator(".editor.modified .monaco-editor.focused").waitFor();
+  await vs.versions.first().click();
   await vs.page.keyboard.press("Escape");
   await vs.diff.waitFor({ state: "hidden" });
   await shows(text);
@@ -242,12 +298,12 @@ step("JavaScript is checked, and its trace opens in a panel that keeps code as t
   await vs.openFile("wrap.js");
   await shows(CHECKED);
   await vs.page.keyboard.press("Control+Alt+k");
-  await vs.notification("Checked 1 function").waitFor();
+  await vs.notification("Checked wrap").waitFor();
   await vs.lens("Show trace").click();
   await vs.panel.locator(".curve .cursor:not([hidden])").first().waitFor();
   assert.match(await vs.panel.locator(".main .code").innerText(), /"<\/script><h2>loose<\/h2>"/);
   assert.equal(await vs.panel.locator("h2", { hasText: "loose" }).count(), 0);
-  await picture("panel");
+  await session.picture("panel");
 });
 
 step("a click in the panel jumps to the code, even after that has moved", async () => {
@@ -267,9 +323,9 @@ step("a notebook's cells are checked together", async () => {
   const cells = vs.page.locator(".notebookOverlay .cell-editor-part");
   await cells.getByText("lost").click();
   await vs.command("Falter: Check File or Notebook");
-  await vs.notification("Checked 1 function: 1 finding").waitFor();
+  await vs.notification("Checked scale: 1 warning").waitFor();
   await cells.locator(".squiggly-error, .squiggly-warning").waitFor();
-  await picture("notebook");
+  await session.picture("notebook");
   await cells.getByText("matplotlib").click();
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.insertText("; lost = 1");

@@ -11,6 +11,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import os from "node:os";
@@ -18,8 +19,16 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { type Browser, chromium, type Page } from "playwright-core";
 import which from "which";
+import { PATIENCE } from "./workbench";
 
 const VSIX = path.resolve(__dirname, "../../falter.vsix");
+
+const SMALL_MODEL = "models--HuggingFaceTB--SmolLM2-135M-Instruct";
+const CACHES = [
+  "from falter.cache import cache_folder",
+  "from huggingface_hub.constants import HF_HUB_CACHE",
+  "print(cache_folder(), HF_HUB_CACHE, sep='\\n')",
+].join("; ");
 
 const QUIET = {
   "chat.disableAIFeatures": true,
@@ -41,6 +50,8 @@ export interface Options {
   falter: Record<string, unknown>;
   editor?: Record<string, unknown>;
   trusted: boolean;
+  /** As on a new machine: no server on PATH, and only the small model downloaded. */
+  isNew?: boolean;
   scale?: number;
 }
 
@@ -50,6 +61,7 @@ export class Session {
   readonly shim = path.join(this.root, "bin", "falter");
   private server?: ChildProcess;
   private browser?: Browser;
+  private page?: Page;
 
   async open(options: Options): Promise<Page> {
     const [codeServer, browser, falter] = [tool("code-server"), tool("chromium"), tool("falter")];
@@ -59,7 +71,16 @@ export class Session {
     this.configure(options.falter);
     this.write("starts", "");
     const note = `[ "$1" = serve ] && echo "$$ $FALTER_API_KEY" >> '${this.root}/starts'`;
-    this.write("bin/falter", `#!/bin/sh\n${note}\nexec '${falter}' "$@"\n`, 0o755);
+    const python = path.join(path.dirname(falter), "python");
+    // The extension tries this name first, whatever the version behind it.
+    if (options.isNew) this.link("bin/python3.13", realpathSync(python));
+    else this.write("bin/falter", `#!/bin/sh\n${note}\nexec '${falter}' "$@"\n`, 0o755);
+    const [cache = "", hub = ""] = execFileSync(python, ["-c", CACHES], { encoding: "utf8" }).split(
+      "\n",
+    );
+    for (const name of ["weights", "kernels"]) this.link(`cache/${name}`, path.join(cache, name));
+    this.link(`hub/${SMALL_MODEL}`, path.join(hub, SMALL_MODEL));
+    const searched = (process.env.PATH ?? "").split(path.delimiter);
 
     const password = randomUUID();
     const env = {
@@ -68,9 +89,11 @@ export class Session {
       PATH: [
         path.dirname(this.shim),
         path.dirname(realpathSync(codeServer)),
-        process.env.PATH,
+        ...searched.filter((each) => !existsSync(path.join(each, "falter"))),
       ].join(path.delimiter),
       FALTER_API_KEY: "",
+      FALTER_CACHE: path.join(this.root, "cache"),
+      HF_HUB_CACHE: options.isNew ? path.join(this.root, "hub") : hub,
       PASSWORD: password,
       EXTENSIONS_GALLERY: "{}",
       VSCODE_CLI: "1", // keeps this PATH instead of the login shell's
@@ -105,19 +128,29 @@ export class Session {
       deviceScaleFactor: options.scale,
       reducedMotion: "reduce",
     });
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(PATIENCE * 1000);
     await page.request.post(`${address}login`, { form: { password } });
     const folder = path.join(this.root, "project");
     const file = `vscode-remote://${new URL(address).host}${folder}/${Object.keys(options.files)[0]}`;
     const query = new URLSearchParams({ folder, payload: JSON.stringify([["openFile", file]]) });
     await page.goto(`${address}?${query.toString()}`);
-    return page;
+    return (this.page = page);
   }
 
   /** Replaces the user's settings for Falter. On a remote, machine settings have their own file. */
   configure(falter: Record<string, unknown>): void {
     const entries = Object.entries(falter).map(([key, value]) => [`falter.${key}`, value]);
     this.write("data/Machine/settings.json", JSON.stringify(Object.fromEntries(entries)));
+  }
+
+  /** Kept for people to look at: no assertion can tell whether it is ugly. */
+  async picture(name: string): Promise<void> {
+    await this.page?.screenshot({ path: `test-results/${name}.png` });
+  }
+
+  /** Where the extension installs its own server. */
+  environment(): string {
+    return path.join(this.root, "data/User/globalStorage/falter.falter/environment");
   }
 
   starts(): { pid: number; key: string }[] {
@@ -141,6 +174,11 @@ export class Session {
       await once(this.server, "exit");
     }
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private link(name: string, target: string): void {
+    mkdirSync(path.dirname(path.join(this.root, name)), { recursive: true });
+    symlinkSync(target, path.join(this.root, name));
   }
 
   private write(name: string, text: string, mode?: number): void {

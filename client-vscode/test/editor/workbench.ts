@@ -3,6 +3,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
+export const PATIENCE = Number(process.env.P ?? 60); // seconds
 const EDITOR = ".editor-instance > .monaco-editor";
 const DECORATED = ".view-line [class*=TextEditorDecorationType]";
 
@@ -16,7 +17,7 @@ interface Frame {
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  seconds = 60,
+  seconds = PATIENCE,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   for (;;) {
@@ -32,7 +33,8 @@ export class Workbench {
   readonly squiggles: Locator;
   readonly hover: Locator;
   readonly diff: Locator;
-  readonly picker: Locator;
+  /** The rows of the list of versions. */
+  readonly versions: Locator;
   /** A webview is a frame in a frame. */
   readonly panel: FrameLocator;
 
@@ -41,7 +43,7 @@ export class Workbench {
     this.squiggles = this.editor.locator(".squiggly-error, .squiggly-warning, .squiggly-info");
     this.hover = this.editor.locator(".monaco-hover:not(.hidden)").filter({ hasText: /\w/ });
     this.diff = page.locator(".editor-instance .monaco-diff-editor");
-    this.picker = page.locator(".quick-input-widget");
+    this.versions = page.locator(".part.panel .customview-tree .monaco-list-row");
     this.panel = page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
@@ -63,6 +65,21 @@ export class Workbench {
     return this.page.locator(".notification-toast", { hasText: text });
   }
 
+  /** Presses a button of the notification with this text. */
+  async press(text: string, name: string): Promise<void> {
+    await this.notification(text).last().getByRole("button", { name, exact: true }).click();
+  }
+
+  /** Presses a key every 80 ms, until `done`. Resolves to the number of keys. */
+  async typeUntil(done: Promise<unknown>): Promise<number> {
+    let [count, isDone] = [0, false];
+    const ended = done.finally(() => (isDone = true));
+    ended.catch(() => {});
+    for (; !isDone; count++) await this.page.keyboard.press("7", { delay: 80 });
+    await ended;
+    return count;
+  }
+
   titleButton(name: string): Locator {
     return this.page.locator(".editor-actions").getByRole("button", { name });
   }
@@ -76,8 +93,10 @@ export class Workbench {
       .click();
   }
 
-  async openFile(name: string): Promise<void> {
-    await this.page.locator(".explorer-folders-view").getByText(name, { exact: true }).dblclick();
+  /** One click opens a preview tab, which the next file replaces. */
+  async openFile(name: string, clickCount = 2): Promise<void> {
+    const files = this.page.locator(".explorer-folders-view");
+    await files.getByText(name, { exact: true }).click({ clickCount });
     await this.page.locator(".tab.active", { hasText: name }).waitFor();
   }
 
@@ -129,6 +148,18 @@ export class Workbench {
     return (contents.find((content) => content.includes("\u258f")) ?? "").replaceAll("\\a ", "\n");
   }
 
+  /** How many pixels lie between the cursor and the left edge of the draft. */
+  gapToDraft(): Promise<number> {
+    return this.editor.evaluate((editor, selector) => {
+      const styles = [...editor.querySelectorAll(selector)].map((e) =>
+        getComputedStyle(e, "::after"),
+      );
+      const draft = styles.find(({ content }) => content.includes("\u258f"));
+      const cursor = editor.querySelector<HTMLElement>(".cursors-layer .cursor");
+      return parseFloat(draft?.left ?? "0") - (cursor?.offsetLeft ?? 0);
+    }, DECORATED);
+  }
+
   /** Watches from inside the page, since a fast model is done between two looks from outside. */
   async record(): Promise<() => Promise<Frame[]>> {
     const recording = await this.editor.evaluateHandle((editor, selector) => {
@@ -159,7 +190,7 @@ export class Workbench {
       );
   }
 
-  /** Rests the mouse on each squiggle in turn, until one's hover has this finding code. */
+  /** Rests the mouse on each squiggle in turn, until one's hover has these words. */
   async hoverOver(code: string): Promise<void> {
     await until(`a hover with ${code}`, async () => {
       for (const squiggle of await this.squiggles.all()) {

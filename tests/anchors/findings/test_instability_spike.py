@@ -94,7 +94,7 @@ def test_a_finished_rival_line_sharpens_the_message():
     assert finding.span.of(draft.source) == b"len(xs)"
     assert "`len(xs) - 1` instead of `len(xs)`" in finding.message
     (fix,) = finding.fixes
-    assert fix.edit.apply(draft.source).endswith(b"in range(len(xs) - 1):\n        print(i)")
+    assert fix.edit.apply(draft.source).endswith(b"in range(len(xs) - 1):\n        print(i)\n")
 
 
 def test_a_rival_line_that_needs_other_code_after_it_is_an_opening_and_no_fix():
