@@ -38,6 +38,12 @@ export class CandidateList implements vscode.Disposable {
     await vscode.commands.executeCommand("setContext", "falter.severalCandidates", !!candidates[1]);
   }
 
+  async hide(): Promise<void> {
+    // Left without this view, the panel would open a terminal.
+    if (this.view.visible) await vscode.commands.executeCommand("workbench.action.closePanel");
+    await this.show([]);
+  }
+
   async select(index: number, focus = false): Promise<void> {
     const row = this.rows[index];
     if (row) await this.view.reveal(row, { select: true, focus });

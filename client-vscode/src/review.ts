@@ -6,7 +6,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { CandidateList, type Row } from "./candidates";
-import { editorOf, toRange } from "./editors";
+import { editorOf } from "./editors";
 import { SUFFIXES } from "./languages";
 import type { Candidate, Execute, Preview, Target } from "./protocol";
 import { Queue } from "./queue";
@@ -98,14 +98,13 @@ export class Review implements vscode.Disposable {
 
   async close(): Promise<void> {
     this.choice = undefined;
-    await this.list.show([]);
+    await this.list.hide();
     await this.diffs.add(() => closeDiffs());
   }
 
   private async begin(target: Target, { candidates }: Preview, label?: string): Promise<void> {
     const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(target.uri));
     const original = document.getText();
-    await this.close();
     const serial = ++this.serial;
     const choice = (this.choice = { target, document, original, candidates, index: 0, serial });
     await this.list.show(candidates, label);
@@ -126,12 +125,12 @@ export class Review implements vscode.Disposable {
       const name = path.posix.basename(choice.document.uri.path);
       const title = `${name}: version ${choice.index + 1} of ${choice.candidates.length}`;
       const [before, after] = [sideUri(choice, "original"), sideUri(choice, choice.index)];
-      const { start } = toRange(choice.candidates[choice.index]!.range);
+      const { line } = choice.candidates[choice.index]!.range.start;
       await vscode.commands.executeCommand("vscode.diff", before, after, title, {
         preview: false,
         preserveFocus: true,
         viewColumn: diffTabs()[0]?.group.viewColumn ?? vscode.ViewColumn.Beside,
-        selection: new vscode.Range(start, start),
+        selection: new vscode.Range(line, 0, line, 0),
       });
       await closeDiffs(after);
     });

@@ -160,10 +160,8 @@ step("versions come beside the file with their own reasons, and typing goes on",
 
 step("a hint tries again, and Apply writes what the diff showed", async () => {
   await vs.command("Falter: Try Again with a Hint");
-  await vs.page
-    .locator(".quick-input-box input")
-    .and(vs.page.getByLabel(/differently/))
-    .fill("Use sum.");
+  await vs.page.getByText("What should the model do differently?").waitFor();
+  await vs.page.keyboard.type("Use sum.");
   await vs.page.keyboard.press("Enter");
   await vs.diff.waitFor({ state: "hidden" });
   await vs.diff.locator(".line-insert, .line-delete").first().waitFor({ state: "attached" });
@@ -206,7 +204,10 @@ step("the body lands while the user types elsewhere throughout", async () => {
   await vs.lens("Generate").click();
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.press("ArrowLeft");
-  await vs.typeUntil(until("the body", async () => (await vs.text()).includes("return")));
+  const has = async (part: Promise<string>) => (await part).includes("return");
+  const ended = until("the end", async () => (await has(vs.draft())) || has(vs.text()));
+  await vs.typeUntil(ended.then(() => vs.page.waitForTimeout(2000)));
+  await until("the body", () => has(vs.text()));
   assert.match(await vs.text(), /return[^]*\nLIMIT = 107+$/);
   await vs.status("ready").waitFor();
   await undoAll();

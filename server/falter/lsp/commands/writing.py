@@ -81,17 +81,20 @@ class _Writing:
             if isinstance(message, Stream):
                 self._stream(message.text)
             elif isinstance(message, ResultMessage) and not call.argument.preview:
-                self._stream(b"", done=True)
                 if not is_again:
                     await self._apply(self._pending(message, message.result))
                 call.jobs.scheduler.allow_preemption()
 
-        async with call.progress(not is_again) as report:
-            try:
+        try:
+            async with call.progress(not is_again) as report:
                 last = (await call.jobs.run(self._request, report, on_reply)).last
-            finally:
-                self._stream(b"", done=True)
-        assert last
+            assert last
+            return await self._deliver(last)
+        finally:
+            self._stream(b"", done=True)
+
+    async def _deliver(self, last: ResultMessage) -> object:
+        call = self._call
         objection = last.result.skipped
         versions = last.result.candidates or (() if objection else (last.result,))
         if call.argument.preview:
@@ -133,7 +136,8 @@ class _Writing:
 
     async def _apply(self, pending: PendingEdit) -> None:
         if self._applied is None:
-            await pending.apply()
+            await pending.apply()  # the draft stays in view until then
+            self._stream(b"", done=True)
             self._applied, self._call.is_awaited = pending, False
         elif pending.received and pending.edit == self._applied.edit:  # a server may not repeat it
             pending.document.revise(self._applied.id, pending.received)
