@@ -18,6 +18,8 @@ import { linkToPreview } from "./rules";
 import { serverSettings } from "./settings";
 import { withoutLinks } from "./text";
 
+const ONE_LINE = 48; // characters
+
 export interface Listeners {
   status: (params: StatusParams) => void;
   stream: (params: StreamParams) => void;
@@ -92,9 +94,11 @@ export function createClient(
   });
   client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
     const text = withoutLinks(message);
-    if (type === MessageType.Error) void vscode.window.showErrorMessage(text);
-    else if (type === MessageType.Warning) void vscode.window.showWarningMessage(text);
-    else void vscode.window.showInformationMessage(text);
+    // Without a button, a notification is cut off after one line.
+    const buttons = text.length > ONE_LINE ? ["OK"] : [];
+    if (type === MessageType.Error) void vscode.window.showErrorMessage(text, ...buttons);
+    else if (type === MessageType.Warning) void vscode.window.showWarningMessage(text, ...buttons);
+    else void vscode.window.showInformationMessage(text, ...buttons);
   });
   return client;
 }

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before } from "node:test";
+import which from "which";
 import { takesCuda } from "../../src/install";
 import { Session } from "./launch";
 import { SMALL, stepsOf } from "./steps";
@@ -19,7 +20,7 @@ const DOUBLE = `def double(n):
 
 
 def lost():
-    return one + two`;
+    return one + two  # falter: ignore[unexpected-code, crash]`;
 const FILES = {
   "numbers_.py": `${DOUBLE}\n`,
   "half.py": 'def f(n: int):\n    """Return half."""\n    return n // 2\n',
@@ -32,11 +33,12 @@ const FILES = {
 const session = new Session();
 const step = stepsOf(session);
 let vs: Workbench;
+let serverPath = "";
 
 async function configure(settings: Record<string, unknown>): Promise<void> {
-  const count = () => session.log().split("Settings sent").length;
+  const count = () => session.log().split(/Settings sent|is running as/).length;
   const before = count();
-  session.configure({ ...SMALL, ...settings });
+  session.configure({ ...SMALL, serverPath, ...settings });
   await until("the new settings", () => count() > before);
 }
 
@@ -74,7 +76,8 @@ step("a model is downloaded only after its name and size were shown", async () =
 });
 
 step("after Not now, a check says that nothing was run, and offers to", async () => {
-  await configure({ evidence: "execution" });
+  // The usual engine would first compile its kernels for this copy of the server.
+  await configure({ evidence: "execution", exact: true });
   await vs.command("Falter: Check File or Notebook");
   await vs.press("May Falter run", "Not now");
   await vs.notification("Nothing was run").waitFor();
@@ -91,7 +94,7 @@ step("a finding's link opens a rendered page", async () => {
   await vs.hover.getByText("failed-example").click();
   await vs.panel.locator("h1", { hasText: "failed-example" }).waitFor();
   await session.picture("rule");
-  await vs.command("View: Close Active Editor");
+  await vs.command("View: Close All Editors in Group");
 });
 
 step("findings and dismissals are back after a reload, and after closing the file", async () => {
@@ -100,6 +103,7 @@ step("findings and dismissals are back after a reload, and after closing the fil
   await vs.quickFix("Dismiss this warning");
   await squiggles(2);
   // A model that cannot load shows that none is needed.
+  serverPath = which.sync("falter");
   await configure({ model: "/no/such/model" });
   await vs.page.reload();
   await vs.lens("Show 1 dismissed").waitFor();

@@ -3,7 +3,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const PATIENCE = Number(process.env.P ?? 60); // seconds
+export const PATIENCE = 60; // seconds
 const EDITOR = ".editor-instance > .monaco-editor";
 const DECORATED = ".view-line [class*=TextEditorDecorationType]";
 
