@@ -1,51 +1,107 @@
-/** Takes docs/images/hover.png in real VS Code. An argument names another model than the default. */
+/**
+ * Goes through the walkthrough in real VS Code, and takes docs/images/hover.png. Each screen also
+ * goes to test-results/, in a light and a dark theme. An argument names another model.
+ */
 
 import path from "node:path";
 import { Session } from "../test/editor/launch";
 import { until, Workbench } from "../test/editor/workbench";
 
 const OUTPUT = path.resolve(__dirname, "../../docs/images/hover.png");
-const STUB = `def initials(name: str) -> str:
-    """Return the initials, each followed by a dot.
+const THEMES = { light: "Default Light Modern", dark: "Default Dark Modern" };
+const EDITOR = {
+  "breadcrumbs.enabled": false,
+  "editor.hover.above": false,
+  "editor.occurrencesHighlight": "off",
+  "editor.renderLineHighlight": "none",
+  "window.autoDetectColorScheme": true,
+  "workbench.preferredLightColorTheme": THEMES.light,
+  "workbench.preferredDarkColorTheme": THEMES.dark,
+};
 
-    >>> initials("ada king lovelace")
-    'A.K.L.'
-    """
-`;
+async function walk(session: Session, vs: Workbench): Promise<void> {
+  const look = async (name: string) => {
+    for (const colorScheme of ["light", "dark"] as const) {
+      await vs.page.emulateMedia({ colorScheme });
+      await vs.page
+        .locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`)
+        .waitFor();
+      await vs.page.waitForTimeout(700);
+      await session.picture(`walk-${name}-${colorScheme}`);
+    }
+  };
+  const lens = (title: string) => until(title, () => vs.lens(title).isVisible(), 900);
+
+  await vs.status("ready").waitFor();
+  await vs.command("View: Close All Editors");
+  await vs.command("View: Toggle Primary Side Bar Visibility");
+  await vs.command("Welcome: Open Walkthrough");
+  await vs.page.locator(".quick-input-list").getByText("Get started with Falter").click();
+  await vs.page.getByText("Find the doubtful line").first().click();
+  await vs.page.getByRole("button", { name: "Open the Example" }).click();
+  await lens("Generate");
+  await look("start");
+  await vs.command("View: Close Editors in Other Groups");
+
+  await vs.editor.getByText("return").first().click();
+  await vs.page.keyboard.press("Control+Alt+k");
+  await lens("Run the tests");
+  await vs.hoverOver("unexpected-code");
+  await look("doubt");
+  await vs.page.mouse.move(0, 0);
+  await vs.lens("Run the tests").click();
+  await vs.notification("May Falter run").waitFor();
+  await look("consent");
+  await vs.press("May Falter run", "Run it here");
+  await lens("1 note, passes");
+  await vs.hoverOver("open-question");
+  await vs.hover.getByText("Quick Fix...").waitFor();
+  await look("question");
+  await crop(vs);
+  await vs.quickFix("change to");
+  await vs.notification("Added a test").waitFor();
+  await vs.page.locator(".tab", { hasText: /^loans\.py/ }).click();
+  await look("repaired");
+
+  await vs.lens("Generate").click();
+  await lens("Stop");
+  await look("writing");
+  await lens("Run the tests");
+  await vs.editor.getByText("owes").click();
+  await vs.page.keyboard.press("Control+Alt+r");
+  const offered = vs.versions.first().or(vs.notification("give a hint"));
+  await offered.waitFor({ timeout: 900_000 });
+  await look("versions");
+  await vs.page.keyboard.press("Escape");
+  if (await vs.diff.isVisible()) await vs.command("Falter: Discard Regeneration");
+  await vs.command("Falter: Stress the Wording of This Function");
+  await vs.notification("Stressed").waitFor({ timeout: 900_000 });
+  await look("stress");
+  await vs.command("Falter: Show Trace");
+  await vs.panel.locator(".main").waitFor();
+  await look("trace");
+}
+
+/** The function with its lens and the hover, for the README. */
+async function crop(vs: Workbench): Promise<void> {
+  const [editor, lens, hover] = await Promise.all(
+    [vs.editor, vs.lens("1 note"), vs.hover].map(async (part) => (await part.boundingBox())!),
+  );
+  const [x, y] = [editor!.x, lens!.y - 12];
+  const [width, height] = [hover!.x + hover!.width - x + 24, hover!.y + hover!.height - y + 8];
+  await vs.page.screenshot({ path: OUTPUT, clip: { x, y, width: Math.max(width, 860), height } });
+}
 
 async function main(model?: string): Promise<void> {
   const session = new Session();
   try {
-    const page = await session.open({
-      files: { "names.py": STUB },
-      falter: { model, evidence: "execution", threads: 1 }, // the browser needs a core too
-      editor: {
-        "breadcrumbs.enabled": false,
-        "editor.hover.above": false,
-        "editor.occurrencesHighlight": "off",
-        "editor.padding.top": 12,
-        "editor.renderLineHighlight": "none",
-        "workbench.colorTheme": "Default Dark Modern",
-      },
-      trusted: true,
-      scale: 2,
-    });
-    const vs = new Workbench(page);
-    await vs.lens("Generate").waitFor();
-    await vs.command("View: Toggle Primary Side Bar Visibility");
-    await vs.lens("Generate").click();
-    await vs.notification("May Falter run").getByRole("button", { name: "Run it here" }).click();
-    await until("the function", () => vs.lens("Regenerate").isVisible(), 900);
-    await until("the last warning", () => vs.status("ready").isVisible(), 900);
-    await vs.hoverOver("failed-example");
-    await vs.hover.getByText("Quick Fix...").waitFor();
-
-    const editor = (await vs.editor.boundingBox())!;
-    const parts = [vs.hover, ...(await vs.editor.locator(".view-line > span").all())];
-    const boxes = await Promise.all(parts.map(async (part) => (await part.boundingBox())!));
-    const width = Math.max(...boxes.map((box) => box.x + box.width)) - editor.x + 24;
-    const height = Math.max(...boxes.map((box) => box.y + box.height)) - editor.y - 2;
-    await page.screenshot({ path: OUTPUT, clip: { x: editor.x, y: editor.y, width, height } });
+    const falter = { model, threads: 1 }; // the browser needs a core too
+    const files = { "empty.py": "" };
+    const page = await session.open({ files, falter, editor: EDITOR, trusted: true, scale: 2 });
+    await walk(session, new Workbench(page));
+  } catch (error) {
+    await session.picture("failure");
+    throw error;
   } finally {
     await session.close();
   }
