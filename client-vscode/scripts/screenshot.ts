@@ -72,8 +72,9 @@ async function walk(session: Session, vs: Workbench): Promise<void> {
   const offered = vs.versions.first().or(vs.notification("give a hint"));
   await offered.waitFor({ timeout: 900_000 });
   await look("versions");
-  await vs.page.keyboard.press("Escape");
   if (await vs.diff.isVisible()) await vs.command("Falter: Discard Regeneration");
+  await vs.diff.waitFor({ state: "hidden" });
+  await vs.editor.getByText("owes").click();
   await vs.command("Falter: Stress the Wording of This Function");
   await vs.notification("Stressed").waitFor({ timeout: 900_000 });
   await look("stress");
@@ -87,8 +88,8 @@ async function crop(vs: Workbench): Promise<void> {
   const [editor, lens, hover] = await Promise.all(
     [vs.editor, vs.lens("1 note"), vs.hover].map(async (part) => (await part.boundingBox())!),
   );
-  const [x, y] = [editor!.x, lens!.y - 12];
-  const [width, height] = [hover!.x + hover!.width - x + 24, hover!.y + hover!.height - y + 8];
+  const [x, y] = [editor!.x, lens!.y - 3];
+  const [width, height] = [hover!.x + hover!.width - x + 24, hover!.y + hover!.height - y + 1];
   await vs.page.screenshot({ path: OUTPUT, clip: { x, y, width: Math.max(width, 860), height } });
 }
 

@@ -12,6 +12,7 @@ import {
   RevealOutputChannelOn,
   ShowMessageNotification,
 } from "vscode-languageclient/node";
+import { Following } from "./following";
 import { DOCUMENTS } from "./languages";
 import type { HeatParams, OfferParams, PageParams, StatusParams, StreamParams } from "./protocol";
 import { linkToPreview } from "./rules";
@@ -88,9 +89,11 @@ export function createClient(
   client.onNotification("falter/heat", on.heat);
   client.onNotification("falter/page", on.page);
   client.onNotification("falter/offer", ({ message, title, command, argument }: OfferParams) => {
-    void vscode.window
-      .showInformationMessage(withoutLinks(message), title)
-      .then((chosen) => chosen && on.command(command, argument));
+    const place = new Following(argument);
+    void vscode.window.showInformationMessage(withoutLinks(message), title).then((chosen) => {
+      place.dispose();
+      return chosen && on.command(command, place.target);
+    });
   });
   client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
     const text = withoutLinks(message);

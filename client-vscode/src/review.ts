@@ -7,6 +7,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { CandidateList, type Row } from "./candidates";
 import { editorOf } from "./editors";
+import { Following } from "./following";
 import { SUFFIXES } from "./languages";
 import type { Candidate, Execute, Preview, Target } from "./protocol";
 import { Queue } from "./queue";
@@ -26,6 +27,8 @@ interface Choice {
 
 export class Review implements vscode.Disposable {
   private choice?: Choice;
+  /** Of the latest regeneration, for a hint. */
+  private place?: Following<Target>;
   private serial = 0;
   /** Each diff closes the others, so two must not open at once. */
   private readonly diffs = new Queue();
@@ -37,6 +40,8 @@ export class Review implements vscode.Disposable {
   constructor(private readonly execute: Execute) {}
 
   async regenerate(target: Target): Promise<void> {
+    this.place?.dispose();
+    this.place = new Following(target);
     const preview = await this.execute<Preview>("falter.regenerate", { ...target, preview: true });
     if (!preview) return;
     if (preview.candidates.length > 0) {
@@ -46,17 +51,20 @@ export class Review implements vscode.Disposable {
     const message = preview.message ?? "The model found no other way to write this.";
     void vscode.window
       .showInformationMessage(withoutLinks(message), "Give a Hint...")
-      .then((chosen) => (chosen ? this.withHint(target) : undefined));
+      .then((chosen) => (chosen ? this.withHint() : undefined));
   }
 
   /** Shows code that could not go into its file, which may have been closed since. */
   async unplaced(target: Target): Promise<void> {
-    await vscode.window.showTextDocument(vscode.Uri.parse(target.uri), { preview: false });
+    // If the file has gone, the server says where the code is.
+    await vscode.window
+      .showTextDocument(vscode.Uri.parse(target.uri), { preview: false })
+      .then(undefined, () => {});
     const preview = await this.execute<Preview>("falter.review", target);
     if (preview) await this.begin(target, preview, "Not in your file yet");
   }
 
-  async withHint(target = this.choice?.target): Promise<void> {
+  async withHint(target = this.place?.target): Promise<void> {
     const prompt = "What should the model do differently?";
     const hint = target && (await vscode.window.showInputBox({ title: "Falter: Hint", prompt }));
     if (!target || !hint) return;
@@ -107,6 +115,7 @@ export class Review implements vscode.Disposable {
     const original = document.getText();
     const serial = ++this.serial;
     const choice = (this.choice = { target, document, original, candidates, index: 0, serial });
+    await vscode.commands.executeCommand("setContext", "falter.takesHint", target.id === undefined);
     await this.list.show(candidates, label);
     await this.show(choice);
     await this.list.select(0);
@@ -144,6 +153,7 @@ export class Review implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(this.texts, this.list).dispose();
+    this.place?.dispose();
   }
 }
 

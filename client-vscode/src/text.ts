@@ -5,11 +5,6 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
-/** Lists turn `$(name)` into an icon, which would hide code such as `$(row)`. */
-export function withoutIcons(text: string): string {
-  return text.replaceAll("$(", () => "$\u200b(");
-}
-
 /** A CSS string in which no character can end the string or the rule. */
 export function cssString(text: string): string {
   const escape = (character: string) => `\\${character.codePointAt(0)!.toString(16)} `;

@@ -91,6 +91,10 @@ class Stress:
     left_out: dict[Operator, str]  # why each of these operators was not tried
     question: Question | None
 
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [each.verdict for each in self.rewordings if not each.is_narrowed]
+
 
 @dataclass(frozen=True)
 class Result:

@@ -1,5 +1,6 @@
 """A yes from before Falter ran tests covers code, and covers tests only after a new yes."""
 
+import asyncio
 import json
 
 import pytest
@@ -28,3 +29,13 @@ async def test_an_older_yes_is_asked_about_again(tmp_path, monkeypatch, answer):
     assert restarted.was_given(tmp_path)
     assert restarted.was_given(tmp_path, tmp_path) == (answer == YES)
     assert not restarted.was_given(tmp_path, tmp_path.parent)
+
+
+async def test_a_question_that_was_given_up_on_is_asked_again(tmp_path):
+    answers = [asyncio.Future(), asyncio.Future()]
+    answers[1].set_result(False)
+    consent = Consent(lambda *question: answers.pop(0))
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(consent.ask(tmp_path, None), 0.01)
+    await consent.ask(tmp_path, None)
+    assert answers == []

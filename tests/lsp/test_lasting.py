@@ -45,6 +45,23 @@ async def test_a_no_is_said_and_an_edit_is_no_all_clear(tmp_path):
             await editor.click(uri, STALE)
 
 
+async def test_a_reading_does_not_erase_what_a_run_showed(tmp_path):
+    uri, passing = (
+        (tmp_path / "a.py").as_uri(),
+        DOUBLE.replace("double", "twice").replace("+ 3", "* 2"),
+    )
+    async with start_editor(tmp_path, profile="") as editor:
+        editor.open(uri, f"{DOUBLE}\n\n{passing}")
+        editor.answer = YES
+        await editor.command("check", uri, run=True)
+        assert "No findings, passes 1 example" in await editor.lenses(uri)
+        editor.type(uri, types.Position(0, 0), "import os\n")
+        for place in (None, editor.at(uri, "n + 3")):
+            assert (await editor.command("check", uri, place))["findings"] == 1
+            assert (await editor.lenses(uri))[0] == "Fails an example"
+        assert "No findings, passed 1 example in an earlier run" in await editor.lenses(uri)
+
+
 async def test_findings_and_dismissals_are_back_without_the_model(tmp_path):
     uri = (tmp_path / "a.py").as_uri()
     async with start_editor(tmp_path, profile="") as editor:

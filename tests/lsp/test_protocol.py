@@ -210,6 +210,28 @@ async def test_code_for_a_file_that_was_closed_waits_for_it(editor, uri):
     assert "aeiou" in editor.text_in(uri, spike(await editor.settled(uri)).range)
 
 
+async def test_code_for_a_function_that_has_gone_brings_the_function_along(editor, uri):
+    editor.open(uri, f"x = 1\n{VOWELS}")
+    job = editor.command("generate", uri, types.Position(1, 0))
+    await editor.writing()
+    editor.edit(uri, editor.range_of(uri, f"\n{VOWELS}".rstrip()), "")
+    with pytest.raises(JsonRpcException, match="edited in the meantime"):
+        await job
+    (version,) = (await editor.accept(*editor.offers()))["candidates"]
+    assert ast.parse(version["text"]).body[1].name == "count_vowels"
+
+
+async def test_two_comments_in_one_function_both_get_code(editor, uri):
+    editor.open(
+        uri, "def f(n):\n    # Print n.\n\n    n += 1\n    # Print twice n.\n\n    return n\n"
+    )
+    places = (editor.at(uri, each) for each in ("Print twice", "Print n"))
+    await asyncio.gather(
+        *(editor.command("generate", uri, e) for e in places), return_exceptions=True
+    )
+    assert len(editor.edits) + len(editor.offers()) + len(editor.messages) == 2
+
+
 async def test_an_edit_is_sent_until_no_keystroke_crosses_it(editor, uri):
     editor.keystrokes = ["\n"] * 6
     assert spike(await generated(editor, uri)) and len(editor.edits) == 1

@@ -39,4 +39,4 @@ def test_a_verdict_agrees_with_the_findings(codes, about, words):
     ],
 )
 def test_only_a_clean_stress_run_calls_the_wording_safe(verdicts, start):
-    assert conclusion(verdicts).startswith(start)
+    assert conclusion(verdicts).sentence.startswith(start)

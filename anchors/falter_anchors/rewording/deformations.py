@@ -60,8 +60,8 @@ class Deformation:
     def main(self) -> Shift | None:
         """The shift that explains the rest: a lost loop, or else the first one."""
         placed = [each for each in self.shifts if each.place]
-        lost = [e for e in placed if e.how == "vanished" and e.kind in ("loop", "recursion")]
         placed = [each for each in placed if each not in self.harmless] or placed
+        lost = [e for e in placed if e.how == "vanished" and e.kind in ("loop", "recursion")]
         own = [each for each in placed if each.clean and each.kind != "call"]
         return next(iter(lost or own or placed), None)
 

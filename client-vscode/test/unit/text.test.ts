@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { cssString, withoutIcons, withoutLinks } from "../../src/text";
+import { cssString, withoutLinks } from "../../src/text";
 
 test("quotes, braces, newlines and emoji are escaped in a CSS string", () => {
   assert.equal(cssString('a"};\n\\😀1'), '"a\\22 \\7d \\3b \\a \\5c \\1f600 1"');
-});
-
-test("code in a list cannot become an icon", () => {
-  assert.doesNotMatch(withoutIcons("$(row) and $(check)"), /\$\(/);
 });
 
 test("a message cannot carry a link", () => {

@@ -39,7 +39,8 @@ async def apply_answer(
             f"The editor refused to add the test to {test.path}. If that file is read-only, make "
             "it writable. Then check the function again."
         )
-    document.dismissed.add(mark.id)
+    session.hiding.dismiss(document, [e for e in document.marks.findings if e.id == mark.id])
+    document.dismissed.add(mark.id)  # even if the edit is still on its way
     session.publish(document)
     session.show(f"Added a test to {Path(test.path).name}. Save that file to have it count.")
 

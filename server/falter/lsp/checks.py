@@ -22,6 +22,8 @@ from falter.settings import Settings
 from falter_anchors.assessment import Assessment
 from falter_anchors.positions import Edit, Span, shared_start
 
+_OF_CODE = ("read", "written")  # origins
+
 
 class DocumentClosed(FalterError):
     """The document was closed while it was being read."""
@@ -55,7 +57,11 @@ class CheckRun:
         self._require_open()
         spans = [document.stretch(e, self.since) for e in self.spans or ()] or [snapshot.whole]
         held = [each.span for each in document.marks.results if self.is_asked_for]
-        details = {"known": self._known(), "again": spans if self.needs_trace else held}
+        # What a run has shown does not give way to a mere reading.
+        ran = self._was_run([Span(each.start, each.end + 1) for each in spans])
+        kept = [] if settings.evidence == "execution" else ran
+        self.finished.update(each.id for each in kept)
+        details = {"known": self._known(kept), "again": spans if self.needs_trace else held}
         request = request_for("check", settings, document, snapshot, spans=spans, **details)
         skipped = []
 
@@ -65,6 +71,8 @@ class CheckRun:
             result = message.result
             if result.skipped:
                 skipped.append((result.name, result.skipped))
+                return
+            if not result.is_final and any(e.span.overlaps(result.span) for e in ran):
                 return
             if placed := document.take(Received.of(message, request), snapshot):
                 session.publish(document)
@@ -78,12 +86,17 @@ class CheckRun:
         await self.jobs.run(request, report, mark)
         self.skipped = skipped
 
-    def _known(self) -> list[KnownFunction]:
+    def _was_run(self, spans: Sequence[Span]) -> list[PlacedResult]:
+        """The results there that come from running the code as it stands."""
+        results = (e for e in self.document.marks.results if e.was_run and e.origin in _OF_CODE)
+        return [e for e in results if e.whole and any(map(e.whole.overlaps, spans))]
+
+    def _known(self, kept: Sequence[PlacedResult]) -> list[KnownFunction]:
         return [
-            KnownFunction(each.whole, each.received.key if each.origin == "read" else None)
-            for each in self.document.marks.results
-            if each.whole and each.origin in ("read", "written")
-            if each.id in self.finished or not self.is_asked_for
+            KnownFunction(e.whole, e.received.key if e.origin == "read" and e not in kept else None)
+            for e in self.document.marks.results
+            if e.whole and e.origin in _OF_CODE
+            if e.id in self.finished or not self.is_asked_for
         ]
 
     def _require_open(self) -> None:

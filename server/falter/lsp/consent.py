@@ -31,7 +31,11 @@ class Consent:
         asked = self._answers.get(key := (folder, tests))
         if asked is None or (again and asked.done()):
             self._answers[key] = asyncio.create_task(self._ask(folder, tests))
-        await asyncio.shield(self._answers[key])  # other commands may await it too
+        try:
+            await asyncio.shield(asked := self._answers[key])  # other commands may await it too
+        finally:
+            if not asked.done():  # the user gave up, and may never have seen the question
+                self._answers.pop(key, None)
 
     def was_given(self, folder: Path | None, tests: Path | None = None) -> bool:
         """Answers without asking, for work in the background."""

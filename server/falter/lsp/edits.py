@@ -15,7 +15,7 @@ from falter.lsp.marks import Received, new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.verbs import VERBS
-from falter_anchors.positions import Edit, Span, decode, encode
+from falter_anchors.positions import LINE_END, Edit, Span, decode, encode
 from falter_anchors.syntax.task import Task
 
 _KEYSTROKE = 1.0  # seconds, for a change to arrive that crossed an edit on its way
@@ -115,7 +115,14 @@ class PendingEdit:
         else:  # its function has gone, so the code brings that along
             whole = Edit(edit.span.shifted(-self.subject.start), edit.text)
             text = whole.apply(self.subject.of(self.since.source))
-            edit, received = Edit(Span(subject.start, subject.start), text + b"\n"), None
+            end, gap = (
+                document.now.lines.around(subject.start).end,
+                LINE_END.search(self.since.source),
+            )
+            newline = gap[0] if gap else b"\n"
+            edit, received = Edit(Span(end, end), 2 * newline + text + newline), None
+            if not document.now.lines.around(end).of(document.now.source).strip():
+                edit = edit._replace(text=text + newline)
         own = Span(min(subject.start, edit.span.start), max(subject.end, edit.span.end))
         return replace(
             self,

@@ -94,7 +94,7 @@ def _of_function(document: Document, known: _Known, is_stub: bool, end: int) -> 
     if is_stub:  # a click points at it, as a LINE does
         yield _Lens("Generate", "generate")
     elif current := [each for each in known.results if _is_current(document, each, end)]:
-        yield _Lens(_verdict(known, current), "report")
+        yield _Lens(_verdict(document, known, current), "report")
         if what := next(filter(None, (each.received.runnable for each in current)), ""):
             yield _Lens(f"Run the {what}", "check", {"run": True})
         if known.dismissed:
@@ -114,12 +114,13 @@ def _is_current(document: Document, placed: PlacedResult, end: int) -> bool:
     return placed.whole is not None and line_of(end) <= line_of(then)
 
 
-def _verdict(known: _Known, results: Sequence[PlacedResult]) -> str:
-    result = max(results, key=lambda e: (not e.received.result.stress, e.id)).received.result
+def _verdict(document: Document, known: _Known, results: Sequence[PlacedResult]) -> str:
+    received = max(results, key=lambda e: (not e.received.result.stress, e.id)).received
+    result = received.result
     if result.stress:  # it has looked only at the wording
-        verdicts = (each.verdict for each in result.stress.rewordings if not each.is_narrowed)
-        words = count_findings(known.findings) or conclusion(verdicts).partition(":")[0]
+        words = count_findings(known.findings) or conclusion(result.stress.verdicts).title
     else:
         none = "no new findings" if known.dismissed or known.accepted else "no findings"
-        words = verdict(known.findings, result.assessment, result.calibrated, none)
+        is_recent = received.source == document.code(document.now)
+        words = verdict(known.findings, result.assessment, result.calibrated, none, is_recent)
     return words[0].upper() + words[1:]

@@ -46,6 +46,12 @@ class Received:
         return Span(min(code.start, (self.result.head or code).start), code.end)
 
     @cached_property
+    def source(self) -> bytes | None:
+        """The text that was run, if it was run since the file was opened."""
+        is_own = self.request and self.request.verb != "recall" and self.result.assessment.tests
+        return self.result.edit.apply(self.request.source) if self.request and is_own else None
+
+    @cached_property
     def tokens(self) -> list[HeatToken]:
         """Those that can be seen in the code, the least likely first."""
         tokens = self.result.assessment.trace.tokens

@@ -25,7 +25,7 @@ class Offers:
         if edits and document is None:
             raise Unplaced(f"The file of {edits[0].name} was closed in the meantime.", edits[0])
         edits = [each.rebased(document) for each in edits if document]
-        self._previewed = {each.id: each for each in edits}
+        self._previewed = {each.id: each for each in edits} or self._previewed
         return [*map(_candidate, edits, results)]
 
     async def apply(self, number: int | None) -> None:
@@ -41,9 +41,7 @@ class Offers:
         """Offers the code as a diff. Returns the words with which it did."""
         session, pending = self._session, unplaced.pending
         if not session.client.takes_extras:
-            diff = diff_of(pending.edit, pending.since.source)
-            path = self._pages.write(f"{pending.id}.diff", f"{diff}\n")
-            session.show(words := f"{unplaced} The new code is in {path}.")
+            session.show(words := f"{unplaced} {self._as_file(pending)}")
             return words
         self.discard(pending.id)
         self._unplaced[pending.id] = pending
@@ -51,6 +49,11 @@ class Offers:
             self.pin(document)
         session.offer(str(unplaced), "Show the Diff", "review", pending.document.uri, id=pending.id)
         return str(unplaced)
+
+    def _as_file(self, pending: PendingEdit) -> str:
+        diff = diff_of(pending.edit, pending.since.source)
+        path = self._pages.write(f"{pending.id}.diff", f"{diff}\n")
+        return f"The new code is in {path}."
 
     def pin(self, document: Document) -> None:
         """Gives a lens to the code that waits for this document, which may have been closed."""
@@ -65,6 +68,8 @@ class Offers:
         if number not in self._unplaced:
             raise Slip("That code is no longer on offer. Run the command again.")
         pending = self._unplaced[number]
+        if self._session.documents.get(pending.document.uri) is None:
+            raise Slip(f"The file of {pending.name} cannot be opened. {self._as_file(pending)}")
         summary = f"The code that the model wrote for {pending.name}."
         result = Result(
             pending.name, pending.subject, pending.edit, summary=summary, is_better=False

@@ -177,7 +177,7 @@ class Session:
     async def ask(self, message: str, yes: str, no: str) -> bool:
         """A question that is closed without an answer counts as a no."""
         question = types.ShowMessageRequestParams(
-            types.MessageType.Info,
+            types.MessageType.Warning,
             without_command_links(message),
             [types.MessageActionItem(yes), types.MessageActionItem(no)],
         )

@@ -117,7 +117,7 @@ class Display:
             [each.outline for each in parts.parts],
             [each.received for each in marks.results],
             [each.id for each in document.shown()],
-            [each.whole is None for each in marks.results],
+            [(e.whole is None, e.received.source == document.now.source) for e in marks.results],
             [document.now.lines.line_of(each.span.start) for each in marks.changed],
             [
                 (e.id, e.title, e.span and document.now.lines.line_of(e.span.start))

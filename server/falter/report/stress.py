@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
@@ -67,22 +68,34 @@ def _rewordings(console: Console, stress: StressReport) -> None:
     for each in stress.skipped:
         console.print(Text(f"  Skipped {', '.join(each.operators)}: {each.reason}.", "dim"))
     verdicts = (each.verdict for each in stress.variants if not each.narrowed)
-    console.print(Text(f"\n{conclusion(verdicts)}\n", "bold"))
+    console.print(Text(f"\n{conclusion(verdicts).sentence}\n", "bold"))
 
 
-def conclusion(verdicts: Iterable[Verdict]) -> str:
+class Conclusion(NamedTuple):
+    title: str
+    reason: str
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.title}: {self.reason}."
+
+
+def conclusion(verdicts: Iterable[Verdict]) -> Conclusion:
     """Whether the wording is safe, by the rewordings that were tried."""
     counts = Counter(verdicts)
     tried = counted(counts.total(), "rewording")
-    if counts["differs"]:
-        return f"The wording matters: {counts['differs']} of {tried} changed the behaviour."
-    if counts["unknown"]:
-        other = f"{counts['unknown']} of {tried} gave other code"
-        return f"The wording may matter: {other}, which was not run."
-    if counts["unfinished"] or not counts:
-        return f"The wording may matter: {counts['unfinished']} of {tried} gave unfinished code."
+    effects: list[tuple[Verdict, str, str]] = [
+        ("differs", "matters", "changed the behaviour"),
+        ("unknown", "may matter", "gave other code, whose behaviour is not known"),
+        ("unfinished", "may matter", "gave unfinished code"),
+    ]
+    for verdict, title, effect in effects:
+        if counts[verdict]:
+            return Conclusion(f"The wording {title}", f"{counts[verdict]} of {tried} {effect}")
+    if not counts:
+        return Conclusion("The wording is untested", "no rewording could be made")
     same = "code that behaves alike" if counts["alike"] else "the same code"
-    return f"The wording is safe: {tried} gave {same}."
+    return Conclusion("The wording is safe", f"{tried} gave {same}")
 
 
 def change_words(change: ChangeReport) -> str:

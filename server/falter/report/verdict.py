@@ -23,13 +23,19 @@ def verdict(
     about: Assessment | FunctionReport,
     calibrated: bool,
     none: str = "no findings",
+    is_recent: bool = True,
 ) -> str:
-    """A probability stands only beside a doubt. Without a warning, it says what was run."""
+    """A probability stands only beside a doubt. Without a warning, it says what was run.
+
+    Unless that `is_recent`, the tests or other code may have changed since.
+    """
     words = count_findings(findings) or none
     if any(each.severity != "information" for each in findings):
         is_doubted = calibrated and about.risk and all(map(is_doubt, _grave(findings)))
         return f"{words}, {percent(about.risk or 0)} likely to be wrong" if is_doubted else words
-    return f"{words}, {_what_ran(about)}"
+    if isinstance(about, FunctionReport) and about.stress:
+        return words  # what was run is the model's code
+    return f"{words}, {_what_ran(about, is_recent)}"
 
 
 def count_findings(findings: Sequence[Finding | FindingReport]) -> str:
@@ -48,7 +54,7 @@ def _grave(findings: Sequence[Finding | FindingReport]) -> list[Finding | Findin
     return [each for each in findings if each.severity != "information"]
 
 
-def _what_ran(about: Assessment | FunctionReport) -> str:
+def _what_ran(about: Assessment | FunctionReport, is_recent: bool) -> str:
     tallies = (("test", about.tests), ("example", about.examples))
     passed = [
         counted(each.total, noun)
@@ -58,7 +64,8 @@ def _what_ran(about: Assessment | FunctionReport) -> str:
         if each and each.total
     ]
     if passed:
-        return f"passes {' and '.join(passed)}"
+        which = " and ".join(passed)
+        return f"passes {which}" if is_recent else f"passed {which} in an earlier run"
     if (about.tier if isinstance(about, Assessment) else about.evidence) == "execution":
         return "run without a test"
     return "could not be run" if about.not_run else "not run"

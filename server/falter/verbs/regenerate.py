@@ -100,12 +100,12 @@ def _as_read(writer: Writer) -> Draft:
 
 
 def _summary(present: Draft, draft: Draft, others: Sequence[Draft]) -> str:
-    """Quotes a line that is its own, which none of the `others` on offer has if possible."""
+    """Quotes its longest new line, and if possible one that none of the `others` on offer has."""
     old, new, *rest = map(_lines, (present, draft, *others))
     added, gone = [e for e in new if e not in old], [e for e in old if e not in new]
     if not added:
         return f"Removes `{quote(gone[0]).text}`." if gone else "Rearranges the lines."
-    own = min(added, key=lambda line: sum(line in each for each in rest))
+    own = min(added, key=lambda line: (sum(line in each for each in rest), -len(line)))
     alike = get_close_matches(own, gone, 1, 0.5) or gone * (len(gone) == len(added) == 1)
     instead = f" instead of `{quote(alike[0]).text}`" if alike else ""
     return f"Writes `{quote(own).text}`{instead}."

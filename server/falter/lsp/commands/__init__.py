@@ -145,13 +145,15 @@ class Invocation:
             self.pin = Pin(place, "cancel", "waiting", time.monotonic())
 
     def repeats(self, other: "Invocation") -> bool:
-        """Whether it asks for what the other is still doing, in the same function."""
+        """Whether it asks for what the other is still doing, at the same place."""
         if not (self.pin and other.pin and other.is_awaited and self.document is other.document):
             return False
         now, place = self.snapshot, {"position", "range"}
 
         def asked(call: Invocation, pin: Pin) -> object:
-            where = pin.span and (now.heads_at(pin.span.start) or now.lines.line_of(pin.span.start))
+            function = pin.span and now.function_at(pin.span.start)
+            is_whole = function and (function.is_stub or call.verb in ("check", "stress", "report"))
+            where = function if is_whole else pin.span
             selection = call.argument.selection_in(call.snapshot)
             return call.verb, where, selection, call.argument.model_dump(exclude=place)
 
@@ -187,8 +189,24 @@ class Invocation:
         return self.argument.offset_in(self.snapshot.lines)
 
     async def settings(self) -> Settings:
-        """It may ask for consent to run code."""
-        return await self.session.settings_for_job(self.document.uri, runs=self.argument.run)
+        """It may ask for consent to run code. A function that the user had run is run again."""
+        document, runs = self.document, self.argument.run
+        function = self.snapshot.outermost_at(self.offset) if self.argument.place else None
+        own = (e for e in document.marks.results if function and e.span.overlaps(function.span))
+        if not runs and any(each.was_run for each in own):
+            return await self.session.settings_for_job(document.uri, may_ask=False, runs=True)
+        self.say("waiting for your answer")
+        settings = await self.session.settings_for_job(document.uri, runs=runs)
+        self.say("waiting for the model")
+        return settings
+
+    def place_now(self) -> dict[str, object]:
+        """The argument's place, wherever edits have moved it since."""
+        now, own = self.document.now, self.argument.selection_in(self.snapshot)
+        if own:
+            return {"range": now.plain_range(self.document.stretch(own, self.snapshot))}
+        span = self.pin.span if self.pin else None
+        return {"position": now.plain_position(span.start)} if span else {}
 
     @asynccontextmanager
     async def progress(self, is_first: bool = True) -> AsyncIterator[OnStatus]:

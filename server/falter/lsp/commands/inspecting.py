@@ -28,8 +28,7 @@ async def inspect(call: Invocation) -> object:
         moved = inspected.within(document, document.now.whole)
         await pages.show(document, document.stretch(subject, snapshot), moved or [inspection])
         if could_settle:
-            at = document.stretch(Span(call.offset, call.offset), snapshot).start
-            again = {"run": True, "position": document.now.plain_position(at)}
+            again = {"run": True, **call.place_now()}
             call.session.offer(inspection.answer, "Run It", "inspect", document.uri, **again)
     else:
         call.session.show(f"{inspection.question}\n{inspection.answer}\nShow the trace for more.")

@@ -46,19 +46,22 @@ async def check(call: Invocation) -> object:
                     await run.run(settings, report)
     skipped += [(_UNREAD, reason) for each in wanted if (reason := _why_not_all(session, each))]
     skipped += [each for run in runs for each in run.skipped]
-    read = {number for run in runs for number in run.finished}
+    ended = {number for run in runs for number in run.finished}
+    placed = [e for each in documents for e in each.marks.results if e.id in ended and e.whole]
+    read = {each.id for each in placed}
+    if edited := len(ended - read):
+        skipped.append((counted(edited, "function"), "Edited meanwhile."))
     marks = (mark for each in documents for mark in each.shown())
     findings = [e.finding for e in marks if e.placed.id in read or e.placed.origin == "parsed"]
     for name, reason in skipped:
         session.log(f"Skipped {name}: {reason}")
     if session.documents.holds(document):
-        results = [e.received.result for d in documents for e in d.marks.results if e.id in read]
+        results = [each.received.result for each in placed]
         hidden = sum(e.placed.id in read for each in documents for e in each.hidden())
         message = _in_words(results, findings, hidden, skipped)
         if is_refused and read:
-            again = call.argument.model_dump(include={"position", "range"}, exclude_none=True)
             words = f"{message} Nothing was run."
-            session.offer(words, "Run It", "check", document.uri, run=True, **again)
+            session.offer(words, "Run It", "check", document.uri, run=True, **call.place_now())
         else:
             session.show(message)
     return _answer(len(read), len(findings), skipped)
@@ -104,6 +107,8 @@ def _in_words(
     elif results:
         found = counted(len(findings), "finding") if findings else none
         sentences.append(f"Checked {counted(len(results), 'function')}: {found}.")
+        if count := sum(bool(each.assessment.not_run) for each in results):
+            sentences.append(f"{count} could not be run; the hover on its name says why.")
     if not all(each.is_read for each in results):
         sentences.append(_TESTS)
     sentences += [
@@ -135,8 +140,7 @@ async def mark(call: Invocation, conclude: Callable[[Result], str] | None = None
         any(each.code == "deformed-anchor" for each in findings)
         and request.settings.evidence != "execution"
     ):
-        at = document.now.plain_position(placed.span.start)
-        session.offer(message, "Run Them", call.verb, document.uri, run=True, position=at)
+        session.offer(message, "Run Them", call.verb, document.uri, run=True, **call.place_now())
     else:
         session.show(message)
     return {"findings": len(findings), "message": message}
@@ -146,8 +150,7 @@ async def stress(call: Invocation) -> object:
     def conclude(result: Result) -> str:
         assert result.stress
         left_out = result.stress.left_out
-        verdicts = (each.verdict for each in result.stress.rewordings if not each.is_narrowed)
-        sentences = [f"Stressed {result.name}.", conclusion(verdicts)]
+        sentences = [f"Stressed {result.name}.", conclusion(result.stress.verdicts).sentence]
         for reason in dict.fromkeys(left_out.values()):
             operators = ", ".join(each for each in left_out if left_out[each] == reason)
             sentences.append(f"Skipped {operators}: {reason}.")

@@ -37,7 +37,7 @@ async def write(call: Invocation) -> object:
     if not call.argument.preview:
         require_edits(call.session)
     site = EditSite.at(call.verb, document, call.offset)
-    settings = await _settings(call, site)
+    settings = await call.settings()
     async with scheduler.foreground():
         # A job that had to wait its turn starts from what the jobs before it have left.
         shift = site.shift()
@@ -51,14 +51,6 @@ async def write(call: Invocation) -> object:
         with suppress(Preempted):
             async with scheduler.background():
                 return await writing.run()
-
-
-async def _settings(call: Invocation, site: EditSite) -> Settings:
-    """Where the user had a function run, its other versions are run too."""
-    results = call.document.marks.results
-    if any(each.was_run and each.span.overlaps(site.subject) for each in results):
-        return await call.session.settings_for_job(call.document.uri, may_ask=False, runs=True)
-    return await call.settings()
 
 
 class _Writing:

@@ -25,6 +25,7 @@ from falter.result import Result, moved, spans_of
 from falter.settings import Settings
 from falter_anchors.positions import Edit, Span
 from falter_anchors.syntax.definitions import Definition
+from falter_anchors.syntax.names import names_of
 from falter_anchors.syntax.recovery import parse
 from falter_anchors.syntax.task import body_task
 from falter_anchors.syntax.tree import Syntax
@@ -38,6 +39,10 @@ class Kept:
     origin: str
     model: str
     key: str = ""  # of a reading
+
+    @property
+    def was_run(self) -> bool:
+        return self.result.assessment.tier == "execution"
 
 
 class Memory:
@@ -66,18 +71,23 @@ class Memory:
             result = replace(result, edit=edit, candidates=())
             if all(map(own.covers, spans_of(result))):
                 key = self._key(syntax, function, _KINDS[bool(result.stress)])
-                self._records.put(key, replace(kept, result=moved(result, -own.start)))
-                note_file(self._records, self._path)
+                if kept.was_run or not ((old := self._records.get(key, Kept)) and old.was_run):
+                    self._records.put(key, replace(kept, result=moved(result, -own.start)))
+                    note_file(self._records, self._path)
 
     def recall(self, function: Definition) -> Iterator[Kept]:
-        """What the editor last showed, or else what the command line found."""
+        """What the editor last showed, unless the command line has read the code otherwise."""
         start = whole_span(self._syntax, function).start
-        own = [self._records.get(self._key(self._syntax, function, e), Kept) for e in _KINDS]
-        yield from (replace(each, result=moved(each.result, start)) for each in own if each)
+        stored = (self._records.get(self._key(self._syntax, function, e), Kept) for e in _KINDS)
+        code, wording = (e and replace(e, result=moved(e.result, start)) for e in stored)
         # A model server would have to be asked what it runs, and nobody has asked for that yet.
-        is_at_hand = self._settings.backend == "local" and not self._settings.url
-        if own[0] is None and is_at_hand and is_downloaded(self._settings.model or DEFAULT_MODEL):
-            yield from filter(None, [self.shared(function)])
+        is_local = self._settings.backend == "local" and not self._settings.url
+        is_at_hand = is_local and is_downloaded(self._settings.model or DEFAULT_MODEL)
+        is_reading = code is None or (code.origin == "read" and not code.was_run)
+        if is_at_hand and is_reading and (shared := self.shared(function)):
+            is_same = code and code.result.assessment.findings == shared.result.assessment.findings
+            code = code if is_same else shared
+        return filter(None, (code, wording))
 
     def shared(self, function: Definition) -> Kept | None:
         if self._plan is None or (number := self._number(function)) is None:
@@ -97,8 +107,11 @@ class Memory:
 
     def _key(self, syntax: Syntax, function: Definition, kind: str) -> str:
         text, path = whole_span(syntax, function).of(syntax.source), os.path.realpath(self._path)
+        undefined = sorted(map(syntax.text, names_of(syntax).undefined(function.span)))
         flaws = flaw_key(self._facts, syntax, function)
-        return digest("editor", falter_digest(), path, kind, full_name(function), text, flaws)
+        return digest(
+            "editor", falter_digest(), path, kind, full_name(function), text, flaws, *undefined
+        )
 
     @cached_property
     def _plan(self) -> FilePlan | None:

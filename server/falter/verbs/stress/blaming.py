@@ -6,7 +6,7 @@ from falter.evidence.runner import VersionRunner
 from falter.verbs.stress.variants import Variant
 from falter_anchors.behaviour import Call, Outcome
 from falter_anchors.positions import Edit, encode
-from falter_anchors.rewording.alignment import KeyedAnchor
+from falter_anchors.rewording.alignment import KeyedAnchor, keyed_anchors
 from falter_anchors.rewording.deformations import Shift
 from falter_anchors.syntax.tree import span_of
 from falter_anchors.trace.draft import Draft
@@ -20,6 +20,11 @@ def with_blame(runner: VersionRunner, variant: Variant) -> Variant:
     witness, clean, other = variant.witness, variant.clean.draft, variant.restored
     if witness is None or (theirs := witness.other) is None:
         return variant
+    shifts = variant.deformation.shifts
+    if sum(bool(each.clean) for each in shifts) == len(keyed_anchors(clean)) and any(
+        each.how == "vanished" and each.kind == "loop" for each in shifts
+    ):
+        return variant  # another approach altogether, of which the lost loop says most
 
     def is_harmless(shift: Shift) -> bool:
         if shift.how == "vanished" and shift.clean:
@@ -30,7 +35,7 @@ def with_blame(runner: VersionRunner, variant: Variant) -> Variant:
             return _keeps(runner, witness.call, theirs, other, Edit(span, encode(shift.clean.text)))
         return _keeps(runner, witness.call, theirs, other, _removal(other, shift.perturbed))
 
-    harmless = filter(is_harmless, variant.deformation.shifts[:_MOST_TRIED])
+    harmless = filter(is_harmless, shifts[:_MOST_TRIED])
     return replace(variant, harmless=tuple(harmless))
 
 
