@@ -206,6 +206,6 @@ def test_without_isolation_no_code_is_run_and_doctor_says_why(falter, tmp_path):
     (tmp_path / "a.py").write_text('def double(n: int):\n    """Return n times 2."""\n')
     done = falter("generate", "a.py", "--evidence", "execution", **nowhere)
     assert done.returncode == 0 and "It could not be run: there is no sandbox" in done.stdout
-    assert "likely to be wrong" in done.stdout
+    assert "no findings, could not be run" in done.stdout and ".." not in done.stdout
     doctor = falter("doctor", "--evidence", "execution", **nowhere)
     assert doctor.returncode == 2 and re.search("problem +sandbox .*bubblewrap", doctor.stdout)

@@ -37,7 +37,7 @@ def falter(tmp_path, monkeypatch, capsys):
 def test_it_shows_each_rewording_and_what_was_skipped(falter):
     (out, err), text = falter(other="return '\x1b[2J[red]'")
     assert "information[deformed-anchor]" in out and "\x1b" not in out and "[red]" in out
-    assert "  synonym     largest → biggest  other code\n" in out
+    assert "  synonym     other code  largest → biggest\n" in out
     assert "  Skipped number: the docstring has no number to respell." in out
     assert "--evidence execution" in err and text == STUB
 

@@ -30,9 +30,9 @@ class Consent:
             return
         asked = self._answers.get(key := (folder, tests))
         if asked is None or (again and asked.done()):
-            self._answers[key] = asyncio.create_task(self._ask(folder, tests))
+            asked = self._answers[key] = asyncio.create_task(self._ask(folder, tests))
         try:
-            await asyncio.shield(asked := self._answers[key])  # other commands may await it too
+            await asyncio.shield(asked)  # other commands may await it too
         finally:
             if not asked.done():  # the user gave up, and may never have seen the question
                 self._answers.pop(key, None)

@@ -14,4 +14,4 @@ def gaps(about: Assessment | FunctionReport) -> list[tuple[str, str]]:
         ("It could not be compared with its earlier revision: ", about.not_diffed),
         *(("A doubt was withdrawn: ", f"{e.message} But {e.reason}") for e in about.withdrawn),
     )
-    return [(words, " ".join(reason.split())) for words, reason in found if reason]
+    return [(words, " ".join(reason.split()).rstrip(".")) for words, reason in found if reason]
