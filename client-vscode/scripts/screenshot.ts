@@ -74,7 +74,7 @@ async function walk(session: Session, vs: Workbench): Promise<void> {
   await look("versions");
   if (await vs.diff.isVisible()) await vs.command("Falter: Discard Regeneration");
   await vs.diff.waitFor({ state: "hidden" });
-  await vs.editor.getByText("owes").click();
+  await vs.command("View: Focus First Editor Group");
   await vs.command("Falter: Stress the Wording of This Function");
   await vs.notification("Stressed").waitFor({ timeout: 900_000 });
   await look("stress");

@@ -349,3 +349,10 @@ def test_inside_a_test_neither_a_refactoring_nor_chance_is_a_difference(new, is_
     result = checked({"a.py": REPORT, "test_a.py": MOCKED}, {"a.py": REPORT.replace("2 * 3", new)})
     assert not severities(result["f"])
     assert bool(result["f"].assessment.not_diffed) != is_alike
+
+
+def test_a_module_that_needs_its_data_file_says_so():
+    code = 'RATE = int(open(__file__ + ".txt").read())\n\n\ndef f(n: int):\n    return n {} RATE\n'
+    before = {"a.py": code.format("*"), "a.py.txt": "3"}
+    reason = checked(before, {"a.py": code.format("+")})["f"].assessment.not_diffed
+    assert "a.py.txt" in reason

@@ -181,8 +181,7 @@ step("one undo takes back the regeneration, and more the generation", async () =
 
 step("Escape stops the loading and the writing, and leaves the file as it was", async () => {
   // The exact engine is slow enough to interrupt on any machine.
-  session.configure({ ...SETTINGS, exact: true, evidence: "agreement" });
-  await until("the new settings", () => /Settings sent: .*exact/.test(session.log()));
+  await session.change({ ...SETTINGS, exact: true, evidence: "agreement" });
   await escapes(() => vs.lens("Generate").click(), "(load|wait)ing");
   await escapes(() => vs.lens("Generate").click(), "writing count_vowels: line");
   assert.equal(await vs.draft(), "");
@@ -200,7 +199,7 @@ step("two clicks write once, and Escape stops the evidence and a regeneration", 
 });
 
 step("the body lands while the user types elsewhere throughout", async () => {
-  session.configure({ ...SETTINGS, exact: true });
+  await session.change({ ...SETTINGS, exact: true });
   await vs.lens("Generate").click();
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.press("ArrowLeft");
@@ -243,16 +242,15 @@ step("the body lands in a preview tab that the user has left", async () => {
 
 step("a changed setting reaches the running server", async () => {
   await vs.lens("Generate").waitFor();
-  session.configure({ ...SETTINGS, codeLens: false });
+  await session.change({ ...SETTINGS, codeLens: false });
   await vs.lens("Generate").waitFor({ state: "hidden" });
-  session.configure(SETTINGS);
+  await session.change(SETTINGS);
   await vs.lens("Generate").waitFor();
   assert.equal(session.starts().length, 1);
 });
 
 step("code is run only after an explicit yes", async () => {
-  session.configure({ ...SETTINGS, evidence: "execution" });
-  await until("the new settings", () => /Settings sent: .*evidence/.test(session.log()));
+  await session.change({ ...SETTINGS, evidence: "execution" });
   await vs.lens("Generate").click();
   await vs.notification("May Falter run").waitFor();
   await session.picture("consent");
@@ -266,7 +264,7 @@ step("code is run only after an explicit yes", async () => {
   await vs.editor.click();
   await vs.page.keyboard.press("Control+z");
   await shows(STUB);
-  session.configure(SETTINGS);
+  await session.change(SETTINGS);
 });
 
 step("a slip gets one hint, and is no failure", async () => {

@@ -19,7 +19,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { type Browser, chromium, type Page } from "playwright-core";
 import which from "which";
-import { PATIENCE } from "./workbench";
+import { PATIENCE, until } from "./workbench";
 
 const VSIX = path.resolve(__dirname, "../../falter.vsix");
 
@@ -92,6 +92,7 @@ export class Session {
         ...searched.filter((each) => !existsSync(path.join(each, "falter"))),
       ].join(path.delimiter),
       FALTER_API_KEY: "",
+      PIP_COMPILE: "0", // which would be most of an install
       FALTER_CACHE: path.join(this.root, "cache"),
       HF_HUB_CACHE: options.isNew ? path.join(this.root, "hub") : hub,
       PASSWORD: password,
@@ -137,8 +138,16 @@ export class Session {
     return (this.page = page);
   }
 
+  /** Changes the settings, and waits until the server has them. */
+  async change(falter: Record<string, unknown>): Promise<void> {
+    const count = () => this.log().split(/Settings sent|is running as/).length;
+    const before = count();
+    this.configure(falter);
+    await until("the new settings", () => count() > before);
+  }
+
   /** Replaces the user's settings for Falter. On a remote, machine settings have their own file. */
-  configure(falter: Record<string, unknown>): void {
+  private configure(falter: Record<string, unknown>): void {
     const entries = Object.entries(falter).map(([key, value]) => [`falter.${key}`, value]);
     this.write("data/Machine/settings.json", JSON.stringify(Object.fromEntries(entries)));
   }

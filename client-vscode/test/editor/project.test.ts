@@ -35,11 +35,8 @@ const step = stepsOf(session);
 let vs: Workbench;
 let serverPath = "";
 
-async function configure(settings: Record<string, unknown>): Promise<void> {
-  const count = () => session.log().split(/Settings sent|is running as/).length;
-  const before = count();
-  session.configure({ ...SMALL, serverPath, ...settings });
-  await until("the new settings", () => count() > before);
+function configure(settings: Record<string, unknown>): Promise<void> {
+  return session.change({ ...SMALL, serverPath, ...settings });
 }
 
 function squiggles(count: number): Promise<boolean> {

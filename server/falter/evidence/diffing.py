@@ -77,7 +77,13 @@ def _separate(
         seen = search.from_calls(calls)
     if seen.witness and not _is_steady(job, runner.original, seen.witness):
         return Separation(), _UNSTEADY
-    return seen, next(iter(reasons), _UNLIKE) if seen.left_out else _NO_RESULT
+    if seen.left_out:
+        return seen, next(iter(reasons), _UNLIKE)
+    if seen.calls:
+        return seen, ""
+    # Where the new code cannot be called at all, as without its data files, the sandbox says why.
+    blocked = (e.text for e in runner.outcomes(runner.original, calls[:1]) if not e.is_evidence)
+    return seen, next(blocked, _NO_RESULT)
 
 
 def _translated(
