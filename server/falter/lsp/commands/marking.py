@@ -149,13 +149,12 @@ async def mark(call: Invocation, conclude: Callable[[Result], str] | None = None
 async def stress(call: Invocation) -> object:
     def conclude(result: Result) -> str:
         assert result.stress
-        left_out = result.stress.left_out
         sentences = [f"Stressed {result.name}.", conclusion(result.stress.verdicts).sentence]
-        for reason in dict.fromkeys(left_out.values()):
-            operators = ", ".join(each for each in left_out if left_out[each] == reason)
-            sentences.append(f"Skipped {operators}: {reason}.")
         if result.stress.question:
             sentences.append("Its name is marked with a question, which a quick fix answers.")
+        if count := len(result.stress.left_out):
+            kinds = counted(count, "kind")
+            sentences.append(f"{kinds} of rewording did not apply; the trace says why.")
         return " ".join(sentences)
 
     return await mark(call, conclude)
