@@ -100,7 +100,6 @@ step("findings and dismissals are back after a reload, and after closing the fil
   await vs.quickFix("Dismiss this warning");
   await squiggles(2);
   // A model that cannot load shows that none is needed.
-  serverPath = which.sync("falter");
   await configure({ model: "/no/such/model" });
   await vs.page.reload();
   await vs.lens("Show 1 dismissed").waitFor();
@@ -113,7 +112,7 @@ step("findings and dismissals are back after a reload, and after closing the fil
 });
 
 step("an edit of the docstring is no all-clear", async () => {
-  await configure({});
+  await configure({ exact: true });
   await vs.editor.getByText("Twice").click();
   await vs.page.keyboard.type("just so ");
   await vs.lens("Changed since the check").click();
@@ -122,7 +121,11 @@ step("an edit of the docstring is no all-clear", async () => {
 });
 
 step("saving checks the file", async () => {
+  // From here on the tests' own server works, whose kernels are compiled.
+  serverPath = which.sync("falter");
+  const count = session.log().split("is running as").length;
   await configure({ checkOnSave: true });
+  await until("that server", () => session.log().split("is running as").length > count);
   await vs.page.keyboard.press("Control+End");
   await vs.page.keyboard.insertText("\n\ndef later():\n    return gone\n");
   await vs.page.keyboard.press("Control+s");
