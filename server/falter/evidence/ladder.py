@@ -113,7 +113,7 @@ class Ladder:
             try:
                 finished = finish_near_misses(self._writer, draft, doubts)
             except Exception as error:
-                return replace(evidence, not_compared=_not_compared(error).not_compared)
+                return replace(evidence, not_compared=_why_not_compared(error))
             if evidence.trial:
                 finished = [as_run(self.runner(draft), each) for each in finished]
             evidence = replace(evidence, near_misses=(*evidence.near_misses, *finished))
@@ -126,7 +126,7 @@ class Ladder:
         try:
             others = self._writer.write(plan.requests, f"Comparing other versions of {name}")
         except Exception as error:
-            return _not_compared(error)
+            return Evidence(not_compared=_why_not_compared(error))
         count = len(plan.samples)
         return Evidence(versions_of(draft, others[:count], others[count:]))
 
@@ -181,8 +181,8 @@ class Ladder:
         )
 
 
-def _not_compared(error: Exception) -> Evidence:
-    """Notes why no other versions were written, so that the code itself is not lost."""
+def _why_not_compared(error: Exception) -> str:
+    """Says why no other versions were written, so that the code itself is not lost."""
     if (reason := as_users_error(error)) is None:
         raise error
-    return Evidence(not_compared=str(reason).rstrip("."))
+    return str(reason).rstrip(".")

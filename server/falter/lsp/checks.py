@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from falter.errors import FalterError
 from falter.lsp.document import Document
 from falter.lsp.jobs import Jobs, OnStatus, request_for
-from falter.lsp.marks import PlacedResult, Received, new_id
+from falter.lsp.marks import CODE_ORIGINS, PlacedResult, Received, new_id
 from falter.lsp.session import Session
 from falter.lsp.snapshot import Snapshot
 from falter.lsp.supervisor import Preempted
@@ -21,8 +21,6 @@ from falter.result import Result
 from falter.settings import Settings
 from falter_anchors.assessment import Assessment
 from falter_anchors.positions import Edit, Span, shared_start
-
-_OF_CODE = ("read", "written")  # origins
 
 
 class DocumentClosed(FalterError):
@@ -88,14 +86,14 @@ class CheckRun:
 
     def _was_run(self, spans: Sequence[Span]) -> list[PlacedResult]:
         """The results there that come from running the code as it stands."""
-        results = (e for e in self.document.marks.results if e.was_run and e.origin in _OF_CODE)
+        results = (e for e in self.document.marks.results if e.was_run and e.origin in CODE_ORIGINS)
         return [e for e in results if e.whole and any(map(e.whole.overlaps, spans))]
 
     def _known(self, kept: Sequence[PlacedResult]) -> list[KnownFunction]:
         return [
             KnownFunction(e.whole, e.received.key if e.origin == "read" and e not in kept else None)
             for e in self.document.marks.results
-            if e.whole and e.origin in _OF_CODE
+            if e.whole and e.origin in CODE_ORIGINS
             if e.id in self.finished or not self.is_asked_for
         ]
 

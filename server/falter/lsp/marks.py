@@ -15,6 +15,7 @@ from falter_anchors.findings.registry import RULES
 from falter_anchors.positions import Edit, Span
 
 new_id = count(1).__next__
+CODE_ORIGINS = {"read", "written"}  # a result of either replaces one of the other
 
 
 class HeatToken(NamedTuple):
@@ -87,7 +88,7 @@ class PlacedResult(NamedTuple):
 
     def supersedes(self, other: "PlacedResult", where: Span) -> bool:
         """Reading and writing ask the same question. Any other verb's marks stand apart."""
-        is_alike = self.origin == other.origin or {self.origin, other.origin} == {"read", "written"}
+        is_alike = self.origin == other.origin or {self.origin, other.origin} == CODE_ORIGINS
         return is_alike and (self.whole or self.span).touches(where.start)
 
 
@@ -203,7 +204,7 @@ class Marks:
     def _with(self, new: PlacedResult, marks: Iterable[Mark]) -> "Marks":
         others = [e for e in self.findings if not new.supersedes(e.placed, e.finding.span)]
         results = [each for each in self.results if not new.supersedes(each, each.span)]
-        is_alike = new.origin in ("read", "written")
+        is_alike = new.origin in CODE_ORIGINS
         tokens = [e for e in self.tokens if not (is_alike and new.span.covers(e.span))]
         return Marks(
             (*others, *marks), (*tokens, *_tokens(new)), (*results, new), self._changed_beside(new)

@@ -21,11 +21,12 @@ class Offers:
 
     def preview(self, edits: Sequence[PendingEdit], results: Sequence[Result]) -> list[object]:
         """The candidates, as they would go into the text as it is now."""
-        document = self._session.documents.get(edits[0].document.uri) if edits else None
-        if edits and document is None:
+        if not edits:
+            return []
+        if (document := self._session.documents.get(edits[0].document.uri)) is None:
             raise Unplaced(f"The file of {edits[0].name} was closed in the meantime.", edits[0])
-        edits = [each.rebased(document) for each in edits if document]
-        self._previewed = {each.id: each for each in edits} or self._previewed
+        edits = [each.rebased(document) for each in edits]
+        self._previewed = {each.id: each for each in edits}
         return [*map(_candidate, edits, results)]
 
     async def apply(self, number: int | None) -> None:

@@ -30,8 +30,8 @@ def verdict(
     Unless that `is_recent`, the tests or other code may have changed since.
     """
     words = count_findings(findings) or none
-    if any(each.severity != "information" for each in findings):
-        is_doubted = calibrated and about.risk and all(map(is_doubt, _grave(findings)))
+    if grave := [each for each in findings if each.severity != "information"]:
+        is_doubted = calibrated and about.risk and all(map(is_doubt, grave))
         return f"{words}, {percent(about.risk or 0)} likely to be wrong" if is_doubted else words
     if isinstance(about, FunctionReport) and about.stress:
         return words  # what was run is the model's code
@@ -48,10 +48,6 @@ def count_findings(findings: Sequence[Finding | FindingReport]) -> str:
 
 def is_doubt(finding: Finding | FindingReport) -> bool:
     return finding.code in RULES and RULES[finding.code].stage == "doubt"
-
-
-def _grave(findings: Sequence[Finding | FindingReport]) -> list[Finding | FindingReport]:
-    return [each for each in findings if each.severity != "information"]
 
 
 def _what_ran(about: Assessment | FunctionReport, is_recent: bool) -> str:

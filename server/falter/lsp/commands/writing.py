@@ -194,9 +194,8 @@ async def complete(
             request = request_for("complete", settings, document, snapshot, offset=offset)
             last = (await commands.jobs.run(request)).last
         except FalterError as error:
-            session.set_status(
-                "ready" if isinstance(error, Slip) else "failed", str(error)
-            )  # no pop-up at every keystroke
+            # A pop-up would come at every keystroke.
+            session.set_status("ready" if isinstance(error, Slip) else "failed", str(error))
             return []
     if last is None or document.now is not snapshot:
         return []
