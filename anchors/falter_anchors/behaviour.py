@@ -61,6 +61,8 @@ class Call:
     # For a doctest, the entries that its runner would have run. The last is the call's own.
     transcript: tuple[Doctest, ...] = field(default=(), compare=False, repr=False)
     test: ProjectTest | None = None  # it is run as a whole, and `code` is only for people
+    # Which of that test's calls of the function is meant. `setup` then changes its arguments.
+    entry: str = ""
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,13 @@ def contents(top: Path, blobs: Sequence[str]) -> Iterator[bytes | None]:
         yield answers.read(int(header[2]) + 1)[:-1] if header[1] == b"blob" else None
 
 
+def sizes(top: Path, blobs: Sequence[str]) -> list[int]:
+    """Each blob's bytes, or 0 where a partial clone lacks it."""
+    asked = "".join(f"{each}\n" for each in blobs).encode()
+    answers = require(top, "cat-file", "--batch-check=%(objectsize)", stdin=asked)
+    return [int(each) if each.isdigit() else 0 for each in answers.splitlines()]
+
+
 class WorkTree:
     """What git says of the files under `top`, which need not be a repository. Paths are real.
 
@@ -99,6 +106,10 @@ class WorkTree:
         """Those that are tracked, and the others that git does not ignore."""
         names = self._list("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return [self.top / name for name in names]
+
+    def tracked(self, within: Path) -> set[Path]:
+        names = self._list("ls-files", "-z", "--cached", "--", self._name(within))
+        return {self.top / name for name in names}
 
     def repositories(self) -> list[Path]:
         """The submodules and other repositories below the top, less the ignored ones."""

@@ -351,7 +351,15 @@ def test_inside_a_test_neither_a_refactoring_nor_chance_is_a_difference(new, is_
     assert bool(result["f"].assessment.not_diffed) != is_alike
 
 
-def test_a_module_that_needs_its_data_file_says_so():
+def test_each_revision_has_its_own_package_data():
+    code = 'RATE = int(open(__file__ + ".txt").read())\n\n\ndef f(n: int):\n    return n {} RATE\n'
+    before = {"app/__init__.py": "", "app/a.py": code.format("* 2 *"), "app/a.py.txt": "3"}
+    result = checked(before, {"app/a.py": code.format("*"), "app/a.py.txt": "6"})["f"]
+    assert not severities(result) and "behaves as before" in result.grounds[0]
+    assert severities(checked({}, {"app/a.py": code.format("+")})["f"]) == ["warning"]
+
+
+def test_a_module_that_needs_a_file_outside_any_package_says_so():
     code = 'RATE = int(open(__file__ + ".txt").read())\n\n\ndef f(n: int):\n    return n {} RATE\n'
     before = {"a.py": code.format("*"), "a.py.txt": "3"}
     reason = checked(before, {"a.py": code.format("+")})["f"].assessment.not_diffed

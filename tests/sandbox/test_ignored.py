@@ -174,3 +174,22 @@ def test_the_profile_for_macos_never_opens_the_project():
     opened, hidden, reopened = profile.split("\n")[5:8]
     assert '"/usr/share"' in opened and str(packages) in reopened
     assert hidden == '(deny file-read-data file-map-executable (subpath "/usr/share/app"))'
+
+
+@pytest.mark.parametrize(
+    ("name", "is_tracked", "is_given"),
+    [
+        ("app/data/rates.json", True, True),
+        ("app/data/rates.json", False, False),
+        ("app/.env", True, False),
+        ("rates.json", True, False),
+    ],
+)
+def test_a_call_gets_only_the_data_that_git_tracks_in_a_package(
+    project, name, is_tracked, is_given
+):
+    write(project, {name: "PUBLIC-555", "app/private.py": ""})
+    git(project, "add", name if is_tracked else "app/private.py")
+    source = f"def f():\n    return open(__file__[:-len('app/a.py')] + {name!r}).read()"
+    text, given = tried(project / "app/a.py", source)
+    assert (text == "'PUBLIC-555'", b"PUBLIC" in given) == (is_given, is_given)

@@ -2,15 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import Callee
-from falter_anchors.calls.literals import is_number, members, names_in, parse_expression, read
-from falter_anchors.calls.shrinking import literals_in, with_literals
+from falter_anchors.calls.literals import is_number, members, names_in, read
+from falter_anchors.calls.shrinking import literals_of, size, with_literals
 
 _LONGEST_CALL, _LONGEST_WORD, _MOST_ITEMS = 500, 30, 300
 # What text is often split at, stripped of, or escaped for.
@@ -25,7 +25,10 @@ class Constants:
     @classmethod
     def of(cls, callees: Sequence[Callee]) -> "Constants":
         """Those of some versions of a function. What only one of them has comes up more often."""
-        found = [dict.fromkeys(_constants(each)) for each in callees]
+        return cls._among([dict.fromkeys(_constants(each)) for each in callees])
+
+    @classmethod
+    def _among(cls, found: Sequence[Collection[Any]]) -> "Constants":
         values = [
             value
             for own in found
@@ -34,6 +37,11 @@ class Constants:
         ]
         words = (e for e in values if isinstance(e, str) and 0 < len(e) <= _LONGEST_WORD)
         return cls((0, 1, *filter(is_number, values)), tuple(words))
+
+    def beside(self, met: Sequence[Collection[Any]]) -> "Constants":
+        """With the values that each version was seen to work with."""
+        more = self._among(met)
+        return Constants(self.numbers + more.numbers, self.words + more.words)
 
 
 def _constants(callee: Callee) -> Iterator[Any]:
@@ -57,16 +65,15 @@ def _constants(callee: Callee) -> Iterator[Any]:
 
 def nearby(call: Call, constants: Constants, rng: Random) -> Call | None:
     """The call with one or two of its literals changed. Their types stay."""
-    code = call.code.strip()
-    nodes = literals_in(parse_expression(code))
+    nodes = literals_of(call)
     if not nodes:
         return None
     values = [read(each) for each in nodes]
     changer = _Changer(constants, list(_leaves(values)), rng)
     for index in rng.choices(range(len(nodes)), k=rng.choice((1, 1, 2))):
         values[index] = changer.changed(values[index])
-    code = with_literals(code, nodes, values)
-    return Call(code, call.setup) if len(code) <= max(_LONGEST_CALL, len(call.code)) else None
+    near = with_literals(call, nodes, values)
+    return near if size(near)[-1] <= max(_LONGEST_CALL, size(call)[-1]) else None
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import ast
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -11,7 +12,7 @@ from falter_anchors.calls.literals import (
     is_literal,
     is_number,
     members,
-    parse_expression,
+    parse,
     read,
     write,
 )
@@ -23,19 +24,21 @@ _SIZED = (str, bytes, list, tuple, set, dict)
 
 def size(call: Call) -> tuple[int, ...]:
     """A key that orders calls: by setup, items and characters, magnitude, and length as text."""
-    weights = [_weigh(read(node)) for node in literals_in(parse_expression(call.code))]
-    return (len(call.setup), sum(w[0] for w in weights), sum(w[1] for w in weights), len(call.code))
+    weights = [_weigh(read(node)) for node in literals_of(call)]
+    items, magnitude = (sum(each[n] for each in weights) for n in (0, 1))
+    return len(call.setup), items, magnitude, len(_text(call))
 
 
 def smaller(call: Call) -> list[Call]:
     """Strictly smaller calls with arguments of the same types, boldest first."""
-    code = call.code.strip()
-    nodes = literals_in(parse_expression(code))
+    nodes = literals_of(call)
     values = [read(node) for node in nodes]
     alone = [_changes(values, index) for index in range(len(values))]
-    limit, found = size(call), {}
+    limit, setup = size(call), call.setup if call.test else ()
+    fewer = (replace(call, setup=setup[:at] + setup[at + 1 :]) for at in range(len(setup)))
+    found = {each: size(each) for each in fewer}
     for changed in islice(_in_turn([_together(values), *alone]), 20 * _MOST):
-        candidate = Call(with_literals(code, nodes, changed), call.setup)
+        candidate = with_literals(call, nodes, changed)
         if (weight := size(candidate))[:3] < limit[:3]:
             found[candidate] = weight
         if len(found) == _MOST:
@@ -43,28 +46,38 @@ def smaller(call: Call) -> list[Call]:
     return sorted(found, key=found.__getitem__)
 
 
-def literals_in(node: ast.AST | None) -> list[ast.expr]:
+def _text(call: Call) -> str:
+    """What can be changed. In a variation of a test's call, that is the setup."""
+    return "\n".join(call.setup) if call.test else call.code.strip()
+
+
+def literals_of(call: Call) -> list[ast.expr]:
+    return _literals_in(parse(_text(call)))
+
+
+def _literals_in(node: ast.AST | None) -> list[ast.expr]:
     """The outermost literals among the arguments, left to right."""
     match node:
         case None | ast.Lambda() | ast.JoinedStr() | ast.Call(ast.Name("__import__")):
             return []
         case ast.Subscript(inner):
-            return literals_in(inner)
+            return _literals_in(inner)
         case ast.expr() if is_literal(node):
             return [node]
-    found = [each for child in ast.iter_child_nodes(node) for each in literals_in(child)]
+    found = [each for child in ast.iter_child_nodes(node) for each in _literals_in(child)]
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))
 
 
-def with_literals(code: str, nodes: Sequence[ast.expr], values: Sequence[Any]) -> str:
-    lines = Lines(code.encode())
+def with_literals(call: Call, nodes: Sequence[ast.expr], values: Sequence[Any]) -> Call:
+    lines = Lines(_text(call).encode())
 
     def place(node: ast.expr) -> Span:
         start, end = lines.span(node.lineno - 1).start, lines.span((node.end_lineno or 1) - 1).start
         return Span(start + node.col_offset, end + (node.end_col_offset or 0))
 
     edits = (Edit(place(n), write(value).encode()) for n, value in zip(nodes, values, strict=True))
-    return apply_edits(lines.source, edits).decode()
+    text = apply_edits(lines.source, edits).decode()
+    return replace(call, setup=(*text.split("\n"),)) if call.test else Call(text, call.setup)
 
 
 def _weigh(value: Any) -> tuple[int, int]:

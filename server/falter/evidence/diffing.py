@@ -41,10 +41,9 @@ def with_change(job: Job, runner: VersionRunner, earlier: Earlier, evidence: Evi
     changed = [line for each in hunks(draft, before) for line in each.now or [each.beside]]
     rows = frozenset(line.row for line in changed)
     seen, why = _separate(job, runner, earlier, (now, old), rows, "signature" in also)
-    tests = [each for each in runner.calls.examples if each.test]
-    is_enough = runner.calls.seeds and seen.calls and not _not_run(changed, seen)
-    if tests and "signature" not in also and not (seen.witness or is_enough or why == _UNSTEADY):
-        more = separate_in_tests(job, draft, earlier, tests)
+    has_tests = any(each.test for each in runner.calls.examples)
+    if has_tests and "signature" not in also and not (seen.witness or why == _UNSTEADY):
+        more = separate_in_tests(job, runner, earlier, (now, old), rows)
         visited = seen.visited | more.visited
         seen = replace(seen, witness=more.witness, calls=seen.calls + more.calls, visited=visited)
     if not seen.calls:

@@ -1,38 +1,95 @@
-"""Compares two revisions on the calls that the tests make, where those cannot be written down."""
+"""Compares two revisions on the calls that the tests make, and on variations of those."""
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from falter.evidence.earlier import Earlier
 from falter.evidence.job import Job
+from falter.evidence.runner import VersionRunner
+from falter.evidence.separating import Search
 from falter.sandbox.interpreters import project_python
+from falter.sandbox.replies import without_result
 from falter.sandbox.suite import Suite
-from falter.sandbox.suite.messages import Returned
-from falter_anchors.behaviour import Call
-from falter_anchors.evidence import Separation, Witness
+from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.calls.callee import Callee
+from falter_anchors.calls.variations import Variations, sets_fields
+from falter_anchors.evidence import Separation, Witness, crashes
 from falter_anchors.trace.draft import Draft
 
+_NOT_MADE = without_result("blocked", "its tests do not make that call")
 
-def separate_in_tests(job: Job, now: Draft, earlier: Earlier, tests: Sequence[Call]) -> Separation:
-    """Each revision runs its own tests. Calls are paired by their test and their arguments."""
 
-    def returned(suite: Suite, draft: Draft) -> Returned:
-        assert draft.function
-        return suite.returns(draft.source, draft.function.head.start, tests, job.monitor.checkpoint)
+@dataclass(frozen=True)
+class _Side:
+    """One revision, which runs its own tests."""
 
-    if not (own := returned(job.suite, now)):
+    job: Job
+    suite: Suite
+    draft: Draft
+    variations: Variations
+    number: int
+
+    def observe(self, calls: Sequence[Call]) -> dict[Call, Outcome]:
+        assert self.draft.function
+        source, offset = self.draft.source, self.draft.function.head.start
+        names, checkpoint = self.variations.names, self.job.monitor.checkpoint
+        seen = self.suite.observe(source, offset, calls, names, checkpoint)
+        for each in seen:
+            self.variations.add(replace(each.call, setup=()), each.entry)
+            self.variations.meet(self.number, each.values)
+        return {each.call: each.outcome for each in seen}
+
+    def run(self, known: dict[Call, Outcome], calls: Sequence[Call]) -> list[Outcome]:
+        new = [each for each in calls if each not in known]
+        seen = known | (self.observe(new) if any(each.setup for each in new) else {})
+        return [seen.get(each, _NOT_MADE) for each in calls]
+
+    def gives(self, call: Call, outcome: Outcome | None) -> bool:
+        again = self.observe([call]).get(call)
+        return bool(again and outcome and again.key == outcome.key)
+
+
+def separate_in_tests(
+    job: Job,
+    runner: VersionRunner,
+    earlier: Earlier,
+    callees: Sequence[Callee],
+    rows: frozenset[int],
+) -> Separation:
+    """Calls are paired by their test and their arguments."""
+    tests = [each for each in runner.calls.examples if each.test]
+    variations = Variations(callees, runner.neighbours)
+    now = _Side(job, job.suite, runner.original, variations, 0)
+    if not (own := now.observe(tests)):
         return Separation()
     python = project_python(job.path, job.settings.interpreter) or sys.executable
     with Suite(earlier.path, str(python)) as suite:
-        old = returned(suite, earlier.draft)
-        pairs = {key: Witness(*own[key], old[key][1]) for key in own if key in old}
-        apart = [each for key, each in pairs.items() if own[key][1].key != old[key][1].key]
+        old = _Side(job, suite, earlier.draft, variations, 1)
+        theirs = old.observe(tests)
+        search = Search(
+            partial(now.run, own),
+            partial(old.run, theirs),
+            variations.near,
+            rows,
+            is_valid=lambda call: not sets_fields(call),
+            is_allowed=variations.is_allowed,
+            counts=_is_plausible,
+            can_vary=lambda call: variations.can_vary(call) and replace(call, setup=()) in theirs,
+            seed=job.settings.seed,
+        )
+        seen = search.from_calls([*own])
+        if (witness := seen.witness) is None:
+            return seen
         # The new file must give the same among the earlier ones, or chance or a place is the cause.
-        again = returned(suite, now) if apart else own
-    if any(key not in again or again[key][1].key != own[key][1].key for key in pairs):
-        return Separation()
-    return Separation(
-        min(apart, key=lambda e: (e.looks_alike, len(e.call.code)), default=None),
-        len(pairs),
-        visited=frozenset(row for each in pairs.values() for row in each.own.visited),
-    )
+        among_earlier = replace(old, draft=runner.original)
+        repeats = ((now, witness.own), (old, witness.other), (among_earlier, witness.own))
+        if all(side.gives(witness.call, outcome) for side, outcome in repeats):
+            return replace(seen, witness=replace(witness, call=variations.spelled(witness.call)))
+    return replace(seen, witness=None) if witness.is_private else Separation()
+
+
+def _is_plausible(witness: Witness) -> bool:
+    """A state in which the earlier function crashes is most likely one that never arises."""
+    return not (sets_fields(witness.call) and witness.other and crashes(witness.other))

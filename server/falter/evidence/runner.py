@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from random import Random
 
 from falter.evidence.job import Job
 from falter.evidence.resolving import with_facts
@@ -20,7 +21,7 @@ from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.callee import Callee, function_offsets
 from falter_anchors.calls.examples import find_examples
 from falter_anchors.calls.inputs import Input, domain_test, make_inputs, type_test
-from falter_anchors.calls.nearby import Constants
+from falter_anchors.calls.nearby import Constants, nearby
 from falter_anchors.calls.scopes import Neighbours
 from falter_anchors.calls.shrinking import size
 from falter_anchors.evidence import (
@@ -290,15 +291,23 @@ class VersionRunner:
         known = [*(replace(e, expected=None) for e in calls.seeds), *(e.call for e in calls.inputs)]
         if calls.seeds:
             with suppress(Exception):  # as in `_calls`
-                hinted = make_inputs(source, self._offset, (), 16, self._seed, _beside(self._path))
+                hinted = make_inputs(source, self._offset, (), 16, self._seed, self.neighbours)
                 known += [each.call for each in hinted if each.origin != "guessed"]
         return known
 
     def search(self, second: Run, rows: frozenset[int], versions: Sequence[Callee]) -> Search:
         """A search for a call on which `second` differs from the original, at about these rows."""
         first, constants = partial(self.outcomes, self.original), Constants.of(versions)
-        is_allowed = type_test(self.original.source, self._offset, _beside(self._path))
-        return Search(first, second, constants, rows, self._is_valid, is_allowed, seed=self._seed)
+        is_allowed = type_test(self.original.source, self._offset, self.neighbours)
+
+        def near(call: Call, rng: Random) -> Call | None:
+            return nearby(call, constants, rng)
+
+        return Search(first, second, near, rows, self._is_valid, is_allowed, seed=self._seed)
+
+    @cached_property
+    def neighbours(self) -> Neighbours | None:
+        return _beside(self._path)
 
 
 def outcomes_of(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from random import Random
 
 from falter_anchors.behaviour import Call, Outcome
-from falter_anchors.calls.nearby import Constants, nearby
 from falter_anchors.calls.shrinking import size, smaller
 from falter_anchors.evidence import Separation, Witness, crashes, differ
 
@@ -22,11 +21,12 @@ class Search:
 
     first: Run
     second: Run
-    constants: Constants
+    near: Callable[[Call, Random], Call | None]
     rows: frozenset[int]  # of the first version, where the two differ
     is_valid: Callable[[Call], bool]  # whether a call is like the known ones
     is_allowed: Callable[[Call], bool]  # by the type hints
     counts: Callable[[Witness], bool] = lambda witness: True
+    can_vary: Callable[[Call], bool] = lambda call: True
     seed: int = 0
 
     def from_calls(self, calls: Sequence[Call]) -> Separation:
@@ -63,20 +63,21 @@ class Search:
         return lambda call: self.is_allowed(call) and (is_odd or self.is_valid(call))
 
     def _near(self, seen: Sequence[Witness], rng: Random) -> list[Call]:
-        paths: dict[frozenset[int], list[Call]] = {}
+        paths: dict[tuple[frozenset[int], frozenset[int]], list[Call]] = {}
         for each in seen:
-            if each.own.kind == "value" or each.own.is_deliberate:
-                paths.setdefault(each.own.visited, []).append(each.call)
+            if (each.own.kind == "value" or each.own.is_deliberate) and self.can_vary(each.call):
+                path = each.own.visited, (each.other or each.own).visited
+                paths.setdefault(path, []).append(each.call)
         # The first calls are the tests' own, and the last have come the farthest.
         starts = [
             (call, (4 if path & self.rows else 1) / min(len(calls), 2 * _FOR_EACH_PATH))
-            for path, calls in paths.items()
+            for (path, _), calls in paths.items()
             for call in dict.fromkeys([*calls[:_FOR_EACH_PATH], *calls[-_FOR_EACH_PATH:]])
         ]
         if not starts:
             return []
         chosen = rng.choices(starts, [weight for _, weight in starts], k=_CALLS_A_ROUND)
-        near = filter(None, (nearby(call, self.constants, rng) for call, _ in chosen))
+        near = filter(None, (self.near(call, rng) for call, _ in chosen))
         return [*filter(self.is_allowed, near)]
 
 

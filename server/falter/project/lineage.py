@@ -14,7 +14,7 @@ from falter.evidence.context.files import is_test_file
 from falter.evidence.earlier import Earlier
 from falter.git import WorkTree
 from falter.project.outline import full_name
-from falter.project.revision import Revision, export_python, is_blob
+from falter.project.revision import Revision, export, is_blob, runnable_among
 from falter.project.source_file import SourceFile
 from falter.sandbox.ignored import Ignored
 from falter.skipping import reason_to_skip, too_deep
@@ -31,7 +31,7 @@ _Old = tuple[SourceFile, Definition]
 
 
 class Lineage:
-    """One repository's earlier revision. Its modules are copied out when they are first needed."""
+    """One repository's earlier revision. Its files are copied out when they are first needed."""
 
     def __init__(self, revision: Revision) -> None:
         self._revision, self._root = revision, revision.root
@@ -47,7 +47,7 @@ class Lineage:
         paths = {self._root / name: name for name in self._revision.first}
         ignored = {paths[each] for each in Ignored(self._root).among([*paths], self._root)}
         kept = {name: blob for name, blob in self._revision.first.items() if name not in ignored}
-        export_python(self._root, kept, folder)
+        export(self._root, runnable_among(self._root, kept), folder)
         return folder
 
     def earlier(self, real: Path, syntax: Syntax, function: Definition) -> Earlier | None:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from falter import git
 from falter.errors import FalterError
+from falter.sandbox.suite.files import MOST_BYTES, MOST_FILE_BYTES
 
 _DEEPEN = "`git fetch --unshallow`, or `fetch-depth: 0` for actions/checkout"
+_OF_PYTHON = (".py", ".pyi", ".toml", ".cfg", ".ini")
 
 
 class Revision:
@@ -83,20 +85,39 @@ class Revision:
         return None if found.returncode else found.stdout.decode().strip()
 
 
-def export_python(top: Path, files: Mapping[str, str], folder: Path) -> None:
-    """Writes a commit's modules into `folder`, with its projects' settings."""
+def python_among(files: Mapping[str, str]) -> dict[str, str]:
+    """A commit's modules, with its projects' settings."""
+    return {path: blob for path, blob in files.items() if path.endswith(_OF_PYTHON)}
+
+
+def runnable_among(top: Path, files: Mapping[str, str]) -> dict[str, str]:
+    """The same, with as many of the other files as tests may get, the smallest first."""
+    found, room = python_among(files), MOST_BYTES
+    others = [each for each in files if each not in found]
+    for size, path in sorted(zip(git.sizes(top, [files[e] for e in others]), others, strict=True)):
+        if size > MOST_FILE_BYTES or (room := room - size) < 0:
+            break
+        found[path] = files[path]
+    return found
+
+
+def export(top: Path, files: Mapping[str, str], folder: Path) -> None:
+    """Writes some of a commit's files into `folder`, as a repository that tracks them."""
     # A hostile tree can hold `..` or `.git` as a name.
     wanted = {
         path: blob
         for path, blob in files.items()
-        if path.endswith((".py", ".pyi", ".toml", ".cfg", ".ini"))
         if not any(part.startswith(".") for part in Path(path).parts) and not Path(path).anchor
     }
+    git.require(folder, "init", "--quiet", "--template=")
+    empty, entries = git.require(folder, "hash-object", "--stdin").strip(), []
     for path, content in zip(wanted, git.contents(top, [*wanted.values()]), strict=True):
         if content is not None:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-    git.require(folder, "init", "--quiet", "--template=")
+            entries.append(b"100644 %s\t%s\0" % (empty, os.fsencode(path)))
+    # `git add` would run the user's filters, and only the names matter.
+    git.require(folder, "update-index", "-z", "--index-info", stdin=b"".join(entries))
 
 
 def is_blob(blob: str, content: bytes) -> bool:

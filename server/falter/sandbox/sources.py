@@ -1,7 +1,8 @@
 """A copy of the project's modules that a file can reach by importing.
 
-The sandbox sees this copy and never the project's folder. So `.env`, `.git` and data stay out of
-reach without a list of what is secret, even where the project's folder is the home folder.
+The sandbox sees this copy and never the project's folder. So `.env` and `.git` stay out of reach
+without a list of what is secret, even where the project's folder is the home folder. The only data
+in the copy is what git tracks inside a package, which is as public as the package's code.
 A module that git ignores is replaced by a stand-in, which says so when it is imported.
 """
 
@@ -13,9 +14,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
-from falter.git import repository_of
+from falter.git import WorkTree, repository_of
 from falter.sandbox.ignored import Ignored, is_too_wide
 from falter.sandbox.interpreters import Interpreter
 
@@ -23,6 +26,7 @@ _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SUFFIXES = (".py", ".pyc", ".so")
 _MOST_FILES = 10_000
 _MOST_FILE_BYTES = 1 << 26
+_MOST_DATA_BYTES = 20 * 10**6  # of one package
 _IMPORT = re.compile(r"\bfrom[ \t]+(\w+)[\w.]*[ \t]+import\b|\bimport[ \t]+([\w., \t]+)")
 _RELATIVE_IMPORT = re.compile(r"^\s*from[ \t]+(\.+)", re.MULTILINE)
 _UNTITLED = "candidate"
@@ -49,6 +53,7 @@ class Sources:
         self._ignored = Ignored(path or folder)
         self._copies: dict[Path, _Copy] = {}
         self._stand_ins: set[Path] = set()
+        self._data_of = cache(_data_of)  # git is slow to ask
 
     @property
     def project(self) -> Path | None:
@@ -113,7 +118,21 @@ class Sources:
         # One stand-in does for a whole package, unless its `__init__.py` is empty.
         shut = {e.parent for e in ignored if e.name == "__init__.py" and e.stat().st_size}
         left_out = [e for e in ignored if shut.isdisjoint(e.parents[e.name == "__init__.py" :])]
-        return [*sorted(kept), *filter(_is_fresh, caches)], sorted(left_out)
+        return [*sorted(kept), *filter(_is_fresh, caches), *self._data_of(found)], sorted(left_out)
+
+
+def _data_of(package: Path) -> list[Path]:
+    """The files in a package that git tracks, other than code and hidden ones. Smallest first."""
+    top, sizes = repository_of(package), dict[Path, int]()
+    if top is None or is_too_wide(top) or top == package or not _is_package(package):
+        return []
+    for file in WorkTree(top).tracked(package):
+        is_hidden = any(each.startswith(".") for each in file.relative_to(package).parts)
+        if not (is_hidden or file.name.endswith(_SUFFIXES)) and _is_real(file) and file.is_file():
+            sizes[file] = file.stat().st_size
+    files = sorted(sizes, key=lambda each: (sizes[each], each))
+    totals = accumulate(sizes[each] for each in files)
+    return [each for each, total in zip(files, totals, strict=True) if total <= _MOST_DATA_BYTES]
 
 
 def _source_of(file: Path) -> Path:

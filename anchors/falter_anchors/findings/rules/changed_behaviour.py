@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from falter_anchors.behaviour import Call
+from falter_anchors.calls.variations import sets_fields
 from falter_anchors.evidence import Change, crashes
 from falter_anchors.findings.finding import (
     Finding,
@@ -37,10 +39,9 @@ def find(context: RuleContext) -> Iterator[Finding]:
     is_crash = witness.own.kind == "raised" and crashes(witness.own) and not crashes(witness.other)
     # A function that had to be stopped may only be slower, and one from elsewhere another one.
     is_sure = witness.own.kind != "stopped" and not {"name", "file"} & {*change.also}
-    is_sure &= not witness.is_private
+    is_sure &= not (witness.is_private or sets_fields(witness.call))
     title = "This change alters " + ("a private field" if witness.is_private else "a result")
-    anchor, test = anchor_at(code_anchors(draft), span), witness.call.test
-    caller = [(quote(test.name), " makes this call, and passes either way.")] if test else []
+    anchor = anchor_at(code_anchors(draft), span)
     yield Finding(
         code=RULE.code,
         severity="warning" if is_sure and (is_crash or not change.also) else "information",
@@ -49,7 +50,18 @@ def find(context: RuleContext) -> Iterator[Finding]:
         title="This change makes it crash" if is_crash else title,
         reason=(quote_call(witness.call), " ", *was, ", and now ", *now, *cause, "."),
         anchor=anchor.kind if anchor else None,
-        evidence=(*caller, _what_else(change), *whole_call(witness.call)),
+        evidence=(*_caller(witness.call), _what_else(change), *whole_call(witness.call)),
+    )
+
+
+def _caller(call: Call) -> tuple[Sentence, ...]:
+    if call.test is None:
+        return ()
+    if not call.setup:
+        return ((quote(call.test.name), " makes this call, and passes either way."),)
+    doubt = " No caller may be able to bring that state about." * sets_fields(call)
+    return (
+        ("Apart from that change, the arguments are those of ", quote(call.test.name), f".{doubt}"),
     )
 
 

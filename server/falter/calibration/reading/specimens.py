@@ -11,7 +11,7 @@ from falter import git, targets
 from falter.calibration.cluster import Worker
 from falter.evidence.job import Job
 from falter.models.backend import Monitor
-from falter.project.revision import export_python
+from falter.project.revision import export, python_among
 from falter_anchors.positions import Span
 from falter_anchors.syntax.definitions import Definition
 from falter_anchors.syntax.recovery import parse
@@ -62,7 +62,8 @@ class Specimen:
         syntax = self.function_of(self.versions[0])[0]
         with TemporaryDirectory() as folder:
             if self.clone:
-                export_python(self.clone, git.files_of(self.clone, self.commit), Path(folder))
+                files = python_among(git.files_of(self.clone, self.commit))
+                export(self.clone, files, Path(folder))
             path = Path(folder, self.path) if self.clone else None
             with Job(worker.backend, settings, Monitor(), syntax, path) as job:
                 yield job

@@ -186,10 +186,6 @@ class CallAttempt:
             return _without_result("blocked", reason)
         if isinstance(error, AttributeError) and watch.has_run_empty_init:
             return _without_result("blocked", unwritten("__init__"))
-        last = trail[-1]
-        opcode = last.tb_frame.f_code.co_code[last.tb_lasti]
-        is_own = watch.is_own(last.tb_frame.f_code.co_filename)
-        is_own_raise = is_own and dis.opname[opcode] == "RAISE_VARARGS"
         return {
             **self._lines(),
             "kind": "raised",
@@ -198,7 +194,7 @@ class CallAttempt:
             "error": name,
             "line": inside[-1].tb_lineno - 1,
             "meets": None if expected is None else expectation.meets_error(expected, error),
-            "is_deliberate": is_own_raise or isinstance(error, SystemExit) or name in _EXITS,
+            "is_deliberate": is_deliberate(error, watch.is_own),
         }
 
     def _is_the_sandboxes_doing(self, error: BaseException, is_from_helper: bool) -> bool:
@@ -226,6 +222,15 @@ class CallAttempt:
     def _lines(self) -> Fields:
         line, visited = self._watch.line, self._watch.visited
         return {"line": line and line - 1, "visited": [each - 1 for each in visited]}
+
+
+def is_deliberate(error: BaseException, is_own: Callable[[str], bool]) -> bool:
+    """Whether it is an exit, or comes from a `raise` or an `assert` in an `is_own` file."""
+    *_, last = trail_of(error.__traceback__)
+    code = last.tb_frame.f_code
+    is_raised = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    is_exit = isinstance(error, SystemExit) or type(error).__name__ in _EXITS
+    return is_exit or (is_raised and is_own(code.co_filename))
 
 
 def _without_result(kind: str, text: str) -> Fields:

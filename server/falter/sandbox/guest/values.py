@@ -72,7 +72,7 @@ def canonical(value: Any, around: tuple[int, ...] = (), is_public: bool = False)
         if isinstance(value, kind):
             items: Any = value
             return f"{kind.__name__}({','.join(map(inner, items))})"
-    if (fields := _attributes(value)) is not None:
+    if (fields := attributes(value)) is not None:
         shown = {k: v for k, v in fields.items() if not (is_public and k.startswith("_"))}
         return type(value).__name__ + inner(shown)
     return _represent(value)
@@ -109,7 +109,7 @@ def _readable(value: Any, depth: int) -> str:
     if type(value) in (list, tuple):
         items = ", ".join(_readable(each, depth + 1) for each in value[:10])
         return f"[{items}]" if type(value) is list else f"({items})"
-    if (fields := _attributes(value)) is None:
+    if (fields := attributes(value)) is None:
         return text
     shown = (f"{name}={_readable(each, depth + 1)}" for name, each in fields.items())
     return f"{type(value).__name__}({', '.join(shown)})"
@@ -135,7 +135,7 @@ def _number(value: float) -> str:
     return str(whole) if whole.bit_length() < 1000 else hex(whole)  # decimal takes quadratic time
 
 
-def _attributes(value: Any) -> dict[str, Any] | None:
+def attributes(value: Any) -> dict[str, Any] | None:
     """Its attributes, or None where the `repr` says more: a library's are often caches."""
     kind: Any = type(value)
     if isinstance(value, (type, str, BaseException, Iterator)) or kind.__module__ == "builtins":

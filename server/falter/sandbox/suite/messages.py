@@ -2,25 +2,33 @@
 
 import ast
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from falter.sandbox import replies
 from falter.sandbox.guest.watch import unwritten
 from falter.sandbox.suite.version import Version
 from falter_anchors.behaviour import Assertion, Call, Outcome, ProjectTest
+from falter_anchors.calls.variations import Entry, Slot
 
 Message = Mapping[str, object]
-# What a function gave to the calls of tests: by the test, the arguments' key, and which such call.
-Returned = dict[tuple[str, str, int], tuple[Call, Outcome]]
 _MOST_ITEMS = 20_000
 _MOST_NAME = 2000
 _MOST_STATEMENT_LINES = 12
 _MOST_CALL = 400
 _IMPORTED = re.compile(r"__import__\('([\w.]+)', fromlist='_'\)\.(\w+)")
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One of a test's calls of the function, or a variation of it, whose `entry` is empty."""
+
+    call: Call
+    outcome: Outcome
+    entry: Entry
+    values: tuple[object, ...]  # the words and numbers that it was the first to work with
 
 
 def outcome_of(message: Message, version: Version) -> Outcome:
@@ -80,15 +88,41 @@ def calls_of(message: Message) -> list[Call]:
     return calls
 
 
-def returns_of(test: str, message: Message, version: Version) -> Returned:
-    """Nothing, unless the test passed."""
-    outcome, counts, found = outcome_of(message, version), Counter[str](), Returned()
-    for each in _tuples(message.get("returns"), str, str, str, str) if outcome.meets else ():
-        given, code, key, text = map(replies.text_of, each)
-        counts[given] += 1
-        call = Call(code, test=ProjectTest(test))
-        found[test, given, counts[given]] = call, replace(outcome, key=key, text=text, meets=None)
-    return found
+def observed(test: str, message: Message, version: Version) -> Iterator[Observed]:
+    """A test's own calls count only if it passed. Variations may well make it fail."""
+    has_passed, rows = outcome_of(message, version).meets, version.function.rows
+    for each in _records(message.get("observed")):
+        changes = tuple(strings_of(each.get("changes")))
+        if has_passed or changes:
+            pairs = _tuples(each.get("arguments"), str, str)
+            arguments = ((replies.text_of(name), replies.text_of(text)) for name, text in pairs)
+            slots = map(_slot_of, _records(each.get("slots")))
+            entry = Entry(replies.text_of(each.get("function")), (*arguments,), (*slots,))
+            call = Call(
+                "", changes, test=ProjectTest(test), entry=replies.text_of(each.get("entry"))
+            )
+            values = each.get("values")
+            met = (
+                (e for e in values[:_MOST_ITEMS] if _is_plain(e))
+                if isinstance(values, list)
+                else ()
+            )
+            yield Observed(call, replies.outcome_of(each, rows.stop), entry, (*met,))
+
+
+def _slot_of(fields: Message) -> Slot:
+    path, text, hint = (replies.text_of(fields.get(each)) for each in ("path", "text", "hint"))
+    return Slot(path, text, hint, (*map(replies.text_of, strings_of(fields.get("changes"))),))
+
+
+def _is_plain(value: object) -> bool:
+    return len(value) < _MOST_CALL if isinstance(value, str) else isinstance(value, int | float)
+
+
+def _records(value: object) -> list[Message]:
+    return (
+        [e for e in value[:_MOST_ITEMS] if isinstance(e, dict)] if isinstance(value, list) else []
+    )
 
 
 def _stub_entered(message: Message, version: Version) -> str:

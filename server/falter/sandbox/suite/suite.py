@@ -1,8 +1,7 @@
 """The project's tests of the functions in one file."""
 
 import threading
-from collections import ChainMap
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property, partial
 from itertools import zip_longest
@@ -87,18 +86,33 @@ class Suite:
         calls = self._with_version(source, offset, partial(self._arguments, checkpoint))
         return [] if isinstance(calls, CouldNotRun) else calls
 
-    def returns(
-        self, source: bytes, offset: int, tests: Sequence[Call], checkpoint: _Checkpoint = carry_on
-    ) -> messages.Returned:
-        """What the function gives to each call of those tests that pass."""
+    def observe(
+        self,
+        source: bytes,
+        offset: int,
+        calls: Sequence[Call],
+        names: Iterable[str] = (),
+        checkpoint: _Checkpoint = carry_on,
+    ) -> list[messages.Observed]:
+        """What comes of these variations. Without any, of each call that these tests make.
 
-        def noted(version: Version) -> list[messages.Returned]:
-            names = [each.test.id for each in tests if each.test]
-            with closing(self._endings(names, version, checkpoint, notes_returns=True)) as endings:
-                return [messages.returns_of(name, each, version) for name, each in endings]
+        `names` are the attributes whose values are most worth varying.
+        """
+        tests = [*dict.fromkeys(each.test.id for each in calls if each.test)]
+        variations: dict[str, dict[str, list[Sequence[str]]]] = {}
+        for each in calls:
+            if each.test and each.setup:
+                variations.setdefault(each.test.id, {}).setdefault(each.entry, []).append(
+                    each.setup
+                )
+        observe = {"names": sorted(names), "variations": variations}
 
-        found = self._with_version(source, offset, noted)
-        return {} if isinstance(found, CouldNotRun) else dict(ChainMap(*reversed(found)))
+        def observed(version: Version) -> list[messages.Observed]:
+            with closing(self._endings(tests, version, checkpoint, observe=observe)) as endings:
+                return [e for name, end in endings for e in messages.observed(name, end, version)]
+
+        found = self._with_version(source, offset, observed)
+        return [] if isinstance(found, CouldNotRun) else found
 
     def _with_version(
         self, source: bytes, offset: int, work: Callable[[Version], list[_Item]]
@@ -202,15 +216,14 @@ class Suite:
         version: Version,
         checkpoint: _Checkpoint,
         spelling: dict[str, str] | None = None,
-        notes_returns: bool = False,
+        observe: Mapping[str, object] | None = None,
     ) -> Generator[tuple[str, messages.Message], None, None]:
         assert self._workers
         wanted = {each.partition("::")[0] for each in names}
         files = [each for each in version.layout.test_files if each in wanted]
         limits = {each: TEST_SECONDS + _PATIENCE * self._reach.seconds(each) for each in names}
         asked = {"files": files, "tests": limits, "seconds": TEST_SECONDS, "spelling": spelling}
-        asked |= {"is_learning": False, "repeats": not (spelling or notes_returns)}
-        asked |= {"notes_returns": notes_returns}
+        asked |= {"is_learning": False, "repeats": not (spelling or observe), "observe": observe}
         for message in self._workers.run(version, asked, checkpoint) if files else ():
             if isinstance(name := message.get("test"), str):
                 yield (name if name in limits else name.partition("[")[0]), message

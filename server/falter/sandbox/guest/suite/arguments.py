@@ -25,7 +25,7 @@ class _Unwritable(Exception):
     pass
 
 
-def arguments_of(frame: FrameType) -> tuple[list[Any], dict[str, Any]]:
+def _arguments_of(frame: FrameType) -> tuple[list[Any], dict[str, Any]]:
     """Those that the frame has just been given: by position, and by name."""
     names, given = inspect.getargs(frame.f_code), frame.f_locals
     values = [given[each] for each in names.args[: frame.f_code.co_argcount]]
@@ -42,7 +42,7 @@ class Constructions:
 
     def note(self, frame: FrameType) -> None:
         with suppress(Exception):
-            (made, *values), named = arguments_of(frame)
+            (made, *values), named = _arguments_of(frame)
             if len(self._made) < _MOST_OBJECTS:  # holding the object keeps its id its own
                 self._made.setdefault(id(made), (made, values, named))
 
@@ -63,7 +63,7 @@ def call_at(frame: FrameType, spelling: dict[str, str], tracer: Tracer, made: Co
     if frame.f_code.co_flags & _GENERATES and frame.f_lineno - 1 in tracer.seen.visited:
         return ""  # it only goes on
     try:
-        values, named = arguments_of(frame)
+        values, named = _arguments_of(frame)
         kind, callee = spelling["kind"], spelling["callee"]
         receiver = values.pop(0) if kind != "function" else None
         if kind in ("method", "property"):
@@ -72,6 +72,14 @@ def call_at(frame: FrameType, spelling: dict[str, str], tracer: Tracer, made: Co
     except Exception:
         return ""
     return text if len(text) <= _MOST_TEXT else ""
+
+
+def text_of(value: object, frame: FrameType, tracer: Tracer) -> str:
+    """An expression for the value, or "" if it cannot be written."""
+    with suppress(Exception):
+        text = _Writer(frame.f_globals, tracer, Constructions()).write(value)
+        return text if len(text) <= _MOST_TEXT else ""
+    return ""
 
 
 class _Writer:

@@ -18,7 +18,7 @@ from typing import Any, Callable, NoReturn
 from ..values import show_error
 from .arguments import Constructions, call_at
 from .assertions import Comparison, tree_of
-from .returns import Returns
+from .entries import Entries
 from .tracing import Seen, Tracer
 from .verdicts import Fields, Verdicts, blocked
 from .watchdog import Watchdog
@@ -49,9 +49,11 @@ class Session:
         self._made = Constructions()
         if request["spelling"]:
             self.tracer.on_construction = lambda frame: self._made.note(frame)
-        self._returns = Returns(request)
-        if request.get("notes_returns"):
-            self.tracer.on_return = lambda frame, value: self._returns.leave(frame, value)
+        self._entries: Entries | None = None
+        if request.get("observe"):
+            behind = self._verdicts.lacks.behind
+            self._entries = Entries(request, self.tracer, self._watchdog, behind)
+            self.tracer.on_event = self._entries.see
         self._done, self._preloaded = set(request["done"]), set(sys.modules)
 
     def send(self, event: str, **fields: Any) -> None:
@@ -97,7 +99,8 @@ class Session:
 
     def run(self, test: str, once: Callable[[], Ending]) -> None:
         self._test, self._calls, self._made = test, [], Constructions()
-        self._returns = Returns(self.request)
+        if self._entries:
+            self._entries.begin(test)
         self.send("started", test=test)
         verdict, seen, ending = self._attempt(test, once)
         seconds = self._watchdog.spent
@@ -144,14 +147,15 @@ class Session:
 
     def _end(self, test: str, verdict: Fields, seen: Seen) -> None:
         lines = {"line": seen.line, "visited": sorted(seen.visited), "arcs": sorted(seen.arcs)}
-        more = {"entered": _entered(seen), "calls": self._calls, "returns": self._returns.noted}
+        more: Fields = {"entered": _entered(seen), "calls": self._calls}
+        more["observed"] = self._entries.noted if self._entries else []
         self.send("ended", test=test, **{**lines, **more, **verdict})
 
     def _on_entry(self, frame: FrameType) -> None:
         if not self.tracer.seen.has_reached and getpid() == self._process:
             write(self._pipe, b'{"event": "entered"}\n')  # in case the worker dies in there
-        if self.request.get("notes_returns"):
-            self._returns.enter(frame)
+        if self._entries:
+            self._entries.enter(frame)
         if (spelling := self.request["spelling"]) and len(self._calls) < _MOST_CALLS:
             self._calls.append(call_at(frame, spelling, self.tracer, self._made))
 

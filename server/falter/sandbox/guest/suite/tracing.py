@@ -40,7 +40,7 @@ class Tracer:
         self.prefix = request["root"] + "/"
         self.file, self.rows = self.prefix + request["file"], range(*request["rows"])
         self.on_entry: Callable[[FrameType], None] = lambda frame: None
-        self.on_return: Callable[[FrameType, object], None] = lambda frame, value: None
+        self.on_event: Callable[[FrameType, str, object], None] | None = None
         self.on_construction: Callable[[FrameType], None] | None = None
         self.seen = Seen()
         self.imported = Seen()  # by the top level of the project's modules, which runs only once
@@ -125,7 +125,8 @@ class Tracer:
                 seen.line = row  # the outermost of recursive calls returns last
                 if previous is not None and self._is_target(frame.f_code):
                     seen.arcs.add((previous, -1))
-                self.on_return(frame, arg)
+            if self.on_event:
+                self.on_event(frame, event, arg)
             return on_line
 
         if start.f_lasti > 0 and start.f_lineno - 1 in self.seen.visited:

@@ -23,7 +23,7 @@ def blocked(reason: str) -> Fields:
 
 class Verdicts:
     def __init__(self, request: dict[str, Any], tracer: Tracer) -> None:
-        self._tracer, self._lacks = tracer, Lacks(request, tracer)
+        self._tracer, self.lacks = tracer, Lacks(request, tracer)
         self._module = request["module"]
 
     def of_pass(self, seen: Seen) -> Fields:
@@ -46,7 +46,7 @@ class Verdicts:
             line = (error.lineno or 0) - 1
         # The function's own refusal is a failure, whatever else the test lacks.
         is_stub = isinstance(error, NotImplementedError) and inside[-1:] == trail[-1:]
-        if reason := "" if is_stub else seen.lack or self._lacks.behind(error) or self._stub(error):
+        if reason := "" if is_stub else seen.lack or self.lacks.behind(error) or self._stub(error):
             return blocked(reason)
         if line is None and not seen.has_reached:
             return blocked(self._other_copy() or f"it fails before it enters the function ({text})")

@@ -35,6 +35,14 @@ class Watchdog:
         finally:
             self._seconds = 0
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        seconds, self._seconds = self._seconds, 0
+        try:
+            yield
+        finally:
+            self._seconds = seconds
+
     @property
     def spent(self) -> float:
         """The seconds that the latest test computed or waited."""

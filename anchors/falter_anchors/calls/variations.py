@@ -1,0 +1,144 @@
+"""Changes to the live arguments of a test's call, for those that cannot be written down."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from random import Random
+
+from falter_anchors.behaviour import Call
+from falter_anchors.calls.callee import Callee
+from falter_anchors.calls.hints import Hints
+from falter_anchors.calls.literals import parse, parse_expression, read, write
+from falter_anchors.calls.nearby import Constants, nearby
+from falter_anchors.calls.scopes import Neighbours, home_scope
+from falter_anchors.calls.shapes import Shape, is_declared
+from falter_anchors.calls.values import draw
+
+_MOST_CHANGES = 3
+_WORD = re.compile(r"[^\W_]\w*")
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A parameter, or a field or an item inside one."""
+
+    path: str  # as the function would write it
+    text: str  # its value as an expression; empty if that cannot be written
+    hint: str
+    changes: tuple[str, ...]  # statements that suit its value
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One call that a test made."""
+
+    function: str
+    arguments: tuple[tuple[str, str], ...]  # each parameter, and its value for people
+    slots: tuple[Slot, ...]
+
+    def spelled(self, changes: Sequence[str] = ()) -> str:
+        """The call for people. An argument that the changes mention goes by its name."""
+        named = {word for each in changes for word in re.findall(r"(?<![.'\"])\b\w+", each)}
+        receiver = [name for name, _ in self.arguments[:1] if name in ("self", "cls")]
+        shown = (name if name in named else text for name, text in self.arguments[len(receiver) :])
+        return f"{'.'.join([*receiver, self.function])}({', '.join(shown)})"
+
+
+def sets_fields(call: Call) -> bool:
+    """Whether it reaches into an argument. No caller may be able to bring that state about."""
+    return bool(call.test) and not all(path.isidentifier() for path, _ in _targets(call.setup))
+
+
+def _targets(changes: Iterable[str]) -> Iterator[tuple[str, ast.expr | None]]:
+    for node in (node for each in changes if (tree := parse(each)) for node in tree.body):
+        match node:
+            case ast.Assign([target], value):
+                yield ast.unparse(target), value
+            case ast.Delete([target]):
+                yield ast.unparse(target), None
+
+
+class Variations:
+    """A variation is a call whose setup holds the changes, which run as the function is entered."""
+
+    def __init__(self, versions: Sequence[Callee], neighbours: Neighbours | None) -> None:
+        scope = home_scope(versions[0].module, neighbours)
+        self._imports, hints = scope.modules.setup, Hints(scope, versions[0].owners)
+        self._of_hint = cache(lambda text: hints.shape(parse_expression(text)))
+        own = (e for e in versions[0].parameters if e.passing not in ("*", "**"))
+        self._shapes = {each.name: hints.shape(each.hint) for each in own}
+        self._constants = Constants.of(versions)
+        self._entries: dict[Call, Entry] = {}
+        self._met: tuple[dict[object, None], ...] = tuple({} for _ in versions)
+        lines = [{*map(str.strip, ast.unparse(each.node).split("\n"))} for each in versions]
+        self.names = set(_WORD.findall(" ".join(set.union(*lines))))
+        self._changed = set(_WORD.findall(" ".join(lines[0] ^ lines[-1])))
+
+    def add(self, call: Call, entry: Entry) -> None:
+        self._entries.setdefault(call, entry)
+
+    def meet(self, version: int, values: Iterable[object]) -> None:
+        """Takes the words and numbers that a version was seen to work with."""
+        self._met[version].update(dict.fromkeys(values))
+
+    def can_vary(self, call: Call) -> bool:
+        return bool(self._entries[replace(call, setup=())].slots)
+
+    def spelled(self, call: Call) -> Call:
+        return replace(call, code=self._entries[replace(call, setup=())].spelled(call.setup))
+
+    def near(self, call: Call, rng: Random) -> Call | None:
+        """The call with one more change, or with another value in one that it has."""
+        constants = self._constants.beside(self._met) if rng.random() < 0.4 else self._constants
+        if call.setup and rng.random() < 0.3:
+            return nearby(call, constants, rng)
+        slots = self._entries[replace(call, setup=())].slots
+        changes = [each for each in call.setup if not each.startswith("from ")]
+        for slot in rng.choices(slots, [*map(self._weight, slots)], k=rng.choice((1, 1, 2))):
+            if change := self._change(slot, call, constants, rng):
+                changes = [e for e in changes if not e.startswith(f"{slot.path} =")] + [change]
+        changes = changes[-_MOST_CHANGES:]
+        used = set(_WORD.findall(" ".join(changes)))
+        imports = [statement for name, statement in self._imports.items() if name in used]
+        return replace(call, setup=(*imports, *changes))
+
+    def is_allowed(self, call: Call) -> bool:
+        slots = {each.path: each for each in self._entries[replace(call, setup=())].slots}
+        return all(
+            is_declared(read(value), shape)
+            for path, value in _targets(call.setup)
+            if value and path in slots and (shape := self._shape(slots[path]))
+        )
+
+    def _shape(self, slot: Slot) -> Shape | None:
+        return self._shapes.get(slot.path) or self._of_hint(slot.hint)
+
+    def _weight(self, slot: Slot) -> float:
+        last = _WORD.findall(slot.path)[-1:]
+        weight = (
+            12 if self._changed.intersection(last) else 4 if self.names.intersection(last) else 1
+        )
+        return weight * (1.5 if slot.path.isidentifier() else 1)
+
+    def _change(self, slot: Slot, call: Call, constants: Constants, rng: Random) -> str:
+        shape = self._shape(slot)
+        elsewhere = [
+            each.text
+            for entry in self._entries.values()
+            for each in entry.slots
+            if each.path == slot.path and each.text not in ("", slot.text)
+        ]
+        drawn = [write(draw(shape, rng))] if shape and not shape.has_guess else []
+        borrowed = [rng.choice(elsewhere)] if elsewhere else []
+        own = [slot.text] * 4 if slot.text not in ("", "None") else []
+        options = [*own, *drawn, *borrowed, *[""] * min(len(slot.changes), 2)]
+        if not options:
+            return ""
+        if not (text := rng.choice(options)):
+            return rng.choice(slot.changes)
+        change = replace(call, setup=(f"{slot.path} = {text}",))
+        if text == slot.text or rng.random() < 0.5:
+            change = nearby(change, constants, rng) or change
+        return "" if change.setup[0] == f"{slot.path} = {slot.text}" else change.setup[0]

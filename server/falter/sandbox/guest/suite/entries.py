@@ -1,0 +1,105 @@
+"""Notes each call that a test makes of the function, or makes the given variations of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+from types import FrameType
+from typing import Any, Callable
+
+from .. import values
+from .arguments import text_of
+from .observing import Keys, Observation, parameters_of
+from .slots import slots_of
+from .tracing import Tracer
+from .varying import TOO_SLOW, Fork
+from .verdicts import Fields, blocked
+from .watchdog import Watchdog
+
+_MOST_CALLS = 20  # from one test
+_FOR_EACH_PATH = 3  # calls whose slots are told
+_MOST_SLOW = 6  # variations, after which none is tried
+
+
+class Entries:
+    def __init__(
+        self,
+        request: dict[str, Any],
+        tracer: Tracer,
+        watchdog: Watchdog,
+        lack_behind: Callable[[BaseException], str],
+    ) -> None:
+        self._tracer, self._watchdog, self._lack_behind = tracer, watchdog, lack_behind
+        self._keys, self._names = Keys(request), set(request["observe"]["names"])
+        self._asked: dict[str, dict[str, list[list[str]]]] = request["observe"]["variations"]
+        self._fork: Fork | None = None  # only in a child
+        self._paths: Counter[str] = Counter()
+        self._told: set[object] = set()
+        self._slow = 0
+        self.begin("")
+
+    def begin(self, test: str) -> None:
+        self._test = test
+        self._counts: Counter[str] = Counter()
+        self._entered: list[FrameType] = []
+        self._open: list[tuple[Observation, Fields]] = []
+        self.noted: list[Fields] = []
+
+    def enter(self, frame: FrameType) -> None:
+        if self._fork or frame in self._entered or len(self._entered) >= _MOST_CALLS:
+            return
+        self._entered.append(frame)  # a generator enters again
+        with suppress(Exception):
+            given = parameters_of(frame)
+            key = self._keys.of(values.public([*given.values()]))
+            self._counts[key] += 1
+            entry = f"{self._counts[key]} {key}"
+            if self._asked:
+                return self._vary(frame, entry)
+            about = {
+                "entry": entry,
+                "function": frame.f_code.co_name,
+                "arguments": [(name, values.show(each)) for name, each in given.items()],
+                "slots": slots_of(given, self._names, lambda e: text_of(e, frame, self._tracer)),
+            }
+            self._open.append((Observation(frame, self._tracer, self._keys), about))
+
+    def see(self, frame: FrameType, event: str, arg: object) -> None:
+        for each in [e for e in self._open if e[0].see(frame, event, arg)]:
+            self._open.remove(each)
+            observation, about = each
+            outcome = self._outcome(observation)
+            if self._fork:
+                self._fork.end(outcome)
+            self._paths[path := str(outcome.get("visited"))] += 1
+            self._note(
+                outcome, about if self._paths[path] <= _FOR_EACH_PATH else {**about, "slots": []}
+            )
+
+    def _vary(self, frame: FrameType, entry: str) -> None:
+        with self._watchdog.paused():
+            for changes in self._asked.get(self._test, {}).get(entry, ()):
+                if self._slow >= _MOST_SLOW:
+                    return
+                if (fork := Fork()).is_child:
+                    self._fork = fork
+                    fork.start(frame, changes)
+                    self._open = [(Observation(frame, self._tracer, self._keys), {})]
+                    return
+                outcome = fork.result()
+                self._slow += outcome is TOO_SLOW
+                self._note(outcome, {"entry": entry, "changes": changes})
+
+    def _outcome(self, observation: Observation) -> Fields:
+        error = observation.error
+        if lack := self._tracer.seen.lack or (error and self._lack_behind(error)):
+            return blocked(lack)
+        try:
+            return observation.outcome(self._fork.printed.getvalue() if self._fork else "")
+        except Exception:
+            return blocked("its result cannot be examined")
+
+    def _note(self, outcome: Fields, about: Fields) -> None:
+        new = [each for each in dict.fromkeys(outcome.get("values", ())) if each not in self._told]
+        self._told.update(new)
+        self.noted.append({**outcome, **about, "values": new})

@@ -1,0 +1,98 @@
+"""Makes a test's call again with other arguments, in a fork that ends when the call does."""
+
+from __future__ import annotations
+
+import ast
+import ctypes
+import io
+import json
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from os import _exit, close, fork, kill, pipe, read, waitpid, write  # a test may patch `os`
+from pathlib import Path
+from select import select
+from types import FrameType
+from typing import Any, NoReturn
+
+from .. import reaching
+from ..values import show_error
+from .verdicts import Fields, blocked
+
+TOO_SLOW = blocked("it takes too long")
+_SECONDS = 0.5  # by the clock; a call that is cut short says nothing
+_SET = "__falter_set__"
+
+
+class Fork:
+    """In the parent, `result` waits for the child. The child goes on with the call."""
+
+    def __init__(self) -> None:
+        events: Any = sys.modules.get("asyncio.events")
+        loop = events and events._get_running_loop()
+        self._reader, self._writer = pipe()
+        self._child = fork()
+        self.is_child = not self._child
+        close(self._reader if self.is_child else self._writer)
+        if self.is_child and loop:
+            events._set_running_loop(loop)  # which a fork forgets
+
+    def result(self) -> Fields:
+        data, is_ready = b"", False
+        while (is_ready := bool(select([self._reader], [], [], _SECONDS)[0])) and (
+            chunk := read(self._reader, 1 << 16)
+        ):
+            data += chunk
+        close(self._reader)
+        with suppress(OSError):
+            kill(self._child, signal.SIGKILL)
+            waitpid(self._child, 0)
+        with suppress(ValueError):
+            return dict(json.loads(data))
+        return blocked("the call did not come to its end") if is_ready else TOO_SLOW
+
+    def start(self, frame: FrameType, changes: Sequence[str]) -> None:
+        """Makes the changes, and keeps the call from anything that would outlast the fork."""
+        self.printed = sys.stdout = io.StringIO()
+        sys.stderr, time.sleep = io.StringIO(), lambda seconds: None
+        file, folder = frame.f_code.co_filename, str(Path.cwd())
+
+        def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in reaching.EVENTS:
+                caller = sys._getframe(1)
+                reach = reaching.by_event(event, arguments, caller, folder)
+                if reach and not reaching.is_incidental(caller, file):
+                    self.end(blocked(reach[1]))
+
+        sys.addaudithook(on_audit)
+        try:
+            _change(frame, changes)
+        except BaseException as error:
+            self.end(blocked(f"its arguments cannot be made ({show_error(error)})"))
+
+    def end(self, outcome: Fields) -> NoReturn:
+        data = json.dumps(outcome).encode()
+        while data:
+            data = data[write(self._writer, data) :]
+        _exit(0)
+
+
+def _change(frame: FrameType, changes: Sequence[str]) -> None:
+    own = frame.f_locals
+    scope = {**frame.f_globals, **own, _SET: _set}
+    for each in changes:
+        (node,) = ast.parse(each).body
+        if isinstance(node, ast.Assign) and isinstance(field := node.targets[0], ast.Attribute):
+            each = f"{_SET}({ast.unparse(field.value)}, {field.attr!r}, {ast.unparse(node.value)})"
+        exec(each, scope)
+    for name in list(own):
+        own[name] = scope[name]
+    if sys.version_info < (3, 13):  # where `f_locals` is a copy
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
+
+
+def _set(owner: object, name: str, value: object) -> None:
+    """As its constructor would, where the object is frozen."""
+    object.__setattr__(owner, name, value)
