@@ -2,30 +2,42 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.callee import Callee
+from falter_anchors.calls.callee import Callee, last_name
 from falter_anchors.calls.literals import is_number, members, names_in, read
 from falter_anchors.calls.shrinking import literals_of, size, with_literals
 
 _LONGEST_CALL, _LONGEST_WORD, _MOST_ITEMS = 500, 30, 300
 # What text is often split at, stripped of, or escaped for.
 _CHARACTERS = (*' \n\taZ09-_./,:é"\\<&', "%41")
+_AS_KIND: dict[str, Callable[[Any], Any]] = {
+    "list": lambda value: [value],
+    "tuple": lambda value: (value,),
+    "dict": lambda value: {"a": value},
+    "str": lambda value: "a",
+    "bytes": lambda value: b"a",
+    "int": lambda value: 1,
+    "float": lambda value: 1.5,
+    "bool": lambda value: True,
+}
 
 
 @dataclass(frozen=True)
 class Constants:
     numbers: tuple[float, ...]
     words: tuple[str, ...]
+    kinds: tuple[str, ...] = ()  # the built-in types that `isinstance` asks for
 
     @classmethod
     def of(cls, callees: Sequence[Callee]) -> "Constants":
         """Those of some versions of a function. What only one of them has comes up more often."""
-        return cls._among([dict.fromkeys(_constants(each)) for each in callees])
+        found = cls._among([dict.fromkeys(_constants(each)) for each in callees])
+        return replace(found, kinds=tuple(sorted({k for each in callees for k in _kinds(each)})))
 
     @classmethod
     def _among(cls, found: Sequence[Collection[Any]]) -> "Constants":
@@ -41,7 +53,7 @@ class Constants:
     def beside(self, met: Sequence[Collection[Any]]) -> "Constants":
         """With the values that each version was seen to work with."""
         more = self._among(met)
-        return Constants(self.numbers + more.numbers, self.words + more.words)
+        return replace(self, numbers=self.numbers + more.numbers, words=self.words + more.words)
 
 
 def _constants(callee: Callee) -> Iterator[Any]:
@@ -63,8 +75,14 @@ def _constants(callee: Callee) -> Iterator[Any]:
                 pending += ast.iter_child_nodes(node)
 
 
+def _kinds(callee: Callee) -> Iterator[str]:
+    for node in ast.walk(callee.node):
+        if isinstance(node, ast.Call) and last_name(node) == "isinstance":
+            yield from names_in(node.args[-1]) & _AS_KIND.keys() if node.args else ()
+
+
 def nearby(call: Call, constants: Constants, rng: Random) -> Call | None:
-    """The call with one or two of its literals changed. Their types stay."""
+    """The call with one or two of its literals changed. Only items change their types."""
     nodes = literals_of(call)
     if not nodes:
         return None
@@ -91,7 +109,7 @@ class _Changer:
         texts = [each for each in others if isinstance(each, str)]
         self._numbers = [constants.numbers, [*filter(is_number, others), *map(len, texts), 0]]
         self._words = [each for each in (constants.words, texts, _CHARACTERS) if each]
-        self._rng = rng
+        self._rng, self._kinds = rng, constants.kinds
 
     def changed(self, value: Any) -> Any:
         match value:
@@ -105,6 +123,8 @@ class _Changer:
                 return self._text(value.decode("latin-1")).encode("latin-1", "replace")
             case tuple() if value:  # a tuple's length is part of its type
                 return tuple(self._with_one_changed(list(value)))
+            case list() if value and self._kinds and self._rng.random() < 0.2:
+                return [*value[:-1], self._item(value[-1])]
             case list() if value:
                 return self._items(value)
             case set() if value:
@@ -112,6 +132,11 @@ class _Changer:
             case dict() if value:
                 return self._entries(value)
         return value
+
+    def _item(self, value: Any) -> Any:
+        if self._kinds and self._rng.random() < 0.25:
+            return _AS_KIND[self._rng.choice(self._kinds)](value)
+        return self.changed(value)
 
     def _boundary(self) -> float:
         return self._rng.choice(self._rng.choice(self._numbers))
@@ -160,7 +185,7 @@ class _Changer:
 
     def _entries(self, entries: dict[Any, Any]) -> dict[Any, Any]:
         key = self._rng.choice(list(entries))
-        changed = {**entries, key: self.changed(entries[key])}
+        changed = {**entries, key: self._item(entries[key])}
         fewer = {name: value for name, value in entries.items() if name != key}
         more = {**entries, self.changed(key): entries[key]}
         return self._rng.choice((changed, changed, changed, fewer, more, {}))

@@ -89,7 +89,7 @@ def has_type(value: Any, shape: Shape) -> bool:
 
 
 def is_declared(value: Any, shape: Shape) -> bool:
-    """Whether it keeps to what a hint spells out, at any depth: literals, and a dict's keys."""
+    """Whether it keeps to what a hint spells out, at any depth: types, literals and keys."""
     if shape.is_guess or shape.is_open:
         return True
     if isinstance(value, Expression):
@@ -102,7 +102,7 @@ def is_declared(value: Any, shape: Shape) -> bool:
         given = zip((bound.get(each.name) for each in shape.parameters), shape.parts, strict=True)
         return all(is_declared(read(e), part) for e, part in given if isinstance(e, ast.expr))
     match shape.kind, value:
-        case "choice", _:
+        case "choice" | "int" | "float" | "str" | "bytes", _:
             return has_type(value, shape)
         case "union", _:
             return any(has_type(value, e) and is_declared(value, e) for e in shape.parts)

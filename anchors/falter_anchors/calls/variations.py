@@ -130,7 +130,7 @@ class Variations:
             for each in entry.slots
             if each.path == slot.path and each.text not in ("", slot.text)
         ]
-        drawn = [write(draw(shape, rng))] if shape and not shape.has_guess else []
+        drawn = [write(draw(shape, rng))] if shape and not shape.is_guess else []
         borrowed = [rng.choice(elsewhere)] if elsewhere else []
         own = [slot.text] * 4 if slot.text not in ("", "None") else []
         options = [*own, *drawn, *borrowed, *[""] * min(len(slot.changes), 2)]

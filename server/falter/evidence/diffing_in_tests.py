@@ -91,5 +91,5 @@ def separate_in_tests(
 
 
 def _is_plausible(witness: Witness) -> bool:
-    """A state in which the earlier function crashes is most likely one that never arises."""
-    return not (sets_fields(witness.call) and witness.other and crashes(witness.other))
+    """A variation on which the earlier function crashes is most likely one that never arises."""
+    return not (witness.call.setup and witness.other and crashes(witness.other))

@@ -11,6 +11,7 @@ from falter_anchors.evidence import Separation, Witness, crashes, differ
 # One outcome for each call. Where the version cannot be run, none of them is evidence.
 Run = Callable[[Sequence[Call]], list[Outcome]]
 _ROUNDS, _CALLS_A_ROUND = 3, 120
+_TRIES = 3  # for each of those calls, as many are known or forbidden
 _SHRINKING_ROUNDS = 6
 _FOR_EACH_PATH = 3  # calls that are kept to start from
 
@@ -76,9 +77,14 @@ class Search:
         ]
         if not starts:
             return []
-        chosen = rng.choices(starts, [weight for _, weight in starts], k=_CALLS_A_ROUND)
-        near = filter(None, (self.near(call, rng) for call, _ in chosen))
-        return [*filter(self.is_allowed, near)]
+        chosen = rng.choices(starts, [weight for _, weight in starts], k=_TRIES * _CALLS_A_ROUND)
+        known, found = {each.call for each in seen}, dict[Call, None]()
+        for call in filter(None, (self.near(start, rng) for start, _ in chosen)):
+            if call not in known and call not in found and self.is_allowed(call):
+                found[call] = None
+            if len(found) == _CALLS_A_ROUND:
+                break
+        return [*found]
 
 
 def is_difference(witness: Witness, may_stop: bool = True) -> bool:

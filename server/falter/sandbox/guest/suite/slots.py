@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import inspect
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import Any, Callable, NamedTuple
 
 _MOST_SLOTS, _MOST_DEPTH, _MOST_ITEMS, _MOST_FIELDS = 80, 4, 4, 24
+_CONTAINER = re.compile(r"(?<!Optional)(?<!Union)\[")
 
 
 class _Place(NamedTuple):
@@ -104,11 +106,12 @@ def _changes(place: _Place, write: Callable[[Any], str]) -> Iterator[str]:
 
 def _swaps(place: _Place, places: list[_Place]) -> list[str]:
     """Another object of the call, of the same class or of one that the hint names."""
+    named = () if _CONTAINER.search(place.hint) else re.findall(r"\w+", place.hint)
     fitting = (
         each
         for each in places
         if each.value is not place.value and _is_object(each.value)
-        if type(each.value) is type(place.value) or type(each.value).__name__ in place.hint
+        if type(each.value) is type(place.value) or type(each.value).__name__ in named
         if not place.path.startswith(each.path)  # which would make a cycle
     )
     return [f"{place.path} = {each.path}" for each in islice(fitting, 2)]

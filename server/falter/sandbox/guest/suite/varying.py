@@ -60,7 +60,7 @@ class Fork:
         file, folder = frame.f_code.co_filename, str(Path.cwd())
 
         def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in reaching.EVENTS:
+            if event in reaching.EVENTS and event != "builtins.input":  # which the test supplies
                 caller = sys._getframe(1)
                 reach = reaching.by_event(event, arguments, caller, folder)
                 if reach and not reaching.is_incidental(caller, file):
