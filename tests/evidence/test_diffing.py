@@ -364,3 +364,103 @@ def test_a_module_that_needs_a_file_outside_any_package_says_so():
     before = {"a.py": code.format("*"), "a.py.txt": "3"}
     reason = checked(before, {"a.py": code.format("+")})["f"].assessment.not_diffed
     assert "a.py.txt" in reason
+
+
+RED = TESTS + '\n\ndef test_euros():\n    assert price(100) == "€1.00"\n'
+
+
+def test_a_test_that_was_red_before_is_only_named():
+    after = {"money.py": PRICE.replace("cents < 0", "0 > cents")}
+    result = checked(BEFORE | {"test_money.py": RED}, after)["price"]
+    assert not severities(result)
+    assert result.assessment.not_tested.startswith("`test_euros` fails without this change too")
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        {"money.py": PRICE.replace("${", "£{")},
+        {"money.py": PRICE.replace("cents < 0", "0 > cents"), "test_money.py": RED},
+    ],
+)
+def test_a_test_that_the_change_breaks_or_brings_is_an_error(after):
+    assert "error" in severities(checked(BEFORE, after)["price"])
+
+
+# No call of these can be written down, since the session holds a lock.
+SESSION = """
+    import threading
+    from typing import Literal
+
+    class Session:
+        def __init__(self):
+            self.lock, self.retries, self.log = threading.Lock(), 2, []
+
+    BUSY = frozenset([4290, 5030])
+
+    {}def f(session, status{}):
+        {}
+"""
+USES = """
+    import asyncio, inspect, threading
+    from a import Session, f
+
+    def test_it():
+        session = Session()
+        session.owner = threading.current_thread().is_alive
+        found = f(session, 200)
+        found = asyncio.run(found) if inspect.iscoroutine(found) else found
+        assert not any(found) if inspect.isgenerator(found) else not found
+"""
+
+
+def varied(old, new, kind="", hint=""):
+    before, after = (SESSION.format(kind, hint, each) for each in (old, new))
+    tests = USES.replace("Session()", "type('Own', (Session,), {})()")
+    return checked({"a.py": before, "test_a.py": tests}, {"a.py": after})["f"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "verb"),
+    [("", "return"), ("", "yield"), ("async ", "await __import__('asyncio').sleep(0); return")],
+)
+def test_a_parameter_of_a_tests_call_is_varied(kind, verb):
+    line = verb + " session.lock.locked() or status in BUSY"
+    (finding,) = varied(line, line + " and status < 5000", kind).assessment.findings
+    assert finding.severity == "warning" and "`status = 5030; f(" in finding.message
+    assert "those of `test_it`" in plain(finding.evidence[0])
+
+
+def test_a_field_of_a_tests_object_is_varied_and_only_informs():
+    line = "return session.lock.locked() or session.retries <= 0"
+    (finding,) = varied(line, line.replace("<=", "<")).assessment.findings
+    assert finding.severity == "information"
+    assert (
+        "`session.retries = 0; f(session, 200)` gave `True`, and now gives `False`"
+        in finding.message
+    )
+
+
+def test_no_variation_has_a_value_that_the_hint_forbids():
+    line, hint = (
+        "return session.lock.locked() or status ",
+        ": Literal[200, 404]",
+    )
+    result = varied(line + "== 404", line + "!= 200", hint=hint)
+    assert not severities(result) and "behaves as before" in result.grounds[0]
+
+
+def test_a_variation_leaves_nothing_for_the_next():
+    line = "return session.lock.locked() or status != 200 and open('mark', 'x').write('{}')"
+    result = varied(line.format("a"), line.format("ab"))
+    assert not severities(result) and "behaves as before" in result.grounds[0]
+
+
+def test_an_item_takes_the_types_that_the_function_asks_for():
+    before = """
+        from typing import Any
+        def f(data: dict[str, Any]):
+            return [len(e) if isinstance(e, dict) else 0 for e in data.values()]
+    """
+    (finding,) = one(before, before.replace("len(e)", "-len(e)")).assessment.findings
+    assert finding.severity == "warning" and ": {'a': " in finding.message

@@ -9,13 +9,14 @@ from falter.evidence.earlier import Earlier
 from falter.evidence.job import Job
 from falter.evidence.runner import VersionRunner
 from falter.evidence.separating import Search
+from falter.evidence.testing import set_aside
 from falter.sandbox.interpreters import project_python
 from falter.sandbox.replies import without_result
 from falter.sandbox.suite import Suite
-from falter_anchors.behaviour import Call, Outcome
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome
 from falter_anchors.calls.callee import Callee
 from falter_anchors.calls.variations import Variations, sets_fields
-from falter_anchors.evidence import Separation, Witness, crashes
+from falter_anchors.evidence import Evidence, Separation, Witness, crashes
 from falter_anchors.trace.draft import Draft
 
 _NOT_MADE = without_result("blocked", "its tests do not make that call")
@@ -64,8 +65,7 @@ def separate_in_tests(
     now = _Side(job, job.suite, runner.original, variations, 0)
     if not (own := now.observe(tests)):
         return Separation()
-    python = project_python(job.path, job.settings.interpreter) or sys.executable
-    with Suite(earlier.path, str(python)) as suite:
+    with _earlier_suite(job, earlier) as suite:
         old = _Side(job, suite, earlier.draft, variations, 1)
         theirs = old.observe(tests)
         search = Search(
@@ -88,6 +88,30 @@ def separate_in_tests(
         if all(side.gives(witness.call, outcome) for side, outcome in repeats):
             return replace(seen, witness=replace(witness, call=variations.spelled(witness.call)))
     return replace(seen, witness=None) if witness.is_private else Separation()
+
+
+def without_earlier_failures(job: Job, earlier: Earlier, evidence: Evidence) -> Evidence:
+    """Sets aside each test that failed in the same way before the change."""
+
+    def way(outcome: Outcome) -> object:
+        return outcome.meets, outcome.error, outcome.assertion and outcome.assertion.source
+
+    failed = {e: got for e, got in evidence.trial.tests if not got.meets} if evidence.trial else {}
+    if not (failed and (function := earlier.draft.function)):
+        return evidence
+    with _earlier_suite(job, earlier) as suite:
+        old = suite.run(
+            earlier.draft.source, function.head.start, [*failed], job.monitor.checkpoint
+        )
+    pairs = () if isinstance(old, CouldNotRun) else zip(failed, old, strict=True)
+    red = [call.test for call, was in pairs if call.test and way(was) == way(failed[call])]
+    why = " without this change too"
+    return set_aside(evidence, red, why, f"{why} (the others did run)")
+
+
+def _earlier_suite(job: Job, earlier: Earlier) -> Suite:
+    python = project_python(job.path, job.settings.interpreter) or sys.executable
+    return Suite(earlier.path, str(python))
 
 
 def _is_plausible(witness: Witness) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from falter.evidence.diffing import what_stayed, with_change
+from falter.evidence.diffing_in_tests import without_earlier_failures
 from falter.evidence.ladder import Ladder
 from falter.evidence.questions import question_on, tried
 from falter.evidence.reader import finish_lines, read_again, try_swaps
@@ -84,7 +85,10 @@ class ReadingLadder(Ladder):
     def _with_runs(self, draft: Draft, evidence: Evidence) -> Evidence:
         job, runner = self._job, self.runner(draft)
         job.monitor.status("writing", f"Running {draft.task.name}")
-        evidence = without_others_failures(draft, with_repairs(runner, runner.try_out(evidence)))
+        evidence = runner.try_out(evidence)
+        if job.earlier:
+            evidence = without_earlier_failures(job, job.earlier, evidence)
+        evidence = without_others_failures(draft, with_repairs(runner, evidence))
         if job.earlier:
             evidence = with_change(job, runner, job.earlier, evidence)
         own = runner.behaviour(draft)

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from falter.sandbox.replies import without_result
 from falter.sandbox.suite import Suite
 from falter.text import counted
-from falter_anchors.behaviour import Call, CouldNotRun, Outcome
+from falter_anchors.behaviour import Call, CouldNotRun, Outcome, ProjectTest
 from falter_anchors.calls.project_tests import definitions_in, points_at
 from falter_anchors.evidence import Evidence, Trial
 from falter_anchors.findings.finding import quote
@@ -88,18 +88,25 @@ def without_others_failures(draft: Draft, evidence: Evidence) -> Evidence:
         for call, outcome in trial.tests
         if call.test and not outcome.meets and not points_at(name, call.test, outcome)
     ]
-    if not others:
+    return set_aside(evidence, others, ", but nothing points at this function", "")
+
+
+def set_aside(
+    evidence: Evidence, failed: Sequence[ProjectTest], why: str, beside_others: str
+) -> Evidence:
+    """Makes these failures no evidence. The last two arguments can follow "the tests fail"."""
+    trial = evidence.trial
+    if not (trial and failed):
         return evidence
     outcomes = tuple(
-        without_result("blocked", "it may fail elsewhere") if call.test in others else outcome
+        without_result("blocked", "it may fail elsewhere") if call.test in failed else outcome
         for call, outcome in zip(trial.examples, trial.own.examples, strict=True)
     )
     trial = replace(trial, own=replace(trial.own, examples=outcomes))
-    if trial.tests:
-        return replace(evidence, trial=trial)
-    more = f" and {counted(len(others) - 1, 'other')} fail" if others[1:] else " fails"
-    why = f"`{quote(others[0].name).text}`{more}, but nothing points at this function"
-    return replace(evidence, trial=trial, not_tested=why)
+    more = f" and {counted(len(failed) - 1, 'other')} fail" if failed[1:] else " fails"
+    why = beside_others if trial.tests else why
+    said = why and f"`{quote(failed[0].name).text}`{more}{why}"
+    return replace(evidence, trial=trial, not_tested=said or evidence.not_tested)
 
 
 def what_it_passes(draft: Draft, trial: Trial, present: Trial | None = None) -> list[str]:

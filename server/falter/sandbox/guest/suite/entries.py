@@ -43,7 +43,7 @@ class Entries:
         self._counts: Counter[str] = Counter()
         self._entered: list[FrameType] = []
         self._open: list[tuple[Observation, Fields]] = []
-        self.noted: list[Fields] = []
+        self._noted: list[Fields] = []
 
     def enter(self, frame: FrameType) -> None:
         if self._fork or frame in self._entered or len(self._entered) >= _MOST_CALLS:
@@ -51,7 +51,7 @@ class Entries:
         self._entered.append(frame)  # a generator enters again
         with suppress(Exception):
             given = parameters_of(frame)
-            key = self._keys.of(values.public([*given.values()]))
+            key = self._keys.of_arguments(given)
             self._counts[key] += 1
             entry = f"{self._counts[key]} {key}"
             if self._asked:
@@ -67,14 +67,23 @@ class Entries:
     def see(self, frame: FrameType, event: str, arg: object) -> None:
         for each in [e for e in self._open if e[0].see(frame, event, arg)]:
             self._open.remove(each)
-            observation, about = each
-            outcome = self._outcome(observation)
-            if self._fork:
-                self._fork.end(outcome)
-            self._paths[path := str(outcome.get("visited"))] += 1
-            self._note(
-                outcome, about if self._paths[path] <= _FOR_EACH_PATH else {**about, "slots": []}
-            )
+            self._close(*each)
+
+    def end(self) -> list[Fields]:
+        """What was noted in the test. A generator counts as far as the test took it."""
+        for observation, about in self._open:
+            if observation.yielded:
+                observation.error = None
+                self._close(observation, about)
+        return self._noted
+
+    def _close(self, observation: Observation, about: Fields) -> None:
+        outcome = self._outcome(observation)
+        if self._fork:
+            self._fork.end(outcome)
+        self._paths[path := str(outcome.get("visited"))] += 1
+        is_common = self._paths[path] > _FOR_EACH_PATH
+        self._note(outcome, {**about, "slots": []} if is_common else about)
 
     def _vary(self, frame: FrameType, entry: str) -> None:
         with self._watchdog.paused():
@@ -102,4 +111,4 @@ class Entries:
     def _note(self, outcome: Fields, about: Fields) -> None:
         new = [each for each in dict.fromkeys(outcome.get("values", ())) if each not in self._told]
         self._told.update(new)
-        self.noted.append({**outcome, **about, "values": new})
+        self._noted.append({**outcome, **about, "values": new})

@@ -18,6 +18,7 @@ from .tracing import Tracer
 from .verdicts import Fields
 
 _MOST_ITEMS, _MOST_VALUES, _LONGEST_WORD = 40, 120, 30
+_STAMP = re.compile(r"\d{9,}|\d+\.\d{4,}|[0-9a-f-]{32,36}|datetime\([\d, ]+")
 _CHANCE = random.getstate  # bound now, since a test may patch `random`
 
 
@@ -31,22 +32,27 @@ class Keys:
     def of(self, text: str) -> str:
         return values.key(self._varying.sub("", text))
 
+    def of_arguments(self, given: dict[str, Any]) -> str:
+        """Also without what looks like a time or an id, which the call may well not use."""
+        return self.of(_STAMP.sub("", values.public([*given.values()])))
+
 
 class Observation:
     def __init__(self, frame: FrameType, tracer: Tracer, keys: Keys) -> None:
         self._frame, self._tracer, self._keys = frame, tracer, keys
         self._given = parameters_of(frame)
-        self._before = {path: values.canonical(each) for path, each in self._parts()}
+        self._before = {path: _both_keys(each) for path, each in self._parts()}
         self._chance = _CHANCE()
         self._visited: set[int] = set()
-        self._yielded: list[Any] = []
+        self.yielded: list[Any] = []
+        self._value: Any = None
         self.error: BaseException | None = None  # the latest, which may have been handled
 
     def see(self, frame: FrameType, event: str, arg: Any) -> bool:
         """Whether the call has ended. A frame is also left when it yields or waits."""
         if event == "line":
             self._visited.add(frame.f_lineno - 1)
-        elif event == "exception" and frame is self._frame:
+        elif event == "exception" and frame is self._frame and arg[0] is not GeneratorExit:
             self.error = arg[1].with_traceback(arg[2])
         if event != "return" or frame is not self._frame:
             return False
@@ -55,9 +61,9 @@ class Observation:
         if step.startswith("RETURN_"):
             self.error = None
         elif step in ("YIELD_VALUE", "RESUME") or following == "YIELD_FROM":
-            self._yielded += [arg] * bool(code.co_flags & inspect.CO_GENERATOR)
+            self.yielded += [arg] * bool(code.co_flags & inspect.CO_GENERATOR)
             return False
-        self._value = values.Yielded(self._yielded) if self._yielded else arg
+        self._value = arg
         return True
 
     def outcome(self, printed: str = "") -> Fields:
@@ -78,17 +84,22 @@ class Observation:
         }
 
     def _returned(self, printed: str) -> Fields:
-        whole = [self._yielded or self._value, printed, *self._given.values()]
-        effects = [f"prints {values.show(printed)}"] * bool(printed)
-        for path, each in self._parts():
-            if values.canonical(each) != self._before.get(path):
-                effects.append(f"{path} becomes {values.show(each)}")
-        key = values.canonical(whole)
+        result = [self.yielded, self._value, printed]
+        shown = values.Yielded(self.yielded) if self.yielded else self._value
+        key, public = values.canonical(result), values.public(result)
+        texts = [values.show(shown), *[f"prints {values.show(printed)}"] * bool(printed)]
+        for path, each in sorted(self._parts(), key=lambda part: part[0]):
+            before, after = self._before.get(path, ("", "")), _both_keys(each)
+            if after[0] != before[0]:
+                texts.append(f"{path} becomes {values.show(each)}")
+                key += f" {path}{{{path.rpartition('.')[2]!r}:{after[0]}}}"  # as `layout` reads it
+            if after[1] != before[1] and "._" not in path:
+                public += f" {path}={after[1]}"
         return {
             "kind": "value",
-            "text": ", ".join([values.show(self._value), *effects]),
+            "text": ", ".join(texts),
             "key": self._keys.of(key),
-            "public": self._keys.of(values.public(whole)),
+            "public": self._keys.of(public),
             "layout": values.layout(key),
         }
 
@@ -106,6 +117,10 @@ class Observation:
         named = [frame.f_globals[e] for e in frame.f_code.co_names if e in frame.f_globals]
         for each in (*frame.f_locals.values(), *named):
             yield from _leaves(each, 2)
+
+
+def _both_keys(value: Any) -> tuple[str, str]:
+    return values.canonical(value), values.public(value)
 
 
 def _leaves(value: Any, depth: int) -> Iterator[Any]:

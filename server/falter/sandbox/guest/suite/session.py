@@ -148,7 +148,7 @@ class Session:
     def _end(self, test: str, verdict: Fields, seen: Seen) -> None:
         lines = {"line": seen.line, "visited": sorted(seen.visited), "arcs": sorted(seen.arcs)}
         more: Fields = {"entered": _entered(seen), "calls": self._calls}
-        more["observed"] = self._entries.noted if self._entries else []
+        more["observed"] = self._entries.end() if self._entries else []
         self.send("ended", test=test, **{**lines, **more, **verdict})
 
     def _on_entry(self, frame: FrameType) -> None:
