@@ -1,48 +1,14 @@
 """`check --diff` with execution: real repositories and sandboxes, and a model without doubts."""
 
 import subprocess
-import textwrap
 
 import pytest
 
 from falter.operations import check_paths
-from falter_anchors.findings.finding import plain
-from tests.evidence.shop import Scripted
+from tests.evidence.changes import BEFORE, PRICE, TESTS, UNGUARDED, Sure, checked, one, severities
 from tests.projects import commit, project, project_with, write  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("project", "active_environment")
-
-PRICE = '''\
-def price(cents: int) -> str:
-    """The amount in dollars."""
-    if cents < 0:
-        return "-" + price(-cents)
-    return f"${cents // 100}.{cents % 100:02}"
-'''
-UNGUARDED = PRICE.replace('    if cents < 0:\n        return "-" + price(-cents)\n', "")
-TESTS = 'from money import price\n\n\ndef test_price():\n    assert price(250) == "$2.50"\n'
-BEFORE = {"pyproject.toml": "", "money.py": PRICE, "test_money.py": TESTS}
-
-
-class Sure(Scripted):
-    def _steps(self, prompt):
-        return ()
-
-
-def checked(before, after):
-    """The results by function, once `after` is written over the commit of `before`."""
-    commit(
-        {name: textwrap.dedent(each) for name, each in ({"pyproject.toml": ""} | before).items()}
-    )
-    write({name: textwrap.dedent(each) for name, each in after.items()})
-    run = check_paths(
-        project_with(Sure(""), evidence="execution", backend="openai", url="unused"), [], "HEAD"
-    )
-    return {name: result for file in run.files() for name, result in file.functions}
-
-
-def one(before, after, name="f"):
-    return checked({"a.py": before}, {"a.py": after})[name]
 
 
 def test_a_guard_that_is_gone_is_a_warning_with_the_smallest_call():
@@ -225,10 +191,6 @@ def test_an_object_is_built_as_a_test_built_it():
     assert finding.code == "changed-behaviour" and "`Masker(pattern=" in finding.message
 
 
-def severities(result):
-    return [each.severity for each in result.assessment.findings]
-
-
 COUNTER = """
     class Counter:
         def __init__(self, start: int):
@@ -327,30 +289,6 @@ def test_a_file_that_git_now_ignores_stays_out_of_the_earlier_revision():
     assert result.assessment.not_diffed and "hunter2" not in repr(result.assessment)
 
 
-REPORT = "import random\ndef f(client, folder):\n    return [client.name(), folder.name, 2 * 3]\n"
-MOCKED = """
-    from unittest.mock import Mock
-    from a import f
-
-    def test_report(tmp_path):
-        assert len(f(Mock(**{"name.return_value": "Ann"}), tmp_path)) == 3
-"""
-
-
-def test_a_call_that_cannot_be_written_is_compared_inside_its_test():
-    before = {"a.py": REPORT, "test_a.py": MOCKED}
-    (finding,) = checked(before, {"a.py": REPORT.replace("*", "+")})["f"].assessment.findings
-    assert finding.severity == "warning" and "6]`, and now gives `['Ann'" in finding.message
-    assert plain(finding.evidence[0]) == "`test_report` makes this call, and passes either way."
-
-
-@pytest.mark.parametrize(("new", "is_alike"), [("6", True), ("random.random()", False)])
-def test_inside_a_test_neither_a_refactoring_nor_chance_is_a_difference(new, is_alike):
-    result = checked({"a.py": REPORT, "test_a.py": MOCKED}, {"a.py": REPORT.replace("2 * 3", new)})
-    assert not severities(result["f"])
-    assert bool(result["f"].assessment.not_diffed) != is_alike
-
-
 def test_each_revision_has_its_own_package_data():
     code = 'RATE = int(open(__file__ + ".txt").read())\n\n\ndef f(n: int):\n    return n {} RATE\n'
     before = {"app/__init__.py": "", "app/a.py": code.format("* 2 *"), "app/a.py.txt": "3"}
@@ -364,96 +302,6 @@ def test_a_module_that_needs_a_file_outside_any_package_says_so():
     before = {"a.py": code.format("*"), "a.py.txt": "3"}
     reason = checked(before, {"a.py": code.format("+")})["f"].assessment.not_diffed
     assert "a.py.txt" in reason
-
-
-RED = TESTS + '\n\ndef test_euros():\n    assert price(100) == "€1.00"\n'
-
-
-def test_a_test_that_was_red_before_is_only_named():
-    after = {"money.py": PRICE.replace("cents < 0", "0 > cents")}
-    result = checked(BEFORE | {"test_money.py": RED}, after)["price"]
-    assert not severities(result)
-    assert result.assessment.not_tested.startswith("`test_euros` fails without this change too")
-
-
-@pytest.mark.parametrize(
-    "after",
-    [
-        {"money.py": PRICE.replace("${", "£{")},
-        {"money.py": PRICE.replace("cents < 0", "0 > cents"), "test_money.py": RED},
-    ],
-)
-def test_a_test_that_the_change_breaks_or_brings_is_an_error(after):
-    assert "error" in severities(checked(BEFORE, after)["price"])
-
-
-# No call of these can be written down, since the session holds a lock.
-SESSION = """
-    import threading
-    from typing import Literal
-
-    class Session:
-        def __init__(self):
-            self.lock, self.retries, self.log = threading.Lock(), 2, []
-
-    BUSY = frozenset([4290, 5030])
-
-    {}def f(session, status{}):
-        {}
-"""
-USES = """
-    import asyncio, inspect, threading
-    from a import Session, f
-
-    def test_it():
-        session = Session()
-        session.owner = threading.current_thread().is_alive
-        found = f(session, 200)
-        found = asyncio.run(found) if inspect.iscoroutine(found) else found
-        assert not any(found) if inspect.isgenerator(found) else not found
-"""
-
-
-def varied(old, new, kind="", hint=""):
-    before, after = (SESSION.format(kind, hint, each) for each in (old, new))
-    tests = USES.replace("Session()", "type('Own', (Session,), {})()")
-    return checked({"a.py": before, "test_a.py": tests}, {"a.py": after})["f"]
-
-
-@pytest.mark.parametrize(
-    ("kind", "verb"),
-    [("", "return"), ("", "yield"), ("async ", "await __import__('asyncio').sleep(0); return")],
-)
-def test_a_parameter_of_a_tests_call_is_varied(kind, verb):
-    line = verb + " session.lock.locked() or status in BUSY"
-    (finding,) = varied(line, line + " and status < 5000", kind).assessment.findings
-    assert finding.severity == "warning" and "`status = 5030; f(" in finding.message
-    assert "those of `test_it`" in plain(finding.evidence[0])
-
-
-def test_a_field_of_a_tests_object_is_varied_and_only_informs():
-    line = "return session.lock.locked() or session.retries <= 0"
-    (finding,) = varied(line, line.replace("<=", "<")).assessment.findings
-    assert finding.severity == "information"
-    assert (
-        "`session.retries = 0; f(session, 200)` gave `True`, and now gives `False`"
-        in finding.message
-    )
-
-
-def test_no_variation_has_a_value_that_the_hint_forbids():
-    line, hint = (
-        "return session.lock.locked() or status ",
-        ": Literal[200, 404]",
-    )
-    result = varied(line + "== 404", line + "!= 200", hint=hint)
-    assert not severities(result) and "behaves as before" in result.grounds[0]
-
-
-def test_a_variation_leaves_nothing_for_the_next():
-    line = "return session.lock.locked() or status != 200 and open('mark', 'x').write('{}')"
-    result = varied(line.format("a"), line.format("ab"))
-    assert not severities(result) and "behaves as before" in result.grounds[0]
 
 
 def test_an_item_takes_the_types_that_the_function_asks_for():

@@ -7,6 +7,7 @@ from subprocess import CalledProcessError
 
 import pytest
 
+from falter.project.revision import export
 from tests.project.test_choosing import choose
 from tests.projects import commit, function, git, write
 
@@ -70,3 +71,13 @@ def test_a_linked_tree_shares_the_excludes_and_a_submodule_has_its_own_history(p
     write({"mine.py": NEW, "sub/a.py": text(1, NEW)})
     assert choose(diff="HEAD") == ([], {"sub": "another repository"})
     assert choose("sub", diff="HEAD") == (["sub/a.py:new"], {})
+
+
+@pytest.mark.parametrize("name", ["../out.py", ".git/config", "a/.GIT/b", ".g\u200cit/b"])
+def test_an_export_leaves_out_the_names_of_a_hostile_tree(project, tmp_path, name):
+    commit({"a.py": "MARK = 1\n"})
+    blob = git("rev-parse", "HEAD:a.py").strip()
+    (folder := tmp_path / "export/inner").mkdir(parents=True)
+    export(project, {name: blob, "b/c.py": blob}, folder)
+    written = (e for e in folder.parent.rglob("*") if e.is_file() and b"MARK" in e.read_bytes())
+    assert [*written] == [folder / "b/c.py"]

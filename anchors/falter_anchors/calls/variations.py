@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
+from typing import NamedTuple
 
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import Callee
 from falter_anchors.calls.hints import Hints
-from falter_anchors.calls.literals import parse, parse_expression, read, write
+from falter_anchors.calls.literals import names_in, parse, parse_expression, read, write
 from falter_anchors.calls.nearby import Constants, nearby
 from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.shapes import Shape, is_declared
@@ -30,20 +31,28 @@ class Slot:
     changes: tuple[str, ...]  # statements that suit its value
 
 
+class Argument(NamedTuple):
+    lead: str  # nothing, `*`, `**` or its keyword
+    name: str
+    text: str  # its value, for people
+
+
 @dataclass(frozen=True)
 class Entry:
     """One call that a test made."""
 
     function: str
-    arguments: tuple[tuple[str, str], ...]  # each parameter, and its value for people
+    arguments: tuple[Argument, ...]
     slots: tuple[Slot, ...]
 
     def spelled(self, changes: Sequence[str] = ()) -> str:
         """The call for people. An argument that the changes mention goes by its name."""
-        named = {word for each in changes for word in re.findall(r"(?<![.'\"])\b\w+", each)}
-        receiver = [name for name, _ in self.arguments[:1] if name in ("self", "cls")]
-        shown = (name if name in named else text for name, text in self.arguments[len(receiver) :])
-        return f"{'.'.join([*receiver, self.function])}({', '.join(shown)})"
+        named = {name for each in changes for name in names_in(parse(each) or ast.Pass())}
+        receiver = [each.name for each in self.arguments[:1] if each.name in ("self", "cls")]
+        given = self.arguments[len(receiver) :]
+        shown = (each.lead + (each.name if each.name in named else each.text) for each in given)
+        arguments = ", ".join(each for each in shown if each not in ("*()", "**{}"))
+        return f"{'.'.join([*receiver, self.function])}({arguments})"
 
 
 def sets_fields(call: Call) -> bool:

@@ -94,7 +94,8 @@ def without_earlier_failures(job: Job, earlier: Earlier, evidence: Evidence) -> 
     """Sets aside each test that failed in the same way before the change."""
 
     def way(outcome: Outcome) -> object:
-        return outcome.meets, outcome.error, outcome.assertion and outcome.assertion.source
+        check = outcome.assertion
+        return outcome.meets, outcome.text, check and check.source
 
     failed = {e: got for e, got in evidence.trial.tests if not got.meets} if evidence.trial else {}
     if not (failed and (function := earlier.draft.function)):

@@ -12,7 +12,7 @@ from falter.errors import FalterError
 from falter.sandbox.suite.files import MOST_BYTES, MOST_FILE_BYTES
 
 _DEEPEN = "`git fetch --unshallow`, or `fetch-depth: 0` for actions/checkout"
-_OF_PYTHON = (".py", ".pyi", ".toml", ".cfg", ".ini")
+_OF_PYTHON = re.compile(r"([^./][^/]*/)*[^./][^/]*\.(pyi?|toml|cfg|ini)")  # and not hidden
 
 
 class Revision:
@@ -87,7 +87,7 @@ class Revision:
 
 def python_among(files: Mapping[str, str]) -> dict[str, str]:
     """A commit's modules, with its projects' settings."""
-    return {path: blob for path, blob in files.items() if path.endswith(_OF_PYTHON)}
+    return {path: blob for path, blob in files.items() if _OF_PYTHON.fullmatch(path)}
 
 
 def runnable_among(top: Path, files: Mapping[str, str]) -> dict[str, str]:
@@ -103,21 +103,19 @@ def runnable_among(top: Path, files: Mapping[str, str]) -> dict[str, str]:
 
 def export(top: Path, files: Mapping[str, str], folder: Path) -> None:
     """Writes some of a commit's files into `folder`, as a repository that tracks them."""
-    # A hostile tree can hold `..` or `.git` as a name.
-    wanted = {
-        path: blob
-        for path, blob in files.items()
-        if not any(part.startswith(".") for part in Path(path).parts) and not Path(path).anchor
-    }
     git.require(folder, "init", "--quiet", "--template=")
-    empty, entries = git.require(folder, "hash-object", "--stdin").strip(), []
-    for path, content in zip(wanted, git.contents(top, [*wanted.values()]), strict=True):
+    empty = git.require(folder, "hash-object", "--stdin").strip()
+    # `git add` would run the user's filters, and only the names matter. git leaves out those of a
+    # hostile tree, such as `..` and `.git`.
+    entries = b"".join(b"100644 %s\t%s\0" % (empty, os.fsencode(each)) for each in files)
+    strictly = ("-c", "core.protectHFS=true", "-c", "core.protectNTFS=true")
+    git.require(folder, *strictly, "update-index", "-z", "--index-info", stdin=entries)
+    names = os.fsdecode(git.require(folder, "ls-files", "-z")).split("\0")
+    paths = [each for each in names if each in files]
+    for path, content in zip(paths, git.contents(top, [files[e] for e in paths]), strict=True):
         if content is not None:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-            entries.append(b"100644 %s\t%s\0" % (empty, os.fsencode(path)))
-    # `git add` would run the user's filters, and only the names matter.
-    git.require(folder, "update-index", "-z", "--index-info", stdin=b"".join(entries))
 
 
 def is_blob(blob: str, content: bytes) -> bool:

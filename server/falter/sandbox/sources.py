@@ -2,7 +2,7 @@
 
 The sandbox sees this copy and never the project's folder. So `.env` and `.git` stay out of reach
 without a list of what is secret, even where the project's folder is the home folder. The only data
-in the copy is what git tracks inside a package, which is as public as the package's code.
+in the copy is what git tracks inside a package.
 A module that git ignores is replaced by a stand-in, which says so when it is imported.
 """
 

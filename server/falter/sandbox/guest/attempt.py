@@ -116,7 +116,7 @@ class CallAttempt:
                 from .awaiting import settle  # asyncio is slow to import
 
                 value = settle(value, _MOST_ITEMS)
-            if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+            if values.is_lazy(value):
                 self._yielded = values.Yielded([])
                 self._yielded.items.extend(itertools.islice(value, _MOST_ITEMS))
                 self._yielded.is_cut = len(self._yielded.items) == _MOST_ITEMS

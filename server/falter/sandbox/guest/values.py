@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import enum
 import hashlib
+import io
 import math
 import re
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from types import FunctionType
 from typing import Any
 
 _DIGITS = 9
 _MOST_DEPTH = 60
 _MOST_TEXT = 200
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+| id='\d+'")  # the second is a mock's
 _OBJECT, _PRIVATE = re.compile(r"\w\{"), re.compile(r"'(_\w+)':")
 
 
@@ -56,6 +57,8 @@ def canonical(value: Any, around: tuple[int, ...] = (), is_public: bool = False)
         return _number(value.real) + (f"+{_number(value.imag)}j" if value.imag else "")
     if isinstance(value, FunctionType) and "<" in value.__qualname__:
         return "<function>"  # an inner function's name is no part of a result
+    if is_lazy(value):
+        return "<iterator>"  # nor is an iterator's class
     if id(value) in around or len(around) > _MOST_DEPTH:
         return "..."
     around = (*around, id(value))
@@ -96,6 +99,10 @@ def show_error(error: BaseException) -> str:
 
 def shorten(text: str) -> str:
     return text if len(text) <= _MOST_TEXT else text[: _MOST_TEXT - 1] + "…"
+
+
+def is_lazy(value: Any) -> bool:
+    return isinstance(value, Iterator) and not isinstance(value, io.IOBase)
 
 
 def is_numpy(value: Any) -> bool:
@@ -143,7 +150,14 @@ def attributes(value: Any) -> dict[str, Any] | None:
     home = str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
     if kind.__repr__ is not object.__repr__ and not home.startswith(sys.path[0]):
         return None
-    fields = dict(getattr(value, "__dict__", {}))
+    return fields_of(value)
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """Without cached properties, which no caller can tell to be filled or not."""
+    kind = type(value)
+    own = getattr(value, "__dict__", {}).items()
+    fields = {k: v for k, v in own if not isinstance(getattr(kind, str(k), None), cached_property)}
     for base in kind.__mro__:
         slots = vars(base).get("__slots__", ())
         for name in [slots] if isinstance(slots, str) else slots:

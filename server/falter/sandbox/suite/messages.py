@@ -11,7 +11,7 @@ from falter.sandbox import replies
 from falter.sandbox.guest.watch import unwritten
 from falter.sandbox.suite.version import Version
 from falter_anchors.behaviour import Assertion, Call, Outcome, ProjectTest
-from falter_anchors.calls.variations import Entry, Slot
+from falter_anchors.calls.variations import Argument, Entry, Slot
 
 Message = Mapping[str, object]
 _MOST_ITEMS = 20_000
@@ -94,8 +94,8 @@ def observed(test: str, message: Message, version: Version) -> Iterator[Observed
     for each in _records(message.get("observed")):
         changes = tuple(strings_of(each.get("changes")))
         if has_passed or changes:
-            pairs = _tuples(each.get("arguments"), str, str)
-            arguments = ((replies.text_of(name), replies.text_of(text)) for name, text in pairs)
+            triples = _tuples(each.get("arguments"), str, str, str)
+            arguments = (Argument(*map(replies.text_of, e)) for e in triples)
             slots = map(_slot_of, _records(each.get("slots")))
             entry = Entry(replies.text_of(each.get("function")), (*arguments,), (*slots,))
             call = Call(

@@ -7,12 +7,11 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, Callable
 
-from .. import values
 from .arguments import text_of
-from .observing import Keys, Observation, parameters_of
+from .observing import Keys, Observation, parameters_of, shown_arguments
 from .slots import slots_of
 from .tracing import Tracer
-from .varying import TOO_SLOW, Fork
+from .varying import TOO_SLOW, Fork, file_offsets
 from .verdicts import Fields, blocked
 from .watchdog import Watchdog
 
@@ -59,7 +58,7 @@ class Entries:
             about = {
                 "entry": entry,
                 "function": frame.f_code.co_name,
-                "arguments": [(name, values.show(each)) for name, each in given.items()],
+                "arguments": shown_arguments(frame),
                 "slots": slots_of(given, self._names, lambda e: text_of(e, frame, self._tracer)),
             }
             self._open.append((Observation(frame, self._tracer, self._keys), about))
@@ -71,9 +70,9 @@ class Entries:
 
     def end(self) -> list[Fields]:
         """What was noted in the test. A generator counts as far as the test took it."""
-        for observation, about in self._open:
+        unfinished, self._open = self._open, []
+        for observation, about in unfinished:
             if observation.yielded:
-                observation.error = None
                 self._close(observation, about)
         return self._noted
 
@@ -81,30 +80,34 @@ class Entries:
         outcome = self._outcome(observation)
         if self._fork:
             self._fork.end(outcome)
-        self._paths[path := str(outcome.get("visited"))] += 1
+        path = str(outcome.get("visited"))
+        self._paths[path] += 1
         is_common = self._paths[path] > _FOR_EACH_PATH
         self._note(outcome, {**about, "slots": []} if is_common else about)
 
     def _vary(self, frame: FrameType, entry: str) -> None:
+        offsets = file_offsets()
         with self._watchdog.paused():
             for changes in self._asked.get(self._test, {}).get(entry, ()):
                 if self._slow >= _MOST_SLOW:
                     return
                 if (fork := Fork()).is_child:
-                    self._fork = fork
-                    fork.start(frame, changes)
+                    self._fork, self._open = fork, []
+                    fork.start(frame, changes, self.end)
                     self._open = [(Observation(frame, self._tracer, self._keys), {})]
                     return
-                outcome = fork.result()
+                outcome = fork.result(offsets)
                 self._slow += outcome is TOO_SLOW
                 self._note(outcome, {"entry": entry, "changes": changes})
 
     def _outcome(self, observation: Observation) -> Fields:
-        error = observation.error
-        if lack := self._tracer.seen.lack or (error and self._lack_behind(error)):
+        lacks = (self._tracer.seen.lack, *map(self._lack_behind, observation.escaped))
+        if lack := next(filter(None, lacks), ""):
             return blocked(lack)
         try:
-            return observation.outcome(self._fork.printed.getvalue() if self._fork else "")
+            if self._fork:
+                observation.drain()
+            return observation.outcome(self._fork.printed() if self._fork else "")
         except Exception:
             return blocked("its result cannot be examined")
 

@@ -19,22 +19,23 @@ from .verdicts import Fields
 
 _MOST_ITEMS, _MOST_VALUES, _LONGEST_WORD = 40, 120, 30
 _STAMP = re.compile(r"\d{9,}|\d+\.\d{4,}|[0-9a-f-]{32,36}|datetime\([\d, ]+")
+_ENDS_OF_ITERATION = (StopIteration, StopAsyncIteration)
 _CHANCE = random.getstate  # bound now, since a test may patch `random`
 
 
 class Keys:
-    """Leaves out what differs between two runs of one test: its folders, and a mock's id."""
+    """Leaves out what differs between two runs of one test: its folders."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         folders = map(re.escape, (request["root"], request["scratch"]))
-        self._varying = re.compile("|".join([*folders, r"pytest-\d+", r" id='\d+'"]))
+        self._varying = re.compile("|".join([*folders, r"pytest-\d+"]))
 
     def of(self, text: str) -> str:
         return values.key(self._varying.sub("", text))
 
     def of_arguments(self, given: dict[str, Any]) -> str:
         """Also without what looks like a time or an id, which the call may well not use."""
-        return self.of(_STAMP.sub("", values.public([*given.values()])))
+        return self.of(_STAMP.sub("", values.canonical([*given.values()])))
 
 
 class Observation:
@@ -44,43 +45,61 @@ class Observation:
         self._before = {path: _both_keys(each) for path, each in self._parts()}
         self._chance = _CHANCE()
         self._visited: set[int] = set()
-        self.yielded: list[Any] = []
+        self._values: list[Any] = []
+        self._errors: list[BaseException] = []  # the handled ones too
+        self._is_raising = False
         self._value: Any = None
-        self.error: BaseException | None = None  # the latest, which may have been handled
+        self.yielded: list[Any] = []
+        self.escaped: list[BaseException] = []  # several, where it is unknown which one did
 
     def see(self, frame: FrameType, event: str, arg: Any) -> bool:
         """Whether the call has ended. A frame is also left when it yields or waits."""
         if event == "line":
             self._visited.add(frame.f_lineno - 1)
-        elif event == "exception" and frame is self._frame and arg[0] is not GeneratorExit:
-            self.error = arg[1].with_traceback(arg[2])
-        if event != "return" or frame is not self._frame:
+        if frame is not self._frame:
             return False
+        was_raising, self._is_raising = self._is_raising, event == "exception"
+        if self._is_raising:
+            self._errors.append(arg[1].with_traceback(arg[2]))
+            return arg[0] is GeneratorExit
+        if event != "return":
+            return False
+        self._values = [*islice(self._met(), _MOST_VALUES)]  # the frame may be gone later
         code, at = frame.f_code, frame.f_lasti
         step, following = (dis.opname[each] for each in (code.co_code[at:] + bytes(2))[:4:2])
         if step.startswith("RETURN_"):
-            self.error = None
+            self._value = arg
+        elif was_raising:
+            self.escaped = self._errors[-1:]
         elif step in ("YIELD_VALUE", "RESUME") or following == "YIELD_FROM":
             self.yielded += [arg] * bool(code.co_flags & inspect.CO_GENERATOR)
             return False
-        self._value = arg
+        else:  # raised again, as after a `finally`. Each `await` ends with a StopIteration.
+            raised = (e for e in self._errors if not isinstance(e, _ENDS_OF_ITERATION))
+            self.escaped = [*{id(each): each for each in raised}.values()] or self._errors
         return True
+
+    def drain(self) -> None:
+        """Takes the items of a returned iterator, which only a fork may use up."""
+        if values.is_lazy(self._value):
+            self.yielded, self._value = [*islice(self._value, _MOST_VALUES)], None
 
     def outcome(self, printed: str = "") -> Fields:
         if _CHANCE() != self._chance:
             return dict(zip(("kind", "text"), USES_CHANCE))
-        seen = {"visited": sorted(self._visited), "values": [*islice(self._met(), _MOST_VALUES)]}
-        if self.error is None:
+        seen = {"visited": sorted(self._visited), "values": self._values}
+        if not self.escaped:
             return {**seen, **self._returned(printed)}
-        name = type(self.error).__name__
+        (error,) = self.escaped
+        name = type(error).__name__
         return {
             **seen,
             "kind": "raised",
-            "text": values.show_error(self.error),
+            "text": values.show_error(error),
             "key": f"raises {name}",
             "error": name,
             "line": self._frame.f_lineno - 1,
-            "is_deliberate": is_deliberate(self.error, self._tracer.is_project_code),
+            "is_deliberate": is_deliberate(error, self._tracer.is_project_code),
         }
 
     def _returned(self, printed: str) -> Fields:
@@ -137,6 +156,20 @@ def _leaves(value: Any, depth: int) -> Iterator[Any]:
 
 
 def parameters_of(frame: FrameType) -> dict[str, Any]:
-    """What the frame has just been given, with `*args` and `**kwargs` as one value each."""
+    """What the frame has just been given. The `**kwargs` are a copy, as no caller holds them."""
     names, given = inspect.getargs(frame.f_code), frame.f_locals
-    return {each: given[each] for each in (*names.args, names.varargs, names.varkw) if each}
+    found = {each: given[each] for each in (*names.args, names.varargs) if each}
+    return {**found, **({names.varkw: dict(given[names.varkw])} if names.varkw else {})}
+
+
+def shown_arguments(frame: FrameType) -> list[tuple[str, str, str]]:
+    """For each parameter in a call's order: what goes before it, its name, and its value."""
+    names, given = inspect.getargs(frame.f_code), parameters_of(frame)
+    placed = frame.f_code.co_argcount
+    order = [
+        *(("", each) for each in names.args[:placed]),
+        ("*", names.varargs),
+        *((f"{each}=", each) for each in names.args[placed:]),
+        ("**", names.varkw),
+    ]
+    return [(lead, name, values.show(given[name])) for lead, name in order if name]

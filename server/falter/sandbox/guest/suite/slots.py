@@ -12,6 +12,8 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any, Callable, NamedTuple
 
+from ..values import fields_of
+
 _MOST_SLOTS, _MOST_DEPTH, _MOST_ITEMS, _MOST_FIELDS = 80, 4, 4, 24
 _CONTAINER = re.compile(r"(?<!Optional)(?<!Union)\[")
 
@@ -68,13 +70,10 @@ def _is_object(value: Any) -> bool:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    slots = (name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()))
-    fields = {name: getattr(value, name) for name in slots if hasattr(value, name)}
-    fields.update(getattr(value, "__dict__", {}))
     is_mock = "mock" in type(value).__module__
     return {
         name: each
-        for name, each in fields.items()
+        for name, each in fields_of(value).items()
         if name.isidentifier() and not name.startswith(("_", "method_calls") if is_mock else "__")
     }
 

@@ -1,4 +1,7 @@
-"""Makes a test's call again with other arguments, in a fork that ends when the call does."""
+"""Makes a test's call again with other arguments, in a fork that ends when the call does.
+
+The functions of `os` are bound early, since a test may patch them.
+"""
 
 from __future__ import annotations
 
@@ -11,18 +14,20 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from os import _exit, close, fork, kill, pipe, read, waitpid, write  # a test may patch `os`
+from os import SEEK_CUR, SEEK_SET, _exit, close, fork, kill, lseek, pipe, read, waitpid, write
 from pathlib import Path
 from select import select
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, Callable, NoReturn
 
 from .. import reaching
 from ..values import show_error
+from .tracing import stack_of
 from .verdicts import Fields, blocked
 
 TOO_SLOW = blocked("it takes too long")
 _SECONDS = 0.5  # by the clock; a call that is cut short says nothing
+_MOST_DESCRIPTORS = 64
 _SET = "__falter_set__"
 
 
@@ -39,7 +44,7 @@ class Fork:
         if self.is_child and loop:
             events._set_running_loop(loop)  # which a fork forgets
 
-    def result(self) -> Fields:
+    def result(self, offsets: dict[int, int]) -> Fields:
         data, is_ready = b"", False
         while (is_ready := bool(select([self._reader], [], [], _SECONDS)[0])) and (
             chunk := read(self._reader, 1 << 16)
@@ -49,14 +54,26 @@ class Fork:
         with suppress(OSError):
             kill(self._child, signal.SIGKILL)
             waitpid(self._child, 0)
+        for descriptor, offset in offsets.items():  # which a fork shares
+            lseek(descriptor, offset, SEEK_SET)
         with suppress(ValueError):
             return dict(json.loads(data))
         return blocked("the call did not come to its end") if is_ready else TOO_SLOW
 
-    def start(self, frame: FrameType, changes: Sequence[str]) -> None:
-        """Makes the changes, and keeps the call from anything that would outlast the fork."""
-        self.printed = sys.stdout = io.StringIO()
-        sys.stderr, time.sleep = io.StringIO(), lambda seconds: None
+    def start(
+        self, frame: FrameType, changes: Sequence[str], wind_up: Callable[[], object]
+    ) -> None:
+        """Makes the changes, and keeps the call from anything that would outlast the fork.
+
+        `wind_up` may end the fork where the test, and not the call, is about to do that.
+        """
+        self._output = io.BytesIO()
+        sys.stdout, sys.stderr = (
+            io.TextIOWrapper(each, "utf-8", "backslashreplace", write_through=True)
+            for each in (self._output, io.BytesIO())
+        )
+        self._stdout = sys.stdout  # which would close its buffer if the test dropped it
+        time.sleep = lambda seconds: None
         file, folder = frame.f_code.co_filename, str(Path.cwd())
 
         def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -64,6 +81,8 @@ class Fork:
                 caller = sys._getframe(1)
                 reach = reaching.by_event(event, arguments, caller, folder)
                 if reach and not reaching.is_incidental(caller, file):
+                    if frame not in stack_of(caller):
+                        wind_up()
                     self.end(blocked(reach[1]))
 
         sys.addaudithook(on_audit)
@@ -72,11 +91,22 @@ class Fork:
         except BaseException as error:
             self.end(blocked(f"its arguments cannot be made ({show_error(error)})"))
 
+    def printed(self) -> str:
+        return self._output.getvalue().decode(errors="replace")
+
     def end(self, outcome: Fields) -> NoReturn:
         data = json.dumps(outcome).encode()
         while data:
             data = data[write(self._writer, data) :]
         _exit(0)
+
+
+def file_offsets() -> dict[int, int]:
+    found = {}
+    for descriptor in range(_MOST_DESCRIPTORS):
+        with suppress(OSError):
+            found[descriptor] = lseek(descriptor, 0, SEEK_CUR)
+    return found
 
 
 def _change(frame: FrameType, changes: Sequence[str]) -> None:
