@@ -102,8 +102,10 @@ def is_declared(value: Any, shape: Shape) -> bool:
         given = zip((bound.get(each.name) for each in shape.parameters), shape.parts, strict=True)
         return all(is_declared(read(e), part) for e, part in given if isinstance(e, ast.expr))
     match shape.kind, value:
-        case "choice" | "int" | "float" | "str" | "bytes", _:
+        case "choice", _:
             return has_type(value, shape)
+        case "int" | "float" | "str" | "bytes", _:
+            return value is None or has_type(value, shape)  # as in `name: str = None`
         case "union", _:
             return any(has_type(value, e) and is_declared(value, e) for e in shape.parts)
         case "fields", dict():

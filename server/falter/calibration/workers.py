@@ -63,8 +63,12 @@ class Workers:
         store: ItemStore[Record],
     ) -> Iterator[str]:
         """Yields each item's id, as soon as the store has it."""
-        yield from (each.id for each in items if each.id in store)
-        todo = [each for each in items if each.id not in store]
+        todo = []
+        for each in items:
+            if each.id in store:
+                yield each.id
+            else:
+                todo.append(each)
         if not todo:
             return
         done, start = len(items) - len(todo), time.monotonic()

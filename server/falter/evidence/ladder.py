@@ -57,9 +57,9 @@ class Ladder:
 
         for evidence, is_last in self.gather(draft, compared):
             result = weighed(evidence, is_last)
-            if is_last and finishes_lines and self._unfinished(draft, evidence, result):
+            if is_last and finishes_lines and (doubts := self._unfinished(draft, evidence, result)):
                 yield replace(result, is_final=False)
-                result = weighed(self._with_near_misses(draft, evidence), True)
+                result = weighed(self._with_near_misses(draft, evidence, doubts), True)
             yield result
 
     def gather(
@@ -98,17 +98,13 @@ class Ladder:
         doubts = quoted_doubts(self._writer, draft, result.assessment.findings)
         return [] if evidence.not_compared else [e for e in doubts if e not in evidence.branches]
 
-    def _with_near_misses(self, draft: Draft, evidence: Evidence) -> Evidence:
+    def _with_near_misses(self, draft: Draft, evidence: Evidence, doubts: list[Doubt]) -> Evidence:
         """Finishes each line that a finding says the model nearly wrote.
 
         If a line turns out to mean the same, its finding goes, and another may take its place.
         """
         tried = set[Doubt]()
-        while doubts := [
-            each
-            for each in self._unfinished(draft, evidence, self.result(draft, evidence))
-            if each not in tried
-        ]:
+        while doubts:
             tried.update(doubts)
             try:
                 finished = finish_near_misses(self._writer, draft, doubts)
@@ -117,6 +113,8 @@ class Ladder:
             if evidence.trial:
                 finished = [as_run(self.runner(draft), each) for each in finished]
             evidence = replace(evidence, near_misses=(*evidence.near_misses, *finished))
+            left = self._unfinished(draft, evidence, self.result(draft, evidence))
+            doubts = [each for each in left if each not in tried]
         return evidence
 
     def compare(self, draft: Draft) -> Evidence:

@@ -182,17 +182,18 @@ class VersionRunner:
         assert evidence.trial
         own, crash = self.original, evidence.trial.crash
         crash = self.smallest(crash, own, None) if crash and self._is_real(own, crash) else None
-        versions = tuple(
-            replace(e, witness=self.smallest(e.witness, own, e.draft)) if e.witness else e
-            for e in evidence.versions
-        )
+        versions = tuple(map(self._shrunk, evidence.versions))
         return replace(evidence, versions=versions, trial=replace(evidence.trial, crash=crash))
 
     def compared(self, version: Version) -> Version:
         """One more version, with how it behaves and the smallest call that tells it apart."""
         own = self.original
         (seen,) = with_behaviour(own, Evidence((version,)), self.calls, self.run).versions
-        return replace(seen, witness=seen.witness and self.smallest(seen.witness, own, seen.draft))
+        return self._shrunk(seen)
+
+    def _shrunk(self, version: Version) -> Version:
+        witness = version.witness and self.smallest(version.witness, self.original, version.draft)
+        return replace(version, witness=witness) if witness else version
 
     def observe(self, draft: Draft, calls: Calls) -> Behaviour | CouldNotRun:
         """Runs a version on the given calls."""

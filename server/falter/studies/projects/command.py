@@ -66,7 +66,7 @@ def command(
             healed = part(f"healing-{budget}", healing.HealedRow, partial(healing.healed, answers))
             sections.append(healing.describe(healed, budget))
         if "time" in wanted:
-            timed = part("time", timing.TimedRow, partial(timing.timed, workers))
+            timed = kept.part("time", timing.TimedRow, chosen, partial(timing.timed, workers))
             sections.append(timing.describe(timed))
     projects = counted(len({each.project for each in chosen}), "project")
     facts = f"{subject.model} ({subject.quantisation}), {len(chosen)} {split} tasks of {projects}."

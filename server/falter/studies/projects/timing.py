@@ -1,7 +1,7 @@
 """The wait for the first findings, against that with the file's outline alone."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -43,14 +43,13 @@ def _seconds(worker: Worker, task: ProjectTask, arm: Arm) -> float:
     return time.perf_counter() - start
 
 
-def timed(workers: Workers, tasks: Sequence[ProjectTask]) -> list[TimedRow]:
+def timed(workers: Workers, tasks: Sequence[ProjectTask]) -> Iterator[tuple[str, TimedRow]]:
     """Times each task alone, with nothing read before it. The arms take turns to go first."""
-    rows = []
     for number, task in enumerate(tasks):
         workers.monitor.status("loading", f"Timing: {number} of {len(tasks)}")
         arms: list[Arm] = ["default", "outline"] if number % 2 else ["outline", "default"]
-        rows.append(TimedRow(**{arm: round(_seconds(workers.local, task, arm), 2) for arm in arms}))
-    return rows
+        seconds = {arm: round(_seconds(workers.local, task, arm), 2) for arm in arms}
+        yield task.id, TimedRow(**seconds)
 
 
 def describe(rows: Sequence[TimedRow]) -> str:
