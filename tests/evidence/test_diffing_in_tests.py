@@ -207,3 +207,34 @@ def test_the_earlier_revision_has_its_hidden_files():
     test = "from a import f\n\ndef test_it():\n    assert f('data') == 2\n"
     before = {"a.py": code, "test_a.py": test, "data/.rc": "", "data/a": ""}
     assert "error" in severities(checked(before, {"a.py": code[:-1] + " - 1\n"})["f"])
+
+
+LIMITED = """
+def f(db):
+    def half(n):
+        return n // 2
+    def allows(n):
+        return db.used + half(n) < 350
+    return allows
+"""
+
+
+def test_a_function_that_is_returned_is_compared_too():
+    (finding,) = changed(LIMITED, "< 350", "< 340", "assert f(Mock(used=0))(1)").assessment.findings
+    assert finding.severity == "warning" and "; allows(n)` gave `True`" in finding.message
+
+
+def test_an_inner_function_that_stays_inside_is_not():
+    old, new = LIMITED, LIMITED.replace("n // 2", "n // 2 + 1").replace("350", "351")
+    result = changed(LIMITED, old, new, "assert f(Mock(used=0))(1)")
+    assert not severities(result) and "behaves as before" in result.grounds[0]
+
+
+@pytest.mark.parametrize(
+    ("head", "sleep", "run"),
+    [("def", "time.sleep", ""), ("async def", "await asyncio.sleep", "asyncio.run")],
+)
+def test_how_long_it_sleeps_is_part_of_the_result(head, sleep, run):
+    code = f"import asyncio, time\n{head} f(db, n):\n    {sleep}(db.base * n * 2)\n"
+    (finding,) = changed(code, "* 2", "* 3", f"{run}(f(Mock(base=9), 0))").assessment.findings
+    assert "gave `None, sleeps 18 s`, and now gives `None, sleeps 27 s`" in finding.message

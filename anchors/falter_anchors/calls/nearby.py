@@ -37,7 +37,8 @@ class Constants:
     def of(cls, callees: Sequence[Callee]) -> "Constants":
         """Those of some versions of a function. What only one of them has comes up more often."""
         found = cls._among([dict.fromkeys(_constants(each)) for each in callees])
-        return replace(found, kinds=tuple(sorted({k for each in callees for k in _kinds(each)})))
+        kinds = {last_name(kind) for _, kind in type_tests(callees)} & _AS_KIND.keys()
+        return replace(found, kinds=tuple(sorted(kinds)))
 
     @classmethod
     def _among(cls, found: Sequence[Collection[Any]]) -> "Constants":
@@ -75,10 +76,13 @@ def _constants(callee: Callee) -> Iterator[Any]:
                 pending += ast.iter_child_nodes(node)
 
 
-def _kinds(callee: Callee) -> Iterator[str]:
-    for node in ast.walk(callee.node):
-        if isinstance(node, ast.Call) and last_name(node) == "isinstance":
-            yield from names_in(node.args[-1]) & _AS_KIND.keys() if node.args else ()
+def type_tests(callees: Sequence[Callee]) -> Iterator[tuple[str, ast.expr]]:
+    """Each expression that `isinstance` is asked about, with one of the types."""
+    for node in (node for each in callees for node in ast.walk(each.node)):
+        match node:
+            case ast.Call(ast.Name("isinstance"), [subject, kinds]):
+                named = (e for e in ast.walk(kinds) if isinstance(e, ast.Name | ast.Attribute))
+                yield from ((ast.unparse(subject), each) for each in named)
 
 
 def nearby(call: Call, constants: Constants, rng: Random) -> Call | None:

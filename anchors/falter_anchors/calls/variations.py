@@ -12,7 +12,7 @@ from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import Callee
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import names_in, parse, parse_expression, read, write
-from falter_anchors.calls.nearby import Constants, nearby
+from falter_anchors.calls.nearby import Constants, nearby, type_tests
 from falter_anchors.calls.scopes import Neighbours, home_scope
 from falter_anchors.calls.shapes import Shape, is_declared
 from falter_anchors.calls.values import draw
@@ -78,6 +78,7 @@ class Variations:
         self._of_hint = cache(lambda text: hints.shape(parse_expression(text)))
         own = (e for e in versions[0].parameters if e.passing not in ("*", "**"))
         self._shapes = {each.name: hints.shape(each.hint) for each in own}
+        self._tested = [(path, hints.shape(kind)) for path, kind in type_tests(versions)]
         self._constants = Constants.of(versions)
         self._entries: dict[Call, Entry] = {}
         self._met: tuple[dict[object, None], ...] = tuple({} for _ in versions)
@@ -132,14 +133,14 @@ class Variations:
         return weight * (1.5 if slot.path.isidentifier() else 1)
 
     def _change(self, slot: Slot, call: Call, constants: Constants, rng: Random) -> str:
-        shape = self._shape(slot)
+        shapes = [self._shape(slot), *(e for path, e in self._tested if path == slot.path)]
         elsewhere = [
             each.text
             for entry in self._entries.values()
             for each in entry.slots
             if each.path == slot.path and each.text not in ("", slot.text)
         ]
-        drawn = [write(draw(shape, rng))] if shape and not shape.is_guess else []
+        drawn = [write(draw(each, rng)) for each in shapes if each and not each.is_guess]
         borrowed = [rng.choice(elsewhere)] if elsewhere else []
         own = [slot.text] * 4 if slot.text not in ("", "None") else []
         options = [*own, *drawn, *borrowed, *[""] * min(len(slot.changes), 2)]

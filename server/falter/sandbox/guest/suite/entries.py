@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from contextlib import suppress
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Callable
 
 from .arguments import text_of
@@ -18,6 +19,7 @@ from .watchdog import Watchdog
 _MOST_CALLS = 20  # from one test
 _FOR_EACH_PATH = 3  # calls whose slots are told
 _MOST_SLOW = 6  # variations, after which none is tried
+_COMPREHENSION = re.compile(r"<(?!lambda)")
 
 
 class Entries:
@@ -34,27 +36,37 @@ class Entries:
         self._fork: Fork | None = None  # only in a child
         self._paths: Counter[str] = Counter()
         self._told: set[object] = set()
+        self._returned: set[CodeType] = set()
         self._slow = 0
         self.begin("")
 
     def begin(self, test: str) -> None:
         self._test = test
         self._counts: Counter[str] = Counter()
-        self._entered: list[FrameType] = []
+        self._entered: dict[str, list[FrameType]] = {}
         self._open: list[tuple[Observation, Fields]] = []
         self._noted: list[Fields] = []
 
-    def enter(self, frame: FrameType) -> None:
-        if self._fork or frame in self._entered or len(self._entered) >= _MOST_CALLS:
+    def enter_inner(self, frame: FrameType) -> None:
+        """A function that was returned, such as a decorator's wrapper, is part of the result."""
+        if not _COMPREHENSION.match(frame.f_code.co_name):
+            self.enter(frame, frame.f_code in self._returned)
+
+    def enter(self, frame: FrameType, is_observed: bool = True) -> None:
+        entered = self._entered.setdefault(frame.f_code.co_name, [])
+        if self._fork or frame in entered or len(entered) >= _MOST_CALLS:
             return
-        self._entered.append(frame)  # a generator enters again
+        entered.append(frame)  # a generator enters again
         with suppress(Exception):
             given = parameters_of(frame)
-            key = self._keys.of_arguments(given)
+            is_own = frame.f_code.co_firstlineno - 1 == self._tracer.rows.start
+            key = f"{'' if is_own else frame.f_code.co_name} {self._keys.of_arguments(given)}"
             self._counts[key] += 1
             entry = f"{self._counts[key]} {key}"
             if self._asked:
                 return self._vary(frame, entry)
+            if not is_observed:
+                return
             about = {
                 "entry": entry,
                 "function": frame.f_code.co_name,
@@ -80,6 +92,7 @@ class Entries:
         outcome = self._outcome(observation)
         if self._fork:
             self._fork.end(outcome)
+        self._returned.update(observation.functions())
         path = str(outcome.get("visited"))
         self._paths[path] += 1
         is_common = self._paths[path] > _FOR_EACH_PATH
@@ -107,7 +120,7 @@ class Entries:
         try:
             if self._fork:
                 observation.drain()
-            return observation.outcome(self._fork.printed() if self._fork else "")
+            return observation.outcome(*self._fork.effects() if self._fork else ())
         except Exception:
             return blocked("its result cannot be examined")
 

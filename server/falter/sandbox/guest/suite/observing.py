@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from .. import values
@@ -79,17 +79,24 @@ class Observation:
             self.escaped = [*{id(each): each for each in raised}.values()] or self._errors
         return True
 
+    def functions(self) -> list[CodeType]:
+        """Those that it returned, alone or in a collection."""
+        value = self._value
+        items = [*value.values()] if type(value) is dict else value
+        items = items if type(items) in (list, tuple) else [items]
+        return [each.__code__ for each in items if isinstance(each, FunctionType)]
+
     def drain(self) -> None:
         """Takes the items of a returned iterator, which only a fork may use up."""
         if values.is_lazy(self._value):
             self.yielded, self._value = [*islice(self._value, _MOST_VALUES)], None
 
-    def outcome(self, printed: str = "") -> Fields:
+    def outcome(self, printed: str = "", slept: float = 0) -> Fields:
         if _CHANCE() != self._chance:
             return dict(zip(("kind", "text"), USES_CHANCE))
         seen = {"visited": sorted(self._visited), "values": self._values}
         if not self.escaped:
-            return {**seen, **self._returned(printed)}
+            return {**seen, **self._returned(printed, slept)}
         (error,) = self.escaped
         name = type(error).__name__
         return {
@@ -102,11 +109,12 @@ class Observation:
             "is_deliberate": is_deliberate(error, self._tracer.is_project_code),
         }
 
-    def _returned(self, printed: str) -> Fields:
-        result = [self.yielded, self._value, printed]
+    def _returned(self, printed: str, slept: float) -> Fields:
+        result = [self.yielded, self._value, printed, slept]
         shown = values.Yielded(self.yielded) if self.yielded else self._value
         key, public = values.canonical(result), values.public(result)
         texts = [values.show(shown), *[f"prints {values.show(printed)}"] * bool(printed)]
+        texts += [f"sleeps {slept:g} s"] * bool(slept)
         for path, each in sorted(self._parts(), key=lambda part: part[0]):
             before, after = self._before.get(path, ("", "")), _both_keys(each)
             if after[0] != before[0]:

@@ -53,7 +53,10 @@ class Session:
         if request.get("observe"):
             behind = self._verdicts.lacks.behind
             self._entries = Entries(request, self.tracer, self._watchdog, behind)
-            self.tracer.on_event = self._entries.see
+            self.tracer.on_event, self.tracer.on_inner = (
+                self._entries.see,
+                self._entries.enter_inner,
+            )
         self._done, self._preloaded = set(request["done"]), set(sys.modules)
 
     def send(self, event: str, **fields: Any) -> None:

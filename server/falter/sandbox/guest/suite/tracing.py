@@ -41,6 +41,7 @@ class Tracer:
         self.file, self.rows = self.prefix + request["file"], range(*request["rows"])
         self.on_entry: Callable[[FrameType], None] = lambda frame: None
         self.on_event: Callable[[FrameType, str, object], None] | None = None
+        self.on_inner: Callable[[FrameType], None] | None = None  # a function within it
         self.on_construction: Callable[[FrameType], None] | None = None
         self.seen = Seen()
         self.imported = Seen()  # by the top level of the project's modules, which runs only once
@@ -88,6 +89,8 @@ class Tracer:
         if self._is_target(code):
             self.on_entry(frame)
             self.seen.has_reached = True
+        elif self.on_inner:
+            self.on_inner(frame)
         return self._line_tracer(frame) if self._follows_lines else None
 
     def _is_target(self, code: CodeType) -> bool:

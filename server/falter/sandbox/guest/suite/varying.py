@@ -73,7 +73,7 @@ class Fork:
             for each in (self._output, io.BytesIO())
         )
         self._stdout = sys.stdout  # which would close its buffer if the test dropped it
-        time.sleep = lambda seconds: None
+        self._skip_sleeping()
         file, folder = frame.f_code.co_filename, str(Path.cwd())
 
         def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -91,8 +91,21 @@ class Fork:
         except BaseException as error:
             self.end(blocked(f"its arguments cannot be made ({show_error(error)})"))
 
-    def printed(self) -> str:
-        return self._output.getvalue().decode(errors="replace")
+    def _skip_sleeping(self) -> None:
+        self._slept: list[float] = []
+        time.sleep = self._slept.append  # type: ignore[assignment]
+        asyncio: Any = sys.modules.get("asyncio")
+        if asyncio:
+
+            async def sleep(delay: float, result: object = None) -> object:
+                self._slept.append(delay)
+                return await asyncio.tasks.sleep(0, result)
+
+            asyncio.sleep = sleep
+
+    def effects(self) -> tuple[str, float]:
+        """What the call has printed, and how many seconds it would have slept."""
+        return self._output.getvalue().decode(errors="replace"), sum(self._slept)
 
     def end(self, outcome: Fields) -> NoReturn:
         data = json.dumps(outcome).encode()
