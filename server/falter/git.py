@@ -65,6 +65,12 @@ def files_of(top: Path, commit: str) -> dict[str, str]:
     return {os.fsdecode(path): facts.split()[2].decode() for facts, _, path in entries}
 
 
+def absent_from(top: Path, commit: str) -> set[str]:
+    """The commit's blobs that a partial clone lacks. To ask for one can end git."""
+    listing = require(top, "rev-list", "--objects", "--no-walk", "--missing=print", commit)
+    return {each[1:].decode() for each in listing.split(b"\n") if each.startswith(b"?")}
+
+
 def contents(top: Path, blobs: Sequence[str]) -> Iterator[bytes | None]:
     """Each blob's content, or None where a partial clone lacks it."""
     asked = "".join(f"{each}\n" for each in blobs).encode()
@@ -74,7 +80,6 @@ def contents(top: Path, blobs: Sequence[str]) -> Iterator[bytes | None]:
 
 
 def sizes(top: Path, blobs: Sequence[str]) -> list[int]:
-    """Each blob's bytes, or 0 where a partial clone lacks it."""
     asked = "".join(f"{each}\n" for each in blobs).encode()
     answers = require(top, "cat-file", "--batch-check=%(objectsize)", stdin=asked)
     return [int(each) if each.isdigit() else 0 for each in answers.splitlines()]
@@ -101,6 +106,16 @@ class WorkTree:
         # With one path alone, git fails where a folder above that is ignored.
         paths = [] if within is None or within == self.top else [self._name(within), ".git"]
         return {self.top / name for name in self._list(*words, "--", *paths)}
+
+    def would_ignore(self, absent: Sequence[Path]) -> set[Path]:
+        """Those of some files that are not on disk which the rules would keep out."""
+        names = b"".join(os.fsencode(f"./{self._name(each)}\0") for each in absent)
+        # It takes no `--literal-pathspecs`, and ends with 1 if it ignores none.
+        words = (*self._options[1:], "check-ignore", "--no-index", "-z", "--stdin")
+        done = ask(self.top, *words, stdin=names)
+        if done.returncode > 1:
+            return set(absent)
+        return {self.top / name for name in os.fsdecode(done.stdout).split("\0")[:-1]}
 
     def files(self) -> list[Path]:
         """Those that are tracked, and the others that git does not ignore."""

@@ -1,12 +1,12 @@
 """`check --diff` with execution: real repositories and sandboxes, and a model without doubts."""
 
-import subprocess
+from pathlib import Path
 
 import pytest
 
 from falter.operations import check_paths
 from tests.evidence.changes import BEFORE, PRICE, TESTS, UNGUARDED, Sure, checked, one, severities
-from tests.projects import commit, project, project_with, write  # noqa: F401
+from tests.projects import commit, git, project, project_with, write  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("project", "active_environment")
 
@@ -277,16 +277,33 @@ def test_a_function_from_another_file_may_be_another_one():
     assert severities(result) == ["information"]
 
 
-def test_a_file_that_git_now_ignores_stays_out_of_the_earlier_revision():
-    code = "def f(n: int):\n    import keys\n    return keys.SECRET\n"
-    commit({"pyproject.toml": "", "a.py": code, "keys.py": "SECRET = 'hunter2'\n"})
-    subprocess.run(["git", "rm", "-q", "--cached", "keys.py"], check=True)
-    write({".gitignore": "keys.py\n", "a.py": "def f(n: int):\n    return n\n"})
+def checked_once():
     run = check_paths(
         project_with(Sure(""), evidence="execution", backend="openai", url="unused"), [], "HEAD"
     )
     ((_, result),) = (each for file in run.files() for each in file.functions)
+    return result
+
+
+@pytest.mark.parametrize("removal", [["--cached"], []])
+@pytest.mark.parametrize("name", ["app/keys.py", "app/keys.txt"])
+def test_a_file_that_git_now_ignores_stays_out_of_the_earlier_revision(name, removal):
+    code = f"def f(n: int):\n    return open(__file__[:-len('app/a.py')] + {name!r}).read()\n"
+    commit({"pyproject.toml": "", "app/__init__.py": "", "app/a.py": code, name: "KEY = 'hunter2'"})
+    git("rm", "-q", *removal, name)
+    write({".gitignore": "keys.*\n", "app/a.py": "def f(n: int):\n    return n\n"})
+    result = checked_once()
     assert result.assessment.not_diffed and "hunter2" not in repr(result.assessment)
+
+
+def test_a_partial_clone_is_compared_without_the_data_that_it_lacks(tmp_path, monkeypatch):
+    commit({"pyproject.toml": "", "money.py": PRICE, "rates.csv": "1"})
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "--filter=blob:none", "--no-checkout", Path.cwd().as_uri(), "../clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    git("checkout", "HEAD", "--", "pyproject.toml", "money.py")
+    write({"money.py": UNGUARDED})
+    assert severities(checked_once()) == ["warning"]
 
 
 def test_each_revision_has_its_own_package_data():

@@ -159,6 +159,13 @@ def f(db, n):
     finally:
         {}.pop(n, None)
 """
+RETURNING = """
+from typing import Literal
+def f(db):
+    def inner(n):
+        return n == 1 or db.n > 5
+    return inner
+"""
 DELETING = "try:\n            del {}[n]\n        except KeyError:\n            pass"
 
 
@@ -187,8 +194,25 @@ DELETING = "try:\n            del {}[n]\n        except KeyError:\n            p
             "sys.stdout.buffer.write(b'%d\\n' % int(db.n))",
             "f(Mock(n=1))",
         ),
+        (RETURNING, "(n):\n        return n", "(k):\n        return k", "f(Mock(n=1))(1)"),
+        (RETURNING.replace("(n)", "(n: Literal[1, 2])"), "== 1", "!= 2", "f(Mock(n=1))(1)"),
+        (
+            "def f(db):\n    n = max(db.xs, key=lambda x: x)\n    return lambda x: x + n\n",
+            ", key=lambda x: x",
+            "",
+            "f(Mock(xs=[1]))(1); f(Mock(xs=[1, 7]))(1)",
+        ),
+        (
+            "import time\nfrom time import sleep\ndef f(db, n):\n    sleep(db.n * n)\n",
+            "  sleep",
+            "  time.sleep",
+            "f(Mock(n=0.001), 1)",
+        ),
     ],
-    ids=["kwargs", "closed", "finally", "recursion", "cached", "iterator", "bytes"],
+    ids=[
+        *("kwargs", "closed", "finally", "recursion", "cached", "iterator", "bytes"),
+        *("inner parameter", "inner hint", "lambdas", "sleep"),
+    ],
 )
 def test_what_no_caller_can_tell_is_no_difference(code, old, new, test):
     result = changed(code, old, new, test)

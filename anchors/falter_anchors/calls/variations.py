@@ -9,12 +9,12 @@ from random import Random
 from typing import NamedTuple
 
 from falter_anchors.behaviour import Call
-from falter_anchors.calls.callee import Callee
+from falter_anchors.calls.callee import Callee, Function
 from falter_anchors.calls.hints import Hints
 from falter_anchors.calls.literals import names_in, parse, parse_expression, read, write
 from falter_anchors.calls.nearby import Constants, nearby, type_tests
 from falter_anchors.calls.scopes import Neighbours, home_scope
-from falter_anchors.calls.shapes import Shape, is_declared
+from falter_anchors.calls.shapes import is_declared
 from falter_anchors.calls.values import draw
 
 _MOST_CHANGES = 3
@@ -76,8 +76,13 @@ class Variations:
         scope = home_scope(versions[0].module, neighbours)
         self._imports, hints = scope.modules.setup, Hints(scope, versions[0].owners)
         self._of_hint = cache(lambda text: hints.shape(parse_expression(text)))
-        own = (e for e in versions[0].parameters if e.passing not in ("*", "**"))
-        self._shapes = {each.name: hints.shape(each.hint) for each in own}
+        self._hints = {
+            (node.name, each.arg): ast.unparse(each.annotation)
+            for node in ast.walk(versions[0].node)
+            if isinstance(node, Function)
+            for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+            if each.annotation
+        }
         self._tested = [(path, hints.shape(kind)) for path, kind in type_tests(versions)]
         self._constants = Constants.of(versions)
         self._entries: dict[Call, Entry] = {}
@@ -87,7 +92,11 @@ class Variations:
         self._changed = set(_WORD.findall(" ".join(lines[0] ^ lines[-1])))
 
     def add(self, call: Call, entry: Entry) -> None:
-        self._entries.setdefault(call, entry)
+        slots = (
+            replace(each, hint=self._hints.get((entry.function, each.path), each.hint))
+            for each in entry.slots
+        )
+        self._entries.setdefault(call, replace(entry, slots=(*slots,)))
 
     def meet(self, version: int, values: Iterable[object]) -> None:
         """Takes the words and numbers that a version was seen to work with."""
@@ -119,11 +128,8 @@ class Variations:
         return all(
             is_declared(read(value), shape)
             for path, value in _targets(call.setup)
-            if value and path in slots and (shape := self._shape(slots[path]))
+            if value and path in slots and (shape := self._of_hint(slots[path].hint))
         )
-
-    def _shape(self, slot: Slot) -> Shape | None:
-        return self._shapes.get(slot.path) or self._of_hint(slot.hint)
 
     def _weight(self, slot: Slot) -> float:
         last = _WORD.findall(slot.path)[-1:]
@@ -133,7 +139,7 @@ class Variations:
         return weight * (1.5 if slot.path.isidentifier() else 1)
 
     def _change(self, slot: Slot, call: Call, constants: Constants, rng: Random) -> str:
-        shapes = [self._shape(slot), *(e for path, e in self._tested if path == slot.path)]
+        shapes = [self._of_hint(slot.hint), *(e for path, e in self._tested if path == slot.path)]
         elsewhere = [
             each.text
             for entry in self._entries.values()

@@ -1,13 +1,12 @@
 """Finds the function that a changed one was: under its name, or renamed, or in another file."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from falter.errors import Unreadable
 from falter.evidence.context.files import is_test_file
@@ -35,18 +34,22 @@ class Lineage:
 
     def __init__(self, revision: Revision) -> None:
         self._revision, self._root = revision, revision.root
+        self._cleaning = ExitStack()
 
     def close(self) -> None:
-        if "_folder" in vars(self):
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._cleaning.close()
 
     @cached_property
     def _folder(self) -> Path:
-        folder = Path(tempfile.mkdtemp(prefix="falter-earlier-")).resolve()
+        temporary = TemporaryDirectory(prefix="falter-earlier-", ignore_cleanup_errors=True)
+        folder = Path(self._cleaning.enter_context(temporary)).resolve()
+        files = self._revision.at_hand()
         # What git ignores now stays out of the sandbox, though it was committed once.
-        paths = {self._root / name: name for name in self._revision.first}
-        ignored = {paths[each] for each in Ignored(self._root).among([*paths], self._root)}
-        kept = {name: blob for name, blob in self._revision.first.items() if name not in ignored}
+        paths = [self._root / name for name in files]
+        gone = [each for each in paths if not os.path.lexists(each)]
+        ignored = Ignored(self._root).among(paths, self._root)
+        ignored |= WorkTree(self._root, personal=True).would_ignore(gone)
+        kept = {name: blob for name, blob in files.items() if self._root / name not in ignored}
         export(self._root, runnable_among(self._root, kept), folder)
         return folder
 

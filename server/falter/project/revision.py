@@ -25,9 +25,15 @@ class Revision:
         self.first: dict[str, str] = {}  # those of one commit, where a merge has several
         for commit in self._bases(re.sub(r"(?<=[^.])\.\.\.?(HEAD)?$", "", name), warn):
             files = git.files_of(root, commit)
-            self.first = self.first or files
+            if not self.first:
+                self.first, self._first_commit = files, commit
             for path, blob in files.items():
                 self.blobs[path].add(blob)
+
+    def at_hand(self) -> dict[str, str]:
+        """The first commit's files, less those that a partial clone lacks."""
+        absent = git.absent_from(self.root, self._first_commit) if self.first else set()
+        return {path: blob for path, blob in self.first.items() if blob not in absent}
 
     def read(self, blob: str) -> bytes | None:
         done = git.ask(self.root, "cat-file", "blob", blob)

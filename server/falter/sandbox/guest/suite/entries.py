@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from contextlib import suppress
 from types import CodeType, FrameType
@@ -11,7 +10,7 @@ from typing import Any, Callable
 from .arguments import text_of
 from .observing import Keys, Observation, parameters_of, shown_arguments
 from .slots import slots_of
-from .tracing import Tracer
+from .tracing import Tracer, stack_of
 from .varying import TOO_SLOW, Fork, file_offsets
 from .verdicts import Fields, blocked
 from .watchdog import Watchdog
@@ -19,7 +18,6 @@ from .watchdog import Watchdog
 _MOST_CALLS = 20  # from one test
 _FOR_EACH_PATH = 3  # calls whose slots are told
 _MOST_SLOW = 6  # variations, after which none is tried
-_COMPREHENSION = re.compile(r"<(?!lambda)")
 
 
 class Entries:
@@ -49,7 +47,10 @@ class Entries:
 
     def enter_inner(self, frame: FrameType) -> None:
         """A function that was returned, such as a decorator's wrapper, is part of the result."""
-        if not _COMPREHENSION.match(frame.f_code.co_name):
+        callers = stack_of(frame.f_back)
+        is_from_outside = not any(self._tracer.is_inside(each, each.f_lineno) for each in callers)
+        # Lambdas have no name to be paired by.
+        if is_from_outside and frame.f_code.co_name.isidentifier():
             self.enter(frame, frame.f_code in self._returned)
 
     def enter(self, frame: FrameType, is_observed: bool = True) -> None:
@@ -60,7 +61,8 @@ class Entries:
         with suppress(Exception):
             given = parameters_of(frame)
             is_own = frame.f_code.co_firstlineno - 1 == self._tracer.rows.start
-            key = f"{'' if is_own else frame.f_code.co_name} {self._keys.of_arguments(given)}"
+            signature = "" if is_own else " ".join([frame.f_code.co_name, *given])
+            key = self._keys.of(signature + self._keys.of_arguments(given))
             self._counts[key] += 1
             entry = f"{self._counts[key]} {key}"
             if self._asked:

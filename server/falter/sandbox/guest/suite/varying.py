@@ -28,6 +28,7 @@ from .verdicts import Fields, blocked
 TOO_SLOW = blocked("it takes too long")
 _SECONDS = 0.5  # by the clock; a call that is cut short says nothing
 _MOST_DESCRIPTORS = 64
+_SLEEP = time.sleep
 _SET = "__falter_set__"
 
 
@@ -73,7 +74,7 @@ class Fork:
             for each in (self._output, io.BytesIO())
         )
         self._stdout = sys.stdout  # which would close its buffer if the test dropped it
-        self._skip_sleeping()
+        self._count_sleep()
         file, folder = frame.f_code.co_filename, str(Path.cwd())
 
         def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -91,17 +92,32 @@ class Fork:
         except BaseException as error:
             self.end(blocked(f"its arguments cannot be made ({show_error(error)})"))
 
-    def _skip_sleeping(self) -> None:
+    def _count_sleep(self) -> None:
+        """A stand-in that the test has put there is still called, as it may move a clock."""
         self._slept: list[float] = []
-        time.sleep = self._slept.append  # type: ignore[assignment]
         asyncio: Any = sys.modules.get("asyncio")
+        theirs, their_async = time.sleep, asyncio and asyncio.sleep
+        real_async = asyncio and asyncio.tasks.sleep
+
+        def sleep(seconds: float) -> None:
+            self._slept.append(seconds)
+            if theirs is not _SLEEP:
+                theirs(seconds)
+
+        async def sleep_async(delay: float, *more: Any, **named: Any) -> Any:
+            self._slept.append(delay)
+            return await their_async(0 if their_async is real_async else delay, *more, **named)
+
+        def on_call(frame: FrameType, event: str, arg: object) -> None:
+            is_async = event == "call" and real_async and frame.f_globals is real_async.__globals__
+            waits = is_async and frame.f_code is real_async.__code__ and frame.f_locals["delay"]
+            if waits or (event == "c_call" and arg is _SLEEP):
+                self.end(blocked("it sleeps through a name of its own"))
+
+        time.sleep = sleep  # type: ignore[assignment]
         if asyncio:
-
-            async def sleep(delay: float, result: object = None) -> object:
-                self._slept.append(delay)
-                return await asyncio.tasks.sleep(0, result)
-
-            asyncio.sleep = sleep
+            asyncio.sleep = sleep_async
+        sys.setprofile(on_call)
 
     def effects(self) -> tuple[str, float]:
         """What the call has printed, and how many seconds it would have slept."""
