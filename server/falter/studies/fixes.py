@@ -50,7 +50,7 @@ def fit(cases: Sequence[Fixed]) -> Values:
             shares = softmax(lines @ weights)
             hits = shares * case.is_changed
             total, slope = total - np.log(hits.sum()), slope + (shares - hits / hits.sum()) @ lines
-        return total, slope
+        return float(total), slope
 
     weights = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return {name: round(float(each), 2) for name, each in zip(names, weights, strict=True)}
