@@ -14,7 +14,6 @@ from falter_anchors.findings.rule import RuleContext
 from falter_anchors.findings.withdrawing import Withdrawn
 from falter_anchors.positions import Lines, Span
 from falter_anchors.risk.estimate import Risk
-from falter_anchors.risk.fix_sites import risks_by_row
 from falter_anchors.trace import Choice, Step, Trace
 from falter_anchors.trace.anchors import Anchor, align_spikes, code_anchors, reasoning_anchors
 from falter_anchors.trace.draft import Draft
@@ -112,7 +111,7 @@ def assess(
         for each in candidates
     ]
 
-    lines, risks = draft.syntax.lines, risks_by_row(risk)
+    lines, risks = draft.syntax.lines, {each.line.row: each.risk for each in risk.lines}
     for finding in weighed:
         if (row := lines.line_of(finding.span.start)) in risks:
             risks[row] = max(risks[row], finding.risk)

@@ -56,7 +56,7 @@ class Entry:
 
 
 def sets_fields(call: Call) -> bool:
-    """Whether it reaches into an argument. No caller may be able to bring that state about."""
+    """Whether it reaches into an argument. Perhaps no caller can bring that state about."""
     return bool(call.test) and not all(path.isidentifier() for path, _ in _targets(call.setup))
 
 

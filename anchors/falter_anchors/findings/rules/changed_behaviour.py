@@ -59,7 +59,7 @@ def _caller(call: Call) -> tuple[Sentence, ...]:
         return ()
     if not call.setup:
         return ((quote(call.test.name), " makes this call, and passes either way."),)
-    doubt = " No caller may be able to bring that state about." * sets_fields(call)
+    doubt = " Perhaps no caller can bring that state about." * sets_fields(call)
     return (
         ("Apart from that change, the arguments are those of ", quote(call.test.name), f".{doubt}"),
     )

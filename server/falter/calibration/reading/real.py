@@ -3,7 +3,6 @@
 The shipped lists hold places. The code is read from clones, and none of it is run.
 """
 
-import math
 import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,23 +32,17 @@ def real_bugs(split: Split, count: int, clones: Path | None) -> list[Specimen]:
     return [_bug(each, clones, split == "fit") for each in islice(rows, count)]
 
 
-def every_real_bug(split: Split, count: int, clones: Path | None) -> Iterator[Specimen]:
-    """For work without a model: the long functions too, and no twins."""
-    rows = (each for each in _rows("real-bugs", split, math.inf) if each["with_test"])
-    return (_bug(each, clones, False) for each in islice(rows, count))
-
-
 def recent_sound(split: Split, count: int, clones: Path | None) -> list[Specimen]:
     """Functions that no default model has read. For a fit, a twin with a planted fault follows."""
     found = (_sound(each, clones) for each in islice(_rows("recent-sound", split), count))
     return [with_planted(each) if split == "fit" else each for each in found]
 
 
-def _rows(name: str, split: Split, longest: float = _LONGEST_FITTED) -> Iterator[dict[str, Any]]:
+def _rows(name: str, split: Split) -> Iterator[dict[str, Any]]:
     rows = [each for each in read_rows(name, _LISTS) if each["split"] == split]
     named = set[str]()  # a getter and its setter would share their results
     for each in subset(rows, len(rows)):
-        is_short = each["end_line"] - each["start_line"] < longest
+        is_short = each["end_line"] - each["start_line"] < _LONGEST_FITTED
         if (split == "report" or is_short) and _name(each) not in named:
             named.add(_name(each))
             yield each
