@@ -67,6 +67,6 @@ def _caller(call: Call) -> tuple[Sentence, ...]:
 
 def _what_else(change: Change) -> Sentence:
     if not change.also:
-        return ("Its signature, docstring and tests did not change. If this is meant, add a test.",)
+        return ("Its signature, docstring and tests did not change.",)
     *others, last = change.also
     return (f"Its {', '.join(others)}{' and ' * bool(others)}{last} changed too.",)
