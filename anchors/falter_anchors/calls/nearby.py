@@ -10,7 +10,7 @@ from typing import Any
 from falter_anchors.behaviour import Call
 from falter_anchors.calls.callee import Callee, last_name
 from falter_anchors.calls.literals import is_number, members, names_in, read
-from falter_anchors.calls.shrinking import literals_of, size, with_literals
+from falter_anchors.calls.shrinking import changeable, literals_of, with_literals
 
 _LONGEST_CALL, _LONGEST_WORD, _MOST_ITEMS = 500, 30, 300
 # What text is often split at, stripped of, or escaped for.
@@ -95,7 +95,7 @@ def nearby(call: Call, constants: Constants, rng: Random) -> Call | None:
     for index in rng.choices(range(len(nodes)), k=rng.choice((1, 1, 2))):
         values[index] = changer.changed(values[index])
     near = with_literals(call, nodes, values)
-    return near if size(near)[-1] <= max(_LONGEST_CALL, size(call)[-1]) else None
+    return near if len(changeable(near)) <= max(_LONGEST_CALL, len(changeable(call))) else None
 
 
 def _leaves(value: Any) -> Iterator[Any]:

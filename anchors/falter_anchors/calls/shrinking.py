@@ -26,7 +26,7 @@ def size(call: Call) -> tuple[int, ...]:
     """A key that orders calls: by setup, items and characters, magnitude, and length as text."""
     weights = [_weigh(read(node)) for node in literals_of(call)]
     items, magnitude = (sum(each[n] for each in weights) for n in (0, 1))
-    return len(call.setup), items, magnitude, len(_text(call))
+    return len(call.setup), items, magnitude, len(changeable(call))
 
 
 def smaller(call: Call) -> list[Call]:
@@ -46,13 +46,13 @@ def smaller(call: Call) -> list[Call]:
     return sorted(found, key=found.__getitem__)
 
 
-def _text(call: Call) -> str:
+def changeable(call: Call) -> str:
     """What can be changed. In a variation of a test's call, that is the setup."""
     return "\n".join(call.setup) if call.test else call.code.strip()
 
 
 def literals_of(call: Call) -> list[ast.expr]:
-    return _literals_in(parse(_text(call)))
+    return _literals_in(parse(changeable(call)))
 
 
 def _literals_in(node: ast.AST | None) -> list[ast.expr]:
@@ -69,7 +69,7 @@ def _literals_in(node: ast.AST | None) -> list[ast.expr]:
 
 
 def with_literals(call: Call, nodes: Sequence[ast.expr], values: Sequence[Any]) -> Call:
-    lines = Lines(_text(call).encode())
+    lines = Lines(changeable(call).encode())
 
     def place(node: ast.expr) -> Span:
         start, end = lines.span(node.lineno - 1).start, lines.span((node.end_lineno or 1) - 1).start

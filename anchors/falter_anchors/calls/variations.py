@@ -87,6 +87,7 @@ class Variations:
         self._constants = Constants.of(versions)
         self._entries: dict[Call, Entry] = {}
         self._met: tuple[dict[object, None], ...] = tuple({} for _ in versions)
+        self._with_met = self._constants.beside(self._met)
         lines = [{*map(str.strip, ast.unparse(each.node).split("\n"))} for each in versions]
         self.names = set(_WORD.findall(" ".join(set.union(*lines))))
         self._changed = set(_WORD.findall(" ".join(lines[0] ^ lines[-1])))
@@ -101,19 +102,20 @@ class Variations:
     def meet(self, version: int, values: Iterable[object]) -> None:
         """Takes the words and numbers that a version was seen to work with."""
         self._met[version].update(dict.fromkeys(values))
+        self._with_met = self._constants.beside(self._met)
 
     def can_vary(self, call: Call) -> bool:
-        return bool(self._entries[replace(call, setup=())].slots)
+        return bool(self._entry(call).slots)
 
     def spelled(self, call: Call) -> Call:
-        return replace(call, code=self._entries[replace(call, setup=())].spelled(call.setup))
+        return replace(call, code=self._entry(call).spelled(call.setup))
 
     def near(self, call: Call, rng: Random) -> Call | None:
         """The call with one more change, or with another value in one that it has."""
-        constants = self._constants.beside(self._met) if rng.random() < 0.4 else self._constants
+        constants = self._with_met if rng.random() < 0.4 else self._constants
         if call.setup and rng.random() < 0.3:
             return nearby(call, constants, rng)
-        slots = self._entries[replace(call, setup=())].slots
+        slots = self._entry(call).slots
         changes = [each for each in call.setup if not each.startswith("from ")]
         for slot in rng.choices(slots, [*map(self._weight, slots)], k=rng.choice((1, 1, 2))):
             if change := self._change(slot, call, constants, rng):
@@ -124,12 +126,15 @@ class Variations:
         return replace(call, setup=(*imports, *changes))
 
     def is_allowed(self, call: Call) -> bool:
-        slots = {each.path: each for each in self._entries[replace(call, setup=())].slots}
+        slots = {each.path: each for each in self._entry(call).slots}
         return all(
             is_declared(read(value), shape)
             for path, value in _targets(call.setup)
             if value and path in slots and (shape := self._of_hint(slots[path].hint))
         )
+
+    def _entry(self, call: Call) -> Entry:
+        return self._entries[replace(call, setup=())]
 
     def _weight(self, slot: Slot) -> float:
         last = _WORD.findall(slot.path)[-1:]

@@ -38,8 +38,9 @@ class _Side:
         names, checkpoint = self.variations.names, self.job.monitor.checkpoint
         seen = self.suite.observe(source, offset, calls, names, checkpoint)
         for each in seen:
-            self.variations.add(replace(each.call, setup=()), each.entry)
-            self.variations.meet(self.number, each.values)
+            if not each.call.setup:
+                self.variations.add(each.call, each.entry)
+        self.variations.meet(self.number, (value for each in seen for value in each.values))
         return {each.call: each.outcome for each in seen}
 
     def run(self, known: dict[Call, Outcome], calls: Sequence[Call]) -> list[Outcome]:

@@ -73,8 +73,7 @@ def seconds_of(message: Message) -> float:
 
 
 def strings_of(value: object) -> list[str]:
-    items = value[:_MOST_ITEMS] if isinstance(value, list) else []
-    return [each for each in items if isinstance(each, str) and 0 < len(each) < _MOST_NAME]
+    return [each for each in _items(value) if isinstance(each, str) and 0 < len(each) < _MOST_NAME]
 
 
 def calls_of(message: Message) -> list[Call]:
@@ -101,12 +100,7 @@ def observed(test: str, message: Message, version: Version) -> Iterator[Observed
             call = Call(
                 "", changes, test=ProjectTest(test), entry=replies.text_of(each.get("entry"))
             )
-            values = each.get("values")
-            met = (
-                (e for e in values[:_MOST_ITEMS] if _is_plain(e))
-                if isinstance(values, list)
-                else ()
-            )
+            met = filter(_is_plain, _items(each.get("values")))
             yield Observed(call, replies.outcome_of(each, rows.stop), entry, (*met,))
 
 
@@ -120,9 +114,11 @@ def _is_plain(value: object) -> bool:
 
 
 def _records(value: object) -> list[Message]:
-    return (
-        [e for e in value[:_MOST_ITEMS] if isinstance(e, dict)] if isinstance(value, list) else []
-    )
+    return [each for each in _items(value) if isinstance(each, dict)]
+
+
+def _items(value: object) -> list[Any]:
+    return value[:_MOST_ITEMS] if isinstance(value, list) else []
 
 
 def _stub_entered(message: Message, version: Version) -> str:
@@ -145,5 +141,4 @@ def _assertion_of(fields: object) -> Assertion | None:
 
 
 def _tuples(value: object, *kinds: type) -> list[Any]:
-    items = value[:_MOST_ITEMS] if isinstance(value, list) else []
-    return [tuple(e) for e in items if isinstance(e, list) and tuple(map(type, e)) == kinds]
+    return [tuple(e) for e in _items(value) if isinstance(e, list) and tuple(map(type, e)) == kinds]

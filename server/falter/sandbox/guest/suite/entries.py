@@ -101,9 +101,11 @@ class Entries:
         self._note(outcome, {**about, "slots": []} if is_common else about)
 
     def _vary(self, frame: FrameType, entry: str) -> None:
+        if not (variations := self._asked.get(self._test, {}).get(entry)):
+            return
         offsets = file_offsets()
         with self._watchdog.paused():
-            for changes in self._asked.get(self._test, {}).get(entry, ()):
+            for changes in variations:
                 if self._slow >= _MOST_SLOW:
                     return
                 if (fork := Fork()).is_child:
