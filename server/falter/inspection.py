@@ -67,6 +67,7 @@ class ValueInspection(_Answer):
     digit: Digit
     truth: int | None  # known only where the code was run
     model_answer: str
+    chance_right: float | None = None  # of that answer, where the code was not run
     outcome: BrewingOutcome | None  # needs the truth
     probes_transfer: bool  # whether the probes mostly read such a digit right in real code
     first_probe_layer: int | None

@@ -6,16 +6,19 @@ import pytest
 
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import load_mhpp, load_problems
+from falter.calibration.rows import RowFile
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
+from falter.studies.anchors.claims import claims
 from falter.studies.anchors.gain import measure_gain
 from falter.studies.anchors.grid import Design, measure_paper
 from falter.studies.anchors.sections import pass_at, relative_degradation
 from falter.studies.anchors.timing import measure_time
+from falter.studies.shared.rows import StudyRows
 from tests.calibration.conftest import SMALL, write_set
 from tests.verbs.stress.swayed import Swayed
 
@@ -60,21 +63,24 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     monkeypatch.setattr(BackendHolder, "get", lambda *_: model)
     sets = {"humanevalplus": load_problems("humanevalplus", data)[:2]}
     design = Design(("character", "sentence"), False, 2)
-    page = measure_paper(Workers(Settings(), Monitor()), sets, design)
+    rows = tmp_path / "rows.jsonl"
+    page = measure_paper(StudyRows(Workers(Settings(), Monitor()), rows), sets, design)
     assert "| humanevalplus | none |  | 2/2 = 100.0%" in page and "pass@2" in page
     assert "| character | yes | 0/2 = 0.0% (0.0% to 65.8%) | 100% (100% to 100%) |" in page
     assert "| Perturbed, less clean | -100.0%" in page
     assert "| Failures after lengthening | none to count | 4/4" in page
     assert sum("typing errors" in (each.instruction or "") for each in model.prompts) == 2 * 7
-    model.prompts.clear()
-    assert measure_paper(Workers(Settings(), Monitor()), sets, design) == page
-    assert not model.prompts
+
+    monkeypatch.setattr(BackendHolder, "get", None)  # the rows are enough
+    assert measure_paper(StudyRows(Workers(Settings(), Monitor()), rows), sets, design) == page
+    ((sample, found),) = claims(RowFile(rows)).items()
+    assert sample.startswith("On 2 problems of humanevalplus, 2 of them solved")
+    assert {e.words: e.ours.value for e in found}["Reasoning neither helps nor hurts"] == 0
 
 
 def test_the_gain_is_measured_on_the_corpus(workers, data):
-    page = measure_gain(workers, load_problems("mbppplus", data), 1)
-    assert "6 first answers to 6 problems of mbppplus, 3 of them wrong" in page
-    assert "| execution | 6 |" in page and "| Other code |" in page
+    page = measure_gain(StudyRows(workers), load_problems("mbppplus", data), 1)
+    assert "for 6 of 6 complete first answers to MBPP+, of which 3 are wrong" in page
 
 
 def test_the_time_is_set_against_one_generation(data, engine, monkeypatch):

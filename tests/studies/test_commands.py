@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 from falter.errors import FalterError
-from falter.studies.instability import MarkedRun, describe_runs, question_runs
+from falter.studies.instability.runs import question_runs, row_of
+from falter.studies.instability.sections import RunMeasures, describe_runs
 from falter.studies.shared.questions import load_questions
+from falter.studies.shared.rows import StudyRows
 from tests.calibration.conftest import SMALL, TASKS, write_set
 from tests.calibration.projects.shop import read, write
 from tests.scripted import trace
@@ -21,7 +23,7 @@ def falter(data, study_cache, tmp_path):
     def run(*words):
         env = os.environ | {"FALTER_CACHE": str(study_cache), "FALTER_DATA": str(tmp_path)}
         flags = ["--model", MODEL, "--max-tokens", str(SMALL.max_tokens)]
-        flags += [] if {"generate", "projects"} & set(words) else ["--data", data]
+        flags += [] if {"generate", "projects", "context"} & set(words) else ["--data", data]
         flags += ["--seed", "1"]  # a corpus of its own, which no earlier test has built
         done = subprocess.run(
             [program("falter"), *words, *flags], env=env, capture_output=True, text=True
@@ -43,9 +45,8 @@ def test_calibrate_makes_the_profile_that_reliability_then_measures(falter, tmp_
     assert "fitted on 6 problems" in page and "6 first answers, of which 3 are wrong" in page
     assert "| trace | fitted again, without anchors |" in page and "| S alone | baseline |" in page
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
-    assert (
-        "| Right answers | 3/6 " in falter("study", "instability", "--set", "humanevalplus").stdout
-    )
+    page = falter("study", "instability", "--set", "humanevalplus").stdout
+    assert "| Right answers | 3/6 " in page
 
 
 def test_a_profile_from_the_users_project_serves_there_and_changes_no_file(
@@ -85,24 +86,34 @@ def test_the_study_of_projects_runs_every_part_on_a_real_package(falter, tmp_pat
     assert falter(*words, "--rows", rows).stdout == page  # the times too, so nothing ran again
 
 
+def test_context_is_scored_on_some_tasks_and_counted_on_the_rest(falter, tmp_path):
+    rows = tmp_path / "rows.jsonl"
+    sizes = ["--tasks", "2", "--scored", "1", "--context-tokens", "300"]
+    assert "paired over 1 tasks" in falter("study", "context", *sizes, "--rows", rows).stdout
+    row = {e["part"]: e["row"] for e in map(json.loads, rows.read_text().splitlines()[1:])}
+    assert row["context-scored"]["default"]["likelihood"] < 0
+    assert row["context-shown"]["default"]["likelihood"] is None
+
+
 def test_instability_tells_runs_with_a_late_spike_from_steady_ones():
-    steady, shaky = (trace(text).steps for text in ("a b c d e f", "a b c d« e| x| y» f"))
-    runs = [MarkedRun(str(n), shaky if n % 2 else steady, bool(n % 2)) for n in range(10)]
-    page = describe_runs({"greedy": runs})
+    steady, shaky = (trace(text).steps for text in ("a b c d e f g h i", "a b c d« e| x| y» f"))
+    runs = [row_of(str(n), shaky if n % 2 else steady, False, bool(n % 2)) for n in range(10)]
+    runs.append(row_of("cut off", steady, False, True, is_cut_off=True))
+    page = describe_runs(runs)
+    assert RunMeasures(runs).early_lead.value == 1
     assert "| AUC of S | 1.00 (1.00 to 1.00) | 0.66 to 0.74" in page
     assert "| Accuracy, peak after 0.5 | 0/5 = " in page
     assert "| Accuracy in fifth 1 by S | 2/2 = " in page
 
 
-def test_gsm8k_is_answered_greedily_and_by_sampling(workers, tmp_path, monkeypatch):
-    monkeypatch.setattr("falter.studies.instability.MOST_TOKENS", 12)
+def test_gsm8k_is_answered_greedily_and_by_sampling(workers, tmp_path):
     write_set(tmp_path, "gsm8k-test", [{"question": "What is 2 + 2?", "answer": "So\n#### 1,234"}])
     (question,) = load_questions("gsm8k", tmp_path, None, 5)
     assert question.is_answered_by("3 apples cost $1,234.00.") and not question.is_answered_by(
         "1234, 5"
     )
-    runs = question_runs(workers, [question])
-    assert [(len(each), each[0].is_wrong) for each in runs.values()] == [(1, True), (1, True)]
+    runs = question_runs(StudyRows(workers), [question])
+    assert [(each.is_sampled, each.is_wrong) for each in runs] == [(False, True), (True, True)]
 
 
 @pytest.mark.parametrize(

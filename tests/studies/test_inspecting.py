@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,13 @@ from typer.testing import CliRunner
 from falter.calibration.data import Problem
 from falter.calibration.digits.families import FAMILIES
 from falter.calibration.digits.fitting import fit_weights
-from falter.calibration.digits.snippets import real_calls, tasks, training_snippets
+from falter.calibration.digits.real import exercises, functions_in, real_snippets
+from falter.calibration.digits.snippets import tasks, training_snippets
+from falter.calibration.digits.transfer import RealReading, Transfer
 from falter.calibration.workers import Workers
 from falter.cli.app import app
 from falter.models.backend import Monitor
+from falter.models.connect import BackendHolder
 from falter.models.local.inspector import Inspector
 from falter.sandbox.box import Sandbox
 from falter.settings import Settings
@@ -27,7 +31,10 @@ from falter.studies.mpd.diagnoses import (
 from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import FirstAnswer, describe_gain
-from falter.verbs.inspect.probes import read_probes
+from falter.studies.shared.rows import StudyRows
+from falter.verbs.inspect.probes import read_probes, write_probes
+from falter.verbs.inspect.verdict import DOUBTS, Judge
+from falter_anchors.risk.profile import Formula
 from falter_anchors.trace.draft import make_draft
 from tests.calibration.conftest import write_set
 from tests.random_models import byte_level, save_model
@@ -76,12 +83,45 @@ def test_probes_read_a_planted_digit_and_on_shuffled_labels_score_at_chance():
     assert shuffled == pytest.approx([0.1, 0.1], abs=0.06)
 
 
-def test_real_calls_ask_about_a_digit_of_the_published_result(folder):
-    found = [(each.family, each.answer) for each in real_calls(folder, 9)]
-    assert found == [("value", 3), ("length", 2), ("last digit", 7)]
+def test_real_code_is_asked_what_inspect_would_ask_and_the_sandbox_answers(folder):
+    source = '''def f(xs: list[int]) -> str:
+    """
+    >>> f([5, 7])
+    'abab'
+    """
+    n = 0
+    n += sum(xs)
+    return "ab" * len(xs)
+def g(x: int):
+    y = str(x) * 2
+    w = -1 - abs(x)
+    z = 1 // (x - x)
+'''
+    found = real_snippets([*functions_in("a", source.encode())], 9, Monitor())
+    own = sorted((each.family, each.answer) for each in found if each.function == "a:1")
+    assert own == [("length", 4), ("value", 12)]
+    assert [each.family for each in found if each.function == "a:9"] == ["length"]
+    assert [each.answer for each in real_snippets(exercises("fit", folder), 9, Monitor())] == [3]
 
 
-def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(model, folder):
+def test_the_judge_learns_from_a_doubt_that_tells_and_nothing_from_noise():
+    def judge(noise):
+        random = np.random.default_rng(0)
+        readings = [
+            RealReading(str(n), "value", 1, n % 2 == 0, False, dict.fromkeys(DOUBTS, 0.0) | doubt)
+            for n in range(200)
+            for doubt in [{"unsure": n % 2 + noise * random.normal()}]
+        ]
+        return Transfer(readings).judge()
+
+    sharp = judge(0.1)
+    assert sharp.accuracy == 1 and sharp.chance_right({"unsure": 0}) > 0.9
+    assert judge(100).accuracy == pytest.approx(0.5, abs=0.1)
+
+
+def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(
+    model, folder, data, monkeypatch
+):
     def falter(*words):
         done = CliRunner().invoke(app, [*map(str, words), "--model", model], catch_exceptions=False)
         assert done.exit_code == 0, done.output
@@ -93,10 +133,27 @@ def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(model, fo
     (folder / "a.py").write_text("x = 3\n")
     assert "Does the model follow `x`?" in falter("inspect", f"{folder}/a.py:1")
 
+    probes = read_probes(path)
+    doubter = Judge(formula=Formula(3, {}), count=20, accuracy=0.7)
+    write_probes(replace(probes, record=probes.record.model_copy(update={"judge": doubter})), path)
+    assert "Probably no." in falter("inspect", f"{folder}/a.py:1")
+    page = falter("study", "inspect", "--tasks", 0, "--data", data)
+    assert "| Questions, and their functions | 6, 6 |" in page
+    assert "| The model follows the value | 0% " in page and "question is right | 100% " in page
+
     sizes = ["--problems", 12, "--fit-problems", 12, "--risk-problems", 0]
-    page = falter("study", "brewing", *sizes, "--data", folder)
+    page = falter("study", "brewing", *sizes, "--rows", rows := folder / "rows.jsonl")
     assert re.search(r"\| All \| \d+/12 \|.*\| 41.5% \|", page) and "## Causal checks" in page
     assert len(re.findall(r"\| \d+ \| [\d.]+ s \|", falter("study", "brewing", "--cost"))) == 3
+
+    other = ["study", "mpd", "--set", "code", "--problems", 6, "--held-out", 0, "--rows", rows]
+    diagnoses = falter(*other)
+    monkeypatch.setattr(BackendHolder, "get", None)  # the rows are enough
+    assert falter("study", "brewing", *sizes, "--rows", rows) == page
+    assert falter(*other) == diagnoses
+    page = CliRunner().invoke(app, ["study", "papers", "--rows", str(rows)]).stdout
+    assert "On 12 generated programs" in page and "On 6 pairs of code" in page
+    assert "## Not measured\n\n- Dynamic instability" in page
 
 
 def test_a_changed_answer_is_diagnosed_and_a_stable_one_is_not(engine):
@@ -120,7 +177,7 @@ def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
         **{"layers": 6, "first_divergence": 0, "amplification": 0, "restoring": restoring},
     )
     with closing(Workers(Settings(model=model, device="cpu"), Monitor())) as workers:
-        page = measure_repairs(workers, [(each, found) for each in pairs], 4)
+        page = measure_repairs(StudyRows(workers), "code", [(each, found) for each in pairs], 4)
     assert "Fitted on 2 changed answers, at layer 2 (fine-tuning: 0, 1, 2), and tried on 4" in page
     assert len(re.findall(r"\| [\w -]+ \| \d/4 = ", page)) == 3
 
@@ -131,8 +188,8 @@ def test_a_signal_that_knows_the_answer_improves_the_risk_model_and_noise_does_n
     answers = [FirstAnswer(each, draft, n % 2 == 0) for n, each in enumerate(problems)]
 
     def least_gain(values):
-        page = describe_gain("it", answers, dict(zip(map(str, range(60)), values, strict=True)))
-        return float(re.search(r"\| Gain \| \S+ \((\S+) to", page)[1])
+        page = describe_gain("it", answers, {str(n): {"it": e} for n, e in enumerate(values)})
+        return float(re.search(r"\| [+-]\S+ \((\S+) to", page)[1])
 
     assert least_gain([float(each.is_wrong) for each in answers]) > 0.3
     assert least_gain(np.random.default_rng(0).random(60)) <= 0

@@ -10,12 +10,14 @@ from falter.errors import FalterError
 from falter.evidence.strategies.solving import Solution
 from falter.studies.shared.pairs import QuestionPair
 from falter.studies.shared.questions import DatasetQuestion
+from falter.studies.shared.rows import StudyRows
+from falter.studies.strategies.claims import claims
 from falter.studies.strategies.opinions import measure_opinions
-from falter.studies.strategies.robustness import describe_robustness
+from falter.studies.strategies.robustness import measure_robustness
 from tests.servers import MODEL
 
 
-def test_drops_and_breaks_are_counted_by_pair():
+def test_drops_and_breaks_are_counted_by_pair(workers, tmp_path, monkeypatch):
     def question(text, answer):
         return DatasetQuestion(text, "gsm8k", text, answer)
 
@@ -28,7 +30,13 @@ def test_drops_and_breaks_are_counted_by_pair():
         answers = [each.strip("-") for each in originals + variants]
         return {t: Solution(a, "", "", 1) for t, a in zip(texts, answers, strict=True)}
 
-    page = describe_robustness(pairs, {"cot": said("1110", "21-2"), "pal": said("1100", "2200")})
+    found = {"cot": said("1110", "21-2"), "pal": said("1100", "2200"), "sbsc": said("1111", "0000")}
+    monkeypatch.setattr("falter.studies.strategies.robustness.solutions_to", lambda *_: found)
+    rows = StudyRows(workers, tmp_path / "rows.jsonl")
+    measure_robustness(rows, ["sbsc"], pairs)
+    page = measure_robustness(rows, ["cot", "pal"], pairs)
+    own = claims(rows.file)["On 4 pairs of word problems"]
+    assert [each.ours.value for each in own] == [0.5, 0, 1, -0.5, 0.5]
     assert re.search(r"Drop, in points \| 25.0 .*\| 0.0 \(0.0 to 0.0\) \| CoT 1.3", page)
     assert re.search(r"then wrong \| 2/4 .*\| 0/4 ", page)
     assert "| Wrong, then right | 1/4 " in page and "| No answer | 1/8 " in page
@@ -38,7 +46,7 @@ def test_drops_and_breaks_are_counted_by_pair():
 def test_opinions_are_held_against_the_reference_and_the_code(workers, data, monkeypatch):
     """The model writes `a + b` for both, which is wrong for `plus`."""
 
-    def opinions(workers, strategies, topic, questions):
+    def opinions(rows, strategies, topic, questions):
         truth = {"add": lambda a, b: a + b, "plus": lambda a, b: a - b}
         values = {e: eval(re.search("what does (.*) return", e)[1], truth) for e in questions}
         return {
@@ -48,7 +56,7 @@ def test_opinions_are_held_against_the_reference_and_the_code(workers, data, mon
 
     monkeypatch.setattr("falter.studies.strategies.opinions.solutions_to", opinions)
     problems = [e for e in load_problems("mbppplus", data) if re.match("def (add|plus)", e.stub)]
-    page = measure_opinions(workers, ["direct", "cot"], problems)
+    page = measure_opinions(StudyRows(workers), ["direct", "cot"], problems)
     assert re.search(r"match the reference solution \| 4/4 .*\| 0/4 ", page)
     assert re.search(r"Correct first answers that it disputes \| 0/1 .*\| 1/1 ", page)
     assert re.search(r"first answers: disagreement alone \| 1.000 .*\| 0.500 ", page)

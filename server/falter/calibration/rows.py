@@ -27,13 +27,12 @@ class _Line(BaseModel):
 
 
 class RowFile:
-    """Without a path, it keeps nothing."""
+    """Without a path, it keeps nothing. Without a subject, it takes the file's."""
 
-    def __init__(self, path: Path | None, subject: str) -> None:
-        self._path, self._rows = path, dict[tuple[str, str], Any]()
-        heading = _Heading(subject=subject)
-        if path is None or not path.exists():
-            self._append(heading)
+    def __init__(self, path: Path | None, subject: str = "") -> None:
+        self.subject, self._path, self._rows = subject, path, dict[tuple[str, str], Any]()
+        if path is None or (subject and not path.exists()):
+            self._append(_Heading(subject=subject))
             return
         try:
             first, *rest = path.read_bytes().splitlines()
@@ -41,7 +40,8 @@ class RowFile:
             self._rows = {(e.part, e.id): e.row for e in map(_Line.model_validate_json, rest)}
         except (OSError, ValueError) as error:
             raise FalterError(f"{path} holds no rows of Falter's. Name another file.") from error
-        if named != subject:
+        self.subject = named
+        if subject and named != subject:
             raise FalterError(
                 f"{path} holds rows of {named}, and this is {subject}. Name another file, or "
                 "delete that one to measure anew."
@@ -59,6 +59,14 @@ class RowFile:
                 )
                 self._append(_Line(part=name, id=key, row=self._rows[name, key]))
         return [adapter.validate_python(self._rows[name, each.id]) for each in items]
+
+    def starting(self, start: str, kind: type[Record]) -> dict[str, list[Record]]:
+        """The rows of each part whose name has that start, by the rest of its name."""
+        adapter, found = TypeAdapter(kind), dict[str, list[Record]]()
+        for (name, _), row in sorted(self._rows.items()):
+            if name.startswith(start):
+                found.setdefault(name.removeprefix(start), []).append(adapter.validate_python(row))
+        return found
 
     def _append(self, line: BaseModel) -> None:
         if self._path is None:

@@ -31,8 +31,16 @@ class Estimate:
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
+_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
 def wilson(count: int, total: int) -> Estimate:
     return Estimate(count / total, *binomtest(count, total).proportion_ci(method="wilson"))
+
+
+def wilson_of(cases: Iterable[object]) -> Estimate:
+    found = [bool(each) for each in cases]
+    return wilson(sum(found), len(found)) if found else _UNKNOWN
 
 
 def share(count: int, total: int) -> str:
@@ -78,6 +86,11 @@ class ProblemBootstrap:
         # How often each resample holds each problem. The first is the sample itself.
         self._counts = np.vstack([np.ones(size), draws])[:, : len(names)]
 
+    @classmethod
+    def of_cases(cls, is_wrong: Sequence[bool]) -> "ProblemBootstrap":
+        """For cases that are each a problem of their own."""
+        return cls([str(n) for n in range(len(is_wrong))], is_wrong)
+
     def __len__(self) -> int:
         return len(self.is_wrong)
 
@@ -112,8 +125,16 @@ class ProblemBootstrap:
         return int(pairs.sum()), int(np.count_nonzero(pairs))
 
     def mean(self, values: ArrayLike, among: ArrayLike = True) -> Estimate:
+        return _ratio(*self._sum_and_count(values, among))
+
+    def difference(self, values: ArrayLike, first: ArrayLike, second: ArrayLike) -> Estimate:
+        """The mean among the first cases, less that among the second."""
+        (a, m), (b, n) = (self._sum_and_count(values, each) for each in (first, second))
+        return _ratio(a * n - b * m, m * n)
+
+    def _sum_and_count(self, values: ArrayLike, among: ArrayLike) -> tuple[Sample, Sample]:
         chosen = np.broadcast_to(np.asarray(among, float), self.is_wrong.shape)
-        return _ratio(self._total(np.asarray(values, float) * chosen), self._total(chosen))
+        return self._total(np.asarray(values, float) * chosen), self._total(chosen)
 
     def brier_skill(self, chances: ArrayLike) -> Estimate:
         """The Brier skill against always answering the base rate of these very cases."""
@@ -129,7 +150,7 @@ class ProblemBootstrap:
 
 def _ratio(above: Sample, below: Sample) -> Estimate:
     if not below[0]:
-        return Estimate(np.nan, np.nan, np.nan)
+        return _UNKNOWN
     values = above[below > 0] / below[below > 0]
     return Estimate(float(values[0]), *map(float, np.percentile(values, [2.5, 97.5])))
 

@@ -87,12 +87,12 @@ class Workers:
     def stream(
         self,
         doing: str,
-        function: Callable[[Worker, Item], Record],
+        work: BatchWork[Item, Record],
         items: Sequence[Item],
         store: ItemStore[Record],
     ) -> Iterator[tuple[str, Record]]:
-        """As `map`, but by id and as they come."""
-        return ((e, store[e]) for e in self._finish(doing, one_by_one(function), items, store))
+        """As `run`, and yields each item's id and result as they come."""
+        return ((e, store[e]) for e in self._finish(doing, work, items, store))
 
     def map(
         self,

@@ -65,13 +65,15 @@ def calibrate(
         bool,
         typer.Option(
             "--digit-probes",
-            help="Fit the probes of `falter inspect` instead, on as many snippets.",
+            help="Fit the probes of `falter inspect` instead, on as many snippets and values in "
+            "MBPP. With --corpus, also on values in its projects.",
         ),
     ] = False,
     ray: Ray = "",
 ) -> None:
-    """Fit the risk profile for a model. Runs its solutions to MBPP, in a sandbox."""
-    fits = {"--digit-probes": digit_probes, "--project": project, "--corpus": corpus}
+    """Fit the risk profile for a model. Runs solutions to MBPP, in a sandbox."""
+    fits = {"--digit-probes": digit_probes, "--project": project}
+    fits["--corpus"] = corpus and not digit_probes
     others = {"--pool": pool and not corpus, "--reading": reading}
     named = [flag for flag, value in (fits | others).items() if value]
     if len(named) > 1 and named[0] in fits:
@@ -79,7 +81,7 @@ def calibrate(
     if rows and not reading:
         raise FalterError("Only the fit of --reading keeps rows. Leave out --rows.")
     if digit_probes:
-        return _fit_digit_probes(flags, data, problems, output, ray)
+        return _fit_digit_probes(flags, data, problems, tasks if corpus else 0, output, ray)
     if pool and output is None:
         raise FalterError("A pooled profile is for no one model. Name its file with --output.")
     counts = dict(_model_and_count(each, problems) for each in pool or ())
@@ -177,16 +179,24 @@ def _for_reading(
 
 
 def _fit_digit_probes(
-    flags: dict[str, Any], data: Path | None, count: int, output: Path | None, ray: str
+    flags: dict[str, Any], data: Path | None, count: int, tasks: int, output: Path | None, ray: str
 ) -> None:
+    from falter.calibration.digits import real
     from falter.calibration.digits.fitting import fit_probes
-    from falter.calibration.digits.snippets import real_calls
     from falter.models.local.inspector import require_local
+    from falter.sandbox.box import why_unavailable
     from falter.verbs.inspect import probes
 
     with open_workers(flags, ray) as workers:
         require_local(workers.settings)
-        fitted = fit_probes(workers, count, real_calls(data, count // 3))
+        asked = []
+        if reason := why_unavailable():
+            err.print(Text(f"Fitting on generated code alone, which gives no yes or no. {reason}"))
+        else:
+            asked = real.real_snippets(real.exercises("fit", data), count, workers.monitor)
+            if tasks:
+                asked += real.real_snippets(real.in_projects("fit"), tasks, workers.monitor)
+        fitted = fit_probes(workers, count, asked)
     record = fitted.probes.record
     path = output or probes.own_path(record.weights)
     probes.write_probes(fitted.probes, path)

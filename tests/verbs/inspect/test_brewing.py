@@ -9,6 +9,8 @@ from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord
 from falter.verbs.inspect.value import answer_in_words, what_layers_show
+from falter.verbs.inspect.verdict import DOUBTS, Judge, doubts_about
+from falter_anchors.risk.profile import Formula, Term
 from falter_anchors.syntax.recovery import parse
 
 GOOD = Accuracy(count=100, share=0.8, low=0.7, guessing=0.15)
@@ -71,3 +73,19 @@ def test_without_the_truth_nothing_is_called_right():
     )
     starts = [answer_in_words(truth, "3").partition(". ")[0] for truth in (None, 3, 4)]
     assert starts == ["Cannot tell", "Yes", "No"]
+
+
+def test_a_chance_gives_a_likely_answer_unless_it_is_near_one_half():
+    starts = [answer_in_words(None, "12", each).partition(". ")[0] for each in (0.99, 0.6, 0.2)]
+    assert starts == ["Probably yes", "Cannot tell", "Probably no"]
+    assert "answers 12, and such answers are right about 9 in 10" in answer_in_words(None, "12", 1)
+
+
+def test_every_doubt_is_least_for_a_short_program_whose_answer_all_readers_share():
+    agreeing = Brewing(layers("???33333"), layers("????3333"))
+    torn = Brewing(layers("????????"), layers("??????34"))
+    sure = doubts_about("x = 3", "3", 0.99, agreeing)
+    unsure = doubts_about("for x in 'abc': pass", "c", 0.2, torn)
+    assert all(sure[name] < unsure[name] for name in DOUBTS)
+    with pytest.raises(ValueError, match="no feature 'luck'"):
+        Judge(formula=Formula(0, {"luck": Term(1, 0)}), count=1, accuracy=1)

@@ -1,7 +1,7 @@
 """Fits a model's digit probes, and measures them on what they have not seen."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -11,12 +11,14 @@ from scipy.special import log_softmax
 
 from falter.calibration.digits.snippets import Snippet, training_snippets
 from falter.calibration.digits.states import SnippetStates, read_snippets
-from falter.calibration.statistics import Estimate, ProblemBootstrap, Sample, share_of, wilson
+from falter.calibration.digits.transfer import RealReading, Transfer, describe_judge
+from falter.calibration.fitting.regression import fold_of
+from falter.calibration.statistics import Estimate, ProblemBootstrap, Sample
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.models.local.runner import Floats, Integers
-from falter.verbs.inspect.brewing import DIGITS, Brewing
+from falter.verbs.inspect.brewing import DIGITS
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, ProbeRecord, ProbeWeights
 
 _WEIGHT_DECAY = 0.1  # the paper's
@@ -24,6 +26,7 @@ _STEPS = 40
 _HELD_OUT_EVERY = 5  # snippets
 _FEWEST = 10
 _SHOWN_LAYERS = 8
+_Read = tuple[Snippet, SnippetStates]
 
 
 def fit_weights(states: Floats, digits: Integers) -> ProbeWeights:
@@ -61,13 +64,13 @@ class ProbeQuestions:
     is_answered: NDArray[np.bool_]  # by the model itself
 
     @classmethod
-    def of(cls, read: Sequence[tuple[Snippet, SnippetStates]]) -> "ProbeQuestions":
+    def of(cls, read: Sequence[_Read]) -> "ProbeQuestions":
         digits = np.array([digit for snippet, _ in read for digit in snippet.digits.values()])
         return cls(
             [snippet.id for snippet, _ in read for _ in snippet.digits],
             np.concatenate([each.states for _, each in read]),
             digits,
-            np.concatenate([each.answers for _, each in read]) == digits.astype(str),
+            np.concatenate([each.are_right for _, each in read]),
         )
 
     @property
@@ -87,20 +90,21 @@ class DigitFit:
     report: str
 
 
-def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitFit:
-    """Fits probes on `count` generated snippets, and also measures them on the real `calls`."""
+def fit_probes(workers: Workers, count: int, asked: Sequence[Snippet] = ()) -> DigitFit:
+    """Fits probes on `count` generated snippets, and on what is `asked` about real code."""
     if count < _FEWEST:
         raise FalterError(f"Probes need at least {_FEWEST} snippets, and far more to be of use.")
     snippets = training_snippets(count)
     read = list(zip(snippets, read_snippets(workers, snippets, decodes=False), strict=True))
-    real = list(zip(calls, read_snippets(workers, calls, decodes=True), strict=True))
+    real = list(zip(asked, read_snippets(workers, asked, decodes=True), strict=True))
     workers.monitor.status("loading", "Fitting")
-    training = ProbeQuestions.of([each for n, each in enumerate(read) if n % _HELD_OUT_EVERY])
+    generated = [each for n, each in enumerate(read) if n % _HELD_OUT_EVERY]
+    training = ProbeQuestions.of([*generated, *_single_digits(real)])
     held_out = ProbeQuestions.of(read[::_HELD_OUT_EVERY])
     weights = fit_weights(training.states, training.digits)
     shuffled = fit_weights(training.states, np.random.default_rng(0).permutation(training.digits))
 
-    accuracies, transfer = held_out.accuracies(weights), _Transfer(weights, real)
+    accuracies, transfer = held_out.accuracies(weights), Transfer([*_cross_fitted(generated, real)])
     size, guessing = len(held_out.digits), held_out.guessing
     record = ProbeRecord(
         model=workers.subject.model,
@@ -112,6 +116,7 @@ def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitF
         plain=transfer.accuracy("value"),
         derived=transfer.accuracy("length", "last digit"),
         index_auroc=None if np.isnan(transfer.auroc.value) else astuple(transfer.auroc),
+        judge=transfer.judge(),
     )
     control = held_out.accuracies(shuffled)
     shown = np.unique(np.linspace(0, len(control) - 1, _SHOWN_LAYERS + 1).round().astype(int))
@@ -119,50 +124,28 @@ def fit_probes(workers: Workers, count: int, calls: Sequence[Snippet]) -> DigitF
     probes = DigitProbes(weights, record)
     report = (
         f"## Probes\n\nFitted on {len(training.digits)} questions, and measured on {size} about "
-        f"other snippets. The model itself answers {held_out.is_answered.mean():.0%} of those, and "
-        f"the commonest digit gets {guessing:.0%}. {probes.trusted.sum()} of {len(control)} layers "
-        f"beat that; with shuffled labels, {sum(each.low > guessing for each in control)} do.\n\n"
-        f"{table(['Layer', 'Held-out accuracy', 'With shuffled labels'], rows)}\n\n"
-        f"{transfer.describe()}"
+        f"other generated snippets. The model itself answers {held_out.is_answered.mean():.0%} of "
+        f"those, and the commonest digit gets {guessing:.0%}. {probes.trusted.sum()} of "
+        f"{len(control)} layers beat that; with shuffled labels, "
+        f"{sum(each.low > guessing for each in control)} do.\n\n"
+        f"{table(['Layer', 'Held-out accuracy', 'With shuffled labels'], rows)}"
     )
+    if real:
+        report += (
+            f"\n\n## Real code\n\n{len(real)} questions, each read by probes that were not fitted "
+            f"on its function. {describe_judge(record.judge)}\n\n{transfer.describe()}"
+        )
     return DigitFit(probes, shuffled, report)
 
 
-class _Transfer:
-    """Measures the late probes together, on real calls."""
+def _cross_fitted(generated: Sequence[_Read], real: Sequence[_Read]) -> Iterator[RealReading]:
+    for fold in {fold_of(snippet.function) for snippet, _ in real}:
+        others = [each for each in real if fold_of(each[0].function) != fold]
+        training = ProbeQuestions.of([*generated, *_single_digits(others)])
+        weights = fit_weights(training.states, training.digits)
+        own = (each for each in real if fold_of(each[0].function) == fold)
+        yield from (RealReading.of(*each, weights) for each in own)
 
-    def __init__(
-        self, weights: ProbeWeights, real: Sequence[tuple[Snippet, SnippetStates]]
-    ) -> None:
-        self._calls = [snippet for snippet, _ in real]
-        brewings = [Brewing(weights.read(each.states[-1]), each.decoded) for _, each in real]
-        truths = np.array([each.answer for each in self._calls])
-        self._read = np.array([b.probed[b.tail].mean(axis=0).argmax() for b in brewings]) == truths
-        self._answered = np.array([each.answers[-1] for _, each in real]) == truths.astype(str)
-        functions = [each.id.rpartition("-")[0] for each in self._calls]
-        outcomes = ProblemBootstrap(functions, ~self._answered)
-        self.auroc = outcomes.auroc([-each.resolution_index for each in brewings])
 
-    def accuracy(self, *kinds: str) -> Accuracy | None:
-        own = [each.family in kinds for each in self._calls]
-        if not (count := sum(own)):
-            return None
-        digits = Counter(each.answer for each in self._calls if each.family in kinds)
-        right = int(self._read[own].sum())
-        low = wilson(right, count).low
-        guessing = max(digits.values()) / count
-        return Accuracy(count=count, share=right / count, low=low, guessing=guessing)
-
-    def describe(self) -> str:
-        rows = []
-        for kind in dict.fromkeys(each.family for each in self._calls):
-            own, accuracy = [each.family == kind for each in self._calls], self.accuracy(kind)
-            assert accuracy
-            shares = share_of(self._read[own]), share_of(self._answered[own])
-            rows.append([kind.capitalize(), *shares, f"{accuracy.guessing:.0%}"])
-        header = ["Digit of the result", "The late probes read it", "The model answers it"]
-        return (
-            f"## Transfer to real code\n\n{len(self._calls)} calls of short MBPP functions.\n\n"
-            f"{table([*header, 'Commonest digit'], rows)}\n\n"
-            f"There the resolution index tells right answers from wrong with AUROC {self.auroc}."
-        )
+def _single_digits(real: Sequence[_Read]) -> list[_Read]:
+    return [each for each in real if 0 <= each[0].answer < DIGITS]

@@ -1,23 +1,15 @@
-"""Code with known digits in it: generated programs, and real calls from MBPP."""
+"""Code with known values in it, and generated programs of that kind."""
 
-import ast
 import builtins
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, zip_longest
-from pathlib import Path
 from random import Random
 
-from falter.calibration.data import load_problems
 from falter.calibration.digits.families import FAMILIES, Program, plain_bindings
-from falter.verbs.inspect.digits import DERIVATIONS, digit_of, with_digit
 
 PLAIN = "Plain bindings"
 _ATTEMPTS = 150  # some configurations cannot give some digits
-_LONGEST_CODE, _LONGEST_CALL = 110, 45  # characters
 
 
 @dataclass(frozen=True)
@@ -25,8 +17,14 @@ class Snippet:
     id: str
     family: str  # for real code: which digit of the result is asked about
     code: str
-    digits: dict[str, int]  # by variable; the last is the one that the task is about
+    # By variable; the last is the one that the task is about. Real code may have more digits.
+    digits: dict[str, int]
     size: int = 0
+
+    @property
+    def function(self) -> str:
+        """For real code: what the question is about."""
+        return self.id.rpartition("-")[0]
 
     @property
     def variable(self) -> str:
@@ -84,32 +82,3 @@ def values_of(code: str) -> dict[str, int]:
     }
     exec(code, names)
     return {name: value for name, value in names.items() if type(value) is int}
-
-
-def real_calls(folder: Path | None, count: int) -> list[Snippet]:
-    """Short MBPP functions with one of their published calls. Kinds and digits take turns."""
-    piles: dict[str, dict[int, list[Snippet]]] = {kind: defaultdict(list) for kind in DERIVATIONS}
-    for problem in load_problems("mbpp", folder, 10**6):
-        for snippet in _calls_of(problem.id, problem.solution, problem.tests):
-            piles[snippet.family][snippet.answer].append(snippet)
-    by_kind = [_in_turns([pile[digit] for digit in sorted(pile)]) for pile in piles.values()]
-    return _in_turns(by_kind)[:count]
-
-
-def _in_turns(lists: list[list[Snippet]]) -> list[Snippet]:
-    return list(filter(None, chain.from_iterable(zip_longest(*lists))))
-
-
-def _calls_of(name: str, solution: str, tests: str) -> Iterator[Snippet]:
-    with warnings.catch_warnings(action="ignore"):
-        code, assertions = ast.unparse(ast.parse(solution)), ast.parse(tests).body
-    for number, assertion in enumerate(assertions if len(code) <= _LONGEST_CODE else []):
-        match assertion:
-            case ast.Assert(ast.Compare(ast.Call() as call, [ast.Eq()], [result])):
-                try:
-                    known = digit_of(ast.literal_eval(result))
-                except ValueError:
-                    continue
-                if known and len(text := ast.unparse(call)) <= _LONGEST_CALL:
-                    asked, variable = with_digit(f"{code}\nresult = {text}", "result", known[0])
-                    yield Snippet(f"{name}-{number}", known[0], asked, {variable: known[1]})

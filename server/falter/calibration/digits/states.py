@@ -15,7 +15,7 @@ from falter.calibration.workers import Workers, one_by_one
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import Asker
 
-VERSION = 1  # raise it with any change in the snippets or the question
+VERSION = 2  # raise it with any change in the snippets or the question
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class SnippetStates:
 
     states: Floats  # [variable, layer, hidden]
     answers: NDArray[np.str_]
+    sureness: Floats
+    are_right: NDArray[np.bool_]
     decoded: Floats  # CSD for the last variable, or empty
 
     def pack(self) -> bytes:
@@ -53,4 +55,6 @@ def _read(decodes: bool, worker: Worker, snippet: Snippet) -> SnippetStates:
     states = np.stack([each.states for each in readings])
     answers = np.array([asker.answer(each.logits) for each in readings])
     decoded = asker.decode(states[-1]) if decodes else np.zeros(0, np.float32)
-    return SnippetStates(states, answers, decoded)
+    sureness = np.array([each.sureness for each in readings], np.float32)
+    are_right = np.array(list(map(asker.is_right, answers, snippet.digits.values())))
+    return SnippetStates(states, answers, sureness, are_right, decoded)

@@ -10,7 +10,7 @@ from falter.calibration.cluster import Worker
 from falter.calibration.corpus.archive import pack_traces, unpack_traces, without_states
 from falter.calibration.reading.specimens import Specimen, Version, length_of
 from falter.calibration.store import Codec
-from falter.calibration.workers import Workers
+from falter.calibration.workers import Workers, one_by_one
 from falter.evidence.prompts import TaskTooLong
 from falter.evidence.reader import read_again, read_body, reader_for, try_swaps
 from falter.evidence.repairing import with_repairs
@@ -146,7 +146,7 @@ def read_specimens(
     """Yields each specimen's id, with every version of it that could be read."""
     store = workers.store(Codec(_pack, _unpack), f"reading-{VERSION}", name)
     by_id = {each.id: each for each in specimens}
-    for key, own in workers.stream(f"Reading {name}", _read, specimens, store):
+    for key, own in workers.stream(f"Reading {name}", one_by_one(_read), specimens, store):
         yield key, [*_versions(by_id[key], *own)]
 
 

@@ -6,13 +6,14 @@ from typing import Annotated, Any, cast
 import typer
 
 from falter.calibration.data import SetName, load_mhpp, load_problems
-from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
+from falter.cli.measuring import INTERVALS, Count, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.sandbox.box import why_unavailable
 from falter.studies.anchors.gain import measure_gain
 from falter.studies.anchors.grid import Design, measure_paper
 from falter.studies.anchors.timing import measure_time
+from falter.studies.shared.rows import StudyRows
 from falter_anchors.rewording.changes import FAMILIES
 
 _PARTS = ("paper", "risk", "time")
@@ -34,14 +35,16 @@ def command(
         bool, typer.Option("--rotate", help="Give each problem one family in turn, and not all.")
     ] = False,
     samples: Annotated[int, typer.Option(min=0, help="Of each answer, for pass@k.")] = 5,
+    tell: Annotated[bool, typer.Option(help="Also try a prompt that warns of rewording.")] = True,
     fit_problems: Annotated[int, typer.Option(min=1, help="Of MBPP+, for the risk.")] = 200,
     variants: Annotated[int, typer.Option(min=1, help="Of each of those.")] = 8,
+    rows: Rows = None,
     ray: Ray = "",
 ) -> None:
     """The experiments of arXiv 2604.12214, beside its figures. Runs the code, in a sandbox."""
     wanted = _among(parts.split(","), _PARTS, "--parts")
     chosen = _among(families.split(","), tuple(FAMILIES), "--families")
-    design = Design(tuple(each for each in FAMILIES if each in chosen), rotate, samples)
+    design = Design(tuple(each for each in FAMILIES if each in chosen), rotate, samples, tell)
     by_set = {}
     for name, count in _sizes(sets, problems).items() if "paper" in wanted else ():
         if name != "mhpp":
@@ -55,18 +58,18 @@ def command(
 
     sections = []
     with open_workers(flags, ray) as workers:
+        kept = StudyRows(workers, rows)
         if "time" in wanted:
             if ray or workers.settings.backend != "local":
                 raise FalterError("The time is the local engine's. Leave out --backend and --ray.")
             timed = load_problems("humaneval", data, problems)
             sections.append(f"## Time\n\n{measure_time(workers.settings, timed, workers.monitor)}")
         if "paper" in wanted:
-            sections.append(measure_paper(workers, by_set, design))
+            sections.append(measure_paper(kept, by_set, design))
         if "risk" in wanted:
-            gain = measure_gain(workers, load_problems("mbppplus", data, fit_problems), variants)
-            sections.append(f"## What deformations add to the risk\n\n{gain}")
-        facts = f"{workers.subject.model}. {INTERVALS}"
-    publish("Anchors", facts, *sections)
+            stubs = load_problems("mbppplus", data, fit_problems)
+            sections.append(measure_gain(kept, stubs, variants))
+    publish("Anchors", f"{kept.model}. {INTERVALS}", *sections)
 
 
 def _among(names: list[str], known: tuple[str, ...], flag: str) -> list[str]:

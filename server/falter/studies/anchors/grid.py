@@ -3,38 +3,30 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from functools import partial
+from functools import cache, partial
 
 from xxhash import xxh3_64_hexdigest
 
 from falter.calibration.cluster import Worker
 from falter.calibration.corpus.labels import passes
 from falter.calibration.data import Problem
+from falter.calibration.rounds import in_rounds
 from falter.calibration.statistics import share_of
-from falter.calibration.store import json_codec
-from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.alternatives import TEMPERATURE
-from falter.evidence.prompts import make_prompter
-from falter.evidence.queue import RequestQueue
+from falter.evidence.prompts import Prompter, make_prompter
+from falter.evidence.queue import Rounds
 from falter.evidence.writer import Writer
-from falter.models.backend import Monitor
 from falter.studies.anchors import sections
-from falter.studies.anchors.records import (
-    Condition,
-    ConditionRun,
-    Observation,
-    ProblemRuns,
-    observe,
-    packed,
-)
-from falter.verbs.stress.variants import Generation, paraphrase, reworded
+from falter.studies.anchors.records import Condition, Observation, Passing, Run, observe
+from falter.studies.shared.rows import StudyRows
+from falter.verbs.stress.variants import Generation, first_faithful, paraphrasing, reworded
 from falter_anchors.rewording.changes import FAMILIES, Family, Perturbation
 from falter_anchors.rewording.operators import Perturber
 from falter_anchors.rewording.renaming import with_old_names
-from falter_anchors.trace import Trace
 from falter_anchors.trace.draft import Draft, make_draft
 
+PART = "anchors-"
 _TELLING = "The docstring may have typing errors or be reworded. Go by what it means."
 _PARAPHRASES = 6  # tries
 _SECTIONS = {
@@ -47,117 +39,104 @@ _SECTIONS = {
 
 
 @dataclass(frozen=True)
-class GridItem:
-    id: str
-    problem: Problem
+class Design:
     families: tuple[Family, ...]
-    takes_one: bool  # only the first of those families that applies
+    rotates: bool  # a problem takes only the first family that applies, from its own turn on
     samples: int
+    tells: bool = True
+
+    @property
+    def name(self) -> str:
+        words = [*self.families, "one" if self.rotates else "all", str(self.samples)]
+        return "-".join(words + ["told"] * self.tells)
 
 
-def _solve(worker: Worker, item: GridItem) -> ProblemRuns:
-    sandbox, solution = worker.sandbox, item.problem.solution
+@dataclass(frozen=True)
+class _GridItem:
+    data: str
+    number: int
+    problem: Problem
+
+    @property
+    def id(self) -> str:
+        return self.problem.id
+
+
+def _solve(design: Design, worker: Worker, item: _GridItem) -> Rounds[list[Observation]]:
+    problem, seed = item.problem, worker.settings.seed
     # Tests that the reference fails here, say for want of a network, judge nothing.
-    if solution and not passes(sandbox, item.problem, solution.encode()):
-        return ProblemRuns(results=())
-    batch = RequestQueue(worker.backend, Monitor())
-    syntax, task = item.problem.task()
+    if problem.solution and not passes(worker.sandbox, problem, problem.solution.encode()):
+        return []
+    syntax, task = problem.task()
     job = worker.job(syntax)
     assert task.function
-    seed = job.settings.seed
-    perturbations = _perturb(batch, Perturber(syntax, task.function, seed), item, seed)
+    perturbations = yield from _perturb(Perturber(syntax, task.function, seed), design, item, seed)
     conditions = [Condition(reasons=reasons) for reasons in (True, False)] + [
-        Condition(perturbation=each, reasons=reasons, is_told=is_told)
+        Condition(each, reasons, is_told)
         for each in perturbations
         for reasons in (True, False)
-        for is_told in (False, True)
+        for is_told in (False, True)[: 1 + design.tells]
     ]
-    attempts: dict[Condition, Generation] = {}
-    samples: dict[Condition, list[Draft]] = {each: [] for each in conditions}
 
-    def keep(condition: Condition, writer: Writer, draft: Draft) -> None:
-        def sampled(trace: Trace) -> None:
-            samples[condition].append(make_draft(writer.task, trace))
+    def prompter_for(condition: Condition) -> Prompter:
+        own = make_prompter(job, task, condition.reasons, _TELLING * condition.is_told)
+        return reworded(own, condition.perturbation) if condition.perturbation else own
 
-        attempts[condition] = Generation.of(writer, draft)
-        for number in range(1, item.samples + 1):
-            batch.submit(writer.request(None, TEMPERATURE, number), sampled)
+    prompters = {each: prompter_for(each) for each in conditions}
+    planning = {key: each.plan_request(seed) for key, each in prompters.items() if key.reasons}
+    plans = dict(zip(planning, (yield list(planning.values())), strict=True))
+    writers = {key: Writer(job, each, plans.get(key)) for key, each in prompters.items()}
+    tries = range(1 + design.samples)
+    requests = [e.request(None, TEMPERATURE * bool(n), n) for e in writers.values() for n in tries]
+    traces = iter((yield requests))
+    judge = cache(partial(passes, worker.sandbox, problem))
 
-    for each in conditions:
-        hint = _TELLING if each.is_told else ""
-        prompter = make_prompter(job, task, each.reasons, hint)
-        asked = reworded(prompter, each.perturbation) if each.perturbation else prompter
-        batch.write(job, asked, partial(keep, each))
-    batch.run("")
-    verdicts: dict[bytes, bool] = {}
-
-    def is_right(condition: Condition, draft: Draft) -> bool:
-        if not draft.is_whole:
-            return False
-        perturbation = condition.perturbation
-        text = with_old_names(draft, perturbation) if perturbation else draft.text
-        if text not in verdicts:
-            verdicts[text] = passes(sandbox, item.problem, task.filled(text))
-        return verdicts[text]
-
-    results = (
-        ConditionRun(
-            condition=each,
-            traces=packed(attempts[each]),
-            passes=is_right(each, attempts[each].draft),
-            samples=tuple(is_right(each, draft) for draft in samples[each]),
+    def is_right(perturbation: Perturbation | None, draft: Draft) -> bool:
+        return draft.is_whole and judge(
+            task.filled(with_old_names(draft, perturbation) if perturbation else draft.text)
         )
-        for each in conditions
-    )
-    return ProblemRuns(results=tuple(results))
+
+    runs: dict[Condition, Run] = {}
+    for key, writer in writers.items():
+        drafts = [make_draft(writer.task, next(traces)) for _ in tries]
+        first, *samples = (is_right(key.perturbation, each) for each in drafts)
+        runs[key] = Generation.of(writer, drafts[0]), Passing(first, tuple(samples))
+    return [
+        observe(item.data, item.id, key, run, runs[Condition(reasons=key.reasons)])
+        for key, run in runs.items()
+    ]
 
 
 def _perturb(
-    batch: RequestQueue, perturber: Perturber, item: GridItem, seed: int
-) -> list[Perturbation]:
+    perturber: Perturber, design: Design, item: _GridItem, seed: int
+) -> Rounds[list[Perturbation]]:
     """Makes one perturbation for each family, by an operator drawn from it."""
     found: list[Perturbation | None] = []
     chance = random.Random(f"{seed} {item.id}")
-    for family in item.families:
+    turn = item.number % len(design.families) if design.rotates else 0
+    for family in design.families[turn:] + design.families[:turn]:
         if family != "sentence":
             operators = chance.sample(FAMILIES[family], len(FAMILIES[family]))
             found += perturber.some(1, tuple(operators))
-        elif perturber.description:
-            paraphrase(batch, perturber.description, _PARAPHRASES, seed, found.append)
-            batch.run("")
-        if item.takes_one and any(found):
+        elif description := perturber.description:
+            traces = yield paraphrasing(description, _PARAPHRASES, seed)
+            found.append(first_faithful(description, traces))
+        if design.rotates and any(found):
             break
     return [each for each in found if each]
 
 
-@dataclass(frozen=True)
-class Design:
-    families: tuple[Family, ...]
-    rotates: bool
-    samples: int
-
-    def item(self, number: int, problem: Problem) -> GridItem:
-        first = number % len(self.families) if self.rotates else 0
-        families = self.families[first:] + self.families[:first]
-        return GridItem(problem.id, problem, families, self.rotates, self.samples)
-
-    @property
-    def name(self) -> str:
-        return "-".join([*self.families, "one" if self.rotates else "all", str(self.samples)])
-
-
-def measure_paper(workers: Workers, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
+def measure_paper(rows: StudyRows, sets: Mapping[str, Sequence[Problem]], design: Design) -> str:
     runs: list[Observation] = []
-    sizes = []
+    sizes, work = [], in_rounds(partial(_solve, design))
     for name, problems in sets.items():
         # A user's copy of a set may hold other problems under the same names.
-        own = [_digest(problems)] if name == "mhpp" else []
-        names = ["anchors", name, *own, f"grid-1-{design.name}"]
-        store = workers.store(json_codec(ProblemRuns), *names)
-        items = [design.item(*each) for each in enumerate(problems)]
-        stored = workers.map(f"Solving {name}", _solve, items, store)
-        runs += [e for pair in zip(problems, stored, strict=True) for e in observe(name, *pair)]
-        unsound = sum(not each.results for each in stored)
+        own = f"{name}-{_digest(problems)}" if name == "mhpp" else name
+        items = [_GridItem(name, *each) for each in enumerate(problems)]
+        part = f"{PART}{own}-{design.name}"
+        found = rows.part(part, list[Observation], items, f"Solving {name}", work)
+        runs += [run for each in found for run in each]
+        unsound = found.count([])
         sizes.append(
             f"{len(problems) - unsound} problems of {name}"
             + f" ({unsound} more left out, as the reference fails in the sandbox)" * bool(unsound)

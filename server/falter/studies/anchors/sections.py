@@ -18,7 +18,7 @@ from falter.calibration.statistics import (
     signed_rank,
 )
 from falter.calibration.tables import table
-from falter.studies.anchors.records import ConditionRun, Observation
+from falter.studies.anchors.records import Observation, Passing
 from falter_anchors.rewording.changes import FAMILIES
 from falter_anchors.rewording.deformations import KINDS
 
@@ -38,7 +38,7 @@ def relative_degradation(clean: Sequence[float], perturbed: Sequence[float]) -> 
     return estimate(lost, clean, perturbed, form=".0%") if any(clean) else NOTHING
 
 
-def _by_mode(runs: Runs) -> list[Runs]:
+def by_mode(runs: Runs) -> list[Runs]:
     return [[each for each in runs if each.reasons == reasons] for reasons in (False, True)]
 
 
@@ -47,7 +47,7 @@ def _by_problem(runs: Runs, value: Callable[[Observation], float]) -> dict[str, 
     return {name: fmean(value(e) for e in runs if e.problem == name) for name in problems}
 
 
-def _outcomes(runs: Runs) -> ProblemBootstrap:
+def outcomes_of(runs: Runs) -> ProblemBootstrap:
     return ProblemBootstrap(
         [each.problem for each in runs], [not each.result.passes for each in runs]
     )
@@ -68,7 +68,7 @@ def passing(runs: Runs) -> str:
 
 
 def _passing(runs: Runs, k: int | None) -> str:
-    def score(result: ConditionRun) -> float:
+    def score(result: Passing) -> float:
         return pass_at(k, result.samples) if k else result.passes
 
     def cells(own: Runs) -> list[str]:
@@ -91,7 +91,7 @@ def _passing(runs: Runs, k: int | None) -> str:
                 ]
         for labels, group in groups.items():
             if group:
-                rows.append([data, *labels, *(c for each in _by_mode(group) for c in cells(each))])
+                rows.append([data, *labels, *(c for each in by_mode(group) for c in cells(each))])
     columns = [words for mode in _MODES for words in (mode, "Degradation")]
     return table(["Set", "Perturbation", "Prompt mentions it", *columns], rows)
 
@@ -102,53 +102,64 @@ def differences(runs: Runs) -> str:
         apart = [ours[each] - theirs[each] for each in ours if each in theirs]
         return [name, mean(apart, "+.1%") if apart else NOTHING, signed_rank(apart), paper]
 
-    direct, reasoning = _by_mode(runs)
+    direct, reasoning = by_mode(runs)
     clean = [each for each in runs if not each.family]
     untold, told = ([e for e in runs if e.family and e.is_told == each] for each in (False, True))
     rows = [
         row("With reasoning, less direct", reasoning, direct, "p = 0.705, r = 0.160"),
         row("Perturbed, less clean", untold, clean),
-        row("Told of the perturbation, less not told", told, untold),
     ]
+    if told:
+        rows.append(row("Told of the perturbation, less not told", told, untold))
     header = ["Greedy pass@1, paired by problem", "Difference", "Wilcoxon", "The paper"]
     return table(header, rows)
 
 
 def _measures(runs: Runs, rows: Sequence[tuple[str, Callable[[Runs], str], str]]) -> str:
     cells = [
-        [name, *(measure(own) if own else NOTHING for own in _by_mode(runs)), paper]
+        [name, *(measure(own) if own else NOTHING for own in by_mode(runs)), paper]
         for name, measure, paper in rows
     ]
     return table(["Measure", *_MODES, "The paper"], cells)
 
 
+def aligned(run: Observation, most: int | None) -> float:
+    """The share of its first so many spikes that lie at an anchor."""
+    return fmean(spike.anchor is not None for spike in run.doubt.spikes[:most])
+
+
 def spikes(runs: Runs) -> str:
     def first(own: Runs) -> list[float]:
-        return [each.spikes[0].position for each in own]
+        return [each.doubt.spikes[0].position for each in own]
 
     def position(own: Runs, perturbed: bool) -> str:
-        return f"{_outcomes(own).mean(first(own), [bool(e.family) == perturbed for e in own])}"
-
-    def aligned(each: Observation, most: int | None) -> float:
-        return fmean(spike.anchor is not None for spike in each.spikes[:most])
+        return f"{outcomes_of(own).mean(first(own), [bool(e.family) == perturbed for e in own])}"
 
     def average(value: Callable[[Observation], float], form: str) -> Callable[[Runs], str]:
-        return lambda own: f"{_outcomes(own).mean([value(each) for each in own]):{form}}"
+        return lambda own: f"{outcomes_of(own).mean([value(each) for each in own]):{form}}"
 
     strongly = "strong with reasoning, weak without"
     return _measures(
-        [each for each in runs if each.spikes],
+        [each for each in runs if each.doubt.spikes],
         [
             ("Traces with a spike", lambda own: str(len(own)), ""),
             ("First spike's position, clean", lambda e: position(e, False), "later with reasoning"),
             ("The same, perturbed", lambda own: position(own, True), ""),
             ("Its standard deviation", lambda e: f"{pstdev(first(e)):.2f}", "wider with reasoning"),
-            ("Randomly placed spikes that are aligned", average(lambda e: e.by_chance, ".0%"), ""),
+            (
+                "Randomly placed spikes that are aligned",
+                average(lambda e: e.doubt.by_chance, ".0%"),
+                "",
+            ),
             ("First spikes that are aligned", average(lambda e: aligned(e, 1), ".0%"), strongly),
-            ("The same, less chance", average(lambda e: aligned(e, 1) - e.by_chance, "+.0%"), ""),
+            (
+                "The same, less chance",
+                average(lambda e: aligned(e, 1) - e.doubt.by_chance, "+.0%"),
+                "",
+            ),
             (
                 "All spikes, less chance",
-                average(lambda e: aligned(e, None) - e.by_chance, "+.0%"),
+                average(lambda e: aligned(e, None) - e.doubt.by_chance, "+.0%"),
                 "",
             ),
         ],
@@ -157,38 +168,37 @@ def spikes(runs: Runs) -> str:
 
 def early_uncertainty(runs: Runs) -> str:
     def values(each: Observation) -> dict[str, float]:
-        assert each.summary
-        own = {"entropy": each.summary.early_entropy, "gap": each.summary.early_differential}
+        own = {"entropy": each.doubt.early_entropy, "gap": each.doubt.early_differential}
         # A formula weighs nothing against its meaning, and here the sign is the question.
         return own | {f"less {name}": -value for name, value in own.items()}
 
     def auroc(value: Callable[[Observation], float]) -> Callable[[Runs], str]:
-        return lambda own: f"{_outcomes(own).auroc([value(each) for each in own])}"
+        return lambda own: f"{outcomes_of(own).auroc([value(each) for each in own])}"
 
     def combined(own: Runs) -> str:
         cases, wrong = [values(each) for each in own], [not each.result.passes for each in own]
         risks = held_out_risks(list(cases[0]), cases, wrong, [each.problem for each in own])
-        return f"{_outcomes(own).auroc(risks)}"
+        return f"{outcomes_of(own).auroc(risks)}"
 
     def count(own: Runs) -> str:
         return f"{len(own)}, and {sum(each.result.passes for each in own)}"
 
     weakly = "0.55 to 0.60; by one account 0.43 to 0.48 before turning the sign"
     return _measures(
-        [each for each in runs if each.is_whole and each.summary],
+        [each for each in runs if each.is_whole],
         [
             ("Complete functions, and right ones", count, ""),
             ("AUROC of early entropy", auroc(lambda each: values(each)["entropy"]), weakly),
             ("AUROC of the early differential", auroc(lambda each: values(each)["gap"]), weakly),
             ("AUROC of both, cross-validated", combined, "0.66 to 0.69, by one account"),
-            ("AUROC of length", auroc(lambda each: each.length), ""),
+            ("AUROC of length", auroc(lambda each: each.doubt.length), ""),
         ],
     )
 
 
 def deformations(runs: Runs) -> str:
     perturbed = [each for each in runs if each.family]
-    direct, reasoning = _by_mode(perturbed)
+    direct, reasoning = by_mode(perturbed)
     columns = {
         "Of the reasoning": [(e.reasoning, not e.result.passes) for e in reasoning if e.reasoning],
         "Of the code after it": [(e.code, not e.result.passes) for e in reasoning if e.code],
@@ -201,7 +211,7 @@ def deformations(runs: Runs) -> str:
     rows.append(["Against failure", *map(association, columns.values()), "p < 2.34e-6"])
     patterns = [
         (
-            each.spikes[0].anchor if each.spikes else None,
+            each.doubt.spikes[0].anchor if each.doubt.spikes else None,
             each.clean.passes and not each.result.passes,
         )
         for each in perturbed

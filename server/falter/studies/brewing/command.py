@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -9,10 +11,10 @@ import xxhash
 
 from falter.calibration.data import Problem, load_problems
 from falter.calibration.digits.fitting import fit_probes
-from falter.calibration.digits.snippets import Snippet, real_calls, tasks
+from falter.calibration.digits.snippets import Snippet, tasks
 from falter.calibration.digits.states import read_snippets
 from falter.calibration.workers import Workers
-from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Data, open_workers, publish
+from falter.cli.measuring import FIT_PROBLEMS, INTERVALS, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.cli.progress import show_progress
 from falter.cli.running import err
@@ -24,9 +26,15 @@ from falter.studies.brewing.cost import measure_cost
 from falter.studies.brewing.sections import describe
 from falter.studies.brewing.trials import run_trials
 from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
+from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
 from falter.verbs.inspect.probes import ProbeWeights
+
+
+@dataclass(frozen=True)
+class _Fit:
+    id: str  # how many snippets
 
 
 @with_settings
@@ -41,6 +49,7 @@ def command(
     cost: Annotated[
         bool, typer.Option("--cost", help="Only time an inspection, against a forward pass.")
     ] = False,
+    rows: Rows = None,
     ray: Ray = "",
 ) -> None:
     """When a model has a value and when it loses it, beside the brewing paper's figures."""
@@ -52,13 +61,14 @@ def command(
         return publish("Cost of an inspection", f"{backend.name}, {backend.quantisation}.", body)
     stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
     with open_workers(flags, ray) as workers:
-        fitted = fit_probes(workers, fit_problems, real_calls(data, fit_problems // 3))
-        trials = run_trials(workers, fitted, tasks(problems, "evaluation"))
-        parts = [describe(trials), fitted.report]
+        kept, fit = StudyRows(workers, rows), cache(lambda: fit_probes(workers, fit_problems))
+        size = _Fit(str(fit_problems))
+        reports = kept.file.part("probes", str, [size], lambda _: [(size.id, fit().report)])
+        trials = run_trials(kept, fit_problems, fit, tasks(problems, "evaluation"))
+        parts = [describe(trials), *reports]
         if stubs:
-            parts.append(measure_gain(workers, fitted.probes.weights, stubs))
-        facts = f"{workers.subject.model}, {problems} tasks. {INTERVALS}"
-    publish("Brewing", facts, *parts)
+            parts.append(measure_gain(workers, fit().probes.weights, stubs))
+    publish("Brewing", f"{kept.model}, {problems} tasks. {INTERVALS}", *parts)
 
 
 def measure_gain(workers: Workers, weights: ProbeWeights, problems: Sequence[Problem]) -> str:
@@ -73,7 +83,7 @@ def measure_gain(workers: Workers, weights: ProbeWeights, problems: Sequence[Pro
             asked[each.problem.id] = Snippet(name, question.digit, code, {variable: 0})
     states = read_snippets(workers, list(asked.values()), decodes=True)
     riskiness = {
-        problem: -Brewing(weights.read(read.states[-1]), read.decoded).resolution_index
+        problem: {"index": -Brewing(weights.read(read.states[-1]), read.decoded).resolution_index}
         for problem, read in zip(asked, states, strict=True)
     }
     return describe_gain("the resolution index", answers, riskiness)

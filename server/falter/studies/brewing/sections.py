@@ -9,18 +9,21 @@ from falter.inspection import BrewingOutcome
 from falter.studies.brewing.trials import BLENDS, OFFSETS, SKIPS, BrewingTrial, Trajectory
 
 _OTHERS: tuple[BrewingOutcome, ...] = ("overprocessed", "misresolved", "unresolved", "no brewing")
+_DEPTHS = ("Shallow", "Middle", "Deep")
 _PAPER = dict(zip([*FAMILIES, "All"], (70.8, 26.2, 59.2, 27.7, 35.5, 28.0, 41.5), strict=True))
 
 
 def describe(trials: Sequence[BrewingTrial]) -> str:
     groups = {name: [each for each in trials if each.family == name] for name in FAMILIES}
     groups["All"] = list(trials)
+    depths = {name: [each for each in trials if each.size == n] for n, name in enumerate(_DEPTHS)}
     return "\n\n".join(
         [
-            "## Outcomes by family",
-            "Tasks without brewing are left out of the share resolved. The paper's figures are for "
-            "Qwen2.5-Coder-7B; its 0.5B and 1.5B resolve 18.9% and 25.7% of all.",
-            _by_family(groups),
+            "## Outcomes by family and depth",
+            "Every layer's probe counts, as in the paper. Tasks without brewing are left out of "
+            "the share resolved. The paper's figures are for Qwen2.5-Coder-7B; "
+            "its 0.5B and 1.5B resolve 18.9% and 25.7% of all.",
+            _outcomes(groups | depths),
             "## Resolved, by depth",
             "Depth is the family's size: calls, steps, tests or turns. The paper's function calls "
             "fall from 61.1% to 17.1% to 2.5%.",
@@ -37,19 +40,19 @@ def _resolved(courses: Sequence[Trajectory]) -> str:
     return share_of(each.outcome == "resolved" for each in courses if each.outcome != "no brewing")
 
 
-def _by_family(groups: dict[str, list[BrewingTrial]]) -> str:
+def _outcomes(groups: dict[str, list[BrewingTrial]]) -> str:
     rows = [
         [
             name,
             f"{sum(each.is_right for each in own)}/{len(own)}",
             _resolved([each.course for each in own]),
-            f"{_PAPER[name]}%",
+            f"{_PAPER[name]}%" if name in _PAPER else "",
             *(str(sum(each.course.outcome == kind for each in own)) for kind in _OTHERS),
         ]
         for name, own in groups.items()
     ]
     others = (each.capitalize() for each in _OTHERS)
-    return table(["Family", "Right answers", "Resolved", "Paper", *others], rows)
+    return table(["Tasks", "Right answers", "Resolved", "Paper", *others], rows)
 
 
 def _by_depth(groups: dict[str, list[BrewingTrial]]) -> str:
@@ -57,7 +60,7 @@ def _by_depth(groups: dict[str, list[BrewingTrial]]) -> str:
         [name, *(_resolved([e.course for e in own if e.size == size]) for size in range(3))]
         for name, own in groups.items()
     ]
-    return table(["Family", "Shallow", "Middle", "Deep"], rows)
+    return table(["Family", *_DEPTHS], rows)
 
 
 def _layers(trials: Sequence[BrewingTrial]) -> str:
@@ -69,8 +72,7 @@ def _layers(trials: Sequence[BrewingTrial]) -> str:
         probes = [e.first_probe for e in courses if e.first_probe is not None]
         spans = [(e.first_probe or 0, e.first_joint) for e in courses if e.first_joint is not None]
         brewed = [each for each in courses if each.outcome != "no brewing"]
-        names = [str(number) for number in range(len(brewed))]
-        outcomes = ProblemBootstrap(names, [each.outcome == "resolved" for each in brewed])
+        outcomes = ProblemBootstrap.of_cases([each.outcome == "resolved" for each in brewed])
         return {
             "Tasks with a first probe-correct layer (FPCL)": share(len(probes), len(courses)),
             "Tasks with a first joint-correct layer (FJC)": share(len(spans), len(courses)),
@@ -83,10 +85,14 @@ def _layers(trials: Sequence[BrewingTrial]) -> str:
             ),
         }
 
-    ours, control = column([e.course for e in trials]), column([e.control for e in trials])
+    columns = {
+        "Every probe": column([each.course for each in trials]),
+        "Those that beat guessing": column([each.trusted for each in trials]),
+        "With shuffled labels": column([each.control for each in trials]),
+    }
     paper = ["", "", "", "", "24% to 42%", "41.5%", "0.85"]
-    rows = [[n, ours[n], control[n], theirs] for n, theirs in zip(ours, paper, strict=True)]
-    return table(["Measure", "Probes", "With shuffled labels", "Paper"], rows)
+    rows = zip(columns["Every probe"], *(e.values() for e in columns.values()), paper, strict=True)
+    return table(["Measure", *columns, "Paper"], rows)
 
 
 def _checks(trials: Sequence[BrewingTrial]) -> str:

@@ -1,22 +1,22 @@
 """Follows each task through the layers, and makes the paper's three causal checks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-import xxhash
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from falter.calibration.cluster import Worker
 from falter.calibration.digits.fitting import DigitFit
 from falter.calibration.digits.snippets import Snippet
-from falter.calibration.digits.states import VERSION
-from falter.calibration.store import json_codec
-from falter.calibration.workers import Workers
+from falter.calibration.workers import one_by_one
 from falter.inspection import BrewingOutcome
 from falter.models.local.inspector.patches import Patch
+from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
-from falter.verbs.inspect.probes import ProbeWeights
 
+PART = "brewing-"
 OFFSETS = (-8, -4, -2, 0, 2, 4)  # from the first joint-correct layer
 SKIPS = (2, 4, 6)
 BLENDS = (4, 3, 2)  # layers before the end
@@ -32,15 +32,23 @@ class Trajectory(BaseModel):
     first_probe: int | None
     first_joint: int | None
     index: float
+    is_read: bool  # by the late probes together
 
     @classmethod
-    def of(cls, brewing: Brewing, truth: int, answer: str) -> "Trajectory":
+    def of(
+        cls, brewing: Brewing, truth: int, answer: str, among: NDArray[np.bool_] | bool = True
+    ) -> "Trajectory":
         return cls(
-            outcome=brewing.outcome(truth, answer),
-            first_probe=first_layer(brewing.probe_right(truth)),
-            first_joint=first_layer(brewing.both_right(truth)),
-            index=brewing.resolution_index,
+            outcome=brewing.outcome(truth, answer, among),
+            first_probe=first_layer(brewing.probe_right(truth) & among),
+            first_joint=first_layer(brewing.both_right(truth) & among),
+            index=round(brewing.resolution_index, 4),
+            is_read=brewing.probed_late == truth,
         )
+
+    @property
+    def duration(self) -> int | None:
+        return None if self.first_joint is None else self.first_joint - (self.first_probe or 0)
 
 
 class BrewingTrial(BaseModel):
@@ -51,6 +59,7 @@ class BrewingTrial(BaseModel):
     layers: int
     is_right: bool
     course: Trajectory
+    trusted: Trajectory  # with only the probes that beat guessing
     control: Trajectory  # with the probes of shuffled labels
     # Whether the answer is right under each causal check that applies.
     decoded: dict[int, bool]
@@ -59,24 +68,28 @@ class BrewingTrial(BaseModel):
 
 
 def run_trials(
-    workers: Workers, fitted: DigitFit, snippets: Sequence[Snippet]
+    rows: StudyRows, size: int, fit: Callable[[], DigitFit], snippets: Sequence[Snippet]
 ) -> list[BrewingTrial]:
-    weights = fitted.probes.weights
-    probes = xxhash.xxh3_64_hexdigest(weights.slopes.tobytes())
-    store = workers.store(json_codec(BrewingTrial), "brewing", f"trials-{VERSION}-{probes}")
-    follow = partial(_follow, (weights, fitted.shuffled))
-    return workers.map("Following values", follow, snippets, store)
+    """`fit` gives probes fitted on `size` snippets, and is called only if a row is lacking."""
+
+    def followed(lacking: list[Snippet]) -> Iterator[tuple[str, BrewingTrial]]:
+        work = one_by_one(partial(_follow, fit()))
+        return rows.stream(f"{PART}{size}", BrewingTrial, "Following values", work, lacking)
+
+    return rows.file.part(f"{PART}{size}", BrewingTrial, snippets, followed)
 
 
-def _follow(weights: Sequence[ProbeWeights], worker: Worker, snippet: Snippet) -> BrewingTrial:
+def _follow(fitted: DigitFit, worker: Worker, snippet: Snippet) -> BrewingTrial:
     """Reads the task with the real and the shuffled probes, and makes the causal checks."""
     asker, layers, truth = Asker(worker.inspector), worker.inspector.layers, snippet.answer
     (reading,) = asker.ask(snippet.code, snippet.variable)
     states, answer = reading.states, asker.answer(reading.logits)
     decoded = asker.decode(states)
-    course, control = (
-        Trajectory.of(Brewing(each.read(states), decoded), truth, answer) for each in weights
+    own, shuffled = (
+        Brewing(e.read(states), decoded) for e in (fitted.probes.weights, fitted.shuffled)
     )
+    course, control = Trajectory.of(own, truth, answer), Trajectory.of(shuffled, truth, answer)
+    trusted = Trajectory.of(own, truth, answer, fitted.probes.trusted)
 
     def checked(patches: dict[int, Patch]) -> dict[int, bool]:
         own = {key: patch for key, patch in patches.items() if 0 <= patch.layer < layers}
@@ -100,6 +113,7 @@ def _follow(weights: Sequence[ProbeWeights], worker: Worker, snippet: Snippet) -
         layers=layers,
         is_right=answer == str(truth),
         course=course,
+        trusted=trusted,
         control=control,
         decoded=around,
         skipped=skipped,

@@ -12,6 +12,7 @@ from falter.calibration.projects import Split
 from falter.calibration.reading import real, sources
 from falter.calibration.rows import RowFile
 from falter.calibration.store import json_codec
+from falter.calibration.workers import one_by_one
 from falter.cli.measuring import INTERVALS, Clones, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
@@ -72,7 +73,7 @@ def command(
             name: str, row_of: Callable[[Worker, Item], Row], items: Sequence[Item]
         ) -> list[Row]:
             store = workers.store(json_codec(Row), stage, name)
-            measure = partial(workers.stream, f"Checking {name}", row_of, store=store)
+            measure = partial(workers.stream, f"Checking {name}", one_by_one(row_of), store=store)
             return kept.part(name, Row, items, measure)
 
         for name, size in sizes.items():

@@ -2,29 +2,30 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean
 from typing import Annotated, Any
 
 import typer
 
-from falter.cache import cache_folder
+from falter.calibration.cluster import Worker
 from falter.calibration.projects import load_tasks, workspace
+from falter.calibration.projects.answers import job_in
 from falter.calibration.projects.tasks import ProjectTask
 from falter.calibration.statistics import mean, ratio
-from falter.calibration.store import ItemStore, json_codec
 from falter.calibration.tables import table
-from falter.cli.measuring import INTERVALS, measuring_locally, publish
-from falter.cli.options import with_settings
+from falter.calibration.workers import one_by_one
+from falter.cli.measuring import INTERVALS, Rows, open_workers, publish
+from falter.cli.options import Ray, with_settings
 from falter.evidence.context.files import ProjectFiles
-from falter.evidence.context.recipes import DEFAULT, KINDS, RECIPES, Recipe
+from falter.evidence.context.recipes import DEFAULT, KINDS, RECIPES
 from falter.evidence.context.scene import Scene
-from falter.evidence.job import Job
-from falter.evidence.prompts import make_prompter
+from falter.evidence.prompts import Prompter, make_prompter
 from falter.models.backend import Backend, Monitor, Prompt
-from falter.models.connect import open_backend
 from falter.project.keys import digest
 from falter.studies.context.weights import PHRASE_TOKENS, fit, likeness_rows, phrases_in, use_rows
+from falter.studies.shared.rows import StudyRows
 from falter_anchors.positions import readable
 from falter_anchors.syntax.task import Task
 from falter_anchors.trace.reading import reading_text
@@ -50,13 +51,13 @@ def _code_of(task: Task) -> str:
     return re.sub(r"(?m)^\s*#.*", "", reading_text(task))
 
 
+def _text_of(prompt: Prompt) -> str:
+    return f"{prompt.instruction or ''}\n{prompt.text}{prompt.suffix or ''}"
+
+
 def shares_shown(task: Task, prompt: Prompt) -> tuple[float, float]:
     """The shares of the body's words and phrases that the prompt holds. `task` has the body."""
-    language, text = (
-        task.language,
-        f"{prompt.instruction or ''}\n{prompt.text}{prompt.suffix or ''}",
-    )
-    body = _code_of(task)
+    language, text, body = task.language, _text_of(prompt), _code_of(task)
     known = {readable(each) for each in language.keywords | language.builtins}
     known.update(_WORD.findall(readable(task.source[task.start : task.span.start])))
     words, phrases = set(_WORD.findall(body)) - known, phrases_in(body)
@@ -66,24 +67,25 @@ def shares_shown(task: Task, prompt: Prompt) -> tuple[float, float]:
     )
 
 
-def likelihood(backend: Backend, prompt: Prompt, body: str, monitor: Monitor) -> float:
-    store = ItemStore(cache_folder() / "studies" / "context", json_codec(float))
-    key = digest(backend.weights, backend.quantisation, repr(prompt), body)
-    if key not in store:
-        steps = backend.score(prompt, body, monitor).steps
-        store.put(key, store.codec.pack(sum(each.chosen.logprob for each in steps) / len(steps)))
-    return store[key]
+def _likelihood(backend: Backend, prompt: Prompt, body: str) -> float:
+    return round(fmean(e.chosen.logprob for e in backend.score(prompt, body, Monitor()).steps), 4)
 
 
-def showings(job: Job, blanked: Task, original: Task, is_scored: bool) -> dict[str, Showing]:
-    def one(recipe: Recipe) -> Showing:
-        prompter = make_prompter(job, blanked, recipe=recipe)
-        prompt, body = prompter.code(), reading_text(original)
-        score = likelihood(job.backend, prompt, body, job.monitor) if is_scored else None
-        shares = shares_shown(original, prompt)
-        return Showing(job.backend.count_tokens(prompt), *shares, "tests" in prompter.shown, score)
+def _showings(is_scored: bool, worker: Worker, task: ProjectTask) -> dict[str, Showing]:
+    backend, body = worker.backend, reading_text(task.original)
+    with job_in(worker, task) as job:
+        blanked = task.blanked()[1]
+        prompters = {name: make_prompter(job, blanked, recipe=e) for name, e in _COMPARED.items()}
+    # In this order, each prompt shares the longest start with the one before.
+    prompts = sorted({each.code() for each in prompters.values()}, key=_text_of)
+    scores = {each: _likelihood(backend, each, body) for each in prompts} if is_scored else {}
 
-    return {name: one(recipe) for name, recipe in _COMPARED.items()}
+    def showing(prompter: Prompter) -> Showing:
+        prompt, has_test = prompter.code(), "tests" in prompter.shown
+        words, phrases = (round(each, 3) for each in shares_shown(task.original, prompt))
+        return Showing(backend.count_tokens(prompt), words, phrases, has_test, scores.get(prompt))
+
+    return {name: showing(each) for name, each in prompters.items()}
 
 
 def describe(rows: Sequence[Mapping[str, Showing]]) -> str:
@@ -150,23 +152,19 @@ def command(
     tasks: Annotated[int | None, typer.Option(min=1, help="Default: all the fit tasks.")] = None,
     scored: Annotated[int, typer.Option(min=0, help="How many of them the model reads.")] = 60,
     weights: Annotated[bool, typer.Option("--weights", help="Fit the ranking's instead.")] = False,
+    rows: Rows = None,
+    ray: Ray = "",
 ) -> None:
     """What each kind of context gains on the real projects' fit tasks. Runs none of their code."""
     chosen = sorted(load_tasks("fit"), key=lambda each: digest(each.id))[:tasks]  # shuffled
     if weights:
         print(_fit_weights(chosen))
         return
-    rows = []
-    with (
-        measuring_locally(flags) as (settings, monitor),
-        closing(open_backend(settings, monitor)) as backend,
-    ):
-        for number, each in enumerate(chosen):
-            monitor.status("writing", f"Reading {each.name}", number / len(chosen))
-            with workspace(each) as place:
-                syntax, task = place.task()
-                with Job(backend, settings, monitor, syntax, place.path) as job:
-                    rows.append(showings(job, task, each.original, number < scored))
+    with open_workers(flags, ray) as workers:
+        kept, found = StudyRows(workers, rows), []
+        for name, own in (("scored", chosen[:scored]), ("shown", chosen[scored:])):
+            work = one_by_one(partial(_showings, name == "scored"))
+            found += kept.part(f"context-{name}", dict[str, Showing], own, "Reading prompts", work)
     projects = len({each.project for each in chosen})
-    facts = f"{backend.name}, {len(chosen)} fit tasks of {projects} projects. {INTERVALS}"
-    publish("Context", facts, describe(rows))
+    facts = f"{kept.model}, {len(chosen)} fit tasks of {projects} projects. {INTERVALS}"
+    publish("Context", facts, describe(found))

@@ -9,7 +9,7 @@ from falter.calibration.cluster import Worker
 from falter.calibration.data import Problem, load_problems
 from falter.calibration.store import json_codec
 from falter.calibration.workers import Workers
-from falter.cli.measuring import INTERVALS, Data, open_workers, publish
+from falter.cli.measuring import INTERVALS, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.writer import writer_for
@@ -19,6 +19,7 @@ from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
 from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
 from falter.studies.shared.pairs import MostSteps
+from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.perturbation import amplification
 from falter.verbs.inspect.runs import require_function, reword
 from falter_anchors.rewording.operators import Perturber
@@ -41,6 +42,7 @@ def command(
         ),
     ] = None,
     risk_problems: RiskProblems = 0,
+    rows: Rows = None,
     ray: Ray = "",
 ) -> None:
     """Why answers change under rewording, and three repairs: arXiv 2604.01639, beside ours."""
@@ -56,16 +58,16 @@ def command(
     stubs = load_problems("mbppplus", data, risk_problems) if risk_problems else []
     with open_workers(flags, ray) as workers:
         require_local(workers.settings)
-        diagnoses = diagnose_all(workers, pairs)
+        diagnoses = diagnose_all(kept := StudyRows(workers, rows), name, pairs)
         parts = [describe(diagnoses)]
         if held_out:
             diagnosed = list(zip(pairs, diagnoses, strict=True))
-            parts.append(measure_repairs(workers, diagnosed, held_out))
+            parts.append(measure_repairs(kept, name, diagnosed, held_out))
         if stubs:
             parts.append(measure_gain(workers, stubs))
         source = "generated programs" if name == "code" else "GSM8K"
         source += f", of at most {steps} steps" if steps else ""
-        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}."
+        facts = f"{kept.model}, {len(pairs)} pairs from {source}."
     publish("Perturbation diagnostics", f"{facts} {INTERVALS}", *parts)
 
 
@@ -74,7 +76,7 @@ def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:
     own = [each.problem for each in answers]
     store = workers.store(json_codec(cast(Any, float | None)), "mpd", f"risk-{_VERSION}")
     indices = workers.map("Reading reworded tasks", _amplification, own, store)
-    found = {e.id: index for e, index in zip(own, indices, strict=True) if index is not None}
+    found = {e.id: {"CAI": n} for e, n in zip(own, indices, strict=True) if n is not None}
     return describe_gain("the CAI", answers, found)
 
 

@@ -9,18 +9,19 @@ from string import ascii_lowercase
 
 from pydantic import BaseModel, ConfigDict
 
+from falter.calibration.cluster import Worker
 from falter.calibration.digits.snippets import Snippet, tasks, values_of
-from falter.calibration.store import json_codec
-from falter.calibration.workers import Workers
+from falter.calibration.workers import one_by_one
 from falter.models.backend import Prompt
 from falter.models.local.inspector import Activations, Inspector
 from falter.studies.shared.pairs import load_pairs
+from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.perturbation import Goal, Lenses, amplification, intervene
 from falter_anchors.positions import shared_start
 
 _LEAD = "The answer is "
-_VERSION = 1
+PART, REPAIRS_PART = "mpd-", "repairs-"
 _MOST_TOKENS = 8
 _NUMBER = re.compile(rb"\d+(?:[.,]\d+)*")
 _UNFINISHED = re.compile(rb"\d+(?:[.,]\d+)*[.,]?")
@@ -120,9 +121,11 @@ class PairDiagnosis(BaseModel):
         return self.was_right and self.variant.replace(",", "") != self.truth
 
 
-def diagnose_all(workers: Workers, pairs: Sequence[PromptPair]) -> list[PairDiagnosis]:
-    store = workers.store(json_codec(PairDiagnosis), "mpd", f"diagnoses-{_VERSION}")
-    return workers.map("Diagnosing pairs", lambda w, e: diagnose(w.inspector, e), pairs, store)
+def diagnose_all(rows: StudyRows, name: str, pairs: Sequence[PromptPair]) -> list[PairDiagnosis]:
+    def work(worker: Worker, pair: PromptPair) -> PairDiagnosis:
+        return diagnose(worker.inspector, pair)
+
+    return rows.part(PART + name, PairDiagnosis, pairs, "Diagnosing pairs", one_by_one(work))
 
 
 def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:
@@ -144,7 +147,7 @@ def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:
             patching=found.patching.restoring,
             attention=found.attention.restoring,
             mlp=found.mlp.restoring,
-            chances=tuple(found.patching.chances.tolist()),
+            chances=tuple(round(each, 3) for each in found.patching.chances.tolist()),
         )
     return PairDiagnosis(
         change=pair.change,
@@ -154,7 +157,7 @@ def diagnose(inspector: Inspector, pair: PromptPair) -> PairDiagnosis:
         answer_tokens=written,
         layers=inspector.layers,
         first_divergence=Lenses.of(inspector, *states).first_divergence,
-        amplification=amplification(*states),
+        amplification=round(amplification(*states), 4),
         restoring=restoring,
     )
 

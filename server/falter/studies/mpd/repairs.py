@@ -9,19 +9,19 @@ import xxhash
 
 from falter.calibration.cluster import Worker
 from falter.calibration.statistics import mean, share_of
-from falter.calibration.store import json_codec
 from falter.calibration.tables import table
-from falter.calibration.workers import Workers
+from falter.calibration.workers import one_by_one
 from falter.models.files import locate
 from falter.models.local.devices import choose_device
 from falter.models.local.inspector import Inspector
 from falter.models.local.load import thread_count
-from falter.studies.mpd.diagnoses import PairDiagnosis, PromptPair
+from falter.studies.mpd.diagnoses import REPAIRS_PART, PairDiagnosis, PromptPair
+from falter.studies.shared.rows import StudyRows
 
-_VERSION = 1
 _TUNED_LAYERS = 3
-_NONE = "No repair"
-_PAPER = {"Steering": "5.2% to 12.2%", "Fine-tuning": "11.3%", "Rank-one edit": "-1.1%"}
+NO_REPAIR = "No repair"
+PAPER = {"Steering": "5.2% to 12.2%", "Fine-tuning": "11.3%", "Rank-one edit": "-1.1%"}
+Agreeing = dict[str, list[bool]]  # for each repair, whether each held-out pair then agrees
 Diagnosed = tuple[PromptPair, PairDiagnosis]
 
 
@@ -37,17 +37,17 @@ class _RepairExperiment:
         return xxhash.xxh3_64_hexdigest(repr(names).encode())
 
 
-def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int) -> str:
+def measure_repairs(kept: StudyRows, name: str, pairs: Sequence[Diagnosed], held_out: int) -> str:
     """Tests the repairs on the last `held_out` pairs, after a fit on up to half as many others."""
     examples = [each for each in pairs[:-held_out] if each[1].restoring][: max(held_out // 2, 1)]
     tested = [each for each in pairs[-held_out:] if each[1].original]
     if not (examples and tested):
         return "## Repairs\n\nThere is no changed answer to fit them on, or none to test them on."
     job = _RepairExperiment(examples, tested, _implicated([each for _, each in examples]))
-    store = workers.store(json_codec(dict[str, list[bool]]), "mpd", f"repairs-{_VERSION}")
-    (agreeing,) = workers.map("Fitting and trying the repairs", _fit_and_try, [job], store)
+    doing, work = "Fitting and trying the repairs", one_by_one(_fit_and_try)
+    (agreeing,) = kept.part(REPAIRS_PART + name, Agreeing, [job], doing, work)
     results = {name: np.array(each) for name, each in agreeing.items()}
-    before, was_right = results.pop(_NONE), np.array([each.was_right for _, each in tested])
+    before, was_right = results.pop(NO_REPAIR), np.array([each.was_right for _, each in tested])
     rows = [
         [
             name,
@@ -55,7 +55,7 @@ def measure_repairs(workers: Workers, pairs: Sequence[Diagnosed], held_out: int)
             share_of(after[~before & was_right]),
             share_of(~after[before]),
             mean(after.astype(int) - before, "+.0%"),
-            _PAPER[name],
+            PAPER[name],
         ]
         for name, after in results.items()
     ]
@@ -82,8 +82,7 @@ def _number_tokens(inspector: Inspector, found: PairDiagnosis) -> list[int]:
     return found.answer_tokens[: max(count, 1)]
 
 
-def _fit_and_try(worker: Worker, job: _RepairExperiment) -> dict[str, list[bool]]:
-    """For each repair, whether each held-out pair then agrees."""
+def _fit_and_try(worker: Worker, job: _RepairExperiment) -> Agreeing:
     import torch
 
     from falter.models.local.pretrained import read_model
@@ -99,7 +98,7 @@ def _fit_and_try(worker: Worker, job: _RepairExperiment) -> dict[str, list[bool]
         for each in (job.examples, job.held_out)
     )
     repairs = {
-        _NONE: no_repair,
+        NO_REPAIR: no_repair,
         "Steering": trainer.steering(examples, job.layers[0]),
         "Fine-tuning": trainer.adapter(examples, job.layers),
         "Rank-one edit": trainer.rank_one(examples, job.layers[0]),

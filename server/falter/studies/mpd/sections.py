@@ -75,9 +75,7 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
         earlier = f"{mannwhitneyu(*firsts, alternative='less').pvalue:.3f}"
     if min(len(moved), len(stable)) >= _FEWEST:
         both = [*moved, *stable]
-        outcomes = ProblemBootstrap(
-            [str(n) for n in range(len(both))], [e.is_changed for e in both]
-        )
+        outcomes = ProblemBootstrap.of_cases([each.is_changed for each in both])
         auroc = f"{outcomes.auroc([each.amplification for each in both])}"
     means = [mean(each, ".1f") if len(each) > 1 else _TOO_FEW for each in firsts]
     return [

@@ -56,6 +56,6 @@ def describe(rows: Sequence[TimedRow]) -> str:
     before, after = [each.outline for each in rows], [each.default for each in rows]
     return (
         f"## Time\n\nThe first findings take {mean(after, '.1f')} s, with the model loaded and "
-        f"nothing read ahead. With the outline they take {mean(before, '.1f')} s, so the ratio is "
-        f"{ratio(after, before)}."
+        "nothing read ahead. The analyser stays warm within a project, as in an editor. With the "
+        f"outline they take {mean(before, '.1f')} s, so the ratio is {ratio(after, before)}."
     )

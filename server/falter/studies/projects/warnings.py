@@ -98,7 +98,7 @@ def judged(
 def describe(rows: Sequence[WarningRow], profile: Profile) -> str:
     whole = [each for each in rows if each.weighed]
     is_wrong = [each.is_wrong for each in whole]
-    by_task = ProblemBootstrap([str(n) for n in range(len(whole))], is_wrong)
+    by_task = ProblemBootstrap.of_cases(is_wrong)
     by_project = ProblemBootstrap([each.project for each in whole], is_wrong)
 
     def figures(name: str) -> list[object]:

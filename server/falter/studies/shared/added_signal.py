@@ -1,22 +1,22 @@
-"""Whether one more signal would improve the risk model, on the first answers of the corpus."""
+"""Whether further signals would improve the risk model, by cross-validation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
-from falter.calibration.fitting.regression import held_out_risks
-from falter.calibration.statistics import ProblemBootstrap
+from falter.calibration.fitting.regression import FOLDS, held_out_risks
+from falter.calibration.statistics import NOTHING, Estimate, ProblemBootstrap
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
 from falter_anchors.evidence import Evidence
 from falter_anchors.risk.estimate import FUNCTION, measure_features
-from falter_anchors.risk.features import usable
+from falter_anchors.risk.features import Values, usable
 from falter_anchors.trace.draft import Draft
 
 RiskProblems = Annotated[
@@ -27,7 +27,40 @@ RiskProblems = Annotated[
         "solutions, in a sandbox; 0 leaves that out.",
     ),
 ]
-_FEWEST = 5  # right answers, and wrong ones
+FEWEST = 5  # right answers, and wrong ones
+HEADER = ["Signal", "AUROC alone", "The known features", "With the signal", "Gain"]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A formula of the known features. A case lacks those that could not be measured for it."""
+
+    known: Sequence[str]
+    cases: Sequence[Values]
+    is_wrong: Sequence[bool]
+    groups: Sequence[str]  # each is held out, and resampled, whole
+
+    @cached_property
+    def _outcomes(self) -> ProblemBootstrap:
+        return ProblemBootstrap(self.groups, self.is_wrong)
+
+    @cached_property
+    def _plain(self) -> list[float]:
+        return self._risks(self.known)
+
+    def _risks(self, names: Sequence[str]) -> list[float]:
+        cases = [{name: each.get(name, 0.0) for name in names} for each in self.cases]
+        return held_out_risks(names, cases, self.is_wrong, self.groups)
+
+    def gain(self, more: Sequence[str]) -> Estimate:
+        return self._outcomes.auroc_gain(self._risks([*self.known, *more]), self._plain)
+
+    def row(self, title: str, more: Sequence[str]) -> list[object]:
+        """A row under `HEADER`."""
+        if not more:
+            return [title, NOTHING, "", "", ""]
+        risks = self._risks(more), self._plain, self._risks([*self.known, *more])
+        return [title, *map(self._outcomes.auroc, risks), f"{self.gain(more):+.3f}"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +72,7 @@ class FirstAnswer:
 
 def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAnswer]:
     """The first answers that parse and are complete, of problems whose tests can be passed."""
-    corpus = Corpus(workers, "mbppplus", problems).build(observes=False)
+    corpus = Corpus(workers, "mbppplus", problems, first_only=True).build(observes=False)
     return [
         FirstAnswer(each, corpus.drafts(each)[GREEDY], not corpus.passes(each))
         for each in problems
@@ -47,32 +80,18 @@ def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAn
     ]
 
 
-def describe_gain(
-    name: str, everything: Sequence[FirstAnswer], riskiness: Mapping[str, float]
-) -> str:
-    """Compares the risk model with and without a signal, which is by problem; more is riskier."""
-    answers = [each for each in everything if each.problem.id in riskiness]
-    problems, labels = [e.problem.id for e in answers], np.array([e.is_wrong for e in answers])
+def describe_gain(name: str, everything: Sequence[FirstAnswer], added: Mapping[str, Values]) -> str:
+    """Compares the risk model with and without features, which are by problem; more is riskier."""
+    answers = [each for each in everything if each.problem.id in added]
+    wrong = [each.is_wrong for each in answers]
     opening = (
-        f"## Does {name} improve the risk model?\n\nIt could be measured for {len(answers)} of "
-        f"{len(everything)} complete first answers to MBPP+, of which {labels.sum()} are wrong."
+        f"## The risk model, with {name}\n\nThat could be measured for {len(answers)} of "
+        f"{len(everything)} complete first answers to MBPP+, of which {sum(wrong)} are wrong."
     )
-    if min(labels.sum(), len(labels) - labels.sum()) < _FEWEST:
+    if min(sum(wrong), len(wrong) - sum(wrong)) < FEWEST:
         return f"{opening} That is too few to tell."
-    known = usable(FUNCTION, "trace", has_states=False)
-    cases = [
-        measure_features(each.draft, Evidence())[0] | {name: riskiness[each.problem.id]}
-        for each in answers
-    ]
-    without, added = (
-        held_out_risks(names, cases, labels.tolist(), problems) for names in (known, [*known, name])
-    )
-    outcomes = ProblemBootstrap(problems, labels)
-    rows = [
-        ("The signal alone", outcomes.auroc([each[name] for each in cases]), ""),
-        ("The trace's features", outcomes.auroc(without), outcomes.brier_skill(without)),
-        ("Those and the signal", outcomes.auroc(added), outcomes.brier_skill(added)),
-        ("Gain", f"{outcomes.auroc_gain(added, without):+.3f}", ""),
-    ]
-    words = f"{opening} Risks are from five-fold cross-validation."
-    return f"{words}\n\n{table(['Predictor of a wrong answer', 'AUROC', 'Brier skill'], rows)}"
+    problems = [each.problem.id for each in answers]
+    cases = [measure_features(e.draft, Evidence())[0] | added[e.problem.id] for e in answers]
+    baseline = Baseline(usable(FUNCTION, "trace", has_states=False), cases, wrong, problems)
+    row = baseline.row(name[0].upper() + name[1:], list(added[problems[0]]))
+    return f"{opening} Risks are cross-validated in {FOLDS} folds.\n\n{table(HEADER, [row])}"

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, cast
 import typer
 
 from falter.calibration.data import load_problems
-from falter.cli.measuring import INTERVALS, Count, Data, open_workers, publish
+from falter.cli.measuring import INTERVALS, Count, Data, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.evidence.strategies.topics import Strategy
 from falter.studies.shared.pairs import MostSteps, load_pairs, read_symbolic
+from falter.studies.shared.rows import StudyRows
 from falter.studies.strategies.opinions import measure_opinions
 from falter.studies.strategies.robustness import measure_robustness
 from falter.studies.strategies.topics import NAMES
@@ -35,6 +36,7 @@ def command(
         list[_StrategyFlag] | None,
         typer.Option(help="Repeat it. Default: cot, pal and sbsc, and on code also direct."),
     ] = None,
+    rows: Rows = None,
     ray: Ray = "",
 ) -> None:
     """Chain of thought against programs (PAL, SBSC). Runs those programs, in a sandbox."""
@@ -44,8 +46,8 @@ def command(
             raise FalterError("--file and --steps are for word problems. Leave out --set, or them.")
         stubs = load_problems(name, data, problems)
         with open_workers(flags, ray) as workers:
-            body = measure_opinions(workers, chosen or list(NAMES), stubs)
-            facts = f"{workers.subject.model}, {len(stubs)} problems of {name}. {INTERVALS}"
+            body = measure_opinions(kept := StudyRows(workers, rows), chosen or list(NAMES), stubs)
+        facts = f"{kept.model}, {len(stubs)} problems of {name}. {INTERVALS}"
         publish("Second opinions", facts, body)
         return
     if file:
@@ -56,7 +58,8 @@ def command(
         remedy = "Raise --steps." if steps else "Give the file as its authors publish it."
         raise FalterError(f"{file or source} gives no pair of problems. {remedy}")
     with open_workers(flags, ray) as workers:
-        body = measure_robustness(workers, chosen or ["cot", "pal", "sbsc"], pairs)
-        short = f", only problems of at most {steps} steps" if steps else ""
-        facts = f"{workers.subject.model}, {len(pairs)} pairs from {source}{short}. {INTERVALS}"
+        kept = StudyRows(workers, rows)
+        body = measure_robustness(kept, chosen or ["cot", "pal", "sbsc"], pairs)
+    short = f", only problems of at most {steps} steps" if steps else ""
+    facts = f"{kept.model}, {len(pairs)} pairs from {source}{short}. {INTERVALS}"
     publish("Strategies", facts, body)

@@ -14,12 +14,12 @@ from falter.calibration.fitting.regression import held_out_risks
 from falter.calibration.fitting.tiers import SAMPLE_WEIGHT
 from falter.calibration.statistics import ProblemBootstrap, Sample, share_of
 from falter.calibration.tables import side_by_side
-from falter.calibration.workers import Workers
 from falter.errors import FalterError
 from falter.evidence.strategies.opinions import agrees, question_on, worth_asking
 from falter.evidence.strategies.solving import Solution
 from falter.evidence.strategies.topics import CALLS, Strategy
 from falter.sandbox.box import Sandbox
+from falter.studies.shared.rows import StudyRows
 from falter.studies.strategies.answers import solutions_to
 from falter.studies.strategies.topics import NAMES
 from falter_anchors.behaviour import CouldNotRun, Outcome
@@ -45,12 +45,12 @@ class _ExecutedCase:
 
 
 def measure_opinions(
-    workers: Workers, strategies: Sequence[Strategy], problems: Sequence[Problem]
+    rows: StudyRows, strategies: Sequence[Strategy], problems: Sequence[Problem]
 ) -> str:
     """Measures each strategy's opinions. Samples are judged on their first answer's calls."""
     functions = [
         _ExecutedCase(case, evidence.trial, measure_features(case.draft, evidence)[0])
-        for case in Corpus(workers, "mbppplus", problems).build().cases()
+        for case in Corpus(rows.workers, "mbppplus", problems).build().cases()
         if (evidence := case.execution.get("shown")) and evidence.trial
     ]
     by_id = {problem.id: problem for problem in problems}
@@ -63,7 +63,7 @@ def measure_opinions(
     texts = [each.text for questions in asked.values() for each in questions]
     if not texts:
         raise FalterError("No first answer returned a value to ask about. Raise --problems.")
-    solutions = solutions_to(workers, strategies, CALLS, texts)
+    solutions = solutions_to(rows, strategies, CALLS, texts)
     plain = _held_out(functions, None)
     columns = [_column(functions, asked, plain, found) for found in solutions.values()]
     measures = side_by_side(["Measure", *(NAMES[each] for each in solutions)], columns)

@@ -21,7 +21,7 @@ from falter_anchors.syntax.tree import Syntax
 
 ASKABLE = "Choose a whole number, a truth value, or something with a length"
 _MOST_CALLS = 12
-_HOST = b"def falter_host():\n    return None\n"  # the sandbox runs calls beside some function
+HOST = b"def falter_host():\n    return None\n"  # the sandbox runs calls beside some function
 _NOT_ASKED = "nothing was run. With evidence set to execution, Falter runs the code in a sandbox"
 
 
@@ -110,14 +110,14 @@ def _run(
     setup = (f"{REACHED} = []", excerpt.marked)
     derived = [each.format(excerpt.variable) for each in DERIVATIONS.values()]
     subject = f"`{excerpt.call}`" if excerpt.call else "the code"
-    ran = sandbox.run(_HOST, 0, [Call(f"bool({REACHED})", setup)], checkpoint)
+    ran = sandbox.run(HOST, 0, [Call(f"bool({REACHED})", setup)], checkpoint)
     if isinstance(ran, CouldNotRun) or ran[0].kind != "value":
         reason = ran.reason if isinstance(ran, CouldNotRun) else ran[0].text
         return CouldNotRun(f"{subject} failed: {reason.replace('the example itself', 'it')}")
     if ran[0].text != "True":
         return CouldNotRun(f"{subject} does not reach line {site.line}")
     kind = f"type({excerpt.variable}).__name__"
-    ran = sandbox.run(_HOST, 0, [Call(each, setup) for each in (kind, *derived)], checkpoint)
+    ran = sandbox.run(HOST, 0, [Call(each, setup) for each in (kind, *derived)], checkpoint)
     if isinstance(ran, CouldNotRun):
         return ran
     if random := next((each for each in ran if each.kind == "random"), None):

@@ -49,6 +49,11 @@ class Asker:
     def answer(self, logits: Floats) -> str:
         return self.inspector.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
 
+    def is_right(self, said: str, value: int) -> bool:
+        """Whether an answer is the first token of the value, which may have several digits."""
+        own = self._encode(f"{BARE_QUESTION}{value}")[len(self._bare) :]
+        return bool(own) and self.inspector.vocabulary.text(own[0]) == said.encode()
+
     def decode(self, states: Floats) -> Floats:
         """Decodes each layer's state by CSD: [layer, digit]."""
         patches = [UNPATCHED, *(Patch(layer, state) for layer, state in enumerate(states))]
@@ -72,6 +77,11 @@ class Brewing:
 
     def both_right(self, truth: int) -> NDArray[np.bool_]:
         return np.asarray(self.probe_right(truth) & (self.decoded.argmax(axis=1) == truth))
+
+    @property
+    def probed_late(self) -> int:
+        """The digit that the tail's probes read together."""
+        return int(self.probed[self.tail].mean(axis=0).argmax())
 
     @property
     def settled_on(self) -> int | None:

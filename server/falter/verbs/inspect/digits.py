@@ -16,7 +16,6 @@ DERIVATIONS: dict[Digit, str] = {
     "last digit of the length": "len({}) % 10",
     "truth value": "int({})",
 }
-_SIZED = (str, bytes, list, tuple, set, frozenset, dict)
 # By the name of a type, or of a function that gives one. None: it has no digit.
 _BY_NAME: dict[str, Digit | None] = {
     **dict.fromkeys(("str", "bytes", "list", "tuple", "set", "frozenset", "dict"), "length"),
@@ -28,12 +27,6 @@ _BY_NAME: dict[str, Digit | None] = {
 }
 _SIZED_NODES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
 _MOST_HOPS = 6
-
-
-def digit_of(value: object) -> tuple[Digit, int] | None:
-    if type(value) is int:
-        return "value" if 0 <= value <= 9 else "last digit", abs(value) % 10
-    return ("length", len(value)) if isinstance(value, _SIZED) and len(value) <= 9 else None
 
 
 def with_digit(code: str, variable: str, digit: Digit) -> tuple[str, str]:

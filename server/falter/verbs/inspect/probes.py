@@ -17,6 +17,7 @@ from falter.errors import FalterError
 from falter.models.backend import Backend
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import DIGITS
+from falter.verbs.inspect.verdict import Judge
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "shipped"
@@ -55,6 +56,7 @@ class ProbeRecord(BaseModel):
     derived: Accuracy | None
     # There, the resolution index against right answers: an AUROC, with its interval.
     index_auroc: tuple[float, float, float] | None
+    judge: Judge | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def find_probes(backend: Backend) -> DigitProbes:
             return probes
     raise FalterError(
         f"There are no digit probes for {backend.name}. Fit them once with {FIT_COMMAND} and "
-        "the same --model; it reads about 14,000 tokens."
+        "the same --model; it reads about 40,000 tokens."
     )
 
 

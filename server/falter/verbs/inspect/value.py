@@ -13,6 +13,7 @@ from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, find_probes
 from falter.verbs.inspect.site import cannot_ask
+from falter.verbs.inspect.verdict import UNCLEAR, doubts_about
 from falter.verbs.inspect.wording import layers, quoted
 
 
@@ -32,17 +33,19 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
     (reading,) = asker.ask(code, variable)
     brewing = Brewing(probes.weights.read(reading.states), asker.decode(reading.states))
     said, truth, trusted = asker.answer(reading.logits), question.truth, probes.trusted
-    found = joint = None
+    found = joint = chance = None
     if truth is not None:
         found = first_layer(brewing.probe_right(truth) & trusted)
         joint = first_layer(brewing.both_right(truth) & trusted)
+    elif judge := probes.record.judge:
+        chance = judge.chance_right(doubts_about(code, said, reading.sureness, brewing))
     transfer = _transfer_of(question, probes)
     return ValueInspection(
         model=backend.name,
         function=site.function.name if site.function else "<module>",
         line=site.line,
         question=_title(question),
-        answer=answer_in_words(truth, said),
+        answer=answer_in_words(truth, said, chance),
         notes=(
             what_layers_show(question, brewing, probes, said),
             *_notes(question, brewing, probes),
@@ -52,6 +55,7 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
         digit=question.digit,
         truth=truth,
         model_answer=said,
+        chance_right=chance,
         outcome=None if truth is None else brewing.outcome(truth, said, trusted),
         probes_transfer=bool(transfer and transfer.is_reliable),
         first_probe_layer=found,
@@ -115,12 +119,18 @@ def _lost_at(truth: int, brewing: Brewing, probes: DigitProbes) -> int | None:
     return int(held[-1]) + 1 if len(held) and held[-1] + 1 < len(probes.trusted) else None
 
 
-def answer_in_words(truth: int | None, said: str) -> str:
+def answer_in_words(truth: int | None, said: str, chance: float | None = None) -> str:
     """Yes, no or cannot tell, and then what that means for the code."""
-    if said in [*"0123456789"]:
+    if said.isdecimal():
         says = f"The model answers {said}"
     else:
         says = "The model answers with no digit" + (f" ({quoted(said)})" if said else "")
+    if truth is None and chance is not None and not UNCLEAR[0] < chance < UNCLEAR[1]:
+        verdict, tenths = "yes" if chance > 0.5 else "no", min(max(round(10 * chance), 1), 9)
+        return (
+            f"Probably {verdict}. {says}, and such answers are right about {tenths} in 10 times. "
+            "Only running the code would show."
+        )
     if truth is None:
         return f"Cannot tell. {says}, and only running the code would show whether that is right."
     if said == str(truth):
@@ -182,11 +192,17 @@ def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> It
     if question.digit != "value":
         yield f"The method reads single digits, so it asked about the {question.digit}."
     if question.truth is None and question.digit in ("value", "length"):
-        yield "Of a number with more than one digit, the method sees the first."
+        yield "Of a number with more than one digit, the method may see only the start."
     if question.excerpt.is_after_loop:
         yield "The line is in a loop, so it asked about the value after the last turn."
     if question.truth is None:
         yield f"The true value is unknown, since {question.why_unknown}."
+        if judge := probes.record.judge:
+            yield (
+                "Without it, Falter goes by how sure the model and the two readers are. That "
+                f"told right from wrong for {judge.accuracy:.0%} of {judge.count} values in real "
+                "code."
+            )
         yield (
             "The resolution index runs from 0 to 1, and is high where both readers are sure "
             "of one digit in the late layers."

@@ -1,6 +1,6 @@
 """Has a function written from its task as it stands, and from rewordings of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -118,40 +118,30 @@ def longer_than(clean: Callable[[], int | None]) -> ShouldStop:
     return should_stop
 
 
-def paraphrase(
-    queue: RequestQueue,
-    description: Description,
-    tries: int,
-    seed: int,
-    then: Callable[[Perturbation | None], None],
-) -> None:
-    """Asks for paraphrases, and hands on the first that keeps the meaning."""
+def paraphrasing(description: Description, tries: int, seed: int) -> list[Request]:
     prompt = Prompt(_PARAPHRASING.format(description.text))
     start, most = len(encode(prompt.text)), 2 * len(description.text.split()) + 8
+    return [
+        Request(prompt, most, TEMPERATURE * bool(n), seed + n, lambda text: b"\n" in text[start:])
+        for n in range(tries)
+    ]
 
-    found: dict[int, Perturbation | None] = {}
 
-    def check(number: int, trace: Trace) -> None:
-        written = readable(trace.text[trace.overlap :])
-        found[number] = description.paraphrased(written) if trace.stop != "length" else None
-        if len(found) == tries:
-            then(next(filter(None, map(found.get, range(tries))), None))
-
-    # Side by side, since the variant that waits for them would else be written alone.
-    for number in range(tries):
-        heat = TEMPERATURE * bool(number)
-        request = Request(prompt, most, heat, seed + number, lambda text: b"\n" in text[start:])
-        queue.submit(request, partial(check, number))
+def first_faithful(description: Description, traces: Iterable[Trace]) -> Perturbation | None:
+    """The first of the model's paraphrases that keeps the meaning."""
+    whole = (readable(each.text[each.overlap :]) for each in traces if each.stop != "length")
+    return next(filter(None, map(description.paraphrased, whole)), None)
 
 
 class VariantWriter:
     """Has the clean code, a paraphrase and the variants written side by side."""
 
-    def __init__(self, job: Job, function: Definition) -> None:
+    def __init__(self, job: Job, function: Definition, queue: RequestQueue | None = None) -> None:
+        """Several functions can share a `queue`."""
         task, reasons = body_task(job.syntax, function), job.settings.mode == "reasoning"
         self.job, self.prompter = job, make_prompter(job, task, reasons)
         self.perturber = Perturber(job.syntax, function, job.settings.seed)
-        self.queue = RequestQueue(job.backend, job.monitor)
+        self.queue = queue or RequestQueue(job.backend, job.monitor)
         self.left_out = {e: why for e in ORDER if (why := self.perturber.why_not(e))}
         if self.prompter.names_task:
             self.left_out.setdefault("rename", _IN_OUTLINE)
@@ -160,13 +150,25 @@ class VariantWriter:
         self._written: dict[Perturbation, Generation | None] = {}  # in the order of asking
 
     def write(self, count: int) -> tuple[Writer, Generation, list[Variant]]:
-        """The clean code with its writer, and up to `count` variants."""
+        self.order(count)
+        self.queue.run(f"Writing {self.prompter.task.name} from other words")
+        return self.written()
+
+    def order(self, count: int) -> None:
+        """Queues the clean code, and up to `count` variants."""
         chosen = self.perturber.some(count, self.usable)
         description = self.perturber.description if "paraphrase" in self.usable[:count] else None
         spare = chosen.pop() if description and len(chosen) == count else None
 
-        def paraphrased(found: Perturbation | None) -> None:
-            if found is None:
+        tried: dict[int, Trace] = {}
+
+        def paraphrased(description: Description, number: int, trace: Trace) -> None:
+            tried[number] = trace
+            if len(tried) < _PARAPHRASES:
+                return
+            if (
+                found := first_faithful(description, map(tried.__getitem__, sorted(tried)))
+            ) is None:
                 self.left_out["paraphrase"] = _UNFAITHFUL
             if perturbation := found or spare:
                 self._submit(perturbation)
@@ -174,12 +176,16 @@ class VariantWriter:
         def keep_clean(writer: Writer, draft: Draft) -> None:
             self._clean = (writer, draft)
 
-        if description:  # first, since its variant has to wait for it
-            paraphrase(self.queue, description, _PARAPHRASES, self.job.settings.seed, paraphrased)
+        if description:  # first and side by side, since its variant has to wait for it
+            requests = paraphrasing(description, _PARAPHRASES, self.job.settings.seed)
+            for number, request in enumerate(requests):
+                self.queue.submit(request, partial(paraphrased, description, number))
         self.queue.write(self.job, self.prompter, keep_clean)
         for each in chosen:
             self._submit(each)
-        self.queue.run(f"Writing {self.prompter.task.name} from other words")
+
+    def written(self) -> tuple[Writer, Generation, list[Variant]]:
+        """The clean code with its writer, and the variants, once the queue has run."""
         assert self._clean
         writer = self._clean[0]
         clean = Generation.of(writer, retry_if_empty(*self._clean))

@@ -1,0 +1,39 @@
+"""What a paper says, and whether our interval bears it out."""
+
+import math
+from dataclasses import dataclass
+
+from falter.calibration.statistics import Estimate
+
+Range = tuple[float, float]
+POSITIVE: Range = (0, math.inf)
+ABOVE_CHANCE: Range = (0.5, math.inf)  # for an AUROC
+RULE = (
+    "A claim reproduces if our whole interval bears it out. It does not if our interval rules out "
+    "the paper's size, which is in brackets where the paper gives no figure. Where both hold, it "
+    "reproduces at another size."
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    words: str
+    measure: str
+    ours: Estimate
+    form: str
+    holds: Range  # the figures that bear the claim out
+    size: Range  # the paper's
+    paper: str
+    is_of_no_effect: bool = False  # so any effect that is seen refutes it
+
+    @property
+    def verdict(self) -> str:
+        low, high = self.ours.low, self.ours.high
+        if not low < high:  # nothing was counted, or too little for a resample to differ
+            return "Cannot tell"
+        is_apart = high < self.size[0] or low > self.size[1]
+        if is_apart and self.is_of_no_effect:
+            return "Does not"
+        if self.holds[0] < low and high < self.holds[1]:
+            return "Reproduces, at another size" if is_apart else "Reproduces"
+        return "Does not" if is_apart else "Cannot tell"
