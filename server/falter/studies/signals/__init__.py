@@ -1,0 +1,1 @@
+"""Further signals of a wrong function, and what `stress` flags, on real projects."""

@@ -1,0 +1,65 @@
+"""The verdict on a paper's claim, and the statistics under it."""
+
+import math
+
+import pytest
+from typer.testing import CliRunner
+
+from falter.calibration.statistics import Estimate, ProblemBootstrap, wilson_of
+from falter.cli.app import app
+from falter.studies.shared.claims import ABOVE_CHANCE, Claim
+from falter.studies.signals.command import describe
+from falter.studies.signals.rows import OPINIONS, SignalRow
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (0.6, 0.8, "Reproduces"),
+        (0.52, 0.62, "Reproduces, at another size"),
+        (0.45, 0.6, "Does not"),
+        (0.45, 0.7, "Cannot tell"),
+        (1, 1, "Cannot tell"),
+        (math.nan, math.nan, "Cannot tell"),
+    ],
+)
+def test_a_verdict_follows_from_the_interval(low, high, verdict):
+    ours = Estimate((low + high) / 2, low, high)
+    assert Claim("", "", ours, "", ABOVE_CHANCE, (0.66, 0.74), "").verdict == verdict
+
+
+def test_a_small_effect_that_is_seen_refutes_a_claim_of_none():
+    def verdict(low, high):
+        return Claim("", "", Estimate(0, low, high), "", (-0.1, 0.1), (0, 0), "", True).verdict
+
+    assert (verdict(0.02, 0.08), verdict(-0.02, 0.08)) == ("Does not", "Reproduces")
+
+
+def test_a_difference_resamples_its_two_groups_together():
+    first = [n % 2 == 0 for n in range(40)]
+    values = [n // 2 + is_first for n, is_first in enumerate(first)]  # pairs that differ by one
+    outcomes = ProblemBootstrap([str(n // 2) for n in range(40)], first)
+    gap = outcomes.difference(values, first, [not each for each in first])
+    assert (gap.low, gap.value, gap.high) == pytest.approx((1, 1, 1))
+    assert math.isnan(outcomes.difference(values, first, False).value)
+    assert math.isnan(wilson_of([]).value)
+
+
+def test_the_page_of_claims_needs_rows_and_creates_no_file(tmp_path):
+    done = CliRunner().invoke(app, ["study", "papers", "--rows", str(tmp_path / "none.jsonl")])
+    assert "Name another file" in str(done.exception) and not [*tmp_path.iterdir()]
+
+
+def test_a_signal_that_knows_the_label_gains_and_flags_are_counted_by_label():
+    def row(n):
+        is_wrong = n % 2 == 0
+        added = {"Telling": {"a": float(is_wrong)}, OPINIONS: {"disputed": 1.0} if n < 4 else {}}
+        read, run = ("unknown",), ("differs" if is_wrong else "alike",)
+        return SignalRow(f"project {n // 4}", is_wrong, False, {"length": 1.0}, added, read, run)
+
+    page = "\n".join(describe([*map(row, range(60)), SignalRow("unfinished")]))
+    assert "Of the 60 whole ones, 30 are wrong" in page
+    assert "| Telling | 1.00 (1.00 to 1.00) |" in page and ") | 4 |" in page
+    lines = {line.split(" | ")[0]: line for line in page.splitlines()}
+    assert lines["| Without execution: `deformed-anchor`"].endswith("| +0 (+0 to +0) |")
+    assert lines["| With execution: `fragile-wording`"].endswith("| +100 (+100 to +100) |")
