@@ -31,8 +31,8 @@ def _claims(runs: Runs) -> list[Claim]:
 
     positions = [each.doubt.spikes[0].position for each in spiky]
     return [
-        _gathering("with reasoning", reasoning, "Strongly (+10%)", 0.1),
-        _gathering("in direct code", direct, "Weakly (+2%)", 0.02),
+        _gathering("with reasoning", reasoning, "Strongly; taken as +10%", 0.1),
+        _gathering("in direct code", direct, "Weakly; taken as +2%", 0.02),
         Claim(
             "First spikes come later with reasoning",
             "Their place in the trace, less that in direct code",
@@ -40,7 +40,7 @@ def _claims(runs: Runs) -> list[Claim]:
             "+.0%",
             holds=POSITIVE,
             size=(0.05, math.inf),
-            paper="(+5%)",
+            paper="Taken as +5%",
         ),
         _failing("reasoning", runs, lambda each: each.reasoning),
         _failing("code", runs, lambda each: each.code),
@@ -60,7 +60,7 @@ def _claims(runs: Runs) -> list[Claim]:
             "+.0%",
             holds=(-0.1, 0.1),
             size=(0, 0),
-            paper="No difference (within 10%)",
+            paper="No difference; taken as within 10%",
             is_of_no_effect=True,
         ),
     ]
@@ -88,5 +88,5 @@ def _failing(what: str, runs: Runs, kind: Callable[[Observation], Kind | None]) 
         "+.0%",
         holds=POSITIVE,
         size=(0.1, math.inf),
-        paper="(+10%)",
+        paper="Taken as +10%",
     )

@@ -33,7 +33,7 @@ def _layers(trials: Trials) -> Iterator[Claim]:
         "+.0%",
         holds=POSITIVE,
         size=(0.2, math.inf),
-        paper="(+20%)",
+        paper="Taken as +20%",
     )
     spans = [(each.trusted.duration or 0) / each.layers for each in trials]
     yield Claim(
@@ -76,7 +76,7 @@ def _outcomes(trials: Trials) -> Iterator[Claim]:
         "+.0%",
         holds=POSITIVE,
         size=(0.2, 0.586),
-        paper="(+20%) to +59%",
+        paper="Up to +59%; taken as +20%",
     )
     yield Claim(
         "The resolution index picks out Resolved",

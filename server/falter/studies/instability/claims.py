@@ -35,7 +35,7 @@ def _claims(own: RunMeasures) -> list[Claim]:
             "+.3f",
             holds=POSITIVE,
             size=(0.02, math.inf),
-            paper="(+0.02)",
+            paper="Taken as +0.02",
         ),
         Claim(
             "Divergence alone is near chance",

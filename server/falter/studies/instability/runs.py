@@ -101,19 +101,18 @@ def question_runs(rows: StudyRows, questions: Sequence[DatasetQuestion]) -> list
 def code_runs(rows: StudyRows, problems: Sequence[Problem]) -> list[RunRow]:
     def measured(lacking: list[Problem]) -> Iterator[tuple[str, list[RunRow]]]:
         corpus = Corpus(rows.workers, "humanevalplus", lacking).build(observes=False)
-        return ((each.id, _of_corpus(corpus, each)) for each in lacking)
+        return ((each.id, [*_of_corpus(corpus, each)]) for each in lacking)
 
     found = rows.file.part(f"{PART}humanevalplus", list[RunRow], problems, measured)
     return [run for each in found for run in each]
 
 
-def _of_corpus(corpus: Corpus, problem: Problem) -> list[RunRow]:
-    """The complete functions. The first answer stands for samples that never left it."""
+def _of_corpus(corpus: Corpus, problem: Problem) -> Iterator[RunRow]:
+    """The first answer stands for samples that never left it."""
     labels, drafts = corpus.labels(problem), corpus.drafts(problem)
     samples = [name for name in drafts if name.startswith(SAMPLE)]
     samples += [GREEDY] * (SAMPLES - len(samples))
-    return [
-        row_of(problem.id, [e.step for e in drafts[name].tokens], bool(n), not label.passes)
-        for n, name in enumerate([GREEDY, *samples])
-        if labels.is_sound and (label := labels.labels.get(name))
-    ]
+    for number, name in enumerate([GREEDY, *samples] if labels.is_sound else []):
+        label = labels.labels.get(name)  # only whole functions have one
+        if steps := [token.step for token in drafts[name].tokens]:
+            yield row_of(problem.id, steps, bool(number), not (label and label.passes), not label)

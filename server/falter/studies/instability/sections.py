@@ -64,7 +64,7 @@ class RunMeasures:
         papers = {50: "0.605 and 0.665, on two models"}
         windowed = zip(WINDOWS, self._aucs(lambda each: each.windowed), strict=True)
         return [
-            ("Cut off, and so left out", share_of(each.is_cut_off for each in self._all), ""),
+            ("Unfinished, and so left out", share_of(each.is_cut_off for each in self._all), ""),
             ("Right answers", share_of(~self._wrong), ""),
             ("AUC of S", self.auc(lambda each: each.strength), "0.66 to 0.74 on GSM8K"),
             *((f"AUC of S_{w}", auc, papers.get(w, "")) for w, auc in windowed),

@@ -45,7 +45,7 @@ def _flipping(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
         "+.1f",
         holds=POSITIVE,
         size=(1, math.inf),
-        paper="(+1)",
+        paper="Taken as +1",
     )
     yield Claim(
         "The CAI predicts a flip",
@@ -54,7 +54,7 @@ def _flipping(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
         ".2f",
         holds=ABOVE_CHANCE,
         size=(0.6, 0.679),
-        paper="(0.6) to 0.68",
+        paper="Up to 0.68; taken as 0.6",
     )
 
 

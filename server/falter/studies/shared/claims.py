@@ -10,7 +10,7 @@ POSITIVE: Range = (0, math.inf)
 ABOVE_CHANCE: Range = (0.5, math.inf)  # for an AUROC
 RULE = (
     "A claim reproduces if our whole interval bears it out. It does not if our interval rules out "
-    "the paper's size, which is in brackets where the paper gives no figure. Where both hold, it "
+    "the paper's size, or the one that we took for it before measuring. Where both hold, it "
     "reproduces at another size."
 )
 

@@ -43,6 +43,6 @@ def _no_gain(name: str, pairs: Sequence[PairRow], cot: Sequence[PairRow]) -> Cla
         "+.0%",
         holds=(-0.05, 1),
         size=(0, 1),
-        paper="Up to +1.3% (above -5%)",
+        paper="Up to +1.3%; taken as above -5%",
         is_of_no_effect=True,
     )
