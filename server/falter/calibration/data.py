@@ -36,7 +36,6 @@ _PACK = f"{_RAW}/bigcode-project/octopack/main/evaluation/create/humaneval-x/dat
 _BIG = "https://github.com/bigcode-project/bigcodebench-annotation/releases/download"
 _SOURCES = {
     "bigcodebench-stdlib": f"{_BIG}/v0.1.1/BigCodeBench.jsonl.gz",
-    "cruxeval": f"{_RAW}/facebookresearch/cruxeval/main/data/cruxeval.jsonl",
     "humanevalpack-js": f"{_PACK}/js/data/humanevalpack.jsonl",
     "humanevalpack-python": f"{_PACK}/python/data/humanevalpack.jsonl",
     "gsm8k-test": f"{_RAW}/openai/grade-school-math/master/grade_school_math/data/test.jsonl",
