@@ -168,6 +168,12 @@ def test_a_changed_answer_is_diagnosed_and_a_stable_one_is_not(engine):
     assert "| All | 2/2 = " in page and "| The model's class | too few to tell |" in page
 
 
+def test_a_respelled_program_keeps_its_digits_so_that_no_answer_takes_another_base():
+    respelled = [each for each in programs(180) if each.change == "Numbers respelled"]
+    assert len(respelled) == 90
+    assert all(re.findall(r"\d+", e.original) == re.findall(r"\d+", e.variant) for e in respelled)
+
+
 def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
     pairs = programs(6)
     assert all(each.original != each.variant for each in pairs)

@@ -77,7 +77,7 @@ def _snippet(name: str, family: str, size: int, write: Callable[[Program], None]
 def values_of(code: str) -> dict[str, int]:
     """Runs a program of `families` and returns its integers. Falter's own text needs no sandbox."""
     names: dict[str, object] = {
-        "__builtins__": {"__build_class__": builtins.__build_class__},
+        "__builtins__": {"__build_class__": builtins.__build_class__, "int": int},
         "__name__": "task",
     }
     exec(code, names)

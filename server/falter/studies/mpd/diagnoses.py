@@ -77,7 +77,8 @@ def _program(task: Snippet, renames: bool) -> PromptPair:
             names[task.variable],
         )
     else:
-        code, variable = re.sub(r"\b\d\b", lambda m: hex(int(m[0])), task.code), task.variable
+        # Still decimal: after 0x3 a model answers 0x7, which would count as a flip to 0.
+        code, variable = re.sub(r"\b\d\b", r'int("\g<0>")', task.code), task.variable
     assert values_of(code)[variable] == task.answer, code
     texts = prompt_text(task.code, task.variable), prompt_text(code, variable)
     change = "Variables renamed" if renames else "Numbers respelled"
