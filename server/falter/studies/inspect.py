@@ -21,7 +21,7 @@ from falter.models.local.inspector import require_local
 from falter.sandbox.box import why_unavailable
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.probes import FIT_COMMAND, find_probes
-from falter.verbs.inspect.verdict import UNCLEAR
+from falter.verbs.inspect.verdict import is_clear
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,16 @@ def _judged(workers: Workers, snippets: list[Snippet]) -> Iterator[tuple[str, Ve
 def _column(rows: Sequence[VerdictRow]) -> list[tuple[str, str]]:
     functions = [each.reading.function for each in rows]
     right = np.array([each.reading.is_right for each in rows])
-    chances, outcomes = (
-        np.array([e.chance_right for e in rows]),
-        ProblemBootstrap(functions, ~right),
-    )
-    agrees, is_clear = (chances > 0.5) == right, (chances <= UNCLEAR[0]) | (chances >= UNCLEAR[1])
+    chances = np.array([each.chance_right for each in rows])
+    outcomes = ProblemBootstrap(functions, ~right)
+    agrees, clear = (chances > 0.5) == right, [is_clear(each.chance_right) for each in rows]
     unsure = [each.reading.doubts["unsure"] for each in rows]
     return [
         ("Questions, and their functions", f"{len(rows)}, {len(set(functions))}"),
         ("The model follows the value", f"{outcomes.mean(right):.0%}"),
         ("A yes or no to every question is right", f"{outcomes.mean(agrees):.0%}"),
-        ('It says yes or no, and not "cannot tell"', f"{outcomes.mean(is_clear):.0%}"),
-        ("… and is then right", f"{outcomes.mean(agrees, is_clear):.0%}"),
+        ('It says yes or no, and not "cannot tell"', f"{outcomes.mean(clear):.0%}"),
+        ("… and is then right", f"{outcomes.mean(agrees, clear):.0%}"),
         ("AUROC of its chance", f"{outcomes.auroc(-chances)}"),
         ("AUROC of the answer's own probability", f"{outcomes.auroc(unsure)}"),
         ("Brier skill", f"{outcomes.brier_skill(1 - chances)}"),

@@ -70,15 +70,16 @@ def _layers(trials: Sequence[BrewingTrial]) -> str:
             return mean(shares, ".0%") if len(values) > 1 else "too few to tell"
 
         probes = [e.first_probe for e in courses if e.first_probe is not None]
-        spans = [(e.first_probe or 0, e.first_joint) for e in courses if e.first_joint is not None]
+        joints = [each.first_joint for each in courses if each.first_joint is not None]
+        spans = [each.duration for each in courses if each.duration is not None]
         brewed = [each for each in courses if each.outcome != "no brewing"]
         outcomes = ProblemBootstrap.of_cases([each.outcome == "resolved" for each in brewed])
         return {
             "Tasks with a first probe-correct layer (FPCL)": share(len(probes), len(courses)),
             "Tasks with a first joint-correct layer (FJC)": share(len(spans), len(courses)),
             "FPCL, as a share of the depth": depth(probes),
-            "FJC, as a share of the depth": depth([joint for _, joint in spans]),
-            "Brewing duration, as a share of the depth": depth([b - a for a, b in spans]),
+            "FJC, as a share of the depth": depth(joints),
+            "Brewing duration, as a share of the depth": depth(spans),
             "Resolved": _resolved(courses),
             "AUROC of the resolution index for Resolved": format(
                 outcomes.auroc([each.index for each in brewed])

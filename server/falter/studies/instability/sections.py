@@ -11,7 +11,7 @@ from falter.calibration.tables import side_by_side
 from falter.errors import FalterError
 from falter.studies.instability.runs import KS, WEIGHTS, WINDOWS, RunRow
 from falter.studies.shared.added_signal import Baseline
-from falter_anchors.trace.signals import WINDOW
+from falter_anchors.trace.signals import WINDOW, timing
 
 Cell = tuple[str, object, str]  # the measure, our figure, and the paper's
 _SWEEP = ((0.15, 0.4), (0.25, 0.5), (0.35, 0.65))  # early below, and late above
@@ -54,7 +54,8 @@ class RunMeasures:
     @property
     def early_lead(self) -> Estimate:
         """The accuracy after an early peak, less that after a late one."""
-        return self._outcomes.difference(~self._wrong, self._position < 0.25, self._position > 0.5)
+        timings = np.array([timing(each) for each in self._position], str)
+        return self._outcomes.difference(~self._wrong, timings == "early", timings == "late")
 
     def strength(self) -> list[Cell]:
         with warnings.catch_warnings(action="ignore"):  # where all runs are wrong

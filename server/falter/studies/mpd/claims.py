@@ -7,8 +7,8 @@ from falter.calibration.rows import RowFile
 from falter.calibration.statistics import ProblemBootstrap, wilson_of
 from falter.studies.mpd.diagnoses import PART, REPAIRS_PART, PairDiagnosis
 from falter.studies.mpd.repairs import NO_REPAIR, PAPER, Agreeing
+from falter.studies.mpd.sections import model_class
 from falter.studies.shared.claims import ABOVE_CHANCE, POSITIVE, Claim
-from falter.verbs.inspect.perturbation import classify
 
 
 def claims(file: RowFile) -> dict[str, list[Claim]]:
@@ -62,15 +62,13 @@ def _class(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
     """The paper finds all three classes, so no result contradicts it."""
     if not (found := [each.restoring for each in right if each.restoring]):
         return
-    patched = wilson_of(each.patching for each in found)
-    attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
-    is_localized = patched.value >= 0.5
+    kind = model_class(found)
     yield Claim(
-        f"A model has a class; this one is {classify(is_localized, attention, mlp)}",
+        f"A model has a class; this one is {kind}",
         "Flips that a patch restores; half make it localized",
-        patched,
+        wilson_of(each.patching for each in found),
         ".0%",
-        holds=(0.5, math.inf) if is_localized else (-math.inf, 0.5),
+        holds=(0.5, math.inf) if kind == "localized" else (-math.inf, 0.5),
         size=(0, 1),
         paper="0% to 72%",
     )

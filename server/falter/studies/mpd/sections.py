@@ -7,7 +7,8 @@ from scipy.stats import mannwhitneyu
 
 from falter.calibration.statistics import ProblemBootstrap, mean, share, share_of
 from falter.calibration.tables import side_by_side, table
-from falter.studies.mpd.diagnoses import PairDiagnosis
+from falter.inspection import FlipClass
+from falter.studies.mpd.diagnoses import PairDiagnosis, RestoringLayers
 from falter.verbs.inspect.perturbation import classify
 
 _Cells = list[tuple[str, str, str]]  # the measure, our figure, and the paper's
@@ -87,13 +88,17 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
     ]
 
 
+def model_class(found: Sequence[RestoringLayers]) -> FlipClass:
+    attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
+    return classify(2 * sum(bool(each.patching) for each in found) >= len(found), attention, mlp)
+
+
 def _interventions(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
     found = [each.restoring for each in moved if each.restoring]
     patched = sum(bool(each.patching) for each in found)
     attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
     classes = Counter(classify(bool(e.patching), len(e.attention), len(e.mlp)) for e in found)
-    kind = classify(2 * patched >= len(found), attention, mlp)
-    told = kind if len(found) >= _FEWEST else _TOO_FEW
+    told = model_class(found) if len(found) >= _FEWEST else _TOO_FEW
     ablations = f"attention {attention}, MLP {mlp}"
     return [
         ("Some patch restores it", share(patched, len(found)), "5.0%, 71.7%, 0%"),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from falter.calibration.projects import ProjectTask, Split
+from falter.calibration.projects import ProjectTask
 from falter.calibration.projects.answers import FirstAnswers, some_tasks
 from falter.calibration.rows import RowFile, all_at_once
 from falter.calibration.store import Record
@@ -16,6 +16,7 @@ from falter.cli.options import Ray, with_settings
 from falter.errors import FalterError
 from falter.profiles import choose_profile
 from falter.studies.projects import healing, timing, warnings, writing
+from falter.studies.shared.tasks import SplitFlag, TaskCount
 from falter.text import counted
 
 PARTS = ("writing", "warnings", "healing", "time")
@@ -24,10 +25,8 @@ PARTS = ("writing", "warnings", "healing", "time")
 @with_settings
 def command(
     flags: dict[str, Any],
-    split: Annotated[Split, typer.Option(help="Choose designs on fit alone.")] = "report",
-    tasks: Annotated[
-        int | None, typer.Option(min=1, help="How many, as a fixed random subset. Default: all")
-    ] = None,
+    split: SplitFlag = "report",
+    tasks: TaskCount = None,
     parts: Annotated[str, typer.Option(help="Which parts to run.")] = ",".join(PARTS),
     rows: Rows = None,
     ray: Ray = "",

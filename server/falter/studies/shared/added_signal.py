@@ -59,8 +59,9 @@ class Baseline:
         """A row under `HEADER`."""
         if not more:
             return [title, NOTHING, "", "", ""]
-        risks = self._risks(more), self._plain, self._risks([*self.known, *more])
-        return [title, *map(self._outcomes.auroc, risks), f"{self.gain(more):+.3f}"]
+        joined = self._risks([*self.known, *more])
+        aurocs = map(self._outcomes.auroc, (self._risks(more), self._plain, joined))
+        return [title, *aurocs, f"{self._outcomes.auroc_gain(joined, self._plain):+.3f}"]
 
 
 @dataclass(frozen=True)

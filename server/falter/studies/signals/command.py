@@ -1,14 +1,12 @@
 """The command of the study of signals, and its tables."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-import typer
 
 from falter.calibration.fitting.regression import FOLDS
 from falter.calibration.generating import require_direct
-from falter.calibration.projects import Split
 from falter.calibration.projects.answers import some_tasks
 from falter.calibration.statistics import ProblemBootstrap, mean, share_of
 from falter.calibration.tables import table
@@ -16,6 +14,7 @@ from falter.cli.measuring import INTERVALS, Rows, open_workers, publish
 from falter.cli.options import Ray, with_settings
 from falter.studies.shared.added_signal import FEWEST, HEADER, Baseline
 from falter.studies.shared.rows import StudyRows
+from falter.studies.shared.tasks import SplitFlag, TaskCount
 from falter.studies.signals.rows import OPINIONS, SignalRow, measured
 from falter_anchors.evidence import Tier
 from falter_anchors.risk.estimate import FUNCTION
@@ -73,10 +72,8 @@ def describe(rows: Sequence[SignalRow]) -> list[str]:
 @with_settings
 def command(
     flags: dict[str, Any],
-    split: Annotated[Split, typer.Option(help="Choose designs on fit alone.")] = "fit",
-    tasks: Annotated[
-        int | None, typer.Option(min=1, help="How many, as a fixed random subset. Default: all")
-    ] = None,
+    split: SplitFlag = "fit",
+    tasks: TaskCount = None,
     rows: Rows = None,
     ray: Ray = "",
 ) -> None:

@@ -13,7 +13,7 @@ from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, find_probes
 from falter.verbs.inspect.site import cannot_ask
-from falter.verbs.inspect.verdict import UNCLEAR, doubts_about
+from falter.verbs.inspect.verdict import doubts_about, is_clear
 from falter.verbs.inspect.wording import layers, quoted
 
 
@@ -125,7 +125,7 @@ def answer_in_words(truth: int | None, said: str, chance: float | None = None) -
         says = f"The model answers {said}"
     else:
         says = "The model answers with no digit" + (f" ({quoted(said)})" if said else "")
-    if truth is None and chance is not None and not UNCLEAR[0] < chance < UNCLEAR[1]:
+    if truth is None and chance is not None and is_clear(chance):
         verdict, tenths = "yes" if chance > 0.5 else "no", min(max(round(10 * chance), 1), 9)
         return (
             f"Probably {verdict}. {says}, and such answers are right about {tenths} in 10 times. "

@@ -10,7 +10,6 @@ from falter_anchors.risk.features import Values
 from falter_anchors.risk.profile import Formula
 
 DOUBTS = ("unsure", "no digit", "unresolved", "probes differ", "late", "length", "loops")
-UNCLEAR = (0.35, 0.65)  # between these chances, the answer is "cannot tell"
 _LOOP = re.compile(r"\b(?:for|while)\b")
 
 
@@ -32,6 +31,11 @@ class Judge(BaseModel):
 
     def chance_right(self, doubts: Values) -> float:
         return round(1 - self.formula.probability(doubts), 4)
+
+
+def is_clear(chance: float) -> bool:
+    """Whether the answer is a yes or no, and not "cannot tell"."""
+    return not 0.35 < chance < 0.65
 
 
 def doubts_about(code: str, said: str, sureness: float, brewing: Brewing) -> Values:

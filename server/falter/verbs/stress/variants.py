@@ -166,9 +166,8 @@ class VariantWriter:
             tried[number] = trace
             if len(tried) < _PARAPHRASES:
                 return
-            if (
-                found := first_faithful(description, map(tried.__getitem__, sorted(tried)))
-            ) is None:
+            found = first_faithful(description, (tried[n] for n in range(_PARAPHRASES)))
+            if found is None:
                 self.left_out["paraphrase"] = _UNFAITHFUL
             if perturbation := found or spare:
                 self._submit(perturbation)
