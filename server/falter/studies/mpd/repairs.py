@@ -92,7 +92,7 @@ def _fit_and_try(worker: Worker, job: _RepairExperiment) -> Agreeing:
     torch.set_num_threads(thread_count(settings))
     # Gradients need a copy in float32, whatever runs the model otherwise.
     model = read_model(locate(inspector.engine.name, monitor), torch.float32)
-    trainer = RepairTrainer(model.to(choose_device(settings)), monitor.checkpoint)
+    trainer = RepairTrainer(model.to(choose_device(settings)), monitor.checkpoint, min(job.layers))
     examples, held_out = (
         [RepairExample(*pair.tokens(inspector), _number_tokens(inspector, e)) for pair, e in each]
         for each in (job.examples, job.held_out)

@@ -37,8 +37,23 @@ def no_repair(last: int) -> Mapping[Module, Rewrite]:
 
 
 class RepairTrainer:
-    def __init__(self, model: Any, checkpoint: Callable[[], None]) -> None:
+    """Takes over `model`. No repair may lie below `lowest`, so those blocks read a prompt once."""
+
+    def __init__(self, model: Any, checkpoint: Callable[[], None], lowest: int) -> None:
         self._model, self._checkpoint = model, checkpoint
+        self._tokens: tuple[int, ...] = ()  # of the pass that is running
+        self._known: dict[tuple[int, ...], object] = {}
+        for layer, block in enumerate(find_parts(model, "block")[:lowest], 1):
+            block.forward = partial(self._once, block.forward, layer == lowest)
+
+    def _once(self, forward: Callable[..., object], is_last: bool, *args: Any, **kw: Any) -> object:
+        """For a known prompt, each lower block passes on what the last of them gave."""
+        if self._tokens in self._known:
+            return self._known[self._tokens]
+        output = forward(*args, **kw)
+        if is_last:
+            self._known[self._tokens] = output
+        return output
 
     @torch.no_grad()
     def agrees(self, example: RepairExample, repair: RepairHooks) -> bool:
@@ -114,6 +129,7 @@ class RepairTrainer:
 
     def _run(self, tokens: list[int], wanted: int) -> Tensor:
         self._checkpoint()
+        self._tokens = tuple(tokens)
         ids = torch.tensor([tokens], device=self._model.device)
         logits: Tensor = self._model(ids, use_cache=False, logits_to_keep=wanted).logits
         return logits[0, -wanted:]
