@@ -88,6 +88,11 @@ class Settings(BaseModel):
     check_on_save: bool = False
     check_on_paste: bool = False
 
+    @property
+    def model_name(self) -> str:
+        """Empty where only the server can tell."""
+        return self.model or (DEFAULT_MODEL if self.backend == "local" else "")
+
 
 def resolve_settings(
     project: Path | None, chosen: Mapping[str, Any], complain: Callable[[str], None]

@@ -1,11 +1,12 @@
 """The study of anchors: its statistics, its data sets, and the whole of it on scripted answers."""
 
 import json
+import re
 
 import pytest
 
 from falter.calibration.corpus.labels import passes
-from falter.calibration.data import load_mhpp, load_problems
+from falter.calibration.data import Problem, load_mhpp, load_problems
 from falter.calibration.rows import RowFile
 from falter.calibration.workers import Workers
 from falter.errors import FalterError
@@ -78,9 +79,23 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     assert {e.words: e.ours.value for e in found}["Reasoning neither helps nor hurts"] == 0
 
 
-def test_the_gain_is_measured_on_the_corpus(workers, data):
-    page = measure_gain(StudyRows(workers), load_problems("mbppplus", data), 1)
-    assert "for 6 of 6 complete first answers to MBPP+, of which 3 are wrong" in page
+def test_deformations_add_to_the_risk_where_only_wrong_answers_deform(tmp_path, monkeypatch):
+    stub, test = 'def f{}(a):\n    """Return the largest number."""\n', "assert f{}([1, 2]) == 2"
+    problems = [
+        Problem(str(n), stub.format(n), stub.format(n) + "    return max(a)\n", test.format(n))
+        for n in range(20)
+    ]
+
+    def rule(prompt):
+        if re.search(r"f\d\(", prompt):
+            return "return max(a)"
+        return "return min(a)" if "Return the largest number." in prompt else "return a[0] + 1"
+
+    monkeypatch.setenv("FALTER_CACHE", str(tmp_path))
+    monkeypatch.setattr(BackendHolder, "get", lambda *_: Swayed(rule))
+    page = measure_gain(StudyRows(Workers(Settings(), Monitor())), problems, 1)
+    assert "for 20 of 20 complete first answers to MBPP+, of which 10 are wrong" in page
+    assert "| Deformations | 1.00 " in page
 
 
 def test_the_time_is_set_against_one_generation(data, engine, monkeypatch):

@@ -30,7 +30,7 @@ from falter.studies.mpd.diagnoses import (
 )
 from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
-from falter.studies.shared.added_signal import FirstAnswer, describe_gain
+from falter.studies.shared.added_signal import Case, describe_gain
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.probes import read_probes, write_probes
 from falter.verbs.inspect.verdict import DOUBTS, Judge
@@ -189,13 +189,13 @@ def test_repairs_are_fitted_on_some_pairs_and_tried_on_others(model, folder):
 
 
 def test_a_signal_that_knows_the_answer_improves_the_risk_model_and_noise_does_not():
-    problems = [Problem(str(n), 'def f(a):\n    """Echo."""\n', "", "") for n in range(60)]
-    draft = make_draft(problems[0].task()[1], trace("return a"))
-    answers = [FirstAnswer(each, draft, n % 2 == 0) for n, each in enumerate(problems)]
+    problem = Problem("f", 'def f(a):\n    """Echo."""\n', "", "")
+    draft, wrong = make_draft(problem.task()[1], trace("return a")), [True, False] * 30
 
     def least_gain(values):
-        page = describe_gain("it", answers, {str(n): {"it": e} for n, e in enumerate(values)})
+        cases = {str(n): Case.of(draft, wrong[n], {"it": e}) for n, e in enumerate(values)}
+        page = describe_gain("it", cases)
         return float(re.search(r"\| [+-]\S+ \((\S+) to", page)[1])
 
-    assert least_gain([float(each.is_wrong) for each in answers]) > 0.3
+    assert least_gain(map(float, wrong)) > 0.3
     assert least_gain(np.random.default_rng(0).random(60)) <= 0

@@ -68,7 +68,10 @@ class RequestQueue(Relay):
         """Works until no request is left, and calls each one's `then` with its answer."""
         self._monitor.status("writing", message)
         for done, (number, trace) in enumerate(self._backend.stream(self._supply, self), 1):
+            waited = len(self._waiting)
             self._running.pop(number).then(trace)
+            # What follows from an answer goes first, while its prompt is still in the cache.
+            self._waiting.rotate(len(self._waiting) - waited)
             left = len(self._running) + len(self._waiting)
             self._monitor.status("writing", message, done / (done + left))
 

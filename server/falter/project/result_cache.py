@@ -10,7 +10,7 @@ from pathlib import Path
 from falter.cache import data_folder
 from falter.errors import FalterError
 from falter.facts import Facts
-from falter.models.files import DEFAULT_MODEL, fingerprint
+from falter.models.files import fingerprint
 from falter.models.local.load import obtain
 from falter.project.cache import Cache, falter_digest
 from falter.project.keys import digest, reading_key
@@ -116,7 +116,7 @@ def _fixes_resolve(plan: FilePlan, result: Result) -> bool:
 def identify(project: Project, settings: Settings) -> Identity:
     """Finds all that a result depends on besides the code."""
     if settings.backend == "local" and not settings.url:
-        name = settings.model or DEFAULT_MODEL
+        name = settings.model_name
         try:
             path = obtain(name, settings, project.monitor)
             weights = digest(fingerprint(path), *(_content(path / e) for e in _BESIDE_WEIGHTS))

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from falter.models.files import DEFAULT_MODEL
 from falter.project.results import CheckedFile, CheckSummary, FileResult
 from falter.report.schema import (
     AnswerReport,
@@ -44,9 +43,8 @@ def report_results(outcome: FileResult, with_prompts: bool = False) -> Report:
 
 def report_check(summary: CheckSummary, files: list[FileReport], settings: Settings) -> Report:
     """The report of a finished check. `settings` name the model where no function needed one."""
-    unused = settings.model or (DEFAULT_MODEL if settings.backend == "local" else "")
     return Report(
-        model=", ".join(summary.models) or unused,
+        model=", ".join(summary.models) or settings.model_name,
         calibrated=False,
         files=files,
         skipped=summary.skipped,

@@ -264,6 +264,24 @@ def test_a_variant_that_runs_on_is_cut_off(engine):
     assert (len(traces[0].steps), traces[0].stop) == (37, "length")
 
 
+def test_what_follows_from_an_answer_goes_before_what_waits(engine, monkeypatch):
+    monkeypatch.setattr("falter.models.local.engine.MOST_ROWS", 1)
+    queue, order = RequestQueue(engine, Monitor()), []
+
+    def submit(name, *following):
+        def then(trace):
+            order.append(name)
+            for each in following:
+                submit(each)
+
+        queue.submit(Request(Prompt("1, 2,"), 1), then)
+
+    submit("plan", "code", "more code")
+    submit("other")
+    queue.run("")
+    assert order == ["plan", "code", "more code", "other"]
+
+
 def test_the_real_model_writes_each_variant_as_it_would_alone(engine):
     source = 'def add(x, y):\n    """Return the sum of x and y."""\n'
     result = stressed(engine, source, count=3, max_tokens=20)

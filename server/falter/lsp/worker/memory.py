@@ -13,7 +13,7 @@ from falter import targets
 from falter.facts import Facts
 from falter.models.backend import Monitor
 from falter.models.connect import BackendHolder
-from falter.models.files import DEFAULT_MODEL, is_downloaded
+from falter.models.files import is_downloaded
 from falter.project.cache import DiskCache, falter_digest
 from falter.project.keys import digest, flaw_key, whole_span
 from falter.project.outline import full_name, outline_of
@@ -82,7 +82,7 @@ class Memory:
         code, wording = (e and replace(e, result=moved(e.result, start)) for e in stored)
         # A model server would have to be asked what it runs, and nobody has asked for that yet.
         is_local = self._settings.backend == "local" and not self._settings.url
-        is_at_hand = is_local and is_downloaded(self._settings.model or DEFAULT_MODEL)
+        is_at_hand = is_local and is_downloaded(self._settings.model_name)
         is_reading = code is None or (code.origin == "read" and not code.was_run)
         if is_at_hand and is_reading and (shared := self.shared(function)):
             is_same = code and code.result.assessment.findings == shared.result.assessment.findings

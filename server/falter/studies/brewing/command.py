@@ -25,7 +25,7 @@ from falter.settings import refuse, resolve_settings
 from falter.studies.brewing.cost import measure_cost
 from falter.studies.brewing.sections import describe
 from falter.studies.brewing.trials import run_trials
-from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
+from falter.studies.shared.added_signal import RiskProblems, cases_of, describe_gain, first_answers
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.asking import guess_question
 from falter.verbs.inspect.brewing import Brewing
@@ -86,4 +86,4 @@ def measure_gain(workers: Workers, weights: ProbeWeights, problems: Sequence[Pro
         problem: {"index": -Brewing(weights.read(read.states[-1]), read.decoded).resolution_index}
         for problem, read in zip(asked, states, strict=True)
     }
-    return describe_gain("the resolution index", answers, riskiness)
+    return describe_gain("the resolution index", cases_of(answers, riskiness))

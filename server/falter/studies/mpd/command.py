@@ -17,7 +17,7 @@ from falter.models.local.inspector import require_local
 from falter.studies.mpd.diagnoses import diagnose_all, programs, word_problems
 from falter.studies.mpd.repairs import measure_repairs
 from falter.studies.mpd.sections import describe
-from falter.studies.shared.added_signal import RiskProblems, describe_gain, first_answers
+from falter.studies.shared.added_signal import RiskProblems, cases_of, describe_gain, first_answers
 from falter.studies.shared.pairs import MostSteps
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.perturbation import amplification
@@ -77,7 +77,7 @@ def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:
     store = workers.store(json_codec(cast(Any, float | None)), "mpd", f"risk-{_VERSION}")
     indices = workers.map("Reading reworded tasks", _amplification, own, store)
     found = {e.id: {"CAI": n} for e, n in zip(own, indices, strict=True) if n is not None}
-    return describe_gain("the CAI", answers, found)
+    return describe_gain("the CAI", cases_of(answers, found))
 
 
 def _amplification(worker: Worker, problem: Problem) -> float | None:

@@ -65,10 +65,30 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Case:
+    """A complete first answer to an exercise."""
+
+    is_wrong: bool
+    known: Values
+    added: Values  # more is riskier; empty if the signal could not be measured
+
+    @classmethod
+    def of(cls, draft: Draft, is_wrong: bool, added: Values) -> "Case":
+        return cls(is_wrong, measure_features(draft, Evidence())[0], added)
+
+
+@dataclass(frozen=True)
 class FirstAnswer:
     problem: Problem
     draft: Draft
     is_wrong: bool
+
+
+def cases_of(answers: Sequence[FirstAnswer], added: Mapping[str, Values]) -> dict[str, Case]:
+    return {
+        each.problem.id: Case.of(each.draft, each.is_wrong, added.get(each.problem.id, {}))
+        for each in answers
+    }
 
 
 def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAnswer]:
@@ -81,9 +101,10 @@ def first_answers(workers: Workers, problems: Sequence[Problem]) -> list[FirstAn
     ]
 
 
-def describe_gain(name: str, everything: Sequence[FirstAnswer], added: Mapping[str, Values]) -> str:
-    """Compares the risk model with and without features, which are by problem; more is riskier."""
-    answers = [each for each in everything if each.problem.id in added]
+def describe_gain(name: str, everything: Mapping[str, Case]) -> str:
+    """Compares the risk model with and without a signal. The cases are by problem."""
+    problems = [problem for problem, each in everything.items() if each.added]
+    answers = [everything[each] for each in problems]
     wrong = [each.is_wrong for each in answers]
     opening = (
         f"## The risk model, with {name}\n\nThat could be measured for {len(answers)} of "
@@ -91,8 +112,7 @@ def describe_gain(name: str, everything: Sequence[FirstAnswer], added: Mapping[s
     )
     if min(sum(wrong), len(wrong) - sum(wrong)) < FEWEST:
         return f"{opening} That is too few to tell."
-    problems = [each.problem.id for each in answers]
-    cases = [measure_features(e.draft, Evidence())[0] | added[e.problem.id] for e in answers]
+    cases = [each.known | each.added for each in answers]
     baseline = Baseline(usable(FUNCTION, "trace", has_states=False), cases, wrong, problems)
-    row = baseline.row(name[0].upper() + name[1:], list(added[problems[0]]))
+    row = baseline.row(name[0].upper() + name[1:], list(answers[0].added))
     return f"{opening} Risks are cross-validated in {FOLDS} folds.\n\n{table(HEADER, [row])}"

@@ -8,7 +8,6 @@ from falter.calibration.cluster import BatchWork, Item
 from falter.calibration.rows import RowFile
 from falter.calibration.store import Record, json_codec
 from falter.calibration.workers import Workers
-from falter.models.files import DEFAULT_MODEL
 
 _VERSION = 1  # of the cache; raise it with any change in what a row would hold
 _SETTINGS = {"seed", "max_tokens", "context_tokens", "mode", "exact", "prompt_style"}
@@ -19,8 +18,7 @@ class StudyRows:
 
     def __init__(self, workers: Workers, path: Path | None = None) -> None:
         self.workers, settings = workers, workers.settings
-        is_local = settings.backend == "local"
-        self.model = settings.model or (DEFAULT_MODEL if is_local else workers.subject.model)
+        self.model = settings.model_name or workers.subject.model
         changed = settings.model_dump(include=_SETTINGS, exclude_defaults=True)
         words = (f"{name} {value}" for name, value in changed.items())
         self.file = RowFile(path, ", ".join([self.model, *words]))

@@ -1,7 +1,7 @@
 """Has each task written as it stands, from rewordings and after a plan, and measures the code."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -18,9 +18,8 @@ from falter.evidence.resolving import with_facts
 from falter.evidence.runner import VersionRunner
 from falter.evidence.strategies.opinions import with_opinions
 from falter.evidence.writer import NothingWritten, Writer
-from falter.models.backend import Monitor
 from falter.result import Verdict
-from falter.studies.shared.rewordings import AT_ONCE, deformation_values
+from falter.studies.shared.rewordings import deformation_values, in_groups
 from falter.verbs.stress import VARIANTS
 from falter.verbs.stress.comparing import with_run
 from falter.verbs.stress.variants import Generation, VariantWriter
@@ -116,14 +115,15 @@ def _rounded(values: Values) -> Values:
     return {name: round(float(value), 4) for name, value in values.items()}
 
 
-def measured(worker: Worker, tasks: Sequence[ProjectTask]) -> Iterator[tuple[str, SignalRow]]:
-    queue, settings = RequestQueue(worker.backend, Monitor()), {"second_opinion": "cot"}
-    for start in range(0, len(tasks), AT_ONCE):
-        with ExitStack() as stack:
-            orders = []
-            for task in tasks[start : start + AT_ONCE]:
-                root = Path(stack.enter_context(TemporaryDirectory()))  # each its own project
-                job = job_in(worker, task, root, evidence="execution", **settings)
-                orders.append(_Order(stack.enter_context(job), task, queue))
-            queue.run("")
-            yield from ((each.task.id, each.row()) for each in orders)
+@contextmanager
+def _ordered(
+    worker: Worker, task: ProjectTask, queue: RequestQueue
+) -> Iterator[Callable[[], SignalRow]]:
+    with (
+        TemporaryDirectory() as root,  # each task needs its own copy of the project
+        job_in(worker, task, Path(root), evidence="execution", second_opinion="cot") as job,
+    ):
+        yield _Order(job, task, queue).row
+
+
+measured = in_groups(_ordered)
