@@ -108,7 +108,9 @@ def test_the_judge_learns_from_a_doubt_that_tells_and_nothing_from_noise():
     def judge(noise):
         random = np.random.default_rng(0)
         readings = [
-            RealReading(str(n), "value", 1, n % 2 == 0, False, dict.fromkeys(DOUBTS, 0.0) | doubt)
+            RealReading(
+                str(n), "value", 1, n % 2 == 0, False, 0, dict.fromkeys(DOUBTS, 0.0) | doubt
+            )
             for n in range(200)
             for doubt in [{"unsure": n % 2 + noise * random.normal()}]
         ]

@@ -82,10 +82,10 @@ def test_a_chance_gives_a_likely_answer_unless_it_is_near_one_half():
 
 
 def test_every_doubt_is_least_for_a_short_program_whose_answer_all_readers_share():
-    agreeing = Brewing(layers("???33333"), layers("????3333"))
+    agreeing = Brewing(layers("???11111"), layers("????1111"))
     torn = Brewing(layers("????????"), layers("??????34"))
-    sure = doubts_about("x = 3", "3", 0.99, agreeing)
-    unsure = doubts_about("for x in 'abc': pass", "c", 0.2, torn)
+    sure = doubts_about("x = 1 < 2", "truth value", "1", np.full(4, 0.99), agreeing)
+    unsure = doubts_about("for x in 'abc': pass", "length", "c", np.full(4, 0.2), torn)
     assert all(sure[name] < unsure[name] for name in DOUBTS)
     with pytest.raises(ValueError, match="no feature 'luck'"):
         Judge(formula=Formula(0, {"luck": Term(1, 0)}), count=1, accuracy=1)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import subprocess
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,16 +15,20 @@ from falter.errors import FalterError
 from falter.evidence.job import Job
 from falter.models.backend import Monitor
 from falter.models.files import DEFAULT_MODEL
+from falter.models.local.inspector import Inspector
 from falter.models.local.int8.program import Kind
 from falter.operations import inspect_file
 from falter.report.inspection import InspectionReport, print_inspection
 from falter.settings import Settings
 from falter.verbs.inspect import probes
+from falter.verbs.inspect.brewing import Asker
 from falter.verbs.inspect.flip import explain_flip
 from falter.verbs.inspect.perturbation import Goal, amplification
 from falter.verbs.inspect.runs import WordingRun, parting, renaming, require_function
 from falter.verbs.inspect.value import inspect_value
+from falter.verbs.inspect.verdict import Judge
 from falter_anchors.positions import Edit, Span
+from falter_anchors.risk.profile import Formula
 from falter_anchors.syntax.recovery import parse
 from tests.projects import project_with
 from tests.servers import MODEL, program
@@ -70,6 +75,29 @@ def test_without_execution_the_answer_rests_on_the_index(inspect):
     assert re.search(r"Decoded +(\d ){30}", text)
 
 
+def test_a_truth_value_counts_by_name_as_by_digit(inspect, engine, monkeypatch):
+    def naming(*arguments, ask=Asker.ask):  # as larger models do
+        (reading,) = ask(*arguments)
+        reading.logits[engine.vocabulary.encode_plain("True")] += 100
+        return [reading]
+
+    monkeypatch.setattr(Asker, "ask", naming)
+    found = inspect("ok = 2 > 1\n", 1, evidence="execution")
+    assert (found.digit, found.truth, found.model_answer) == ("truth value", 1, "1")
+    assert found.answer.startswith("Yes.")
+
+
+def test_an_answer_has_the_support_of_all_its_spellings_and_of_other_wordings(engine):
+    asker = Asker(Inspector(engine, Monitor()))
+    (true,), (one,), (seven,) = map(engine.vocabulary.encode_plain, ("True", "1", "7"))
+    logits = np.full(len(asker.ask("x = 1", "x")[0].logits), -50, np.float32)
+    logits[[true, one, seven]] = np.log([0.5, 0.3, 0.2])
+    assert [asker.answer(logits, each) for each in ("truth value", "length")] == ["1", "True"]
+    held, other = (asker.support(f"x = {n}", "x", logits, "truth value") for n in (1, 7))
+    assert held[0] == other[0] == pytest.approx(0.8)
+    assert len(held) == 4 and all(held[1:] > other[1:])
+
+
 def test_an_inspection_does_the_work_of_at_most_five_forward_passes(engine, monkeypatch):
     """Counted in rows of weights, on the shortest prompt, where the ratio is at its worst."""
     work, run = [], type(engine.runner)._run
@@ -80,9 +108,13 @@ def test_an_inspection_does_the_work_of_at_most_five_forward_passes(engine, monk
         work.append(int(rows @ (phases["depth"] * phases["panels"])))
         run(self, batch, buffers, start, end)
 
+    own, judge = probes.find_probes(engine), Judge(formula=Formula(0, {}), count=1, accuracy=1)
+    judging = replace(own, record=own.record.model_copy(update={"judge": judge}))
+    monkeypatch.setattr("falter.verbs.inspect.value.find_probes", lambda _: judging)
     monkeypatch.setattr(type(engine.runner), "_run", counting)
     engine.forget()
     found = inspect_value(Job(engine, SETTINGS, Monitor(), parse(b"x = 3")), 0)
+    assert found.chance_right == 0.5
     inspection = sum(work)
     engine.forget()
     list(engine.read(engine.vocabulary.encode_plain(f"\n{found.prompt}"), 1, Monitor()))

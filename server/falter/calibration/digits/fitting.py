@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+from threadpoolctl import threadpool_limits
 
 from falter.calibration.digits.snippets import Snippet, training_snippets
 from falter.calibration.digits.states import SnippetStates, read_snippets
@@ -31,7 +32,9 @@ _Read = tuple[Snippet, SnippetStates]
 
 def fit_weights(states: Floats, digits: Integers) -> ProbeWeights:
     """Fits a softmax regression for each layer of [question, layer, hidden]."""
-    slopes, biases = zip(*(_fit(each, digits) for each in states.swapaxes(0, 1)), strict=True)
+    # NumPy and SciPy each bring a pool of threads, and the two would spin against each other.
+    with threadpool_limits(1, "blas"):
+        slopes, biases = zip(*(_fit(each, digits) for each in states.swapaxes(0, 1)), strict=True)
     return ProbeWeights(np.stack(slopes), np.stack(biases))
 
 

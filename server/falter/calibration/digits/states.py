@@ -15,7 +15,7 @@ from falter.calibration.workers import Workers, one_by_one
 from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import Asker
 
-VERSION = 2  # raise it with any change in the snippets or the question
+VERSION = 3  # raise it with any change in the snippets or the question
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,10 @@ class SnippetStates:
 
     states: Floats  # [variable, layer, hidden]
     answers: NDArray[np.str_]
-    sureness: Floats
     are_right: NDArray[np.bool_]
-    decoded: Floats  # CSD for the last variable, or empty
+    # For the last variable, or empty: CSD, and the answer's probability under each wording.
+    decoded: Floats
+    support: Floats
 
     def pack(self) -> bytes:
         np.savez(buffer := io.BytesIO(), **asdict(self))
@@ -53,8 +54,10 @@ def _read(decodes: bool, worker: Worker, snippet: Snippet) -> SnippetStates:
     asker = Asker(worker.inspector)
     readings = asker.ask(snippet.code, *snippet.digits)
     states = np.stack([each.states for each in readings])
-    answers = np.array([asker.answer(each.logits) for each in readings])
-    decoded = asker.decode(states[-1]) if decodes else np.zeros(0, np.float32)
-    sureness = np.array([each.sureness for each in readings], np.float32)
+    answers = np.array([asker.answer(each.logits, snippet.family) for each in readings])
     are_right = np.array(list(map(asker.is_right, answers, snippet.digits.values())))
-    return SnippetStates(states, answers, sureness, are_right, decoded)
+    decoded = support = np.zeros(0, np.float32)
+    if decodes:
+        support = asker.support(snippet.code, snippet.variable, readings[-1].logits, snippet.family)
+        decoded = asker.decode(states[-1])
+    return SnippetStates(states, answers, are_right, decoded, support)

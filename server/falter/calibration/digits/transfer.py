@@ -28,18 +28,20 @@ class RealReading:
     truth: int
     is_right: bool  # the model's own answer
     is_read: bool  # by the late probes together
+    index: float  # of resolution
     doubts: Values
 
     @classmethod
     def of(cls, snippet: Snippet, read: SnippetStates, weights: ProbeWeights) -> "RealReading":
         brewing = Brewing(weights.read(read.states[-1]), read.decoded)
-        doubts = doubts_about(snippet.code, read.answers[-1], read.sureness[-1], brewing)
+        doubts = doubts_about(snippet.code, snippet.family, read.answers[-1], read.support, brewing)
         return cls(
             snippet.function,
             snippet.family,
             snippet.answer,
             bool(read.are_right[-1]),
             brewing.probed_late == snippet.answer,
+            round(brewing.resolution_index, 4),
             {name: round(value, 4) for name, value in doubts.items()},
         )
 
@@ -49,7 +51,7 @@ class Transfer:
         self._readings, self._wrong = readings, [not each.is_right for each in readings]
         self._functions = [each.function for each in readings]
         self._outcomes = ProblemBootstrap(self._functions, self._wrong)
-        self.auroc = self._outcomes.auroc([each.doubts["unresolved"] for each in readings])
+        self.auroc = self._outcomes.auroc([-each.index for each in readings])
 
     def _digits(self, kinds: Sequence[str]) -> list[RealReading]:
         return [e for e in self._readings if e.kind in kinds and 0 <= e.truth < DIGITS]

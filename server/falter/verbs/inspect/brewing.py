@@ -16,9 +16,10 @@ from falter.models.backend import Prompt
 from falter.models.local.inspector import Activations, Inspector
 from falter.models.local.inspector.patches import UNPATCHED, Patch
 from falter.models.local.runner import Floats
-from falter.verbs.inspect.digits import BARE_QUESTION, prompt_text
+from falter.verbs.inspect.digits import BARE_QUESTION, as_number, in_other_words, prompt_text
 
 DIGITS = 10
+_LIKELIEST = 30  # tokens, among which an answer's spellings are looked for
 _TAIL_FROM, _CONFIDENT = 0.75, 0.5  # the paper's
 
 
@@ -46,8 +47,23 @@ class Asker:
     def ask(self, code: str, *variables: str) -> list[Activations]:
         return self.inspector.read([self.tokens(code, each) for each in variables])
 
-    def answer(self, logits: Floats) -> str:
-        return self.inspector.vocabulary.text(int(logits.argmax())).decode(errors="replace").strip()
+    def answer(self, logits: Floats, digit: str = "value") -> str:
+        return self._said(int(logits.argmax()), digit)
+
+    def _said(self, token: int, digit: str) -> str:
+        text = self.inspector.vocabulary.text(token).decode(errors="replace")
+        return as_number(text.strip(), digit)
+
+    def support(self, code: str, variable: str, logits: Floats, digit: str) -> Floats:
+        """The probability of the answer in `logits`: there, and then under each other wording."""
+        said = self.answer(logits, digit)
+
+        def chance(own: Floats) -> float:
+            likeliest = np.argsort(own)[-_LIKELIEST:].tolist()
+            return float(softmax(own)[[e for e in likeliest if self._said(e, digit) == said]].sum())
+
+        others = self.inspector.read([*map(self._encode, in_other_words(code, variable))])
+        return np.array([chance(logits), *(chance(each.logits) for each in others)], np.float32)
 
     def is_right(self, said: str, value: int) -> bool:
         """Whether an answer is the first token of the value, which may have several digits."""

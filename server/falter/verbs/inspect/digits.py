@@ -27,6 +27,8 @@ _BY_NAME: dict[str, Digit | None] = {
 }
 _SIZED_NODES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
 _MOST_HOPS = 6
+_OTHER_WORDS = ("assert {} == ", "print({})  # Output: ", "# Now {} = ")
+_TRUTH_VALUES = {"False": "0", "True": "1"}
 
 
 def with_digit(code: str, variable: str, digit: Digit) -> tuple[str, str]:
@@ -53,6 +55,15 @@ def prompt_text(code: str, variable: str) -> str:
 
 
 BARE_QUESTION = question("", "x").lstrip()
+
+
+def in_other_words(code: str, variable: str) -> list[str]:
+    return [f"\n{code}\n{each.format(variable)}" for each in _OTHER_WORDS]
+
+
+def as_number(said: str, digit: str) -> str:
+    """Asked for a truth value's digit, a model often names the value."""
+    return _TRUTH_VALUES.get(said, said) if digit == "truth value" else said
 
 
 def guess_digit(site: ValueSite) -> Digit | None:

@@ -32,13 +32,15 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
     monitor.status("writing", "Reading the layers")
     (reading,) = asker.ask(code, variable)
     brewing = Brewing(probes.weights.read(reading.states), asker.decode(reading.states))
-    said, truth, trusted = asker.answer(reading.logits), question.truth, probes.trusted
+    digit, truth, trusted = question.digit, question.truth, probes.trusted
+    said = asker.answer(reading.logits, digit)
     found = joint = chance = None
     if truth is not None:
         found = first_layer(brewing.probe_right(truth) & trusted)
         joint = first_layer(brewing.both_right(truth) & trusted)
     elif judge := probes.record.judge:
-        chance = judge.chance_right(doubts_about(code, said, reading.sureness, brewing))
+        support = asker.support(code, variable, reading.logits, digit)
+        chance = judge.chance_right(doubts_about(code, digit, said, support, brewing))
     transfer = _transfer_of(question, probes)
     return ValueInspection(
         model=backend.name,
@@ -52,7 +54,7 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
         ),
         plots=_plots(question, brewing, probes, said, (found, joint)),
         prompt=prompt_text(code, variable).lstrip(),
-        digit=question.digit,
+        digit=digit,
         truth=truth,
         model_answer=said,
         chance_right=chance,
@@ -199,9 +201,9 @@ def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> It
         yield f"The true value is unknown, since {question.why_unknown}."
         if judge := probes.record.judge:
             yield (
-                "Without it, Falter goes by how sure the model and the two readers are. That "
-                f"told right from wrong for {judge.accuracy:.0%} of {judge.count} values in real "
-                "code."
+                "Without it, Falter goes by how sure the model is when asked in four ways, and by "
+                f"the probes. That told right from wrong for {judge.accuracy:.0%} of "
+                f"{judge.count} values in real code."
             )
         yield (
             "The resolution index runs from 0 to 1, and is high where both readers are sure "

@@ -1,16 +1,25 @@
 """How likely the model's answer is to be right, where the code was not run."""
 
 import math
-import re
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from falter.models.local.runner import Floats
 from falter.verbs.inspect.brewing import DIGITS, Brewing
 from falter_anchors.risk.features import Values
 from falter_anchors.risk.profile import Formula
 
-DOUBTS = ("unsure", "no digit", "unresolved", "probes differ", "late", "length", "loops")
-_LOOP = re.compile(r"\b(?:for|while)\b")
+DOUBTS = (
+    "unsure",
+    "unsure in other words",
+    "no number",
+    "probes differ",
+    "long code",
+    "a length",
+    "no truth value",
+)
+_SINGLE = {*map(str, range(DIGITS))}
 
 
 class Judge(BaseModel):
@@ -38,16 +47,18 @@ def is_clear(chance: float) -> bool:
     return not 0.35 < chance < 0.65
 
 
-def doubts_about(code: str, said: str, sureness: float, brewing: Brewing) -> Values:
-    """Each of `DOUBTS` grows with the odds that `said`, which had that probability, is wrong."""
-    digit = int(said) if said in map(str, range(DIGITS)) else None
+def doubts_about(code: str, digit: str, said: str, support: Floats, brewing: Brewing) -> Values:
+    """Each of `DOUBTS` grows with the odds that `said`, which had that `support`, is wrong."""
+    own, *others = np.log((1.01 - support) / (support + 0.01))
+    # Of a longer number, the probes know nothing either way.
+    probed = brewing.probed[brewing.tail, int(said)].mean() if said in _SINGLE else 0.5
     values = (
-        math.log((1.01 - sureness) / (sureness + 0.01)),
-        digit is None,
-        1 - brewing.resolution_index,
-        1 if digit is None else 1 - brewing.probed[brewing.tail, digit].mean(),
-        (brewing.decoded.argmax(axis=1) != digit).mean(),
+        own,
+        np.mean(others),
+        not said.isdecimal(),
+        1 - probed,
         math.log(len(code)),
-        bool(_LOOP.search(code)),
+        digit == "length",
+        digit != "truth value",
     )
     return dict(zip(DOUBTS, map(float, values), strict=True))

@@ -36,11 +36,6 @@ class Activations:
     logits: Floats
     states: Floats  # [layer, hidden]: each block's output, before the final normalisation
 
-    @property
-    def sureness(self) -> float:
-        """The probability of the likeliest next token."""
-        return float(1 / np.exp(self.logits - self.logits.max()).sum())
-
 
 class Inspector:
     def __init__(self, backend: Backend, monitor: Monitor) -> None:
