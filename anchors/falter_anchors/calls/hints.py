@@ -13,6 +13,7 @@ from falter_anchors.calls.literals import Expression, parse_expression, read, wr
 from falter_anchors.calls.scopes import ModuleScope
 from falter_anchors.calls.shapes import (
     BOOL,
+    COLLECTIONS,
     FLOAT,
     INT,
     ITEM,
@@ -81,13 +82,14 @@ class Hints:
         guesses = guess(parameter.name, node, docstring)
         if stated is None:
             return [*self._imported(parameter.hint), *guesses][:2]
-        if stated.parts and stated.parts[-1] is _ANY:
+        if stated.kind in (*COLLECTIONS, "dict") and stated.parts[-1] is _ANY:
             # A bare `list` or `dict` leaves its items to be guessed.
             alike = (
                 g for g in guesses if g.parts and (g.kind == "dict") == (stated.kind == "dict")
             )
             if (better := next(alike, None)) and better.kind in ("list", "dict", "set"):
-                stated = replace(better, kind=stated.kind)
+                keys = (better if stated.parts[0] == TEXT else stated).parts[:-1]
+                stated = replace(better, kind=stated.kind, parts=(*keys, better.parts[-1]))
         return [suit_name(stated, parameter.name)]
 
     def shape(self, hint: ast.expr | None, depth: int = 0) -> Shape | None:

@@ -202,6 +202,27 @@ def test_classes_are_found_in_neighbouring_files(tmp_path):
     assert (first.call.setup, first.origin) == (("from shop.goods import Item",), "hinted")
 
 
+@pytest.mark.parametrize(
+    ("hint", "check"),
+    [
+        ("Node", "hasattr(items, 'value')"),
+        ("tuple[str, str, Any]", "len(items) == 3 and isinstance(items[1], str)"),
+        ("Row", "set(items) == {'name', 'value'}"),
+        ("dict[int, Any]", "all(type(key) is int for key, _ in items.items())"),
+    ],
+)
+def test_a_name_does_not_reshape_a_hint_that_ends_in_any(hint, check):
+    text = "from typing import Any, Protocol, TypedDict\n"
+    for name, base in (("Node", "Protocol"), ("Row", "TypedDict")):
+        text += f"class {name}({base}):\n    name: str\n    value: Any\n"
+    text += f"def f(items: {hint}):\n    return {check}\n"
+    exec(text, names := {"__name__": __name__})
+    for each in inputs(text):
+        exec("\n".join(each.call.setup), names)
+        assert eval(each.call.code, names), each.call.code
+    assert inputs(text)
+
+
 def test_a_documented_type_counts_as_a_hint():
     found = inputs('def f(x):\n """Joins.\n\n x (list of str): what to join\n """')
     assert all(type(x[0]) is str for (x,) in arguments(found, "hinted"))
