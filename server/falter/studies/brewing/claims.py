@@ -45,6 +45,28 @@ def _layers(trials: Trials) -> Iterator[Claim]:
         size=(0.24, 0.42),
         paper="24% to 42%",
     )
+    yield _beyond_chance(trials)
+
+
+def _beyond_chance(trials: Trials) -> Claim:
+    """Among many layers even a blind probe is soon right once, which looks like brewing."""
+    timed = [
+        (str(n), is_real, own.duration / each.layers)
+        for n, each in enumerate(trials)
+        for is_real, own in ((True, each.course), (False, each.control))
+        if own.duration is not None
+    ]
+    real = np.array([is_real for _, is_real, _ in timed], bool)
+    tasks = ProblemBootstrap([task for task, _, _ in timed], real)
+    return Claim(
+        "… and for longer than by chance",
+        "That with every probe, less with shuffled labels",
+        tasks.difference([span for _, _, span in timed], real, ~real),
+        "+.0%",
+        holds=POSITIVE,
+        size=(0.1, math.inf),
+        paper="No figure; taken as +10% after measuring",
+    )
 
 
 def _outcomes(trials: Trials) -> Iterator[Claim]:
