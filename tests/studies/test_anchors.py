@@ -19,6 +19,7 @@ from falter.studies.anchors.gain import measure_gain
 from falter.studies.anchors.grid import Design, measure_paper
 from falter.studies.anchors.sections import pass_at, relative_degradation
 from falter.studies.anchors.timing import measure_time
+from falter.studies.shared.added_signal import cases_of, describe_gain, first_answers
 from falter.studies.shared.rows import StudyRows
 from tests.calibration.conftest import SMALL, write_set
 from tests.verbs.stress.swayed import Swayed
@@ -77,6 +78,12 @@ def test_the_grid_finds_a_model_that_only_typing_slips_mislead(data, tmp_path, m
     ((sample, found),) = claims(RowFile(rows)).items()
     assert sample.startswith("On 2 problems of humanevalplus, 2 of them solved")
     assert {e.words: e.ours.value for e in found}["Reasoning neither helps nor hurts"] == 0
+
+
+def test_the_gain_is_measured_on_the_corpus(workers, data):
+    answers = first_answers(workers, load_problems("mbppplus", data))
+    page = describe_gain("it", cases_of(answers, {e.problem.id: {"it": 0} for e in answers}))
+    assert "for 6 of 6 complete first answers to MBPP+, of which 3 are wrong" in page
 
 
 def test_deformations_add_to_the_risk_where_only_wrong_answers_deform(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from falter.models.backend import Prompt
 from falter.models.local.inspector import Activations, Inspector
 from falter.models.local.inspector.patches import UNPATCHED, Patch
 from falter.models.local.runner import Floats
+from falter.models.local.sampling import Distribution
 from falter.verbs.inspect.digits import BARE_QUESTION, as_number, in_other_words, prompt_text
 
 DIGITS = 10
@@ -59,8 +60,9 @@ class Asker:
         said = self.answer(logits, digit)
 
         def chance(own: Floats) -> float:
-            likeliest = np.argsort(own)[-_LIKELIEST:].tolist()
-            return float(softmax(own)[[e for e in likeliest if self._said(e, digit) == said]].sum())
+            found = Distribution.of(own)
+            spellings = [e for e in found.top[:_LIKELIEST].tolist() if self._said(e, digit) == said]
+            return float(np.exp(own[spellings] - found.normaliser).sum())
 
         others = self.inspector.read([*map(self._encode, in_other_words(code, variable))])
         return np.array([chance(logits), *(chance(each.logits) for each in others)], np.float32)
