@@ -101,6 +101,8 @@ def g(x: int):
     own = sorted((each.family, each.answer) for each in found if each.function == "a:1")
     assert own == [("length", 4), ("value", 12)]
     assert [each.family for each in found if each.function == "a:9"] == ["length"]
+    found = real_snippets([*functions_in("a", source.encode())], 9, Monitor(), any_value=True)
+    assert [each.other[0] for each in found if each.other] == ["-"]
     assert [each.answer for each in real_snippets(exercises("fit", folder), 9, Monitor())] == [3]
 
 
@@ -138,10 +140,13 @@ def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(
     probes = read_probes(path)
     doubter = Judge(formula=Formula(3, {}), count=20, accuracy=0.7)
     write_probes(replace(probes, record=probes.record.model_copy(update={"judge": doubter})), path)
+    (folder / "a.py").write_text("words = ['cat']\nw = words[0]\n")
     assert "Probably no." in falter("inspect", f"{folder}/a.py:1")
+    unknown = " ".join(falter("inspect", f"{folder}/a.py:2").split())
+    assert "Cannot tell. The model answers with no digit" in unknown and "type hint" in unknown
     page = falter("study", "inspect", "--tasks", 0, "--data", data)
     assert "| Questions, and their functions | 6, 6 |" in page
-    assert "| The model follows the value | 0% " in page and "question is right | 100% " in page
+    assert "| The model follows the value | 0% " in page and "would be right | 100% " in page
 
     sizes = ["--problems", 12, "--fit-problems", 12, "--risk-problems", 0]
     page = falter("study", "brewing", *sizes, "--rows", rows := folder / "rows.jsonl")

@@ -21,13 +21,19 @@ from falter.models.local.inspector import require_local
 from falter.sandbox.box import why_unavailable
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.probes import FIT_COMMAND, find_probes
-from falter.verbs.inspect.verdict import is_clear
+from falter.verbs.inspect.verdict import can_judge, is_clear
 
 
 @dataclass(frozen=True)
 class VerdictRow:
     reading: RealReading
     chance_right: float
+
+    @property
+    def is_told(self) -> bool:
+        """Whether the user gets a yes or no."""
+        says_number = not self.reading.doubts["no number"]
+        return can_judge(self.reading.kind, says_number) and is_clear(self.chance_right)
 
 
 def _judged(workers: Workers, snippets: list[Snippet]) -> Iterator[tuple[str, VerdictRow]]:
@@ -44,14 +50,15 @@ def _column(rows: Sequence[VerdictRow]) -> list[tuple[str, str]]:
     right = np.array([each.reading.is_right for each in rows])
     chances = np.array([each.chance_right for each in rows])
     outcomes = ProblemBootstrap(functions, ~right)
-    agrees, clear = (chances > 0.5) == right, [is_clear(each.chance_right) for each in rows]
+    agrees, clear = (chances > 0.5) == right, [each.is_told for each in rows]
     unsure = [each.reading.doubts["unsure"] for each in rows]
     return [
         ("Questions, and their functions", f"{len(rows)}, {len(set(functions))}"),
+        ("Values that are no natural number", str(sum(e.reading.truth < 0 for e in rows))),
         ("The model follows the value", f"{outcomes.mean(right):.0%}"),
-        ("A yes or no to every question is right", f"{outcomes.mean(agrees):.0%}"),
         ('It says yes or no, and not "cannot tell"', f"{outcomes.mean(clear):.0%}"),
         ("… and is then right", f"{outcomes.mean(agrees, clear):.0%}"),
+        ("A yes or no to every question would be right", f"{outcomes.mean(agrees):.0%}"),
         ("AUROC of its chance", f"{outcomes.auroc(-chances)}"),
         ("AUROC of the answer's own probability", f"{outcomes.auroc(unsure)}"),
         ("Brier skill", f"{outcomes.brier_skill(1 - chances)}"),
@@ -69,7 +76,7 @@ def describe(found: dict[str, list[VerdictRow]]) -> str:
 def command(
     flags: dict[str, Any],
     data: Data = None,
-    problems: Annotated[int, typer.Option(min=1, help="Questions on HumanEval's solutions.")] = 150,
+    problems: Annotated[int, typer.Option(min=1, help="Questions on HumanEval's solutions.")] = 170,
     tasks: Annotated[int, typer.Option(min=0, help="Questions on the report projects.")] = 100,
     rows: Rows = None,
 ) -> None:
@@ -83,7 +90,7 @@ def command(
         require_local(workers.settings)
         kept, found = StudyRows(workers, rows), {}
         for name, (functions, count) in sets.items():
-            if asked := real_snippets(functions, count, workers.monitor):
+            if asked := real_snippets(functions, count, workers.monitor, any_value=True):
                 part = f"inspect-{name.lower()}"
                 found[name] = kept.file.part(part, VerdictRow, asked, lambda e: _judged(workers, e))
     if not found:

@@ -89,6 +89,8 @@ def test_the_truth_comes_from_running_the_code(source, digit, truth):
         ("a = [1, 2]\nb = a", "length"),
         ("def f(s: str):\n    t = s + s", "length"),
         ("def f(n: int) -> bool:\n    return g(n)", "truth value"),
+        ("def f(s: str):\n    ok = s.isdigit()", "truth value"),
+        ("def f(s: str):\n    t = s.title()", "length"),
         ("a = mystery()", "value"),
     ],
 )

@@ -73,20 +73,26 @@ def _computes(node: ast.stmt) -> bool:
     return isinstance(node, ast.AugAssign | ast.Return)
 
 
-def real_snippets(functions: Sequence[RealFunction], count: int, monitor: Monitor) -> list[Snippet]:
-    """Questions on a fixed random subset of the functions. Fewer are the first of more."""
+def real_snippets(
+    functions: Sequence[RealFunction], count: int, monitor: Monitor, any_value: bool = False
+) -> list[Snippet]:
+    """Questions on a fixed random subset of the functions. Fewer are the first of more.
+
+    A fit takes natural numbers only. A user meets `any_value`, since the type is a guess.
+    """
     with Sandbox() as sandbox:
 
         def asked(function: RealFunction) -> Iterator[Snippet]:
             monitor.status("loading", "Running real functions")
-            return islice(_questions(function, sandbox), _EACH)
+            found = _questions(function, sandbox)
+            return islice((each for each in found if any_value or each.other is None), _EACH)
 
         shuffled = sorted(functions, key=lambda each: digest(each.id))
         return list(islice(chain.from_iterable(map(asked, shuffled)), count))
 
 
 def _questions(function: RealFunction, sandbox: Sandbox) -> Iterator[Snippet]:
-    """Each is as it would be without execution, and is kept if its answer is a natural number."""
+    """Each is as it would be without execution, and is kept if its program runs."""
     seen, syntax = set(), function.syntax
     for line in sorted(function.lines, key=lambda n: digest(f"{function.id} {n}"))[:_TRIES]:
         with suppress(FalterError):  # `inspect` refuses that line
@@ -98,6 +104,8 @@ def _questions(function: RealFunction, sandbox: Sandbox) -> Iterator[Snippet]:
             ran = sandbox.run(HOST, 0, [Call(variable, (code,))])
             if isinstance(ran, CouldNotRun) or ran[0].kind != "value":
                 continue
-            if ran[0].text.isdecimal():  # a minus would merge with the question's quote
-                name = f"{function.id}-{digest(code)[:8]}"
-                yield Snippet(name, question.digit, code, {variable: int(ran[0].text)})
+            name, text = f"{function.id}-{digest(code)[:8]}", ran[0].text
+            if text.isdecimal():  # a minus would merge with the question's quote
+                yield Snippet(name, question.digit, code, {variable: int(text)})
+            else:
+                yield Snippet(name, question.digit, code, {variable: -1}, other=text.strip("'\""))

@@ -20,6 +20,7 @@ class Snippet:
     # By variable; the last is the one that the task is about. Real code may have more digits.
     digits: dict[str, int]
     size: int = 0
+    other: str | None = None  # a real value that is no natural number, whose digit is then -1
 
     @property
     def function(self) -> str:

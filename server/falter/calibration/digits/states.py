@@ -56,6 +56,8 @@ def _read(decodes: bool, worker: Worker, snippet: Snippet) -> SnippetStates:
     states = np.stack([each.states for each in readings])
     answers = np.array([asker.answer(each.logits, snippet.family) for each in readings])
     are_right = np.array(list(map(asker.is_right, answers, snippet.digits.values())))
+    if snippet.other is not None:
+        are_right[-1] = bool(answers[-1]) and snippet.other.startswith(answers[-1])
     decoded = support = np.zeros(0, np.float32)
     if decodes:
         support = asker.support(snippet.code, snippet.variable, readings[-1].logits, snippet.family)

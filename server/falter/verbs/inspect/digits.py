@@ -21,8 +21,11 @@ _BY_NAME: dict[str, Digit | None] = {
     **dict.fromkeys(("str", "bytes", "list", "tuple", "set", "frozenset", "dict"), "length"),
     **dict.fromkeys(("sequence", "mapping", "counter", "deque", "defaultdict"), "length"),
     **dict.fromkeys(("sorted", "split", "join", "strip", "lower", "upper", "replace"), "length"),
+    **dict.fromkeys(("lstrip", "rstrip", "title", "capitalize", "swapcase", "format"), "length"),
+    **dict.fromkeys(("rsplit", "splitlines", "findall", "repr", "chr", "bin", "hex"), "length"),
+    **dict.fromkeys((name for name in dir(str) if name.startswith("is")), "truth value"),
     **dict.fromkeys(("bool", "any", "all", "isinstance", "startswith", "endswith"), "truth value"),
-    **dict.fromkeys(("float", "complex", "nonetype", "open")),
+    **dict.fromkeys(("float", "complex", "nonetype", "open", "sqrt")),
     "int": "value",
 }
 _SIZED_NODES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)

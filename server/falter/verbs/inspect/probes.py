@@ -93,7 +93,7 @@ def find_probes(backend: Backend) -> DigitProbes:
             return probes
     raise FalterError(
         f"There are no digit probes for {backend.name}. Fit them once with {FIT_COMMAND} and "
-        "the same --model; it reads about 40,000 tokens."
+        "the same --model. That runs published solutions to exercises, in a sandbox."
     )
 
 

@@ -13,7 +13,7 @@ from falter.verbs.inspect.brewing import Asker, Brewing, first_layer
 from falter.verbs.inspect.digits import prompt_text
 from falter.verbs.inspect.probes import Accuracy, DigitProbes, find_probes
 from falter.verbs.inspect.site import cannot_ask
-from falter.verbs.inspect.verdict import doubts_about, is_clear
+from falter.verbs.inspect.verdict import can_judge, doubts_about, is_clear
 from falter.verbs.inspect.wording import layers, quoted
 
 
@@ -38,7 +38,7 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
     if truth is not None:
         found = first_layer(brewing.probe_right(truth) & trusted)
         joint = first_layer(brewing.both_right(truth) & trusted)
-    elif judge := probes.record.judge:
+    elif (judge := probes.record.judge) and can_judge(digit, said.isdecimal()):
         support = asker.support(code, variable, reading.logits, digit)
         chance = judge.chance_right(doubts_about(code, digit, said, support, brewing))
     transfer = _transfer_of(question, probes)
@@ -50,7 +50,7 @@ def inspect_value(job: Job, offset: int) -> ValueInspection:
         answer=answer_in_words(truth, said, chance),
         notes=(
             what_layers_show(question, brewing, probes, said),
-            *_notes(question, brewing, probes),
+            *_notes(question, probes, said),
         ),
         plots=_plots(question, brewing, probes, said, (found, joint)),
         prompt=prompt_text(code, variable).lstrip(),
@@ -190,7 +190,7 @@ def _settling(brewing: Brewing, probes: DigitProbes) -> str:
     return f"Both readers see {digit} from layer {start} on, and {index}."
 
 
-def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> Iterator[str]:
+def _notes(question: ValueQuestion, probes: DigitProbes, said: str) -> Iterator[str]:
     if question.digit != "value":
         yield f"The method reads single digits, so it asked about the {question.digit}."
     if question.truth is None and question.digit in ("value", "length"):
@@ -199,11 +199,13 @@ def _notes(question: ValueQuestion, brewing: Brewing, probes: DigitProbes) -> It
         yield "The line is in a loop, so it asked about the value after the last turn."
     if question.truth is None:
         yield f"The true value is unknown, since {question.why_unknown}."
-        if judge := probes.record.judge:
+        if not can_judge(question.digit, said.isdecimal()):
+            yield "The value may be no whole number. A type hint would say which digit to ask for."
+        elif judge := probes.record.judge:
             yield (
                 "Without it, Falter goes by how sure the model is when asked in four ways, and by "
                 f"the probes. That told right from wrong for {judge.accuracy:.0%} of "
-                f"{judge.count} values in real code."
+                f"{judge.count} whole numbers in real code."
             )
         yield (
             "The resolution index runs from 0 to 1, and is high where both readers are sure "

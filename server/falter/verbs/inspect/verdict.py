@@ -42,6 +42,11 @@ class Judge(BaseModel):
         return round(1 - self.formula.probability(doubts), 4)
 
 
+def can_judge(digit: str, says_number: bool) -> bool:
+    """A value of unknown type is asked for as a number, and `cat` may well be its right answer."""
+    return says_number or digit != "value"
+
+
 def is_clear(chance: float) -> bool:
     """Whether the answer is a yes or no, and not "cannot tell"."""
     return not 0.35 < chance < 0.65
