@@ -5,6 +5,7 @@ import math
 import pytest
 from typer.testing import CliRunner
 
+from falter.calibration.fitting.regression import fold_of, held_out_scores
 from falter.calibration.statistics import Estimate, ProblemBootstrap, wilson_of
 from falter.cli.app import app
 from falter.studies.shared.claims import ABOVE_CHANCE, Claim
@@ -17,7 +18,8 @@ from falter.studies.signals.rows import OPINIONS, SignalRow
     [
         (0.6, 0.8, "Reproduces"),
         (0.52, 0.62, "Reproduces, at another size"),
-        (0.45, 0.6, "Does not"),
+        (0.45, 0.6, "Not at that size"),
+        (0.3, 0.45, "Does not"),
         (0.45, 0.7, "Cannot tell"),
         (1, 1, "Cannot tell"),
         (math.nan, math.nan, "Cannot tell"),
@@ -43,6 +45,19 @@ def test_a_difference_resamples_its_two_groups_together():
     assert (gap.low, gap.value, gap.high) == pytest.approx((1, 1, 1))
     assert math.isnan(outcomes.difference(values, first, False).value)
     assert math.isnan(wilson_of([]).value)
+
+
+def test_strata_keep_the_kind_of_a_case_from_passing_for_a_signal():
+    wrong, kinds = [1, 1, 1, 0, 1, 0, 0, 0], [*"aaaabbbb"]
+    outcomes, scores = ProblemBootstrap.of_cases(wrong), [each == "a" for each in kinds]
+    assert (outcomes.auroc(scores).value, outcomes.auroc(scores, kinds).value) == (0.75, 0.5)
+
+
+def test_a_feature_that_knows_nothing_scores_at_chance_where_folds_differ_in_their_odds():
+    projects = [str(n // 10) for n in range(120)]
+    wrong = [n % 10 < 2 * fold_of(each) + 1 for n, each in enumerate(projects)]
+    scores = held_out_scores(["one"], [{"one": 1.0}] * 120, wrong, projects)
+    assert ProblemBootstrap(projects, wrong).auroc(scores).value == 0.5
 
 
 def test_the_page_of_claims_needs_rows_and_creates_no_file(tmp_path):

@@ -94,15 +94,17 @@ class ProblemBootstrap:
     def __len__(self) -> int:
         return len(self.is_wrong)
 
-    def _wins(self, scores: ArrayLike) -> tuple[Sample, Sample]:
+    def _wins(self, scores: ArrayLike, strata: ArrayLike = 0) -> tuple[Sample, Sample]:
         """Counts the pairs won, and all pairs, by the wrong case's problem and the right one's."""
-        values = np.asarray(scores, float)
+        values, kinds = np.asarray(scores, float), np.broadcast_to(strata, len(self))
+        paired = kinds[self.is_wrong, None] == kinds[~self.is_wrong]
         won = (np.sign(values[self.is_wrong, None] - values[~self.is_wrong]) + 1) / 2
         wrong, right = self._members[:, self.is_wrong], self._members[:, ~self.is_wrong]
-        return wrong @ won @ right.T, np.outer(wrong.sum(axis=1), right.sum(axis=1))
+        return wrong @ (won * paired) @ right.T, wrong @ paired @ right.T
 
-    def auroc(self, scores: ArrayLike) -> Estimate:
-        return _ratio(*map(self._over_pairs, self._wins(scores)))
+    def auroc(self, scores: ArrayLike, strata: ArrayLike = 0) -> Estimate:
+        """With `strata`, a case is compared only with those of its own."""
+        return _ratio(*map(self._over_pairs, self._wins(scores, strata)))
 
     def auroc_gain(self, scores: ArrayLike, baseline: ArrayLike) -> Estimate:
         """The AUROC of `scores` less that of `baseline`, on the same resamples."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import SnippetStates
-from falter.calibration.fitting.regression import FOLDS, fit_formula, held_out_risks
+from falter.calibration.fitting.regression import FOLDS, fit_formula, held_out_formulas
 from falter.calibration.statistics import ProblemBootstrap, share_of, wilson_of
 from falter.calibration.tables import table
 from falter.verbs.inspect.brewing import DIGITS, Brewing
@@ -67,7 +67,8 @@ class Transfer:
         wrong, cases = self._wrong, [each.doubts for each in self._readings]
         if min(sum(wrong), len(wrong) - sum(wrong)) < _FEWEST:
             return None
-        risks = np.array(held_out_risks(DOUBTS, cases, wrong, self._functions))
+        held_out = held_out_formulas(DOUBTS, cases, wrong, self._functions)
+        risks = np.array([e.probability(case) for e, case in zip(held_out, cases, strict=True)])
         formula = fit_formula(DOUBTS, cases, wrong, [1.0] * len(cases))
         return Judge(formula=formula, count=len(cases), accuracy=((risks >= 0.5) == wrong).mean())
 

@@ -82,17 +82,33 @@ def fit_beside(
     return Formula(shift.log_odds(own), {n: t for n, t in both.terms.items() if n not in _KINDS})
 
 
-def held_out_risks(
+def held_out_formulas(
+    names: Sequence[str],
+    cases: Sequence[Values],
+    is_wrong: Sequence[bool],
+    problems: Sequence[str],
+    weights: Sequence[float] | None = None,
+) -> list[Formula]:
+    """For each case, a formula that never saw its problem."""
+    folds, counts, formulas = [*map(fold_of, problems)], weights or [1.0] * len(cases), []
+    for fold in range(FOLDS):
+        kept = [n for n, each in enumerate(folds) if each != fold]
+        own, labels = [cases[n] for n in kept], [is_wrong[n] for n in kept]
+        formulas.append(fit_formula(names, own, labels, [counts[n] for n in kept]))
+    return [formulas[fold] for fold in folds]
+
+
+def held_out_scores(
     names: Sequence[str],
     cases: Sequence[Values],
     is_wrong: Sequence[bool],
     problems: Sequence[str],
     weights: Sequence[float] | None = None,
 ) -> list[float]:
-    """Each case's risk, by a formula that never saw its problem."""
-    folds, counts, formulas = [*map(fold_of, problems)], weights or [1.0] * len(cases), []
-    for fold in range(FOLDS):
-        kept = [n for n, each in enumerate(folds) if each != fold]
-        own, labels = [cases[n] for n in kept], [is_wrong[n] for n in kept]
-        formulas.append(fit_formula(names, own, labels, [counts[n] for n in kept]))
-    return [formulas[fold].probability(each) for fold, each in zip(folds, cases, strict=True)]
+    """Ranks the cases of all folds together, for an AUROC.
+
+    Biases are left out. The more a fold has of the wrong cases, the lower the bias that the others
+    give it, so that with them a feature which knows nothing would rank far below chance.
+    """
+    formulas = held_out_formulas(names, cases, is_wrong, problems, weights)
+    return [Formula(0, e.terms).log_odds(case) for e, case in zip(formulas, cases, strict=True)]

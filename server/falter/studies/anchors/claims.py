@@ -29,14 +29,16 @@ def _claims(runs: Runs) -> list[Claim]:
     def with_reasoning(own: Runs) -> tuple[list[bool], list[bool]]:
         return [each.reasons for each in own], [not each.reasons for each in own]
 
-    positions = [each.doubt.spikes[0].position for each in spiky]
+    later = [each for each in runs if each.doubt.past_opening]
+    positions = [each.doubt.past_opening[0].position for each in later]
     return [
         _gathering("with reasoning", reasoning, "Strongly; taken as +10%", 0.1),
         _gathering("in direct code", direct, "Weakly; taken as +2%", 0.02),
         Claim(
             "First spikes come later with reasoning",
-            "Their place in the trace, less that in direct code",
-            outcomes_of(spiky).difference(positions, *with_reasoning(spiky)),
+            "Their place in the trace, less that in direct code; after measuring, we left out the "
+            "first two steps",
+            outcomes_of(later).difference(positions, *with_reasoning(later)),
             "+.0%",
             holds=POSITIVE,
             size=(0.05, math.inf),

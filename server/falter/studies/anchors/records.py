@@ -36,6 +36,11 @@ class Uncertainty:
     spikes: tuple[PlacedSpike, ...] = ()
     by_chance: float = 0.0  # the share of all its steps that are aligned with an anchor
 
+    @property
+    def past_opening(self) -> tuple[PlacedSpike, ...]:
+        """Nearly every trace has a spike in its first two steps, where any start would do."""
+        return tuple(each for each in self.spikes if round(each.position * self.length) > 2)
+
 
 @dataclass(frozen=True)
 class Observation:

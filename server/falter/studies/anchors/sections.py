@@ -6,7 +6,7 @@ from statistics import fmean, pstdev
 
 import numpy as np
 
-from falter.calibration.fitting.regression import held_out_risks
+from falter.calibration.fitting.regression import held_out_scores
 from falter.calibration.statistics import (
     NOTHING,
     ProblemBootstrap,
@@ -138,11 +138,15 @@ def spikes(runs: Runs) -> str:
     def average(value: Callable[[Observation], float], form: str) -> Callable[[Runs], str]:
         return lambda own: f"{outcomes_of(own).mean([value(each) for each in own]):{form}}"
 
+    def opening(own: Runs) -> str:
+        return str(sum(each.doubt.spikes != each.doubt.past_opening for each in own))
+
     strongly = "strong with reasoning, weak without"
     return _measures(
         [each for each in runs if each.doubt.spikes],
         [
             ("Traces with a spike", lambda own: str(len(own)), ""),
+            ("… in the first two steps", opening, ""),
             ("First spike's position, clean", lambda e: position(e, False), "later with reasoning"),
             ("The same, perturbed", lambda own: position(own, True), ""),
             ("Its standard deviation", lambda e: f"{pstdev(first(e)):.2f}", "wider with reasoning"),
@@ -177,8 +181,8 @@ def early_uncertainty(runs: Runs) -> str:
 
     def combined(own: Runs) -> str:
         cases, wrong = [values(each) for each in own], [not each.result.passes for each in own]
-        risks = held_out_risks(list(cases[0]), cases, wrong, [each.problem for each in own])
-        return f"{outcomes_of(own).auroc(risks)}"
+        scores = held_out_scores(list(cases[0]), cases, wrong, [each.problem for each in own])
+        return f"{outcomes_of(own).auroc(scores)}"
 
     def count(own: Runs) -> str:
         return f"{len(own)}, and {sum(each.result.passes for each in own)}"

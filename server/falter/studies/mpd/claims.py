@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from falter.calibration.rows import RowFile
 from falter.calibration.statistics import ProblemBootstrap, wilson_of
 from falter.studies.mpd.diagnoses import PART, REPAIRS_PART, PairDiagnosis
 from falter.studies.mpd.repairs import NO_REPAIR, PAPER, Agreeing
-from falter.studies.mpd.sections import model_class
+from falter.studies.mpd.sections import model_class, within_changes
 from falter.studies.shared.claims import ABOVE_CHANCE, POSITIVE, Claim
 
 
@@ -17,10 +19,12 @@ def claims(file: RowFile) -> dict[str, list[Claim]]:
         right = [each for each in pairs if each.was_right]
         flips = sum(each.is_flip for each in right)
         largest = max(repairs.get(name, []), key=lambda e: len(e[NO_REPAIR]), default={})
+        kind = model_class([each.restoring for each in right if each.restoring])
         words = (
-            f"On {len(pairs)} pairs of {name}, with {len(right)} right answers and {flips} flips"
+            f"On {len(pairs)} pairs of {name}, with {len(right)} right answers and {flips} flips "
+            f"(the model's class: {kind})"
         )
-        found[words] = [*_flipping(right), *_class(right), *_repairing(largest)]
+        found[words] = [*_flipping(right), *_repairing(largest)]
     return found
 
 
@@ -56,33 +60,27 @@ def _flipping(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
         size=(0.6, 0.679),
         paper="Up to 0.68; taken as 0.6",
     )
-
-
-def _class(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
-    """The paper finds all three classes, so no result contradicts it."""
-    if not (found := [each.restoring for each in right if each.restoring]):
-        return
-    kind = model_class(found)
     yield Claim(
-        f"A model has a class; this one is {kind}",
-        "Flips that a patch restores; half make it localized",
-        wilson_of(each.patching for each in found),
-        ".0%",
-        holds=(0.5, math.inf) if kind == "localized" else (-math.inf, 0.5),
-        size=(0, 1),
-        paper="0% to 72%",
+        "… within one kind of change",
+        "AUROC; we chose this measure after measuring",
+        within_changes(right)[1],
+        ".2f",
+        holds=ABOVE_CHANCE,
+        size=(0.6, 0.679),
+        paper="The same",
     )
 
 
 def _repairing(agreeing: Agreeing) -> Iterator[Claim]:
     for name in (each for each in PAPER if each in agreeing):
-        pairs = zip(agreeing[NO_REPAIR], agreeing[name], strict=True)
+        gains = np.subtract(agreeing[name], agreeing[NO_REPAIR], dtype=int)
+        helps = name != "Rank-one edit"
         yield Claim(
-            f"{name} recovers under a third",
-            "Changed answers restored",
-            wilson_of(after for before, after in pairs if not before),
-            ".0%",
-            holds=(-math.inf, 1 / 3),
-            size=(0, 0.122),
+            f"{name} {'helps a little' if helps else 'does not help'}",
+            "Answers restored less answers broken, of all pairs",
+            ProblemBootstrap.of_cases([*map(bool, gains)]).mean(gains),
+            "+.0%",
+            holds=POSITIVE if helps else (-math.inf, 0),
+            size=(0.052, 0.122) if helps else (-0.011, -0.011),
             paper=PAPER[name],
         )

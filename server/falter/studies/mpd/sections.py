@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 
 from scipy.stats import mannwhitneyu
 
-from falter.calibration.statistics import ProblemBootstrap, mean, share, share_of
+from falter.calibration.statistics import Estimate, ProblemBootstrap, mean, share, share_of
 from falter.calibration.tables import side_by_side, table
-from falter.inspection import FlipClass
 from falter.studies.mpd.diagnoses import PairDiagnosis, RestoringLayers
 from falter.verbs.inspect.perturbation import classify
 
@@ -72,23 +71,41 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
         for own in (moved, stable)
     ]
     earlier = auroc = _TOO_FEW
+    within = [_TOO_FEW] * 2
     if min(map(len, firsts)) >= _FEWEST:
         earlier = f"{mannwhitneyu(*firsts, alternative='less').pvalue:.3f}"
     if min(len(moved), len(stable)) >= _FEWEST:
         both = [*moved, *stable]
         outcomes = ProblemBootstrap.of_cases([each.is_changed for each in both])
         auroc = f"{outcomes.auroc([each.amplification for each in both])}"
+        within = [*map(format, within_changes(both))]
     means = [mean(each, ".1f") if len(each) > 1 else _TOO_FEW for each in firsts]
     return [
         ("Pairs, and stable pairs to compare with", f"{len(moved)} and {len(stable)}", ""),
         ("First divergence layer, where there is one", means[0], "9.1, 13.0, 17.2"),
         ("The same in the stable pairs", means[1], ""),
         ("p that it is no earlier (Mann-Whitney)", earlier, "below 0.05"),
+        ("AUROC of an early divergence, within one kind of change", within[0], ""),
         ("AUROC of the CAI", auroc, "up to 0.679"),
+        ("… within one kind of change", within[1], ""),
     ]
 
 
-def model_class(found: Sequence[RestoringLayers]) -> FlipClass:
+def within_changes(pairs: Sequence[PairDiagnosis]) -> tuple[Estimate, Estimate]:
+    """The AUROCs of an early divergence and of the CAI, for a changed answer.
+
+    The kind of change moves both measures and the flips, so pooled kinds can hide or fake a link.
+    """
+    outcomes = ProblemBootstrap.of_cases([each.is_changed for each in pairs])
+    firsts = [e.layers if e.first_divergence is None else e.first_divergence for e in pairs]
+    changes = [each.change for each in pairs]
+    early = outcomes.auroc([-each for each in firsts], changes)
+    return early, outcomes.auroc([each.amplification for each in pairs], changes)
+
+
+def model_class(found: Sequence[RestoringLayers]) -> str:
+    if len(found) < _FEWEST:
+        return _TOO_FEW
     attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
     return classify(2 * sum(bool(each.patching) for each in found) >= len(found), attention, mlp)
 
@@ -98,13 +115,12 @@ def _interventions(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _
     patched = sum(bool(each.patching) for each in found)
     attention, mlp = sum(len(e.attention) for e in found), sum(len(e.mlp) for e in found)
     classes = Counter(classify(bool(e.patching), len(e.attention), len(e.mlp)) for e in found)
-    told = model_class(found) if len(found) >= _FEWEST else _TOO_FEW
     ablations = f"attention {attention}, MLP {mlp}"
     return [
         ("Some patch restores it", share(patched, len(found)), "5.0%, 71.7%, 0%"),
         ("Some attention ablation does", share_of(each.attention for each in found), ""),
         ("Some MLP ablation does", share_of(each.mlp for each in found), ""),
         ("Restoring ablations in all", ablations, "attention, attention, MLP"),
-        ("The model's class", told, "distributed, localized, entangled"),
+        ("The model's class", model_class(found), "distributed, localized, entangled"),
         ("The pairs' classes", ", ".join(f"{n} {name}" for name, n in classes.most_common()), ""),
     ]

@@ -10,7 +10,7 @@ import typer
 from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
-from falter.calibration.fitting.regression import FOLDS, held_out_risks
+from falter.calibration.fitting.regression import FOLDS, held_out_scores
 from falter.calibration.statistics import NOTHING, Estimate, ProblemBootstrap
 from falter.calibration.tables import table
 from falter.calibration.workers import Workers
@@ -46,21 +46,21 @@ class Baseline:
 
     @cached_property
     def _plain(self) -> list[float]:
-        return self._risks(self.known)
+        return self._scores(self.known)
 
-    def _risks(self, names: Sequence[str]) -> list[float]:
+    def _scores(self, names: Sequence[str]) -> list[float]:
         cases = [{name: each.get(name, 0.0) for name in names} for each in self.cases]
-        return held_out_risks(names, cases, self.is_wrong, self.groups)
+        return held_out_scores(names, cases, self.is_wrong, self.groups)
 
     def gain(self, more: Sequence[str]) -> Estimate:
-        return self._outcomes.auroc_gain(self._risks([*self.known, *more]), self._plain)
+        return self._outcomes.auroc_gain(self._scores([*self.known, *more]), self._plain)
 
     def row(self, title: str, more: Sequence[str]) -> list[object]:
         """A row under `HEADER`."""
         if not more:
             return [title, NOTHING, "", "", ""]
-        joined = self._risks([*self.known, *more])
-        aurocs = map(self._outcomes.auroc, (self._risks(more), self._plain, joined))
+        joined = self._scores([*self.known, *more])
+        aurocs = map(self._outcomes.auroc, (self._scores(more), self._plain, joined))
         return [title, *aurocs, f"{self._outcomes.auroc_gain(joined, self._plain):+.3f}"]
 
 

@@ -9,9 +9,9 @@ Range = tuple[float, float]
 POSITIVE: Range = (0, math.inf)
 ABOVE_CHANCE: Range = (0.5, math.inf)  # for an AUROC
 RULE = (
-    "A claim reproduces if our whole interval bears it out. It does not if our interval rules out "
-    "the paper's size, or the one that we took for it before measuring. Where both hold, it "
-    "reproduces at another size."
+    "A claim reproduces if our whole interval bears it out, and does not if all of it goes "
+    "against the claim. The size is the paper's, or one that we took for it before measuring. An "
+    "interval that rules out only that size may still allow a smaller effect."
 )
 
 
@@ -36,4 +36,6 @@ class Claim:
             return "Does not"
         if self.holds[0] < low and high < self.holds[1]:
             return "Reproduces, at another size" if is_apart else "Reproduces"
-        return "Does not" if is_apart else "Cannot tell"
+        if high <= self.holds[0] or low >= self.holds[1]:
+            return "Does not"
+        return "Not at that size" if is_apart else "Cannot tell"

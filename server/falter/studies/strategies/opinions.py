@@ -10,7 +10,7 @@ from falter.calibration.corpus.building import Corpus
 from falter.calibration.corpus.cases import Case
 from falter.calibration.corpus.solving import GREEDY
 from falter.calibration.data import Problem
-from falter.calibration.fitting.regression import held_out_risks
+from falter.calibration.fitting.regression import held_out_scores
 from falter.calibration.fitting.tiers import SAMPLE_WEIGHT
 from falter.calibration.statistics import ProblemBootstrap, Sample, share_of
 from falter.calibration.tables import side_by_side
@@ -99,7 +99,7 @@ def _held_out(functions: Sequence[_ExecutedCase], disagreement: Sequence[float] 
     cases = [each.case for each in functions]
     weights = [1.0 if case.kind == GREEDY else SAMPLE_WEIGHT for case in cases]
     wrong, problems = [not case.label.passes for case in cases], [case.problem for case in cases]
-    return np.array(held_out_risks(names, values, wrong, problems, weights))
+    return np.array(held_out_scores(names, values, wrong, problems, weights))
 
 
 def _column(
