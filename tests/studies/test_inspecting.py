@@ -100,9 +100,8 @@ def g(x: int):
     found = real_snippets([*functions_in("a", source.encode())], 9, Monitor())
     own = sorted((each.family, each.answer) for each in found if each.function == "a:1")
     assert own == [("length", 4), ("value", 12)]
-    assert [each.family for each in found if each.function == "a:9"] == ["length"]
-    found = real_snippets([*functions_in("a", source.encode())], 9, Monitor(), any_value=True)
-    assert [each.other[0] for each in found if each.other] == ["-"]
+    others = {each.family: each.other for each in found if each.function == "a:9"}
+    assert others["length"] is None and int(others["value"]) < 0
     assert [each.answer for each in real_snippets(exercises("fit", folder), 9, Monitor())] == [3]
 
 

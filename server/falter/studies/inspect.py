@@ -21,7 +21,7 @@ from falter.models.local.inspector import require_local
 from falter.sandbox.box import why_unavailable
 from falter.studies.shared.rows import StudyRows
 from falter.verbs.inspect.probes import FIT_COMMAND, find_probes
-from falter.verbs.inspect.verdict import can_judge, is_clear
+from falter.verbs.inspect.verdict import is_clear
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,7 @@ class VerdictRow:
     @property
     def is_told(self) -> bool:
         """Whether the user gets a yes or no."""
-        says_number = not self.reading.doubts["no number"]
-        return can_judge(self.reading.kind, says_number) and is_clear(self.chance_right)
+        return self.reading.is_judged and is_clear(self.chance_right)
 
 
 def _judged(workers: Workers, snippets: list[Snippet]) -> Iterator[tuple[str, VerdictRow]]:
@@ -90,7 +89,7 @@ def command(
         require_local(workers.settings)
         kept, found = StudyRows(workers, rows), {}
         for name, (functions, count) in sets.items():
-            if asked := real_snippets(functions, count, workers.monitor, any_value=True):
+            if asked := real_snippets(functions, count, workers.monitor):
                 part = f"inspect-{name.lower()}"
                 found[name] = kept.file.part(part, VerdictRow, asked, lambda e: _judged(workers, e))
     if not found:

@@ -73,19 +73,13 @@ def _computes(node: ast.stmt) -> bool:
     return isinstance(node, ast.AugAssign | ast.Return)
 
 
-def real_snippets(
-    functions: Sequence[RealFunction], count: int, monitor: Monitor, any_value: bool = False
-) -> list[Snippet]:
-    """Questions on a fixed random subset of the functions. Fewer are the first of more.
-
-    A fit takes natural numbers only. A user meets `any_value`, since the type is a guess.
-    """
+def real_snippets(functions: Sequence[RealFunction], count: int, monitor: Monitor) -> list[Snippet]:
+    """Questions on a fixed random subset of the functions. Fewer are the first of more."""
     with Sandbox() as sandbox:
 
         def asked(function: RealFunction) -> Iterator[Snippet]:
             monitor.status("loading", "Running real functions")
-            found = _questions(function, sandbox)
-            return islice((each for each in found if any_value or each.other is None), _EACH)
+            return islice(_questions(function, sandbox), _EACH)
 
         shuffled = sorted(functions, key=lambda each: digest(each.id))
         return list(islice(chain.from_iterable(map(asked, shuffled)), count))

@@ -13,7 +13,7 @@ from falter.calibration.statistics import ProblemBootstrap, share_of, wilson_of
 from falter.calibration.tables import table
 from falter.verbs.inspect.brewing import DIGITS, Brewing
 from falter.verbs.inspect.probes import Accuracy, ProbeWeights
-from falter.verbs.inspect.verdict import DOUBTS, Judge, doubts_about
+from falter.verbs.inspect.verdict import DOUBTS, Judge, can_judge, doubts_about
 from falter_anchors.risk.features import Values
 
 _FEWEST = 10  # right answers, and wrong ones, for a formula
@@ -30,6 +30,10 @@ class RealReading:
     is_read: bool  # by the late probes together
     index: float  # of resolution
     doubts: Values
+
+    @property
+    def is_judged(self) -> bool:
+        return can_judge(self.kind, says_number=not self.doubts["no number"])
 
     @classmethod
     def of(cls, snippet: Snippet, read: SnippetStates, weights: ProbeWeights) -> "RealReading":
@@ -48,10 +52,9 @@ class RealReading:
 
 class Transfer:
     def __init__(self, readings: Sequence[RealReading]) -> None:
-        self._readings, self._wrong = readings, [not each.is_right for each in readings]
-        self._functions = [each.function for each in readings]
-        self._outcomes = ProblemBootstrap(self._functions, self._wrong)
-        self.auroc = self._outcomes.auroc([-each.index for each in readings])
+        self._readings, wrong = readings, [not each.is_right for each in readings]
+        outcomes = ProblemBootstrap([each.function for each in readings], wrong)
+        self.auroc = outcomes.auroc([-each.index for each in readings])
 
     def _digits(self, kinds: Sequence[str]) -> list[RealReading]:
         return [e for e in self._readings if e.kind in kinds and 0 <= e.truth < DIGITS]
@@ -64,10 +67,11 @@ class Transfer:
         return Accuracy(count=len(own), share=read.value, low=read.low, guessing=guessing)
 
     def judge(self) -> Judge | None:
-        wrong, cases = self._wrong, [each.doubts for each in self._readings]
+        own = [each for each in self._readings if each.is_judged]
+        wrong, cases = [not each.is_right for each in own], [each.doubts for each in own]
         if min(sum(wrong), len(wrong) - sum(wrong)) < _FEWEST:
             return None
-        held_out = held_out_formulas(DOUBTS, cases, wrong, self._functions)
+        held_out = held_out_formulas(DOUBTS, cases, wrong, [each.function for each in own])
         risks = np.array([e.probability(case) for e, case in zip(held_out, cases, strict=True)])
         formula = fit_formula(DOUBTS, cases, wrong, [1.0] * len(cases))
         return Judge(formula=formula, count=len(cases), accuracy=((risks >= 0.5) == wrong).mean())
@@ -94,6 +98,6 @@ def describe_judge(judge: Judge | None) -> str:
     if judge is None:
         return "Too few answers are right, or wrong, to fit a yes or no."
     return (
-        f"Without running the code, a yes or no is right for {judge.accuracy:.0%} of them, "
-        f"cross-validated in {FOLDS} folds of functions."
+        f"Without running the code, a yes or no is right for {judge.accuracy:.0%} of the "
+        f"{judge.count} that can get one, cross-validated in {FOLDS} folds of functions."
     )

@@ -205,7 +205,7 @@ def _notes(question: ValueQuestion, probes: DigitProbes, said: str) -> Iterator[
             yield (
                 "Without it, Falter goes by how sure the model is when asked in four ways, and by "
                 f"the probes. That told right from wrong for {judge.accuracy:.0%} of "
-                f"{judge.count} whole numbers in real code."
+                f"{judge.count} values in real code."
             )
         yield (
             "The resolution index runs from 0 to 1, and is high where both readers are sure "
