@@ -1,6 +1,7 @@
 """The verdict on a paper's claim, and the statistics under it."""
 
 import math
+import re
 
 import pytest
 from typer.testing import CliRunner
@@ -10,6 +11,7 @@ from falter.calibration.statistics import Estimate, ProblemBootstrap, wilson_of
 from falter.cli.app import app
 from falter.studies.shared.claims import ABOVE_CHANCE, Claim
 from falter.studies.signals.command import describe
+from falter.studies.signals.flags import describe_flags
 from falter.studies.signals.rows import OPINIONS, SignalRow
 
 
@@ -74,7 +76,19 @@ def test_a_signal_that_knows_the_label_gains_and_flags_are_counted_by_label():
 
     page = "\n".join(describe([*map(row, range(60)), SignalRow("unfinished")]))
     assert "Of the 60 whole ones, 30 are wrong" in page
-    assert "| Telling | 1.00 (1.00 to 1.00) |" in page and ") | 4 |" in page
+    assert "| Telling | 1.00 (1.00 to 1.00) |" in page
+    assert "| Second opinions | too few to tell |  |  |  | 4, 2 |" in page
     lines = {line.split(" | ")[0]: line for line in page.splitlines()}
     assert lines["| Without execution: `deformed-anchor`"].endswith("| +0 (+0 to +0) |")
     assert lines["| With execution: `fragile-wording`"].endswith("| +100 (+100 to +100) |")
+
+
+def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
+    def row(n):
+        changed = 5 if n % 2 else 2
+        read = ("unknown",) * changed + ("same",) * (8 - changed)
+        return SignalRow(f"project {n // 4}", bool(n % 2), read=read, run=read)
+
+    page = describe_flags([*map(row, range(60))])
+    assert re.search(r"`deformed-anchor` .* \+0 \(", page)
+    assert re.search(r"Without execution: 3 of 8 .* \+100 \(", page)

@@ -35,8 +35,6 @@ def command(
             questions = load_questions(name, data, file, problems)
             runs, count = question_runs(kept := StudyRows(workers, rows), questions), len(questions)
     lacking = count - len({each.problem for each in runs})
-    left_out = f", less {lacking} with no answer, or tests that cannot be passed" * bool(
-        lacking
-    )
+    left_out = f", less {lacking} with no answer, or tests that cannot be passed" * bool(lacking)
     facts = f"{kept.model}, {count} problems of {name}{left_out}. {INTERVALS}"
     publish("Instability", facts, describe_runs(runs))
