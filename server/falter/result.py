@@ -6,6 +6,7 @@ It goes unchanged to every front end, across the worker's pipe, and into the cac
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, is_dataclass, replace
+from statistics import fmean
 from typing import Any, Literal, TypeVar, cast
 
 from falter_anchors.assessment import Assessment, ScoredTrace
@@ -22,6 +23,16 @@ Verdict = Literal["same", "alike", "differs", "unknown", "unfinished"]
 ShiftKind = Literal["changed", "moved", "appeared", "vanished"]
 # For a field whose spans lie in another text than the file's, and so never move with it.
 _ELSEWHERE = {"elsewhere": True}
+
+
+def changed_share(verdicts: Iterable[Verdict]) -> float:
+    """The share of the variants that are neither the same nor seen to behave alike."""
+    return fmean([each not in ("same", "alike") for each in verdicts] or [0])
+
+
+def is_fragile(verdicts: Iterable[Verdict]) -> bool:
+    """In real projects, a few rewordings change right code about as often as wrong code."""
+    return changed_share(verdicts) >= 0.5
 
 
 @dataclass(frozen=True)

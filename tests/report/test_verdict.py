@@ -35,6 +35,7 @@ def test_a_verdict_agrees_with_the_findings(codes, about, words):
         (["same", "alike"], "The wording is safe"),
         (["same", "unknown"], "The wording may matter"),
         (["same", "unfinished"], "The wording may matter"),
+        (["same", "alike", "differs"], "The wording matters little: 1 of 3"),
         (["unknown", "differs"], "The wording matters: 1 of 2"),
     ],
 )

@@ -13,6 +13,8 @@ from falter.studies.shared.claims import ABOVE_CHANCE, Claim
 from falter.studies.signals.command import describe
 from falter.studies.signals.flags import describe_flags
 from falter.studies.signals.rows import OPINIONS, SignalRow
+from falter_anchors.risk.estimate import FUNCTION
+from falter_anchors.risk.features import usable
 
 
 @pytest.mark.parametrize(
@@ -72,15 +74,16 @@ def test_a_signal_that_knows_the_label_gains_and_flags_are_counted_by_label():
         is_wrong = n % 2 == 0
         added = {"Telling": {"a": float(is_wrong)}, OPINIONS: {"disputed": 1.0} if n < 4 else {}}
         read, run = ("unknown",), ("differs" if is_wrong else "alike",)
-        return SignalRow(f"project {n // 4}", is_wrong, False, {"length": 1.0}, added, read, run)
+        known = dict.fromkeys(usable(FUNCTION, "execution" if n < 50 else "trace", False), 1.0)
+        return SignalRow(f"project {n // 4}", is_wrong, False, known, added, read, run)
 
     page = "\n".join(describe([*map(row, range(60)), SignalRow("unfinished")]))
     assert "Of the 60 whole ones, 30 are wrong" in page
     assert "| Telling | 1.00 (1.00 to 1.00) |" in page
-    assert "| Second opinions | too few to tell |  |  |  | 4, 2 |" in page
+    assert "| Second opinions | too few to tell |  |  |  | 50 | 25 | 4 |" in page
     lines = {line.split(" | ")[0]: line for line in page.splitlines()}
     assert lines["| Without execution: `deformed-anchor`"].endswith("| +0 (+0 to +0) |")
-    assert lines["| With execution: `fragile-wording`"].endswith("| +100 (+100 to +100) |")
+    assert lines["| … `fragile-wording`, at the bar"].endswith("| +100 (+100 to +100) |")
 
 
 def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
@@ -90,5 +93,5 @@ def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
         return SignalRow(f"project {n // 4}", bool(n % 2), read=read, run=read)
 
     page = describe_flags([*map(row, range(60))])
-    assert re.search(r"`deformed-anchor` .* \+0 \(", page)
-    assert re.search(r"Without execution: 3 of 8 .* \+100 \(", page)
+    assert re.search(r"any one .* \+0 \(", page)
+    assert re.search(r"the best: 3 of 8 .* \+100 \(", page)

@@ -29,7 +29,8 @@ class RewordingEffect:
     shown: Draft  # the text that the finding goes in: the clean draft, or the user's own
     is_alike: bool  # whether what holds for the clean draft is known to hold for that one
     witness: Witness | None  # a call that tells the two versions apart
-    is_settled: bool  # the docstring's examples already side with the clean draft
+    is_settled: bool = False  # the docstring's examples already side with the clean draft
+    is_rare: bool = False  # most other rewordings change nothing
 
     @property
     def anchor_span(self) -> Span | None:

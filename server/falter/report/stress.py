@@ -16,7 +16,7 @@ from falter.report.schema import (
     VariantReport,
 )
 from falter.report.terminal import print_report
-from falter.result import AnchorShift, Verdict
+from falter.result import AnchorShift, Verdict, is_fragile
 from falter.text import counted, printable
 from falter_anchors.findings.finding import plain, quote
 from falter_anchors.findings.rewording_effect import contrast
@@ -91,6 +91,7 @@ def conclusion(verdicts: Iterable[Verdict]) -> Conclusion:
     ]
     for verdict, title, effect in effects:
         if counts[verdict]:
+            title = title if is_fragile(counts.elements()) else "matters little"
             return Conclusion(f"The wording {title}", f"{counts[verdict]} of {tried} {effect}")
     if not counts:
         return Conclusion("The wording is untested", "no rewording could be made")

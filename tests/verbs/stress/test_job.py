@@ -30,7 +30,7 @@ def marked(written, source):
 
 
 def test_a_change_of_behaviour_marks_the_anchor_and_links_the_word():
-    result = stressed(when("biggest", LAST), **RUN)
+    result = stressed(when("biggest", LAST), count=2, **RUN)
     assert marked(result, STUB) == [("fragile-wording", "for x in xs", ["largest"])]
     _, finding = result.assessment.findings
     assert (finding.severity, finding.anchor) == ("warning", "loop")
@@ -40,6 +40,14 @@ def test_a_change_of_behaviour_marks_the_anchor_and_links_the_word():
     xs = eval(result.stress.question.call.code[1:])
     assert len(xs) == 2 and finding.message.endswith(f"gives `{xs[-1]}`, not `{max(xs)}`.")
     assert b'"""The biggest."""' in apply_edits(STUB.encode(), finding.rewording)
+
+
+def test_where_few_rewordings_change_anything_there_is_at_most_a_note():
+    assert stressed(when("biggest", LAST)).assessment.findings == ()
+    result = stressed(when("biggest", LAST), **RUN)
+    assert 0 < result.stress.verdicts.count("differs") < 4
+    _, finding = result.assessment.findings
+    assert (finding.code, finding.severity) == ("fragile-wording", "information")
 
 
 @pytest.mark.parametrize("guard", ["if not xs:\n        return 0\n    ", "xs = list(xs)\n    "])
@@ -53,7 +61,7 @@ def test_the_line_that_changed_the_result_is_blamed_and_no_harmless_one(guard, i
 
 
 def test_in_the_users_own_stub_the_finding_sits_on_the_word():
-    result = stressed(when("biggest", LAST), fills_stub=False)
+    result = stressed(when("biggest", LAST), count=1, fills_stub=False)
     assert result.edit.apply(STUB.encode()) == STUB.encode()
     assert marked(result, STUB) == [("deformed-anchor", "largest", ["largest"])]
     (finding,) = result.assessment.findings
@@ -148,7 +156,7 @@ def test_reasoning_is_compared_too():
 def test_a_long_files_context_is_the_same_for_every_variant():
     source = "".join(f"def g{n}(a):\n    return a\n" for n in range(120))
     source += "def user(xs):\n    return f(xs)\n" + STUB  # which gives the name away
-    result = stressed(model := when("biggest", LAST), source)
+    result = stressed(model := when("biggest", LAST), source, count=2)
     assert (
         len({each.instruction for each in model.prompts}) == 1
         and "rename" in result.stress.left_out
@@ -159,7 +167,7 @@ def test_a_long_files_context_is_the_same_for_every_variant():
 def test_a_docstring_on_the_line_of_the_head_is_followed_where_it_moves():
     source = 'def f(xs): "The largest."\r\n'
     for fills_stub in (True, False):
-        result = stressed(when("biggest", LAST), source, fills_stub=fills_stub)
+        result = stressed(when("biggest", LAST), source, count=1, fills_stub=fills_stub)
         assert marked(result, source)[0][2] == ["largest"]
 
 
@@ -183,13 +191,13 @@ def test_without_a_docstring_a_renaming_still_applies(source):
 
 def test_a_finding_can_be_silenced():
     source = STUB.replace("):", "):  # falter: ignore[deformed-anchor]")
-    assert stressed(when("biggest", LAST), source).assessment.findings == ()
+    assert stressed(when("biggest", LAST), source, count=1).assessment.findings == ()
 
 
 def test_a_silenced_finding_takes_no_others_place():
     def lines_marked(body):
         source = f"{STUB}    {body}\n"
-        (finding,) = stressed(model, source).assessment.findings
+        (finding,) = stressed(model, source, count=2).assessment.findings
         return source.encode()[: finding.span.start].count(b"\n")
 
     def answer(prompt):

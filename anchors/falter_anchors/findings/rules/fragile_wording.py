@@ -27,7 +27,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
     notes = [("That version fails an example, and the other passes them all.",)] * effect.is_settled
     yield Finding(
         code=RULE.code,
-        severity="information" if effect.is_settled else "warning",
+        severity="information" if effect.is_settled or effect.is_rare else "warning",
         span=effect.span,
         risk=context.risk.function,
         title="The behaviour hinges on the wording",

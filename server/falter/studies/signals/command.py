@@ -21,17 +21,17 @@ from falter_anchors.risk.features import usable
 
 
 def _signal(signal: str, whole: Sequence[SignalRow]) -> list[object]:
-    """Only answers that have the signal count, so that its lack does not pass for safety."""
-    own = [each for each in whole if each.added[signal]]
-    wrong = [each.is_wrong for each in own]
-    counts = f"{len(own)}, {sum(wrong)}"
-    if min(sum(wrong), len(wrong) - sum(wrong)) < FEWEST:
-        return [signal, "too few to tell", "", "", "", counts]
     tier: Tier = "execution" if signal == OPINIONS else "trace"
     known = usable(FUNCTION, tier, has_states=False)
+    # Code that could not be run lacks that tier's features, and would pass for the safest.
+    own = [each for each in whole if each.known.keys() >= {*known}]
+    wrong, having = [e.is_wrong for e in own], [e for e in own if e.added[signal]]
+    counts = [len(own), sum(wrong), len(having)]
+    if min(sum(wrong), len(wrong) - sum(wrong), len(having)) < FEWEST:
+        return [signal, "too few to tell", "", "", "", *counts]
     cases = [each.known | each.added[signal] for each in own]
     baseline = Baseline(known, cases, wrong, [each.project for each in own])
-    return [*baseline.row(signal, list(own[0].added[signal])), counts]
+    return [*baseline.row(signal, list(having[0].added[signal])), *counts]
 
 
 def describe(rows: Sequence[SignalRow]) -> list[str]:
@@ -48,8 +48,8 @@ def describe(rows: Sequence[SignalRow]) -> list[str]:
         "## What each signal adds to the risk",
         f"Whole projects are held out, in {FOLDS} folds. The known features are those of the "
         "default evidence, less the probe. For second opinions they are those of execution, less "
-        "the tests.",
-        table([*HEADER, "Answers that have it, and wrong ones"], signals),
+        "the tests, and only code that could be run counts.",
+        table([*HEADER, "Answers", "Wrong ones", "With a value"], signals),
         f"## Stress\n\n{describe_flags(whole)}",
     ]
 

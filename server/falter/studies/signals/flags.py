@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 from falter.calibration.fitting.regression import FOLDS, fold_of
 from falter.calibration.statistics import ProblemBootstrap, Sample, share_of
 from falter.calibration.tables import table
-from falter.result import Verdict
+from falter.result import changed_share, is_fragile
 from falter.studies.signals.rows import SignalRow
 from falter.verbs.stress import VARIANTS
 
 _Flags = NDArray[np.bool_]
 _FINDINGS: dict[str, Callable[[SignalRow], bool]] = {
-    "Without execution: `deformed-anchor`": lambda each: "unknown" in each.read,
-    "With execution: either finding": lambda each: bool({"differs", "unknown"} & {*each.run}),
-    "With execution: `fragile-wording`": lambda each: "differs" in each.run,
+    "Without execution: `deformed-anchor`": lambda e: is_fragile(e.read) and "unknown" in e.read,
+    "With execution: either finding, at the bar": lambda each: (
+        is_fragile(each.run) and bool({"differs", "unknown"} & {*each.run})
+    ),
+    "… `fragile-wording`, at the bar": lambda e: is_fragile(e.run) and "differs" in e.run,
+    "… `fragile-wording` below it, a note": lambda e: not is_fragile(e.run) and "differs" in e.run,
 }
 _HEADER = ["Wrong functions", "Right functions", "Points between"]
 
@@ -33,19 +36,18 @@ def describe_flags(whole: Sequence[SignalRow]) -> str:
     findings = [row(name, np.array([*map(has, whole)], bool)) for name, has in _FINDINGS.items()]
     bars = []
     for name, verdicts in (("Without", [e.read for e in whole]), ("With", [e.run for e in whole])):
-        shares = np.array([*map(_changed, verdicts)])
+        shares = np.array([*map(changed_share, verdicts)])
         chosen = np.array([_best_bar(shares[folds != n], wrong[folds != n]) for n in range(FOLDS)])
-        words = f"{name} execution: {', '.join(map(str, sorted({*chosen})))} of {VARIANTS}"
+        bars.append(row(f"{name} execution: any one", shares > 0))
+        words = f"… the best: {' or '.join(map(str, sorted({*chosen})))} of {VARIANTS}"
         bars.append(row(words, VARIANTS * shares >= chosen[folds]))
     return (
-        f"{table(['`stress` flags', *_HEADER], findings)}\n\nA bar flags a function once so many "
-        "of its variants are neither the same nor seen to behave alike. Each fold takes the bar "
-        f"that does best on the other projects.\n\n{table(['Bar', *_HEADER], bars)}"
+        "A function reaches a bar once so many of its variants are neither the same nor seen to "
+        "behave alike. For the best bar, each fold takes the one that does best on the other "
+        f"projects.\n\n{table(['Bar', *_HEADER], bars)}\n\nThe bar of `stress` is half of the "
+        "variants. It was chosen on the fit tasks, so there these figures may flatter it."
+        f"\n\n{table(['Finding', *_HEADER], findings)}"
     )
-
-
-def _changed(verdicts: Sequence[Verdict]) -> float:
-    return fmean([each not in ("same", "alike") for each in verdicts] or [0])
 
 
 def _best_bar(shares: Sample, wrong: _Flags) -> int:

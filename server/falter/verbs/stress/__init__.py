@@ -17,7 +17,6 @@ from falter.verbs.stress.describing import describe_stress
 from falter.verbs.stress.findings import (
     asking,
     choose_causes,
-    not_silenced,
     place_findings,
     with_doctests,
 )
@@ -80,7 +79,7 @@ def stress(
     own, runner = given_draft(task, task.span.of(task.source)), VersionRunner.of(job, clean.draft)
     variants = [with_blame(runner, with_run(runner, each)) for each in variants]
     narrowing = Narrowing(variant_writer, runner)
-    chosen = choose_causes(not_silenced(variants, runner, own), runner)
+    chosen = choose_causes(variants, runner, own)
     causes = [with_blame(runner, shrunk(runner, narrowing.narrow(each))) for each in chosen]
 
     result, shown = _weighed(writer, runner, variants), clean.draft

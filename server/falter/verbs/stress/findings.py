@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from falter.evidence.failures import shows_no_failure
 from falter.evidence.runner import VersionRunner
-from falter.result import Question, Result
+from falter.result import Question, Result, is_fragile
 from falter.text import counted
 from falter.verbs.stress.comparing import is_settled
 from falter.verbs.stress.variants import Variant
@@ -26,7 +26,7 @@ from falter_anchors.syntax.tree import Syntax
 from falter_anchors.trace.draft import Draft
 
 
-def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft) -> list[Variant]:
+def _not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft) -> list[Variant]:
     """Drops each variant whose finding a comment silences, so that it takes no other's place."""
     if not may_ignore(own.source):
         return [*variants]
@@ -35,25 +35,33 @@ def not_silenced(variants: Sequence[Variant], runner: VersionRunner, own: Draft)
         each
         for each in variants
         if each.verdict not in ("differs", "unknown")
-        or not is_ignored(_finding(each, own, is_alike, False, 0.0), own.syntax)
+        or not is_ignored(_finding(_effect(each, own, is_alike), 0.0), own.syntax)
     ]
 
 
-def _finding(cause: Variant, shown: Draft, is_alike: bool, settled: bool, risk: float) -> Finding:
+def _effect(cause: Variant, shown: Draft, is_alike: bool) -> RewordingEffect:
     is_alike = is_alike or _is_models(cause, shown)
     drafts = cause.clean.draft, shown
-    effect = RewordingEffect(
-        cause.perturbation, cause.deformation, *drafts, is_alike, cause.witness, settled
-    )
-    return next(find_at("rewording", RuleContext(shown, risk=Risk(risk, False, ()), effect=effect)))
+    return RewordingEffect(cause.perturbation, cause.deformation, *drafts, is_alike, cause.witness)
+
+
+def _finding(effect: RewordingEffect, risk: float) -> Finding:
+    context = RuleContext(effect.shown, risk=Risk(risk, False, ()), effect=effect)
+    return next(find_at("rewording", context))
 
 
 def _is_models(cause: Variant, shown: Draft) -> bool:
     return shown is cause.clean.draft or is_same_code(cause.clean.draft, shown)
 
 
-def choose_causes(variants: Sequence[Variant], runner: VersionRunner) -> list[Variant]:
-    """The simplest variant for each behaviour and anchor. If none was seen to differ, only one."""
+def choose_causes(
+    everything: Sequence[Variant], runner: VersionRunner, own: Draft
+) -> list[Variant]:
+    """The simplest variant for each behaviour and anchor.
+
+    If none was seen to differ, there is one at most, and only where the wording is fragile.
+    """
+    variants = _not_silenced(everything, runner, own)
 
     def rank(variant: Variant) -> tuple[bool, bool, int, int]:
         own, witness = variant.behaviour, variant.witness
@@ -69,8 +77,9 @@ def choose_causes(variants: Sequence[Variant], runner: VersionRunner) -> list[Va
     for variant in sorted((each for each in variants if each.verdict == "differs"), key=rank):
         if not any(repeats(variant, other) for other in chosen):
             chosen.append(variant)
-    unknown = sorted((each for each in variants if each.verdict == "unknown"), key=rank)
-    return chosen[:MOST_FINDINGS] or unknown[:1]
+    if chosen or not is_fragile(each.verdict for each in everything):
+        return chosen[:MOST_FINDINGS]
+    return sorted((each for each in variants if each.verdict == "unknown"), key=rank)[:1]
 
 
 def place_findings(
@@ -85,10 +94,12 @@ def place_findings(
     assert shown.function and shown.task.function
     is_users = not shown.task.function.is_stub
     is_alike = bool(causes) and is_users and _is_alike(runner, shown)
+    is_rare = not is_fragile(each.verdict for each in variants)
     found: list[Finding] = []
     for cause in causes:
-        settled = is_settled(runner, cause)
-        finding = _finding(cause, shown, is_alike, settled, base.assessment.risk)
+        effect = _effect(cause, shown, is_alike)
+        effect = replace(effect, is_settled=is_settled(runner, cause), is_rare=is_rare)
+        finding = _finding(effect, base.assessment.risk)
         notes = [*finding.evidence, _tally(variants, cause)]
         if not (_is_models(cause, shown) or shown.function.is_stub):
             own = runner.outcome(shown, cause.witness.call) if cause.witness else None
