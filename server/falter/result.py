@@ -31,7 +31,7 @@ def changed_share(verdicts: Iterable[Verdict]) -> float:
 
 
 def is_fragile(verdicts: Iterable[Verdict]) -> bool:
-    """In real projects, a few rewordings change right code about as often as wrong code."""
+    """Whether half have changed. A few do so for right code about as often as for wrong code."""
     return changed_share(verdicts) >= 0.5
 
 

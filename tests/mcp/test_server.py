@@ -78,6 +78,7 @@ async def test_an_agent_checks_cancels_and_stresses_with_one_loaded_model():
 
         stressed = (await call("stress", path="stub.py", line=1, variants=2)).structured_content
         assert "a + b" in stressed["code"] and sum(stressed["verdicts"].values()) >= 2
+        assert stressed["notes"][0].startswith("The wording ")
         assert Path("stub.py").read_text() == STUB
         assert not any(f"Loading {MODEL}" in message for _, message in heard)
 

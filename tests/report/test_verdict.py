@@ -35,8 +35,11 @@ def test_a_verdict_agrees_with_the_findings(codes, about, words):
         (["same", "alike"], "The wording is safe"),
         (["same", "unknown"], "The wording may matter"),
         (["same", "unfinished"], "The wording may matter"),
-        (["same", "alike", "differs"], "The wording matters little: 1 of 3"),
-        (["unknown", "differs"], "The wording matters: 1 of 2"),
+        (["same", "alike", "differs"], "The wording mostly holds: of 3 rewordings, 1 changed"),
+        (
+            ["unknown", "differs"],
+            "The wording matters: of 2 rewordings, 1 changed the behaviour, and 1",
+        ),
     ],
 )
 def test_only_a_clean_stress_run_calls_the_wording_safe(verdicts, start):

@@ -142,7 +142,7 @@ def test_calibrate_fits_the_probes_that_inspect_and_the_study_then_use(
     (folder / "a.py").write_text("words = ['cat']\nw = words[0]\n")
     assert "Probably no." in falter("inspect", f"{folder}/a.py:1")
     unknown = " ".join(falter("inspect", f"{folder}/a.py:2").split())
-    assert "Cannot tell. The model answers with no digit" in unknown and "type hint" in unknown
+    assert "Cannot tell. The model answers with no digit" in unknown and "may be right" in unknown
     page = falter("study", "inspect", "--tasks", 0, "--data", data)
     assert "| Questions, and their functions | 6, 6 |" in page
     assert "| The model follows the value | 0% " in page and "would be right | 100% " in page

@@ -12,6 +12,7 @@ from falter.report.check import summary_lines
 from falter.report.convert import report_function
 from falter.report.gaps import gaps
 from falter.report.schema import FindingReport, Report
+from falter.report.stress import conclusion
 from falter.result import Verdict
 from falter.text import log_line, split_lines
 from falter_anchors.findings.finding import Severity
@@ -135,12 +136,13 @@ def stress_answer(report: Report) -> StressAnswer:
     if asked := test.question:
         results = (f"{'raise' if e.raises else 'give'} {e.result}" for e in asked.answers)
         question = short(f"Should {'; '.join([*asked.setup, asked.call])} {' or '.join(results)}?")
-    notes = [words + reason for words, reason in gaps(function)]
+    verdicts = [each.verdict for each in test.variants if not each.narrowed]
+    notes = [conclusion(verdicts).sentence, *(words + reason for words, reason in gaps(function))]
     notes += [f"Not tried ({', '.join(each.operators)}): {each.reason}" for each in test.skipped]
     return StressAnswer(
         function=short(function.name),
         code=_code(test.code),
-        verdicts=Counter(each.verdict for each in test.variants),
+        verdicts=Counter(verdicts),
         findings=[found(file.path, function.name, lines, each) for each in function.findings],
         rewordings=[
             RewordingAnswer(

@@ -28,6 +28,11 @@ VERDICTS = {
     "unknown": ("other code", "cyan"),
     "unfinished": ("unfinished code", "dim"),
 }
+_EFFECTS: dict[Verdict, str] = {
+    "differs": "changed the behaviour",
+    "unknown": "gave other code of unknown behaviour",
+    "unfinished": "gave unfinished code",
+}
 _VERBS = {"moved": "moves", "appeared": "appears", "vanished": "vanishes"}
 _DEFORMATIONS = {
     "stable": "The same outline",
@@ -84,15 +89,11 @@ def conclusion(verdicts: Iterable[Verdict]) -> Conclusion:
     """Whether the wording is safe, by the rewordings that were tried."""
     counts = Counter(verdicts)
     tried = counted(counts.total(), "rewording")
-    effects: list[tuple[Verdict, str, str]] = [
-        ("differs", "matters", "changed the behaviour"),
-        ("unknown", "may matter", "gave other code, whose behaviour is not known"),
-        ("unfinished", "may matter", "gave unfinished code"),
-    ]
-    for verdict, title, effect in effects:
-        if counts[verdict]:
-            title = title if is_fragile(counts.elements()) else "matters little"
-            return Conclusion(f"The wording {title}", f"{counts[verdict]} of {tried} {effect}")
+    if seen := [(counts[each], effect) for each, effect in _EFFECTS.items() if counts[each]]:
+        title = "matters" if counts["differs"] else "may matter"
+        title = title if is_fragile(counts.elements()) else "mostly holds"
+        parts = (f"{count} {effect}" for count, effect in seen)
+        return Conclusion(f"The wording {title}", f"of {tried}, {', and '.join(parts)}")
     if not counts:
         return Conclusion("The wording is untested", "no rewording could be made")
     same = "code that behaves alike" if counts["alike"] else "the same code"

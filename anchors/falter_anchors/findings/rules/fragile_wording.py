@@ -25,6 +25,7 @@ def find(context: RuleContext) -> Iterator[Finding]:
         instead = (", not ", quote(own.text))
     call = quote("; ".join([*witness.call.setup, witness.call.code]))
     notes = [("That version fails an example, and the other passes them all.",)] * effect.is_settled
+    notes += [("Most rewordings leave the behaviour alone.",)] * effect.is_rare
     yield Finding(
         code=RULE.code,
         severity="information" if effect.is_settled or effect.is_rare else "warning",

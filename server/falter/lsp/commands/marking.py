@@ -136,10 +136,8 @@ async def mark(call: Invocation, conclude: Callable[[Result], str] | None = None
     findings = [each.finding for each in document.shown() if each.placed.id == placed.id]
     plain = f"{result.name}: {count_findings(findings) or 'no findings'}."
     message = conclude(result) if conclude else plain
-    if (
-        any(each.code == "deformed-anchor" for each in findings)
-        and request.settings.evidence != "execution"
-    ):
+    is_open = result.stress and "unknown" in result.stress.verdicts
+    if is_open and request.settings.evidence != "execution":
         session.offer(message, "Run Them", call.verb, document.uri, run=True, **call.place_now())
     else:
         session.show(message)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean, pstdev
+from statistics import fmean, median, pstdev
 
 import numpy as np
 
@@ -141,12 +141,17 @@ def spikes(runs: Runs) -> str:
     def opening(own: Runs) -> str:
         return str(sum(each.doubt.spikes != each.doubt.past_opening for each in own))
 
+    def next_step(own: Runs) -> str:
+        steps = [round(s.position * e.doubt.length) for e in own for s in e.doubt.past_opening[:1]]
+        return f"{median(steps):.0f}" if steps else NOTHING
+
     strongly = "strong with reasoning, weak without"
     return _measures(
         [each for each in runs if each.doubt.spikes],
         [
             ("Traces with a spike", lambda own: str(len(own)), ""),
             ("… in the first two steps", opening, ""),
+            ("Median step of the first spike after those", next_step, ""),
             ("First spike's position, clean", lambda e: position(e, False), "later with reasoning"),
             ("The same, perturbed", lambda own: position(own, True), ""),
             ("Its standard deviation", lambda e: f"{pstdev(first(e)):.2f}", "wider with reasoning"),

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from falter.calibration.rows import RowFile
 from falter.calibration.statistics import ProblemBootstrap, wilson_of
 from falter.studies.mpd.diagnoses import PART, REPAIRS_PART, PairDiagnosis
-from falter.studies.mpd.repairs import NO_REPAIR, PAPER, Agreeing
+from falter.studies.mpd.repairs import NO_REPAIR, PAPER, Agreeing, net_gain
 from falter.studies.mpd.sections import model_class, within_changes
 from falter.studies.shared.claims import ABOVE_CHANCE, POSITIVE, Claim
 
@@ -67,18 +65,17 @@ def _flipping(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
         ".2f",
         holds=ABOVE_CHANCE,
         size=(0.6, 0.679),
-        paper="The same",
+        paper="No figure; taken as above",
     )
 
 
 def _repairing(agreeing: Agreeing) -> Iterator[Claim]:
     for name in (each for each in PAPER if each in agreeing):
-        gains = np.subtract(agreeing[name], agreeing[NO_REPAIR], dtype=int)
         helps = name != "Rank-one edit"
         yield Claim(
             f"{name} {'helps a little' if helps else 'does not help'}",
             "Answers restored less answers broken, of all pairs",
-            ProblemBootstrap.of_cases([*map(bool, gains)]).mean(gains),
+            net_gain(agreeing[NO_REPAIR], agreeing[name]),
             "+.0%",
             holds=POSITIVE if helps else (-math.inf, 0),
             size=(0.052, 0.122) if helps else (-0.011, -0.011),

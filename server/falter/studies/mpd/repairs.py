@@ -6,9 +6,10 @@ from itertools import accumulate
 
 import numpy as np
 import xxhash
+from numpy.typing import ArrayLike
 
 from falter.calibration.cluster import Worker
-from falter.calibration.statistics import mean, share_of
+from falter.calibration.statistics import Estimate, ProblemBootstrap, share_of
 from falter.calibration.tables import table
 from falter.calibration.workers import one_by_one
 from falter.models.files import locate
@@ -54,7 +55,7 @@ def measure_repairs(kept: StudyRows, name: str, pairs: Sequence[Diagnosed], held
             share_of(after[~before]),
             share_of(after[~before & was_right]),
             share_of(~after[before]),
-            mean(after.astype(int) - before, "+.0%"),
+            f"{net_gain(before, after):+.0%}",
             PAPER[name],
         ]
         for name, after in results.items()
@@ -65,6 +66,12 @@ def measure_repairs(kept: StudyRows, name: str, pairs: Sequence[Diagnosed], held
         f"(fine-tuning: {', '.join(map(str, sorted(job.layers)))}), and tried on {len(tested)} "
         f"other pairs in float32.\n\n{table([*header, 'Net, of all pairs', 'Paper'], rows)}"
     )
+
+
+def net_gain(before: ArrayLike, after: ArrayLike) -> Estimate:
+    """The answers that a repair restores less those that it breaks, as a share of all."""
+    gains = np.asarray(after, int) - np.asarray(before, int)
+    return ProblemBootstrap.of_cases([*(gains < 0)]).mean(gains)
 
 
 def _implicated(diagnoses: list[PairDiagnosis]) -> list[int]:

@@ -10,8 +10,9 @@ POSITIVE: Range = (0, math.inf)
 ABOVE_CHANCE: Range = (0.5, math.inf)  # for an AUROC
 RULE = (
     "A claim reproduces if our whole interval bears it out, and does not if all of it goes "
-    "against the claim. The size is the paper's, or one that we took for it before measuring. An "
-    "interval that rules out only that size may still allow a smaller effect."
+    "against the claim. The size is the paper's, or one that we took for it before measuring. "
+    'Where the interval rules that size out, the claim "reproduces at another size" if it is borne '
+    'out, and is "not at that size" if a smaller effect is left open.'
 )
 
 

@@ -200,7 +200,7 @@ def _notes(question: ValueQuestion, probes: DigitProbes, said: str) -> Iterator[
     if question.truth is None:
         yield f"The true value is unknown, since {question.why_unknown}."
         if not can_judge(question.digit, said.isdecimal()):
-            yield "The value may be no whole number. A type hint would say which digit to ask for."
+            yield "The value may be no whole number, so an answer without a digit may be right."
         elif judge := probes.record.judge:
             yield (
                 "Without it, Falter goes by how sure the model is when asked in four ways, and by "

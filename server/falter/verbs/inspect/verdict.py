@@ -43,7 +43,7 @@ class Judge(BaseModel):
 
 
 def can_judge(digit: str, says_number: bool) -> bool:
-    """A value of unknown type is asked for as a number, and `cat` may well be its right answer."""
+    """Whether the answer gets a chance. For a value of unknown type, `cat` may well be right."""
     return says_number or digit != "value"
 
 
