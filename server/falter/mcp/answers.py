@@ -136,13 +136,13 @@ def stress_answer(report: Report) -> StressAnswer:
     if asked := test.question:
         results = (f"{'raise' if e.raises else 'give'} {e.result}" for e in asked.answers)
         question = short(f"Should {'; '.join([*asked.setup, asked.call])} {' or '.join(results)}?")
-    verdicts = [each.verdict for each in test.variants if not each.narrowed]
-    notes = [conclusion(verdicts).sentence, *(words + reason for words, reason in gaps(function))]
+    notes = [conclusion(test.verdicts).sentence]
+    notes += [words + reason for words, reason in gaps(function)]
     notes += [f"Not tried ({', '.join(each.operators)}): {each.reason}" for each in test.skipped]
     return StressAnswer(
         function=short(function.name),
         code=_code(test.code),
-        verdicts=Counter(verdicts),
+        verdicts=Counter(test.verdicts),
         findings=[found(file.path, function.name, lines, each) for each in function.findings],
         rewordings=[
             RewordingAnswer(

@@ -135,6 +135,10 @@ class StressReport(_Record):
     skipped: list[LeftOutReport]
     question: QuestionReport | None
 
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [each.verdict for each in self.variants if not each.narrowed]
+
 
 class FunctionReport(_Record):
     name: str

@@ -72,8 +72,7 @@ def _rewordings(console: Console, stress: StressReport) -> None:
             console.print(Text(f"{'':16}{printable(line)}", "dim"))
     for each in stress.skipped:
         console.print(Text(f"  Skipped {', '.join(each.operators)}: {each.reason}.", "dim"))
-    verdicts = (each.verdict for each in stress.variants if not each.narrowed)
-    console.print(Text(f"\n{conclusion(verdicts).sentence}\n", "bold"))
+    console.print(Text(f"\n{conclusion(stress.verdicts).sentence}\n", "bold"))
 
 
 class Conclusion(NamedTuple):

@@ -156,7 +156,7 @@ def test_reasoning_is_compared_too():
 def test_a_long_files_context_is_the_same_for_every_variant():
     source = "".join(f"def g{n}(a):\n    return a\n" for n in range(120))
     source += "def user(xs):\n    return f(xs)\n" + STUB  # which gives the name away
-    result = stressed(model := when("biggest", LAST), source, count=2)
+    result = stressed(model := when("biggest", LAST), source, **RUN)
     assert (
         len({each.instruction for each in model.prompts}) == 1
         and "rename" in result.stress.left_out

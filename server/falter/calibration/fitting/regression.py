@@ -111,4 +111,4 @@ def held_out_scores(
     give it, so that with them a feature which knows nothing would rank far below chance.
     """
     formulas = held_out_formulas(names, cases, is_wrong, problems, weights)
-    return [Formula(0, e.terms).log_odds(case) for e, case in zip(formulas, cases, strict=True)]
+    return [sum(e.parts(case).values()) for e, case in zip(formulas, cases, strict=True)]
