@@ -39,13 +39,8 @@ async def lasting_editor(tmp_path_factory):
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def editor(lasting_editor):
-    editor = lasting_editor
-    editor.configure()
-    await editor.command("cancel")
-    for log in (editor.edits, editor.extras, editor.messages, editor.questions):
-        log.clear()
-    editor.answer = None
-    return editor
+    lasting_editor.configure()
+    return await lasting_editor.start_afresh()
 
 
 @pytest.fixture

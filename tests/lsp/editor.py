@@ -108,6 +108,14 @@ class Editor(pytest_lsp.LanguageClient):
             asyncio.wait_for(self.workspace_execute_command_async(params), PATIENCE)
         )
 
+    async def start_afresh(self):
+        """Forgets an earlier test. What it left on its way arrives before the server's answer."""
+        await self.command("cancel")
+        for log in (self.edits, self.extras, self.messages, self.questions):
+            log.clear()
+        self.read_only, self.answer = False, None
+        return self
+
     async def settled(self, uri):
         """The document's diagnostics, once the server has seen every change so far."""
         await self.hover(uri, types.Position(0, 0))

@@ -30,12 +30,9 @@ async def shared(tmp_path_factory):
         yield editor
 
 
-@pytest.fixture
-def editor(shared):
-    for log in (shared.edits, shared.extras, shared.messages):
-        log.clear()
-    shared.read_only = False
-    return shared
+@pytest_asyncio.fixture(loop_scope="module")
+async def editor(shared):
+    return await shared.start_afresh()
 
 
 async def generated(editor, uri, text=VOWELS):
@@ -304,10 +301,11 @@ async def test_a_killed_model_is_reported_and_the_next_request_works(editor, uri
     assert editor.texts[uri] == SLOW
     assert await generated(editor, uri + "-next")
 
-    editor.workers()[0].kill()
-    await editor.until(
-        lambda: editor.extras[-1][0] == "status" and editor.extras[-1][1].state == "failed"
-    )
+    editor.messages.clear()
+    editor.workers()[0].kill()  # while it is idle
+    await editor.until(lambda: editor.messages)
+    assert "was killed" in editor.messages[0].message
+    assert [p.state for name, p in editor.extras if name == "status"][-1] == "failed"
 
 
 async def test_bad_requests_say_why(editor, uri):
