@@ -20,7 +20,9 @@ def side_by_side(header: Sequence[str], columns: Iterable[Iterable[Sequence[obje
     return table(header, ([row[0][0], *(cell[1] for cell in row), *row[0][2:]] for row in rows))
 
 
-def hardware() -> str:
+def hardware(on_cluster: bool = False) -> str:
+    if on_cluster:
+        return "a Ray cluster"
     name = platform.processor() or platform.machine()
     if (info := Path("/proc/cpuinfo")).exists():
         facts = dict(re.findall(r"^(model name|model)\s*: (.*)$", info.read_text(), re.MULTILINE))

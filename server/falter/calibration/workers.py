@@ -22,7 +22,7 @@ _STEADY_AFTER = 3  # items; before that, an estimate would mostly measure loadin
 
 class Workers:
     def __init__(self, settings: Settings, monitor: Monitor, ray_address: str = "") -> None:
-        self.settings, self.monitor = settings, monitor
+        self.settings, self.monitor, self.on_cluster = settings, monitor, bool(ray_address)
         self.local = Worker(settings, BackendHolder(), monitor)
         self._subject: Subject | None = None
         self._cluster = Cluster(ray_address, settings) if ray_address else None

@@ -85,15 +85,17 @@ def calibrate(
     if pool and output is None:
         raise FalterError("A pooled profile is for no one model. Name its file with --output.")
     counts = dict(_model_and_count(each, problems) for each in pool or ())
+    machines: set[str] = set()
     if project or corpus:
         profile, body = _for_projects(flags, data, problems, counts, ray, project, tasks)
     elif reading:
-        profile, body = _for_reading(flags, data, problems, counts, ray, clones, rows)
+        profile, body, machines = _for_reading(flags, data, problems, counts, ray, clones, rows)
     else:
         profile, body = _for_generating(flags, data, problems, counts, ray)
     path = output or own_path(profile.subject)
     write_profile(profile, path)
-    publish("Calibration", f"For {profile.subject.model}, on {profile.fitted_on}.", body)
+    facts = f"For {profile.subject.model}, on {profile.fitted_on}."
+    publish("Calibration", facts, body, machines=machines)
     err.print(Text(f"Wrote {printable(str(path))}."))
 
 
@@ -160,13 +162,13 @@ def _for_reading(
     ray: str,
     clones: Path | None,
     path: Path | None,
-) -> tuple[Profile, str]:
+) -> tuple[Profile, str, set[str]]:
     from falter.calibration.generating import GENERIC_SUBJECT
     from falter.calibration.reading.fitting import describe, fit_reading, fit_rows
     from falter.calibration.reading.readings import VERSION
     from falter.calibration.rows import RowFile
 
-    rows, kept = [], RowFile(path, f"reading-{VERSION}")
+    rows, kept = [], RowFile(path, f"reading-{VERSION}", bool(ray))
     for name, own in pool.items() or [(None, count)]:
         with open_workers(flags | ({"model": name} if name else {}), ray) as workers:
             rows += fit_rows(workers, data, clones, own, kept)
@@ -175,7 +177,7 @@ def _for_reading(
     fitted_on = f"planted faults and real bugs, in {functions} of MBPP+ and of public projects"
     fitted_on += f", as read by {', '.join(pool)}" if pool else ""
     profile = fit_reading(rows, replace(subject, activity="reading"), fitted_on)
-    return profile, describe(profile, rows)
+    return profile, describe(profile, rows), kept.machines
 
 
 def _fit_digit_probes(

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -57,8 +57,8 @@ def open_workers(flags: dict[str, Any], ray: str) -> Iterator["Workers"]:
         yield workers
 
 
-def publish(title: str, facts: str, *sections: str) -> None:
-    """Prints a page of Markdown, headed by the command and the machine that made it."""
+def publish(title: str, facts: str, *sections: str, machines: Set[str] = frozenset()) -> None:
+    """Prints a page of Markdown, headed by its command, this machine and those of its rows."""
     from falter.calibration.tables import hardware
 
     words = sys.argv[1:]
@@ -69,7 +69,9 @@ def publish(title: str, facts: str, *sections: str) -> None:
         if name in os.environ
     ]
     command = " ".join([*forced, "falter", *words])
-    where = "a Ray cluster" if "--ray" in words else hardware()
+    where = hardware("--ray" in words)
+    if others := sorted(machines - {where}):
+        where += f", with rows from {' and from '.join(others)}"
     print(f"# {title}", f"```sh\n{command}\n```", f"{facts} On {where}.", *sections, sep="\n\n")
 
 

@@ -45,4 +45,5 @@ def command(
         raise FalterError(f"{rows} holds no paper's rows. Run one's study with the same --rows.")
     if lacking:
         sections.append("## Not measured\n\n" + "\n".join(f"- {each}" for each in lacking))
-    publish("What reproduces", f"{file.subject}. {RULE} {INTERVALS}", *sections)
+    facts = f"{file.subject}. {RULE} {INTERVALS}"
+    publish("What reproduces", facts, *sections, machines=file.machines)

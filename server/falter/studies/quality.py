@@ -61,7 +61,9 @@ def command(
             corpus = Corpus(workers, name, lacking, first_only=True).build(observes=False)
             return [answer_of(corpus, each) for each in lacking]
 
-        kept = RowFile(rows, f"{workers.subject.model} {workers.subject.prompt}")
+        kept = RowFile(
+            rows, f"{workers.subject.model} {workers.subject.prompt}", workers.on_cluster
+        )
         answers = kept.part(name, AnswerQuality, chosen, all_at_once(marked))
     facts = f"{workers.subject.model}, {len(chosen)} problems of {name}."
-    publish("Quality", facts, describe(answers))
+    publish("Quality", facts, describe(answers), machines=kept.machines)

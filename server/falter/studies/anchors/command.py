@@ -69,7 +69,7 @@ def command(
         if "risk" in wanted:
             stubs = load_problems("mbppplus", data, fit_problems)
             sections.append(measure_gain(kept, stubs, variants))
-    publish("Anchors", f"{kept.model}. {INTERVALS}", *sections)
+    publish("Anchors", f"{kept.model}. {INTERVALS}", *sections, machines=kept.file.machines)
 
 
 def _among(names: list[str], known: tuple[str, ...], flag: str) -> list[str]:

@@ -68,7 +68,8 @@ def command(
         parts = [describe(trials), *reports]
         if stubs:
             parts.append(measure_gain(workers, fit().probes.weights, stubs))
-    publish("Brewing", f"{kept.model}, {problems} tasks. {INTERVALS}", *parts)
+    facts = f"{kept.model}, {problems} tasks. {INTERVALS}"
+    publish("Brewing", facts, *parts, machines=kept.file.machines)
 
 
 def measure_gain(workers: Workers, weights: ProbeWeights, problems: Sequence[Problem]) -> str:

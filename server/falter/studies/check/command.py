@@ -67,7 +67,7 @@ def command(
         settings, subject = workers.settings, replace(workers.subject, activity="reading")
         profile = choose_profile(subject, settings).profile
         stage = f"checked-{_VERSION}-{digest(repr(profile), settings.sensitivity)[:12]}"
-        kept = RowFile(rows, f"{subject.model} {stage}")
+        kept = RowFile(rows, f"{subject.model} {stage}", workers.on_cluster)
 
         def checked(
             name: str, row_of: Callable[[Worker, Item], Row], items: Sequence[Item]
@@ -100,7 +100,7 @@ def command(
                 text = sections.faults(checked(name, row_of_specimen, faulty))
             texts.append(f"## {_TITLES[name]}\n\n{text}")
     facts = f"{subject.model}, on the {split} split. Its profile was fitted on {profile.fitted_on}."
-    publish("Checking", f"{facts} {INTERVALS}", *texts)
+    publish("Checking", f"{facts} {INTERVALS}", *texts, machines=kept.machines)
 
 
 def _sizes(parts: str) -> dict[str, int]:

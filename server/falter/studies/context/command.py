@@ -167,4 +167,4 @@ def command(
             found += kept.part(f"context-{name}", dict[str, Showing], own, "Reading prompts", work)
     projects = len({each.project for each in chosen})
     facts = f"{kept.model}, {len(chosen)} fit tasks of {projects} projects. {INTERVALS}"
-    publish("Context", facts, describe(found))
+    publish("Context", facts, describe(found), machines=kept.file.machines)

@@ -37,4 +37,4 @@ def command(
     lacking = count - len({each.problem for each in runs})
     left_out = f", less {lacking} with no answer, or tests that cannot be passed" * bool(lacking)
     facts = f"{kept.model}, {count} problems of {name}{left_out}. {INTERVALS}"
-    publish("Instability", facts, describe_runs(runs))
+    publish("Instability", facts, describe_runs(runs), machines=kept.file.machines)

@@ -68,7 +68,7 @@ def command(
         source = "generated programs" if name == "code" else "GSM8K"
         source += f", of at most {steps} steps" if steps else ""
         facts = f"{kept.model}, {len(pairs)} pairs from {source}."
-    publish("Perturbation diagnostics", f"{facts} {INTERVALS}", *parts)
+    publish("Perturbation diagnostics", f"{facts} {INTERVALS}", *parts, machines=kept.file.machines)
 
 
 def measure_gain(workers: Workers, problems: Sequence[Problem]) -> str:

@@ -39,7 +39,7 @@ def command(
     sections: list[str] = []
     with open_workers(flags, ray) as workers:
         answers, subject = FirstAnswers(workers), replace(workers.subject, activity="project")
-        kept = RowFile(rows, f"{subject.model} {subject.prompt}")
+        kept = RowFile(rows, f"{subject.model} {subject.prompt}", workers.on_cluster)
 
         def part(
             name: str, kind: type[Record], measure: Callable[[list[ProjectTask]], list[Record]]
@@ -69,4 +69,4 @@ def command(
             sections.append(timing.describe(timed))
     projects = counted(len({each.project for each in chosen}), "project")
     facts = f"{subject.model} ({subject.quantisation}), {len(chosen)} {split} tasks of {projects}."
-    publish("Real projects", f"{facts} {INTERVALS}", *sections)
+    publish("Real projects", f"{facts} {INTERVALS}", *sections, machines=kept.machines)

@@ -21,7 +21,7 @@ class StudyRows:
         self.model = settings.model_name or workers.subject.model
         changed = settings.model_dump(include=_SETTINGS, exclude_defaults=True)
         words = (f"{name} {value}" for name, value in changed.items())
-        self.file = RowFile(path, ", ".join([self.model, *words]))
+        self.file = RowFile(path, ", ".join([self.model, *words]), workers.on_cluster)
 
     def part(
         self,

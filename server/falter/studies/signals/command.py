@@ -69,4 +69,4 @@ def command(
         kept = StudyRows(workers, rows)
         found = kept.part("signals", SignalRow, chosen, "Writing from other words", measured)
     facts = f"{kept.model}, {len(chosen)} {split} tasks of the corpus of real work. {INTERVALS}"
-    publish("Further signals", facts, *describe(found))
+    publish("Further signals", facts, *describe(found), machines=kept.file.machines)

@@ -48,7 +48,7 @@ def command(
         with open_workers(flags, ray) as workers:
             body = measure_opinions(kept := StudyRows(workers, rows), chosen or list(NAMES), stubs)
         facts = f"{kept.model}, {len(stubs)} problems of {name}. {INTERVALS}"
-        publish("Second opinions", facts, body)
+        publish("Second opinions", facts, body, machines=kept.file.machines)
         return
     if file:
         pairs, source = read_symbolic(file, problems, steps), "GSM-Symbolic"
@@ -62,4 +62,4 @@ def command(
         body = measure_robustness(kept, chosen or ["cot", "pal", "sbsc"], pairs)
     short = f", only problems of at most {steps} steps" if steps else ""
     facts = f"{kept.model}, {len(pairs)} pairs from {source}{short}. {INTERVALS}"
-    publish("Strategies", facts, body)
+    publish("Strategies", facts, body, machines=kept.file.machines)
