@@ -1,11 +1,15 @@
 """Stress, regeneration and healing in the editor, with the real model."""
 
+from contextlib import closing
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from falter.lsp.consent import YES
 from falter.verbs.regenerate import NONE_BETTER
+from tests.lsp.editor import start_editor
+from tests.models.remote.stand_in import StandIn
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -30,6 +34,34 @@ async def test_a_finding_links_to_its_word_and_says_why_it_flipped(editor, uri):
     assert flip["original_line"] == "return n // 2" != flip["reworded_line"]
     assert "Why does" in editor.pages()[-1].html
     assert editor.texts[uri].endswith(HALF) and editor.questions == []
+
+
+class Touchy(StandIn):
+    """It counts the numbers, unless a rewording has changed that word."""
+
+    def answer(self, path, body):
+        lost = "how many" in str(body) and "how many numbers" not in str(body)
+        self.script = f"\n    return {'sum' if lost else 'len'}(xs)\n"
+        return super().answer(path, body)
+
+
+async def test_below_the_bar_nothing_is_marked_but_running_is_offered(tmp_path):
+    text = 'def f(xs: list[int]):\n    """Say how many numbers the list holds."""\n'
+    text += "    return len(xs)\n"
+    with closing(Touchy("ollama")) as server:
+        options = {"backend": "ollama", "url": server.url, "model": "tiny"}
+        async with start_editor(tmp_path, **options) as editor:
+            editor.open(uri := (tmp_path / "a.py").as_uri(), text)
+            await editor.command("stress", uri, TOP)
+            (offer,) = editor.offers()
+            assert "The wording mostly holds" in offer.message and offer.title == "Run Them"
+            assert await editor.settled(uri) == [] and editor.questions == []
+
+            editor.answer = YES
+            await editor.accept(offer)
+            found = {each.code: each.severity for each in await editor.settled(uri)}
+            assert found["fragile-wording"] == types.DiagnosticSeverity.Information
+            assert editor.offers() == [offer]
 
 
 async def test_the_answer_to_its_question_becomes_a_doctest(editor, tmp_path):
