@@ -77,13 +77,16 @@ def test_a_signal_that_knows_the_label_gains_and_flags_are_counted_by_label():
         known = dict.fromkeys(usable(FUNCTION, "execution" if n < 50 else "trace", False), 1.0)
         return SignalRow(f"project {n // 4}", is_wrong, False, known, added, read, run)
 
-    page = "\n".join(describe([*map(row, range(60)), SignalRow("unfinished")]))
+    rows = [*map(row, range(60)), SignalRow("unfinished")]
+    page, report = ("\n".join(describe(rows, split)) for split in ("fit", "report"))
     assert "Of the 60 whole ones, 30 are wrong" in page
     assert "| Telling | 1.00 (1.00 to 1.00) |" in page
     assert "| Second opinions | too few to tell |  |  |  | 50 | 25 | 4 |" in page
     lines = {line.split(" | ")[0]: line for line in page.splitlines()}
     assert lines["| Without execution: `deformed-anchor`"].endswith("| +0 (+0 to +0) |")
     assert lines["| … `fragile-wording`, at the bar"].endswith("| +100 (+100 to +100) |")
+    assert lines["| … `fragile-wording`, at the bar"] in report
+    assert "Telling" not in report and "the best" not in report
 
 
 def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
@@ -92,6 +95,6 @@ def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
         read = ("unknown",) * changed + ("same",) * (8 - changed)
         return SignalRow(f"project {n // 4}", bool(n % 2), read=read, run=read)
 
-    page = describe_flags([*map(row, range(60))])
+    page = describe_flags([*map(row, range(60))], "fit")
     assert re.search(r"any one .* \+0 \(", page)
     assert re.search(r"the best: 3 of 8 .* \+100 \(", page)

@@ -5,6 +5,7 @@ from typing import Any
 
 from falter.calibration.fitting.regression import FOLDS
 from falter.calibration.generating import require_direct
+from falter.calibration.projects import Split
 from falter.calibration.projects.answers import some_tasks
 from falter.calibration.statistics import ProblemBootstrap
 from falter.calibration.tables import table
@@ -34,23 +35,29 @@ def _signal(signal: str, whole: Sequence[SignalRow]) -> list[object]:
     return [*baseline.row(signal, list(having[0].added[signal])), *counts]
 
 
-def describe(rows: Sequence[SignalRow]) -> list[str]:
-    if not (whole := [each for each in rows if each.known]):
-        return ["No answer is whole."]
-    outcomes = ProblemBootstrap([e.project for e in rows], [e.is_wrong for e in rows])
-    gain = outcomes.mean([100 * (each.reasoned_passes - (not each.is_wrong)) for each in rows])
+def _gains(whole: Sequence[SignalRow]) -> list[str]:
     signals = [_signal(each, whole) for each in whole[0].added]
     return [
-        f"The answers are written without watching, as `stress` writes them. Of the {len(whole)} "
-        f"whole ones, {sum(each.is_wrong for each in whole)} are wrong. A plan first changes the "
-        f"share of right answers by {gain:+.1f} points. Intervals of differences and of AUROCs "
-        f"resample the {len({each.project for each in rows})} projects.",
         "## What each signal adds to the risk",
         f"Whole projects are held out, in {FOLDS} folds. The known features are those of the "
         "default evidence, less the probe. For second opinions they are those of execution, less "
         "the tests, and only code that could be run counts.",
         table([*HEADER, "Answers", "Wrong ones", "With a value"], signals),
-        f"## Stress\n\n{describe_flags(whole)}",
+    ]
+
+
+def describe(rows: Sequence[SignalRow], split: Split) -> list[str]:
+    if not (whole := [each for each in rows if each.known]):
+        return ["No answer is whole."]
+    outcomes = ProblemBootstrap([e.project for e in rows], [e.is_wrong for e in rows])
+    gain = outcomes.mean([100 * (each.reasoned_passes - (not each.is_wrong)) for each in rows])
+    return [
+        f"The answers are written without watching, as `stress` writes them. Of the {len(whole)} "
+        f"whole ones, {sum(each.is_wrong for each in whole)} are wrong. A plan first changes the "
+        f"share of right answers by {gain:+.1f} points. Intervals of differences and of AUROCs "
+        f"resample the {len({each.project for each in rows})} projects.",
+        *(_gains(whole) if split == "fit" else ()),  # nothing is fitted on report tasks
+        f"## Stress\n\n{describe_flags(whole, split)}",
     ]
 
 
@@ -69,4 +76,4 @@ def command(
         kept = StudyRows(workers, rows)
         found = kept.part("signals", SignalRow, chosen, "Writing from other words", measured)
     facts = f"{kept.model}, {len(chosen)} {split} tasks of the corpus of real work. {INTERVALS}"
-    publish("Further signals", facts, *describe(found), machines=kept.file.machines)
+    publish("Further signals", facts, *describe(found, split), machines=kept.file.machines)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from falter.calibration.fitting.regression import FOLDS, fold_of
+from falter.calibration.projects import Split
 from falter.calibration.statistics import ProblemBootstrap, Sample, share_of
 from falter.calibration.tables import table
 from falter.result import changed_share, is_fragile
@@ -23,9 +24,14 @@ _FINDINGS: dict[str, Callable[[SignalRow], bool]] = {
     "… `fragile-wording` below it, a note": lambda e: not is_fragile(e.run) and "differs" in e.run,
 }
 _HEADER = ["Wrong functions", "Right functions", "Points between"]
+_CHOICE: dict[Split, str] = {
+    "fit": "It was chosen on these tasks, so they may flatter it. For the best bar, each fold "
+    "takes the one that does best on the other projects.",
+    "report": "It was chosen on other projects.",
+}
 
 
-def describe_flags(whole: Sequence[SignalRow]) -> str:
+def describe_flags(whole: Sequence[SignalRow], split: Split) -> str:
     outcomes = ProblemBootstrap([e.project for e in whole], [e.is_wrong for e in whole])
     wrong, folds = outcomes.is_wrong, np.array([fold_of(each.project) for each in whole])
 
@@ -37,16 +43,15 @@ def describe_flags(whole: Sequence[SignalRow]) -> str:
     bars = []
     for name, verdicts in (("Without", [e.read for e in whole]), ("With", [e.run for e in whole])):
         shares = np.array([*map(changed_share, verdicts)])
-        chosen = np.array([_best_bar(shares[folds != n], wrong[folds != n]) for n in range(FOLDS)])
         bars.append(row(f"{name} execution: any one", shares > 0))
-        words = f"… the best: {' or '.join(map(str, sorted({*chosen})))} of {VARIANTS}"
-        bars.append(row(words, VARIANTS * shares >= chosen[folds]))
+        if split == "fit":
+            best = [_best_bar(shares[folds != n], wrong[folds != n]) for n in range(FOLDS)]
+            words = f"… the best: {' or '.join(map(str, sorted({*best})))} of {VARIANTS}"
+            bars.append(row(words, VARIANTS * shares >= np.array(best)[folds]))
     return (
         "A function reaches a bar once so many of its variants are neither the same nor seen to "
-        "behave alike. For the best bar, each fold takes the one that does best on the other "
-        f"projects.\n\n{table(['Bar', *_HEADER], bars)}\n\nThe bar of `stress` is half of the "
-        "variants. It was chosen on the fit tasks, so there these figures may flatter it."
-        f"\n\n{table(['Finding', *_HEADER], findings)}"
+        f"behave alike. The bar of `stress` is half. {_CHOICE[split]}\n\n"
+        f"{table(['Finding', *_HEADER], findings)}\n\n{table(['Another bar', *_HEADER], bars)}"
     )
 
 
