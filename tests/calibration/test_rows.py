@@ -45,8 +45,8 @@ def test_a_page_names_the_machines_of_the_rows_that_it_used(tmp_path, capsys):
 
     here, there = hardware(), "a Ray cluster"
     RowFile(tmp_path / "rows", "small", on_cluster=True).part("first", int, ITEMS[:1], ones)
-    both = f"Small. On {here}, with rows from {there}."
-    assert page("first", ITEMS[:1]) == ({there}, both)
+    both = f"Small. On {here}, with some rows from {there}."
+    assert page("first", ITEMS[:1]) == ({there}, both.replace("some", "all"))
     for _ in ("measured", "read back"):
         assert page("first", ITEMS) == ({here, there}, both)
         assert page("second", ITEMS) == ({here}, f"Small. On {here}.")

@@ -71,7 +71,8 @@ def publish(title: str, facts: str, *sections: str, machines: Set[str] = frozens
     command = " ".join([*forced, "falter", *words])
     where = hardware("--ray" in words)
     if others := sorted(machines - {where}):
-        where += f", with rows from {' and from '.join(others)}"
+        share = "some" if where in machines else "all"
+        where += f", with {share} rows from {' and from '.join(others)}"
     print(f"# {title}", f"```sh\n{command}\n```", f"{facts} On {where}.", *sections, sep="\n\n")
 
 
