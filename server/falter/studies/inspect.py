@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from falter.calibration.digits.real import exercises, in_projects, real_snippets
 from falter.calibration.digits.snippets import Snippet
 from falter.calibration.digits.states import read_snippets
 from falter.calibration.digits.transfer import RealReading, Transfer
-from falter.calibration.statistics import ProblemBootstrap
+from falter.calibration.statistics import ProblemBootstrap, share_of
 from falter.calibration.tables import side_by_side
 from falter.calibration.workers import Workers
 from falter.cli.measuring import INTERVALS, Data, Rows, open_workers, publish
@@ -47,20 +48,28 @@ def _judged(workers: Workers, snippets: list[Snippet]) -> Iterator[tuple[str, Ve
 def _column(rows: Sequence[VerdictRow]) -> list[tuple[str, str]]:
     functions = [each.reading.function for each in rows]
     right = np.array([each.reading.is_right for each in rows])
-    chances = np.array([each.chance_right for each in rows])
     outcomes = ProblemBootstrap(functions, ~right)
-    agrees, clear = (chances > 0.5) == right, [each.is_told for each in rows]
-    unsure = [each.reading.doubts["unsure"] for each in rows]
+    agrees = [(each.chance_right > 0.5) == each.reading.is_right for each in rows]
+    clear = [each.is_told for each in rows]
+    odd = [each.is_told and each.reading.truth < 0 for each in rows]
+    judged = [each for each in rows if each.reading.is_judged]  # the user sees no other chance
+    shown = ProblemBootstrap(
+        [each.reading.function for each in judged], [not each.reading.is_right for each in judged]
+    )
+    risks = [1 - each.chance_right for each in judged]
+    unsure = [each.reading.doubts["unsure"] for each in judged]
     return [
         ("Questions, and their functions", f"{len(rows)}, {len(set(functions))}"),
         ("Values that are no natural number", str(sum(e.reading.truth < 0 for e in rows))),
         ("The model follows the value", f"{outcomes.mean(right):.0%}"),
         ('It says yes or no, and not "cannot tell"', f"{outcomes.mean(clear):.0%}"),
-        ("… and is then right", f"{outcomes.mean(agrees, clear):.0%}"),
+        ("… and is then right", f"{outcomes.mean(agrees, clear):.1%}"),
+        ("… where the value is no natural number", share_of(compress(agrees, odd))),
         ("A yes or no to every question would be right", f"{outcomes.mean(agrees):.0%}"),
-        ("AUROC of its chance", f"{outcomes.auroc(-chances)}"),
-        ("AUROC of the answer's own probability", f"{outcomes.auroc(unsure)}"),
-        ("Brier skill", f"{outcomes.brier_skill(1 - chances)}"),
+        ("Questions that get a chance", str(len(judged))),
+        ("… its AUROC", f"{shown.auroc(risks)}"),
+        ("… that of the answer's own probability", f"{shown.auroc(unsure)}"),
+        ("… its Brier skill", f"{shown.brier_skill(risks)}"),
     ]
 
 
@@ -95,4 +104,4 @@ def command(
     if not found:
         raise FalterError("No function has a whole number to ask about. Give other --data.")
     facts = f"{kept.model}, on functions that its probes were not fitted on. {INTERVALS}"
-    publish("Inspect without running", facts, describe(found))
+    publish("Inspect without running", facts, describe(found), machines=kept.file.machines)
