@@ -2,17 +2,26 @@
 
 import math
 import re
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
 
+from falter.calibration.digits.transfer import RealReading
 from falter.calibration.fitting.regression import fold_of, held_out_scores
+from falter.calibration.rows import RowFile, all_at_once
 from falter.calibration.statistics import Estimate, ProblemBootstrap, wilson_of
 from falter.cli.app import app
+from falter.studies import inspect
+from falter.studies.inspect import VerdictRow
+from falter.studies.mpd import claims as mpd
+from falter.studies.mpd.diagnoses import PairDiagnosis
 from falter.studies.shared.claims import ABOVE_CHANCE, Claim
 from falter.studies.signals.command import describe
 from falter.studies.signals.flags import describe_flags
 from falter.studies.signals.rows import OPINIONS, SignalRow
+from falter.studies.strategies import claims as strategies
+from falter.studies.strategies.robustness import PairRow
 from falter_anchors.risk.estimate import FUNCTION
 from falter_anchors.risk.features import usable
 
@@ -98,3 +107,53 @@ def test_a_bar_is_chosen_where_the_number_of_changed_variants_tells():
     page = describe_flags([*map(row, range(60))], "fit")
     assert re.search(r"any one .* \+0 \(", page)
     assert re.search(r"the best: 3 of 8 .* \+100 \(", page)
+
+
+def kept_as(path, parts):
+    file = RowFile(path, "small")
+    for name, rows in parts.items():
+        items = [SimpleNamespace(id=str(n)) for n in range(len(rows))]
+        file.part(name, type(rows[0]), items, all_at_once(lambda _, rows=rows: rows))
+    return file
+
+
+def test_a_flip_rate_is_judged_of_all_answers_and_of_the_right_ones(tmp_path):
+    def pair(original, variant):
+        return PairDiagnosis(
+            change="Renamed",
+            truth="1",
+            original=original,
+            variant=variant,
+            answer_tokens=[],
+            layers=4,
+            first_divergence=1,
+            amplification=0.5,
+            restoring=None,
+        )
+
+    pairs = [pair("1", "2"), *[pair("1", "1")] * 2, *[pair("3", "3")] * 17, pair("", "")] * 10
+    (found,) = mpd.claims(kept_as(tmp_path / "rows", {f"{mpd.PART}code": pairs})).values()
+    assert [each.ours.value for each in found[:2]] == pytest.approx([1 / 20, 1 / 3])
+    assert [each.verdict for each in found[:2]] == ["Does not", "Reproduces"]
+
+
+def test_no_gain_does_not_reproduce_while_a_strategy_may_prevent_every_break(tmp_path):
+    def pairs(broken):
+        return [PairRow(str(n), "Names", True, n not in broken, 0, 9) for n in range(80)]
+
+    broken = {"cot": range(3), "pal": range(20), "sbsc": range(3, 8)}
+    parts = {strategies.PART + name: pairs(each) for name, each in broken.items()}
+    (found,) = strategies.claims(kept_as(tmp_path / "rows", parts)).values()
+    assert [each.verdict for each in found[-2:]] == ["Reproduces", "Cannot tell"]
+
+
+def test_inspect_is_scored_on_the_chances_that_a_user_sees():
+    def row(n, truth, is_right, chance, no_number=0):
+        doubts = {"unsure": 1 - chance, "no number": no_number}
+        return VerdictRow(RealReading(str(n), "value", truth, is_right, True, 0.5, doubts), chance)
+
+    rows = [row(n, 3, n < 10, 0.9 if n < 10 else 0.1) for n in range(20)]
+    rows += [row(20, -1, False, 0.8), row(21, -1, True, 0.05, no_number=1)]
+    page = inspect.describe({"Set": rows})
+    assert "| Questions that get a chance | 21 |" in page and "| … its AUROC | 1.00 " in page
+    assert "is then right | 95.2% " in page and "is no natural number | 0/1 " in page

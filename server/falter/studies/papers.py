@@ -19,7 +19,7 @@ from falter.studies.strategies import claims as strategies
 _PAPERS = {
     "Dynamic instability (arXiv 2602.02863)": instability,
     "Structural anchors (arXiv 2604.12214)": anchors,
-    "Chain of thought against programs": strategies,
+    "Chain of thought against programs (known from a news summary)": strategies,
     "Perturbation diagnostics (arXiv 2604.01639)": mpd,
     "From brewing to resolution": brewing,
 }

@@ -1,4 +1,4 @@
-"""The paper's claims, on the pairs whose original is answered rightly."""
+"""The paper's claims on flips, and on their repair."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,21 +22,28 @@ def claims(file: RowFile) -> dict[str, list[Claim]]:
             f"On {len(pairs)} pairs of {name}, with {len(right)} right answers and {flips} flips "
             f"(the model's class: {kind})"
         )
-        found[words] = [*_flipping(right), *_repairing(largest)]
+        found[words] = [*_rates(pairs), *_flipping(right), *_repairing(largest)]
     return found
+
+
+def _rates(pairs: Sequence[PairDiagnosis]) -> Iterator[Claim]:
+    for words, measure, own in (
+        ("Rewording flips over a tenth of the answers", "all", [e for e in pairs if e.original]),
+        ("… or of the right answers", "the right", [e for e in pairs if e.was_right]),
+    ):
+        yield Claim(
+            words,
+            f"Flips, of {measure} answers",
+            wilson_of(each.is_flip for each in own),
+            ".0%",
+            holds=(0.1, math.inf),
+            size=(0.288, 0.451),
+            paper="29% to 45%; our sources do not say of what",
+        )
 
 
 def _flipping(right: Sequence[PairDiagnosis]) -> Iterator[Claim]:
     flips = [each.is_flip for each in right]
-    yield Claim(
-        "Rewording flips over a tenth of the answers",
-        "Right answers that turn wrong",
-        wilson_of(flips),
-        ".0%",
-        holds=(0.1, math.inf),
-        size=(0.288, 0.451),
-        paper="29% to 45%",
-    )
     parted = [each for each in right if each.first_divergence is not None]
     outcomes = ProblemBootstrap.of_cases([each.is_flip for each in parted])
     layers = [each.first_divergence or 0 for each in parted]
@@ -74,7 +81,8 @@ def _repairing(agreeing: Agreeing) -> Iterator[Claim]:
         helps = name != "Rank-one edit"
         yield Claim(
             f"{name} {'helps a little' if helps else 'does not help'}",
-            "Answers restored less answers broken, of all pairs",
+            "Answers restored less answers broken, of all pairs; we chose this measure and the "
+            "size after measuring, and did not tune the repair",
             net_gain(agreeing[NO_REPAIR], agreeing[name]),
             "+.0%",
             holds=POSITIVE if helps else (-math.inf, 0),

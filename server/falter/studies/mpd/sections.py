@@ -26,19 +26,24 @@ def describe(everything: Sequence[PairDiagnosis]) -> str:
         [
             f"The model gave a number for {len(found)} of {len(everything)} originals, and only "
             "those count. A flip is a changed answer that was right. The paper's figures are for "
-            "flips on GSM8K, on Mistral-7B, Llama-3-8B and Qwen2.5-7B in that order.",
+            "flips on GSM8K, on Mistral-7B, Llama-3-8B and Qwen2.5-7B in that order. Our sources "
+            "do not say whether its flip rate is of all answers or of the right ones.",
             "## How often the answer changes",
             _rates(found),
             "## Where the runs part",
             _compared(found, _parting),
+            _parting_by_change(found),
             "## Interventions",
             _compared(found, _interventions),
         ]
     )
 
 
+def _by_change(found: list[PairDiagnosis]) -> dict[str, list[PairDiagnosis]]:
+    return {c: [e for e in found if e.change == c] for c in sorted({e.change for e in found})}
+
+
 def _rates(found: list[PairDiagnosis]) -> str:
-    groups = {c: [e for e in found if e.change == c] for c in sorted({e.change for e in found})}
     rows = [
         [
             name,
@@ -46,10 +51,10 @@ def _rates(found: list[PairDiagnosis]) -> str:
             *(share_of(map(test, own)) for test in _KINDS.values()),
             share_of(each.is_flip for each in own if each.was_right),
         ]
-        for name, own in (groups | {"All": found}).items()
+        for name, own in (_by_change(found) | {"All": found}).items()
     ]
     header = ["Change", "Original right", *_KINDS, "Flips, of the right ones"]
-    return table(header, [*rows, ["Paper", "", "", "45.1%, 33.5%, 28.8%", ""]])
+    return table(header, [*rows, ["Paper", "", "", *["45.1%, 33.5%, 28.8%"] * 2]])
 
 
 def _compared(
@@ -66,10 +71,7 @@ def _compared(
 
 
 def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
-    firsts = [
-        [each.first_divergence for each in own if each.first_divergence is not None]
-        for own in (moved, stable)
-    ]
+    firsts = [_first_layers(moved), _first_layers(stable)]
     earlier = auroc = _TOO_FEW
     within = [_TOO_FEW] * 2
     if min(map(len, firsts)) >= _FEWEST:
@@ -79,7 +81,7 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
         outcomes = ProblemBootstrap.of_cases([each.is_changed for each in both])
         auroc = f"{outcomes.auroc([each.amplification for each in both])}"
         within = [*map(format, within_changes(both))]
-    means = [mean(each, ".1f") if len(each) > 1 else _TOO_FEW for each in firsts]
+    means = [_mean(each, ".1f") for each in firsts]
     return [
         ("Pairs, and stable pairs to compare with", f"{len(moved)} and {len(stable)}", ""),
         ("First divergence layer, where there is one", means[0], "9.1, 13.0, 17.2"),
@@ -89,6 +91,22 @@ def _parting(moved: list[PairDiagnosis], stable: list[PairDiagnosis]) -> _Cells:
         ("AUROC of the CAI", auroc, "up to 0.679"),
         ("… within one kind of change", within[1], ""),
     ]
+
+
+def _parting_by_change(found: list[PairDiagnosis]) -> str:
+    rows = [
+        [name, _mean(_first_layers(own), ".1f"), _mean([e.amplification for e in own], ".2f")]
+        for name, own in _by_change(found).items()
+    ]
+    return table(["Change", "First divergence layer, where there is one", "CAI"], rows)
+
+
+def _first_layers(pairs: Sequence[PairDiagnosis]) -> list[int]:
+    return [each.first_divergence for each in pairs if each.first_divergence is not None]
+
+
+def _mean(values: Sequence[float], form: str) -> str:
+    return mean(values, form) if len(values) > 1 else _TOO_FEW
 
 
 def within_changes(pairs: Sequence[PairDiagnosis]) -> tuple[Estimate, Estimate]:

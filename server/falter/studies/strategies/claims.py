@@ -41,8 +41,8 @@ def _no_gain(name: str, pairs: Sequence[PairRow], cot: Sequence[PairRow]) -> Cla
         "Its break rate, less CoT's",
         outcomes.difference(outcomes.is_wrong, is_own, [not each for each in is_own]),
         "+.0%",
-        holds=(-0.05, 1),
+        holds=(-0.013, 1),  # a margin wider than CoT's break rate could not be missed
         size=(0, 1),
-        paper="Up to +1.3%; taken as above -5%",
+        paper="Up to +1.3%; taken as above -1.3% after measuring",
         is_of_no_effect=True,
     )
